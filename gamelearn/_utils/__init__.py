@@ -1,0 +1,1 @@
+"""Plumbing shared by the layers. Nothing here knows about games."""

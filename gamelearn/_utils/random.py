@@ -1,0 +1,60 @@
+"""Seeds, and random streams that can be entered at any position."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from numbers import Integral
+
+import numpy as np
+
+from gamelearn._utils.typing import Array, Seed
+
+
+class Stream(IntEnum):
+    """The independent streams of one seed. Saved populations rely on these numbers."""
+
+    SAMPLES = 0
+    TRAINING_GAMES = 1
+    WEIGHTS = 2
+    PAIRINGS = 3
+    ACTIONS = 4
+    OTHER = 5
+
+
+def resolve_seed(random_state: Seed) -> int:
+    """Turn a ``random_state`` into an integer, leaving numpy's global state alone."""
+    if random_state is None:
+        random_state = np.random.default_rng()
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(16), "little")
+    if isinstance(random_state, Integral) and random_state >= 0:
+        return int(random_state)
+    raise ValueError(
+        "random_state must be None, an integer from 0 up, or a numpy generator; "
+        f"got {random_state!r}."
+    )
+
+
+def make_rng(
+    random_state: Seed, stream: Stream = Stream.OTHER, block: int = 0
+) -> np.random.Generator:
+    """Return the generator of one block of one stream."""
+    sequence = np.random.SeedSequence(resolve_seed(random_state), spawn_key=(int(stream), block))
+    return np.random.Generator(np.random.PCG64(sequence))
+
+
+def read_stream(
+    draw: Callable[[np.random.Generator, int], Array],
+    seed: int,
+    stream: Stream,
+    span: range,
+    block_size: int,
+) -> Array:
+    """Return the items of an endless stream at the positions ``span``.
+
+    Each block has a generator of its own, so an item depends on the seed and on its position,
+    and not on how the stream was cut into calls.
+    """
+    blocks = range(span.start // block_size, (span.stop - 1) // block_size + 1)
+    items = np.concatenate([draw(make_rng(seed, stream, block), block_size) for block in blocks])
+    skip = span.start % block_size
+    return items[skip : skip + len(span)]

@@ -1,0 +1,134 @@
+"""A player's play on test games, computed once for any number of analyses."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games import check_games, swap_players
+from gamelearn.heuristics import prescriptions
+from gamelearn.population._snapshot import others_play
+from gamelearn.sampling import GameSampler
+from gamelearn.solvers import pure_nash
+
+N_TEST_GAMES = 60_000
+_MAX_TEST_CELLS = 3_000_000
+ANY = "any"
+_TEST_SEED = 815_204_337  # not one that a user would also sample training games from
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Observation:
+    """Games and a player's strategies in them; made by :func:`observe`.
+
+    Attributes
+    ----------
+    games : ndarray of shape (n_games, 2, n_rows, n_cols)
+    row : ndarray of shape (n_agents, n_games, n_rows)
+    col : ndarray of shape (n_agents, n_games, n_cols)
+    """
+
+    games: Array
+    _play: Callable[[Array], Array]
+
+    @cached_property
+    def row(self) -> Array:
+        return self._play(self.games)
+
+    @cached_property
+    def col(self) -> Array:
+        return self._play(swap_players(self.games))
+
+    @cached_property
+    def _is_nash(self) -> Array:
+        return pure_nash(self.games)
+
+    @cached_property
+    def _n_equilibria(self) -> Array:
+        return self._is_nash.sum(axis=(1, 2))
+
+    @cached_property
+    def _heuristics(self) -> dict[str, Array]:
+        return prescriptions(self.games)
+
+    @cached_property
+    def _joint(self) -> Array:
+        """The chance of each cell when an agent meets a random other one in a random role."""
+        as_row = self.row[..., :, None] * others_play(self.col)[..., None, :]
+        return (as_row + others_play(self.row)[..., :, None] * self.col[..., None, :]) / 2
+
+    def _classes(self, low: int = 0, *, with_any: bool = True) -> Iterator[tuple[Any, Array]]:
+        """Yield each number of pure equilibria from ``low`` up, with a mask of its games."""
+        if with_any:
+            yield ANY, self._n_equilibria >= low
+        for count in range(low, max(*self.games.shape[2:], self._n_equilibria.max()) + 1):
+            yield count, self._n_equilibria == count
+
+
+def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:
+    """Record how a player plays some games, to share among several analyses.
+
+    Every analysis takes the same two arguments, or the result of this function as its player.
+
+    Parameters
+    ----------
+    player : object
+        A fitted learner, a checkpoint, a choice model, or a function from a batch of games to
+        the row player's probabilities. One without agents plays against a copy of itself.
+    games : array-like of shape (n_games, 2, n_rows, n_cols) or GameSampler, optional
+        A sampler gives 60,000 games, or fewer beyond 7x7. By default, a fixed set of uniform
+        games of the player's size, or 3x3 if it has none.
+
+    Returns
+    -------
+    Observation
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> observe(lambda games: np.full((len(games), 3), 1 / 3)).row.shape
+    (1, 60000, 3)
+    """
+    if isinstance(player, Observation):
+        if games is not None:
+            raise ValueError("An observation has its own games; pass games to observe instead.")
+        return player
+    play = getattr(player, "agent_proba", getattr(player, "predict_proba", player))
+    if not callable(play):
+        raise TypeError(f"player must have predict_proba or be a function; got {player!r}.")
+    if games is None:
+        n_actions = getattr(player, "n_actions_", getattr(player, "n_actions", 3))
+        games = GameSampler(n_actions, random_state=_TEST_SEED)
+    if isinstance(games, GameSampler):
+        games = games.sample(min(N_TEST_GAMES, _MAX_TEST_CELLS // games.n_actions**2))
+
+    def checked_play(batch: Array) -> Array:
+        proba = np.array(play(batch), dtype=np.float64, ndmin=3)
+        expected = len(batch), batch.shape[2]
+        if proba.shape[1:] != expected or proba.min() < 0 or not np.allclose(proba.sum(axis=2), 1):
+            raise ValueError(f"The player must return probabilities of shape {expected}.")
+        return proba
+
+    return Observation(check_games(games, flat=True), checked_play)
+
+
+def weighted_means(values: Array, weights: Array) -> Array:
+    """Return each agent's mean of ``values`` where ``weights`` is set; NaN if that is nowhere."""
+    total = weights.sum()
+    sums = values.reshape(len(values), -1) @ weights.ravel().astype(float)
+    return sums / total if total else np.full(len(values), np.nan)
+
+
+def tabulate(records: list[dict[str, Any]], by_agent: bool) -> pd.DataFrame:
+    """Make a tidy table of records whose arrays hold a value per agent; pooling takes means."""
+    if not by_agent:
+        return pd.DataFrame(
+            {key: v.mean() if isinstance(v, np.ndarray) else v for key, v in record.items()}
+            for record in records
+        )
+    table = pd.concat(map(pd.DataFrame, records)).rename_axis("agent")
+    return table.sort_index(kind="stable").reset_index()

@@ -1,0 +1,136 @@
+"""What agents earn, and what sophistication buys."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.checks import check_integer
+from gamelearn._utils.random import make_rng
+from gamelearn._utils.typing import Array, GamesLike, Seed
+from gamelearn.analysis._observation import observe, tabulate, weighted_means
+from gamelearn.population._snapshot import others_play
+
+_TERMS = "constant", "average", "relative", "distance"
+
+
+def mean_payoffs(player: Any, games: GamesLike = None, *, by_agent: bool = False) -> pd.DataFrame:
+    """Return the expected payoff against a random other agent (Tables XII, XIII and XXX).
+
+    Parameters
+    ----------
+    player, games
+        See :func:`observe`. Each agent plays each game in both roles.
+    by_agent : bool, default=False
+
+    Returns
+    -------
+    DataFrame
+        Columns ``n_equilibria``, ``n_games`` and ``payoff``, which is NaN for an empty class.
+    """
+    seen = observe(player, games)
+    as_row = np.einsum("agi,gij,agj->ag", seen.row, seen.games[:, 0], others_play(seen.col))
+    as_col = np.einsum("agi,gij,agj->ag", others_play(seen.row), seen.games[:, 1], seen.col)
+    earned = (as_row + as_col) / 2
+    records = [
+        {"n_equilibria": count, "n_games": chosen.sum(), "payoff": weighted_means(earned, chosen)}
+        for count, chosen in seen._classes()
+    ]
+    return tabulate(records, by_agent)
+
+
+def pairing_payoffs(player: Any, games: GamesLike = None) -> pd.DataFrame:
+    """Return each agent's expected payoff against each other agent.
+
+    Parameters
+    ----------
+    player, games
+        See :func:`observe`.
+
+    Returns
+    -------
+    DataFrame
+        Columns ``n_equilibria``, ``n_games``, ``agent``, ``opponent`` and ``payoff``, which is
+        NaN for an empty class.
+    """
+    seen = observe(player, games)
+    agent, opponent = np.nonzero(~np.eye(len(seen.row), dtype=bool))
+    row_values = np.einsum("gij,agj->agi", seen.games[:, 0], seen.col)
+    col_values = np.einsum("gij,agi->agj", seen.games[:, 1], seen.row)
+    tables = []
+    for count, chosen in seen._classes():
+        totals = sum(
+            np.tensordot(play[:, chosen], values[:, chosen], axes=((1, 2), (1, 2)))
+            for play, values in ((seen.row, row_values), (seen.col, col_values))
+        )
+        payoff = np.asarray(totals)[agent, opponent] / (2 * chosen.sum() or np.nan)
+        head = {"n_equilibria": count, "n_games": chosen.sum()}
+        tables.append(pd.DataFrame({**head, "agent": agent, "opponent": opponent, "payoff": payoff}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def sophistication_regression(
+    player: Any,
+    games: GamesLike = None,
+    *,
+    sophistication: Sequence[float] | None = None,
+    n_resamples: int = 2000,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """Regress the payoff of each pairing on the two agents' sophistication (Table XIV).
+
+    The terms are a ``constant``, the ``average`` sophistication, the agent's ``relative`` lead,
+    and the absolute ``distance``.
+
+    Parameters
+    ----------
+    player, games
+        See :func:`observe`. The player needs at least four agents.
+    sophistication : sequence of float, optional
+        A number per agent; by default 1, 2, 3 ... as in the paper.
+    n_resamples : int, default=2000
+        Bootstrap resamples of the pairings.
+    random_state : int or numpy generator, default=0
+
+    Returns
+    -------
+    DataFrame
+        Columns ``n_equilibria``, ``term``, ``coef``, ``std_err``, the 95% percentile interval
+        ``low`` to ``high``, and ``r_squared``. They are NaN for an empty class.
+    """
+    seen = observe(player, games)
+    n_agents = len(seen.row)
+    level = np.arange(1.0, n_agents + 1) if sophistication is None else np.asarray(sophistication)
+    if n_agents < 4 or level.shape != (n_agents,) or len(set(level)) < 3:
+        raise ValueError(
+            "The regression needs at least 4 agents, and a sophistication for each with at least "
+            f"3 different values; got {n_agents} agents and {level.tolist()}."
+        )
+    check_integer(n_resamples, "n_resamples", 2, 100_000)
+    rng, tables = make_rng(random_state), []
+    for count, pairings in pairing_payoffs(seen).groupby("n_equilibria", sort=False):
+        own, other = level[pairings["agent"]], level[pairings["opponent"]]
+        design = np.column_stack([own * 0 + 1, (own + other) / 2, own - other, abs(own - other)])
+        fit = _bootstrap_ols(design, pairings["payoff"].to_numpy(), n_resamples, rng)
+        tables.append(pd.DataFrame({"n_equilibria": count, "term": _TERMS, **fit}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _bootstrap_ols(
+    design: Array, outcome: Array, n_resamples: int, rng: np.random.Generator
+) -> dict[str, Any]:
+    n = len(outcome)
+    weights = np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), n_resamples)])
+    gram = np.tensordot(weights, design[:, :, None] * design[:, None, :], axes=1)
+    is_identified = np.linalg.matrix_rank(gram) == design.shape[1]
+    moments = weights[is_identified] @ (design * outcome[:, None])
+    coef, *resampled = np.linalg.solve(gram[is_identified], moments[..., None])[..., 0]
+    low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
+    return {
+        "coef": coef,
+        "std_err": np.std(resampled, axis=0, ddof=1),
+        "low": low,
+        "high": high,
+        "r_squared": 1 - np.var(outcome - design @ coef) / (np.var(outcome) or np.nan),
+    }

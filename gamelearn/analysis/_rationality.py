@@ -1,0 +1,135 @@
+"""How close play comes to equilibrium and dominance."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.checks import check_option
+from gamelearn._utils.typing import GamesLike
+from gamelearn.analysis._observation import observe, tabulate, weighted_means
+from gamelearn.games import swap_players
+from gamelearn.solvers import dominant_actions, dominated_actions, payoff_dominant, risk_dominant
+
+
+def equilibrium_play(
+    player: Any, games: GamesLike = None, *, by: str = "n_equilibria", by_agent: bool = False
+) -> pd.DataFrame:
+    """Return the chance that two agents meet in a pure equilibrium (Tables IV-VII).
+
+    Parameters
+    ----------
+    player, games
+        See :func:`observe`. Games without a pure equilibrium are left out.
+    by : {"n_equilibria", "n_dominant", "n_dominated"}, default="n_equilibria"
+        Group games by their pure equilibria, or by how many players have a dominant, or a
+        dominated, action.
+    by_agent : bool, default=False
+
+    Returns
+    -------
+    DataFrame
+        Columns ``by``, ``n_games`` and ``probability``, which is NaN for an empty class.
+
+    Examples
+    --------
+    >>> uniform = lambda games: np.full((len(games), 3), 1 / 3)
+    >>> equilibrium_play(uniform)["probability"].round(3).tolist()
+    [0.111, 0.222, 0.333]
+    """
+    check_option(by, "by", ("n_equilibria", "n_dominant", "n_dominated"))
+    seen = observe(player, games)
+    met = np.einsum("agij,gij->ag", seen._joint, seen._is_nash)
+    if by == "n_equilibria":
+        classes = list(seen._classes(1, with_any=False))
+    else:
+        mark = dominant_actions if by == "n_dominant" else dominated_actions
+        n_players = sum(mark(view).any(axis=1) for view in (seen.games, swap_players(seen.games)))
+        classes = [(n, (n_players == n) & (seen._n_equilibria > 0)) for n in range(3)]
+    records = [
+        {by: name, "n_games": chosen.sum(), "probability": weighted_means(met, chosen)}
+        for name, chosen in classes
+    ]
+    return tabulate(records, by_agent)
+
+
+def dominance_play(player: Any, games: GamesLike = None, *, by_agent: bool = False) -> pd.DataFrame:
+    """Return how well the row player obeys strict dominance (Tables VIII, IX and XXXI).
+
+    Parameters
+    ----------
+    player, games
+        See :func:`observe`.
+    by_agent : bool, default=False
+
+    Returns
+    -------
+    DataFrame
+        Columns ``measure``, ``n_games`` and ``probability``, which is NaN where no game applies.
+        The measures are ``dominant`` (plays its dominant action), ``avoids_dominated`` (one minus
+        the mean probability of a dominated action) and ``iterated`` (plays the best reply to the
+        opponent's dominant action).
+    """
+    seen = observe(player, games)
+    dominant, dominated = dominant_actions(seen.games), dominated_actions(seen.games)
+    reply = seen._heuristics["br_dominant"] > 0
+    measures = {
+        "dominant": (dominant, weighted_means(seen.row, dominant)),
+        "avoids_dominated": (dominated, 1 - weighted_means(seen.row, dominated)),
+        "iterated": (reply, weighted_means((seen.row * reply).sum(axis=2), reply.any(axis=1))),
+    }
+    records = [
+        {"measure": name, "n_games": marked.any(axis=1).sum(), "probability": means}
+        for name, (marked, means) in measures.items()
+    ]
+    return tabulate(records, by_agent)
+
+
+def selection_play(player: Any, games: GamesLike = None, *, by_agent: bool = False) -> pd.DataFrame:
+    """Return how often each kind of equilibrium is reached (Tables II, X and XI).
+
+    Parameters
+    ----------
+    player, games
+        See :func:`observe`. Only games with several pure equilibria count.
+    by_agent : bool, default=False
+
+    Returns
+    -------
+    DataFrame
+        Columns ``n_equilibria``, ``measure``, ``n_games`` and ``probability``, which is NaN
+        where no game applies. The measures ``pd``, ``rd``, ``pd_only``, ``rd_only``, ``both`` and
+        ``neither`` are the mean chance of an equilibrium that is payoff or risk dominant in that
+        way. ``rd_share`` is RD / (PD + RD) over games where both exist and differ. A tie selects
+        nothing.
+    """
+    seen = observe(player, games)
+    rich, safe = (
+        cells & (status == "selected")[:, None, None]
+        for cells, status in (payoff_dominant(seen.games), risk_dominant(seen.games))
+    )
+    kinds = {
+        "pd": rich,
+        "rd": safe,
+        "pd_only": rich & ~safe,
+        "rd_only": safe & ~rich,
+        "both": rich & safe,
+        "neither": seen._is_nash & ~rich & ~safe,
+    }
+    conflict = kinds["pd_only"].any(axis=(1, 2)) & safe.any(axis=(1, 2))
+    records = []
+
+    def record(count: int, measure: str, n_games: int, values: Any) -> None:
+        head = {"n_equilibria": count, "measure": measure, "n_games": n_games}
+        records.append({**head, "probability": values})
+
+    for count, chosen in seen._classes(2, with_any=False):
+        for name, cells in kinds.items():
+            marked = cells & chosen[:, None, None]
+            record(count, name, marked.any(axis=(1, 2)).sum(), weighted_means(seen._joint, marked))
+        torn = (chosen & conflict)[:, None, None]
+        at_safe, at_rich = (weighted_means(seen._joint, cells & torn) for cells in (safe, rich))
+        total = at_safe + at_rich if by_agent else np.mean(at_safe + at_rich)
+        with np.errstate(invalid="ignore"):
+            record(count, "rd_share", torn.sum(), at_safe / total)
+    return tabulate(records, by_agent)

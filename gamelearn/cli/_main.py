@@ -1,0 +1,68 @@
+"""The command group, and turning every failure into one line."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import click
+
+from gamelearn import __version__
+from gamelearn.cli._replicate import replicate
+from gamelearn.cli._solve import solve
+from gamelearn.cli._train import train
+
+
+@click.group(
+    commands=[train, solve, replicate],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(__version__)
+def cli() -> None:
+    """Learning in two-player normal-form games.
+
+    \b
+    Example:
+      gamelearn train --out run
+    """
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    """Run the command line, and exit."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            cli.main(args, "gamelearn", standalone_mode=False)
+            sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except OSError as error:
+        if error.filename is None:  # standard output itself failed; do not flush it again
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except BaseException as error:
+        if _was_interrupted(error):
+            _fail("Interrupted.", 130)
+        if not isinstance(error, ValueError | ArithmeticError | RuntimeError | MemoryError):
+            raise
+        _fail(str(error) or "There is not enough memory.")
+    sys.exit(0)
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Look through the chain of causes, since compiled code wraps Ctrl-C in other errors."""
+    if error is None or isinstance(error, KeyboardInterrupt | click.Abort):
+        return error is not None
+    return _was_interrupted(error.__cause__ or error.__context__)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"warning: {message}", err=True)
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    click.echo(f"error: {' '.join(message.split())}", err=True)
+    sys.exit(status)

@@ -1,0 +1,79 @@
+"""Output folders, and printing results."""
+
+import json
+import math
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@contextmanager
+def claim_folder(
+    folder: Path | None, results: Sequence[str], overwrite: bool, advice: str = ""
+) -> Iterator[None]:
+    """Hold a writable folder for one run. It may hold earlier ``results`` only if told so."""
+    from filelock import FileLock, Timeout
+
+    if folder is None:
+        yield
+        return
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise click.ClickException(f"Cannot write to {folder}: {error.strerror}.") from None
+    try:
+        lock = FileLock(folder / ".gamelearn.lock").acquire(blocking=False)
+    except Timeout:
+        raise click.ClickException(f"Another gamelearn run is writing to {folder}.") from None
+    with lock:
+        if not overwrite and (found := [name for name in results if (folder / name).exists()]):
+            raise click.ClickException(
+                f"{folder} already holds {found[0]}. Choose another folder, or pass "
+                f"{advice}--overwrite to replace it."
+            )
+        for name in results:  # what a killed run left half written
+            for leftover in folder.glob(f".{name}.*.partial"):
+                leftover.unlink()
+        yield
+
+
+def show(*paragraphs: object) -> None:
+    """Print paragraphs, with the control characters of users' labels made harmless."""
+    text = "\n\n".join(map(str, paragraphs))
+    text = "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(text.encode(encoding, "replace").decode(encoding))
+
+
+def show_json(result: dict[str, Any]) -> None:
+    """Print strict JSON. DataFrames become lists of records, and NaN and infinity null."""
+    click.echo(json.dumps(_plain(result), indent=2, allow_nan=False))
+
+
+def format_table(frame: Any, *, index: bool = False) -> str:
+    """Lay out a DataFrame for the terminal, with text flush left."""
+    texts = frame.select_dtypes(exclude=["number", "bool"]).astype(str)
+    widths = {name: max(len(str(name)), *texts[name].str.len()) for name in texts}
+    frame = frame.assign(**{name: texts[name].str.ljust(width) for name, width in widths.items()})
+    frame = frame.rename(columns={name: name.ljust(width) for name, width in widths.items()})
+    return frame.to_string(index=index, float_format="{:.3f}".format, na_rep="-")
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "columns"):
+        value = value.to_dict("records")
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if isinstance(value, int | None) else str(value)

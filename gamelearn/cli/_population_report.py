@@ -1,0 +1,87 @@
+"""The report on one population."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from gamelearn import analysis, plotting
+from gamelearn.cli._report import Section, write_report
+from gamelearn.plotting._base import Display
+from gamelearn.population import PopulationLearner
+from gamelearn.sampling import GameSampler
+
+_PICTURE_CELLS = 45_000  # 5,000 3x3 games
+_MAX_MIXED_ACTIONS = 8  # beyond this, listing equilibria would slow the report
+
+
+def describe(learner: PopulationLearner) -> str:
+    """Say what was grown, in a sentence."""
+    n = learner.n_actions_
+    return (
+        f"{len(learner.topologies_)} neural networks played {learner.n_generations_:,} "
+        f"generations of random {n}x{n} games (seed {learner.random_state})."
+    )
+
+
+def picture_games(learner: PopulationLearner) -> object:
+    """Return enough fresh games for a picture."""
+    n = learner.n_actions_
+    return GameSampler(n, random_state=0).sample(max(_PICTURE_CELLS // n**2, 1000))
+
+
+def learning_curves(learner: PopulationLearner) -> list[tuple[str, Display]]:
+    """Return the three panels of the paper's Figures 2-4."""
+    captions = {
+        "equilibria": "How often a pair meets in a pure equilibrium, by number of equilibria.",
+        "dominant": "The same, by the number of players with a dominant action.",
+        "payoff": "The mean payoff; random play earns 0.",
+    }
+    history = learner.history_
+    return [(text, plotting.TrainingDisplay(history, kind=kind)) for kind, text in captions.items()]
+
+
+def life_cycle(learner: PopulationLearner) -> list[tuple[str, Display]]:
+    """Return the weight of each heuristic along the checkpoints."""
+    rules = analysis.rule_history(learner, picture_games(learner))
+    others = "minimax", "br_minimax", "maximax", "br_maximax", "br_dominant", "dominated"
+    return [
+        ("The rise and fall of level-k reasoning.", plotting.LifeCycleDisplay(rules)),
+        ("The other heuristics.", plotting.LifeCycleDisplay(rules, heuristics=others)),
+    ]
+
+
+def mixed_density(learner: PopulationLearner) -> tuple[str, Display]:
+    """Return the picture of play in games with one equilibrium, a mixed one."""
+    play = analysis.mixed_play(learner, picture_games(learner))
+    caption = "Play in games whose only equilibrium is mixed; the dashed line is equilibrium play."
+    return caption, plotting.MixedDensityDisplay(play)
+
+
+def write_population_report(path: Path, learner: PopulationLearner, summary: pd.DataFrame) -> None:
+    """Write the page of ``gamelearn train``."""
+    has_paper = summary["paper"].notna().any()
+    note = (
+        "The paper is Spiliopoulos (2008): one run, with an approximate softmax gradient."
+        if has_paper
+        else "These settings are not the paper's, so its figures are not shown."
+    )
+    table = (summary if has_paper else summary.drop(columns="paper")).rename(columns=str.capitalize)
+    pictures = life_cycle(learner)
+    if learner.n_actions_ <= _MAX_MIXED_ACTIONS:
+        pictures.append(mixed_density(learner))
+    sections = [
+        Section(
+            "What it learned",
+            f"Expected values over fresh games; a dash means that there is no figure. {note}",
+            [table],
+        ),
+        Section("Learning curves", "Play during training.", pictures=learning_curves(learner)),
+        Section(
+            "Its rules of thumb",
+            "A conditional logit of the networks' play on simple heuristics, at each checkpoint. "
+            "Level 1 replies best to uniform play, level 2 to level 1, and so on; br stands for "
+            "the best reply to a heuristic.",
+            pictures=pictures,
+        ),
+    ]
+    write_report(path, "A population that learned to play games", describe(learner), sections)

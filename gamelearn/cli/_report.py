@@ -1,0 +1,58 @@
+"""A report: one self-contained HTML page."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from gamelearn import __version__
+from gamelearn._utils.files import write_text
+from gamelearn.plotting._base import Display
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading with text, tables and captioned pictures, in that order."""
+
+    title: str
+    text: str = ""
+    tables: Sequence[pd.DataFrame] = ()
+    pictures: Sequence[tuple[str, Display]] = ()
+    folded: bool = False
+
+
+def write_report(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
+    """Write the page. All text is escaped, and pictures are embedded as images."""
+    loader = jinja2.PackageLoader("gamelearn.cli")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.filters |= {"image": _image, "cell": format_cell}
+    page = environment.get_template("report.html")
+    write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__))
+
+
+def format_cell(value: Any) -> str:
+    """Write a table's cell; a missing value is a dash."""
+    if pd.isna(value):
+        return "\N{EN DASH}"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if isinstance(value, Real):
+        number = float(value)
+        return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:z.3f}"
+    return str(value)
+
+
+def _image(display: Display) -> str:
+    figure, buffer = Figure(figsize=(4.6, 3.6), layout="constrained"), io.BytesIO()
+    display.plot(figure.subplots())
+    with matplotlib.rc_context({"svg.hashsalt": "gamelearn"}):  # the same page every time
+        figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"

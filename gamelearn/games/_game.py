@@ -1,0 +1,109 @@
+"""One game with its labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games._exact import to_fractions
+from gamelearn.games._validation import check_game, payoff_array
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Game:
+    """A two-player game with labels. Whatever takes payoffs also takes a ``Game``.
+
+    Parameters
+    ----------
+    payoffs : array-like of shape (2, n_rows, n_cols)
+        Numbers or fractions; player 0 chooses the row.
+    row_labels, col_labels : sequence of str, optional
+        Names of the actions; "1", "2", ... by default.
+    players : pair of str, default=("Row", "Column")
+    title, description : str, default=""
+
+    Attributes
+    ----------
+    payoffs : ndarray of shape (2, n_rows, n_cols)
+        The payoffs as floats.
+    fractions : ndarray of Fraction of shape (2, n_rows, n_cols)
+        The exact payoffs, which the exact solvers use.
+
+    Examples
+    --------
+    >>> game = Game([[[4, 0], [3, 2]], [[4, 3], [0, 2]]], row_labels=["Stag", "Hare"])
+    >>> game.to_frame()
+             1     2
+    Stag  4, 4  0, 3
+    Hare  3, 0  2, 2
+    """
+
+    payoffs: Array
+    fractions: Array
+    row_labels: tuple[str, ...]
+    col_labels: tuple[str, ...]
+    players: tuple[str, ...]
+    title: str
+    description: str
+
+    def __init__(
+        self,
+        payoffs: GamesLike,
+        *,
+        row_labels: Sequence[str] | None = None,
+        col_labels: Sequence[str] | None = None,
+        players: Sequence[str] = ("Row", "Column"),
+        title: str = "",
+        description: str = "",
+    ) -> None:
+        floats = check_game(payoffs).copy()
+        fractions = np.stack([to_fractions(m) for m in payoff_array(payoffs).reshape(floats.shape)])
+        floats.flags.writeable = fractions.flags.writeable = False
+        vars(self).update(
+            payoffs=floats,
+            fractions=fractions,
+            row_labels=_labels(row_labels, floats.shape[1], "row_labels"),
+            col_labels=_labels(col_labels, floats.shape[2], "col_labels"),
+            players=_labels(players, 2, "players"),
+            title=title,
+            description=description,
+        )
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.payoffs, dtype=dtype, copy=copy)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and all(
+            np.array_equal(value, vars(other)[name]) for name, value in vars(self).items()
+        )
+
+    def __repr__(self) -> str:
+        return f"<Game {self.title!r}, {len(self.row_labels)}x{len(self.col_labels)}>"
+
+    def to_frame(self) -> Any:
+        """Return the payoff table as a DataFrame, with both payoffs in each cell."""
+        import pandas as pd
+
+        cells = [
+            [f"{format_number(a)}, {format_number(b)}" for a, b in zip(*rows)]
+            for rows in zip(*self.fractions)
+        ]
+        return pd.DataFrame(cells, index=self.row_labels, columns=self.col_labels)
+
+
+def format_number(number: Fraction) -> str:
+    """Write a number exactly: as a plain decimal where that is short, otherwise as a ratio."""
+    decimal = repr(float(number))
+    is_short = number.denominator > 1 and "e" not in decimal and Fraction(decimal) == number
+    return decimal if is_short else str(number)
+
+
+def _labels(labels: Sequence[str] | None, count: int, name: str) -> tuple[str, ...]:
+    if labels is None:
+        return tuple(str(i + 1) for i in range(count))
+    if len(labels) != count:
+        raise ValueError(f"{name} must hold {count} names; got {len(labels)}.")
+    return tuple(map(str, labels))

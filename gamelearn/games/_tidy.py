@@ -1,0 +1,75 @@
+"""Games from a tidy table with one cell of a payoff table on each line."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import product
+
+from gamelearn._utils.tables import parse_number
+from gamelearn._utils.tidy import Tidy
+from gamelearn.games._game import Game
+
+PAYOFF_COLUMNS = "row", "col", "row_payoff", "col_payoff"
+
+
+def label_key(label: str) -> str:
+    """Return the form in which labels are compared: "A" is "a", and "1.0" is "1"."""
+    whole, _, decimals = label.partition(".")
+    return whole if whole.isdigit() and not decimals.strip("0") else " ".join(label.casefold().split())
+
+
+def game_keys(table: Tidy) -> list[tuple[str, str]]:
+    """Return each record's study and game, as they are compared."""
+    pairs = list(zip(table.labels("study"), table.labels("game")))
+    keys = {pair: (label_key(pair[0]), label_key(pair[1])) for pair in set(pairs)}
+    return [keys[pair] for pair in pairs]
+
+
+def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
+    """Return the games by study and game. A game's title is its name, its description its study."""
+    rows, cols = table.labels("row"), table.labels("col")
+    payoffs = list(zip(table.values("row_payoff"), table.values("col_payoff")))
+    studies, names = table.labels("study"), table.labels("game")
+    records: dict[tuple[str, str], list[int]] = {}
+    for record, key in enumerate(game_keys(table)):
+        records.setdefault(key, []).append(record)
+
+    games = {}
+    for key, own in records.items():
+        study, name = studies[own[0]], names[own[0]]
+        called = f"game {name!r}" if name else "the game"
+        cells: dict[tuple[str, str], tuple[Fraction, Fraction]] = {}
+        for record in own:
+            if (cell := (label_key(rows[record]), label_key(cols[record]))) in cells:
+                raise ValueError(
+                    f"{table.where(record)} is a duplicate: {called} already has the cell in "
+                    f"row {rows[record]!r}, column {cols[record]!r}."
+                )
+            cells[cell] = payoffs[record]
+        row_labels, col_labels = (_in_order(side[r] for r in own) for side in (rows, cols))
+        if set(row_labels) == set(col_labels):
+            col_labels = {action: col_labels[action] for action in row_labels}
+        for row, col in product(row_labels, col_labels):
+            if (row, col) not in cells:
+                raise ValueError(
+                    f"{table.sheet.name}: {called} is missing the payoff cell in "
+                    f"row {row_labels[row]!r}, column {col_labels[col]!r}."
+                )
+        games[key] = Game(
+            [[[cells[r, c][player] for c in col_labels] for r in row_labels] for player in (0, 1)],
+            row_labels=list(row_labels.values()),
+            col_labels=list(col_labels.values()),
+            title=name,
+            description=study,
+        )
+    return games
+
+
+def _in_order(labels: Iterable[str]) -> dict[str, str]:
+    """Map keys to labels: numbers in ascending order, and other labels as they first appear."""
+    found: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        found.setdefault(label_key(label), label)
+    numbers = {key: parse_number(key) for key in found}
+    if None in numbers.values():
+        return found
+    return {key: found[key] for key in sorted(found, key=lambda key: numbers[key] or 0)}

@@ -1,0 +1,72 @@
+"""Other views of the same games."""
+
+import numpy as np
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games._validation import as_batch
+
+
+def swap_players(games: GamesLike) -> Array:
+    """Return the games as the column player sees them.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+
+    Returns
+    -------
+    swapped : ndarray of shape (n_games, 2, n_cols, n_rows)
+
+    Examples
+    --------
+    >>> swap_players(([[1, 2]], [[3, 4]])).tolist()
+    [[[3.0], [4.0]], [[1.0], [2.0]]]
+    """
+    batch, is_single = as_batch(games)
+    swapped = batch[:, ::-1].swapaxes(2, 3).copy(order="K")
+    return swapped[0] if is_single else swapped
+
+
+def normalize(games: GamesLike) -> Array:
+    """Divide each game by its largest absolute payoff, as Spiliopoulos (2008) does.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+
+    Returns
+    -------
+    normalized : ndarray of the same shape
+        Payoffs in [-1, 1]. A game of zeros stays as it is.
+
+    Examples
+    --------
+    >>> normalize(([[10, -40]], [[20, 0]])).tolist()
+    [[[0.25, -1.0]], [[0.5, 0.0]]]
+    """
+    batch, is_single = as_batch(games)
+    largest = np.abs(batch).max(axis=(1, 2, 3), keepdims=True)
+    scaled = batch / np.where(largest > 0, largest, 1)
+    return scaled[0] if is_single else scaled
+
+
+def make_symmetric(matrix: GamesLike) -> Array:
+    """Build symmetric games from the row player's payoffs.
+
+    Parameters
+    ----------
+    matrix : array-like of shape (n, n) or (n_games, n, n)
+
+    Returns
+    -------
+    games : ndarray of shape (2, n, n) or (n_games, 2, n, n)
+
+    Examples
+    --------
+    >>> make_symmetric([[4, 0], [3, 2]])[1].tolist()
+    [[4, 3], [0, 2]]
+    """
+    matrix = np.asarray(matrix)
+    if matrix.ndim not in (2, 3) or matrix.shape[-1] != matrix.shape[-2]:
+        raise ValueError(f"A symmetric game needs a square matrix; got shape {matrix.shape}.")
+    return np.stack([matrix, matrix.swapaxes(-1, -2)], axis=-3)

@@ -1,0 +1,124 @@
+"""Turning what users pass into checked arrays of games and choices."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gamelearn._utils.typing import Array, GamesLike
+
+_SHAPES = "(n_games, 2, n_rows, n_cols), or (2, n_rows, n_cols) for one game"
+
+
+def _unwrap(games: GamesLike) -> Any:
+    """Take the payoffs out of our own, Nashpy's, QuantEcon's and pygambit's game objects."""
+    if isinstance(games, list | tuple):
+        is_plain = not games or isinstance(games[0], list | tuple | np.ndarray)
+        return games if is_plain else [_unwrap(game) for game in games]
+    if hasattr(games, "fractions"):
+        return games.fractions
+    if hasattr(games, "payoff_matrices"):
+        return games.payoff_matrices
+    if hasattr(games, "payoff_profile_array"):
+        return np.moveaxis(games.payoff_profile_array, -1, 0)
+    if hasattr(games, "to_arrays"):
+        return games.to_arrays()
+    return games
+
+
+def payoff_array(games: GamesLike) -> Array:
+    """Return the payoffs as an array that keeps their number type."""
+    payoffs = _unwrap(games)
+    if hasattr(payoffs, "toarray"):
+        raise TypeError("Sparse payoffs are not supported; pass a dense array.")
+    try:
+        array = np.asarray(payoffs)
+    except ValueError:
+        raise ValueError(
+            f"The payoffs are ragged: their rows, players or games differ in size. Pass {_SHAPES}."
+        ) from None
+    if array.dtype.kind not in "biufO":
+        raise ValueError(f"Payoffs must be real numbers; got values of type {array.dtype}.")
+    return array
+
+
+def as_batch(games: GamesLike, *, flat: bool = False) -> tuple[Array, bool]:
+    """Return :func:`check_games` of the input, and whether that was one game with no batch axis."""
+    array = payoff_array(games)
+    shape = array.shape
+    if array.size == 0:
+        raise ValueError(f"The payoffs are empty: got shape {shape}. Pass {_SHAPES}.")
+    if flat and array.ndim == 2:
+        n_actions = math.isqrt(shape[1] // 2)
+        if 2 * n_actions**2 != shape[1]:
+            raise ValueError(
+                f"Flat games need 2*n*n columns (8, 18, 32, ...); got shape {shape}. "
+                f"Other games have shape {_SHAPES}."
+            )
+        array = array.reshape(-1, 2, n_actions, n_actions)
+    if array.ndim not in (3, 4) or array.shape[-3] != 2:
+        raise ValueError(f"Two-player games have shape {_SHAPES}; got shape {shape}.")
+    is_single = array.ndim == 3
+    try:
+        batch = (array[None] if is_single else array).astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"Payoffs must be real numbers within a float's range: {error}") from None
+    if not np.isfinite(batch).all():
+        game, player, row, col = np.argwhere(~np.isfinite(batch))[0]
+        value = "NaN" if np.isnan(batch[game, player, row, col]) else "infinite"
+        raise ValueError(
+            f"Payoffs must be finite; the payoff of game {game}, player {player}, "
+            f"row {row}, column {col} is {value}."
+        )
+    return batch, is_single
+
+
+def check_games(games: GamesLike, *, flat: bool = False) -> Array:
+    """Validate games and return them as a batch of floats.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+        Or one game: an array, a pair ``(A, B)``, a :class:`Game`, or a Nashpy, QuantEcon or
+        pygambit game.
+    flat : bool, default=False
+        Also accept square games as rows of shape (n_games, 2 * n * n).
+
+    Returns
+    -------
+    games : ndarray of shape (n_games, 2, n_rows, n_cols)
+
+    Examples
+    --------
+    >>> check_games(([[1, 0]], [[0, 1]])).shape
+    (1, 2, 1, 2)
+    """
+    return as_batch(games, flat=flat)[0]
+
+
+def check_game(game: GamesLike) -> Array:
+    """Validate exactly one game, and return it with shape (2, n_rows, n_cols)."""
+    batch = check_games(game)
+    if len(batch) != 1:
+        raise ValueError(f"Expected one game; got {len(batch)}.")
+    return batch[0]
+
+
+def check_counts(counts: Any, shape: tuple[int, ...], *, shares: bool = False) -> Array:
+    """Validate counts of choices. With ``shares``, they need not be whole numbers."""
+    try:
+        array = np.asarray(counts, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"counts must be numbers of shape {shape}.") from None
+    if array.shape != shape:
+        raise ValueError(f"counts must have shape {shape}, one per action; got {array.shape}.")
+    if not np.isfinite(array).all():
+        raise ValueError("counts must be finite; got NaN or infinity.")
+    if (array < 0).any():
+        raise ValueError(f"counts must not be negative; got {array.min():g}.")
+    if not shares and (broken := array[np.abs(array - array.round()) > 1e-6]).size:
+        raise ValueError(
+            f"counts must be whole numbers of choices; got {broken[0]:g}. "
+            "If these are shares, multiply them by the number of subjects."
+        )
+    return array

@@ -1,0 +1,104 @@
+"""Heuristics as a scikit-learn transformer."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games import check_games
+from gamelearn.games._features import check_columns, record_columns
+from gamelearn.games._validation import as_batch
+from gamelearn.heuristics._logit import as_counts, fit_conditional_logit
+from gamelearn.heuristics._rules import prescriptions
+
+
+class HeuristicFeaturizer(TransformerMixin, BaseEstimator):
+    """Describe each action by the heuristics that prescribe it; see :func:`prescriptions`.
+
+    Parameters
+    ----------
+    max_level : int, default=4
+        The deepest level-k heuristic.
+    equilibrium : bool, default=False
+        Add each action's equilibrium probability.
+
+    Attributes
+    ----------
+    heuristics_ : tuple of str
+    n_actions_ : int
+    results_ : statsmodels results
+        The conditional logit, if ``fit`` was given choices; see :func:`fit_conditional_logit`.
+    coef_ : ndarray of shape (n_heuristics,)
+        Its coefficients, with 0 for a heuristic that was dropped.
+
+    Examples
+    --------
+    >>> from gamelearn import GameSampler
+    >>> games = GameSampler(n_actions=3, random_state=0).sample(5)
+    >>> featurizer = HeuristicFeaturizer().fit(games)
+    >>> featurizer.transform(games).shape, featurizer.get_feature_names_out()[:2].tolist()
+    ((5, 30), ['action0_minimax', 'action0_br_minimax'])
+    """
+
+    def __init__(self, max_level: int = 4, *, equilibrium: bool = False) -> None:
+        self.max_level = max_level
+        self.equilibrium = equilibrium
+
+    def fit(self, X: GamesLike, y: ArrayLike | None = None) -> Self:
+        """Note the games' size and, given actions, counts or probabilities, fit the logit."""
+        games = check_games(X, flat=True)
+        names, features = self._features(games[:1] if y is None else games)
+        results = None if y is None else fit_conditional_logit(features, y, names=names)
+        record_columns(self, X, games[0].size)
+        self.heuristics_, self.n_actions_ = names, games.shape[2]
+        for name in ("results_", "coef_"):
+            vars(self).pop(name, None)
+        if results is not None:
+            self.results_ = results
+            self.coef_ = results.params.reindex(names, fill_value=0.0).to_numpy()
+        return self
+
+    def transform(self, X: GamesLike) -> Array:
+        """Return shape (n_games, n_actions * n_heuristics), an action at a time."""
+        games, is_single = self._check(X)
+        features = self._features(games)[1].reshape(len(games), -1)
+        return features[0] if is_single else features
+
+    def score(self, X: GamesLike, y: ArrayLike) -> float:
+        """Return the conditional logit's mean log-likelihood per choice."""
+        check_is_fitted(self, "coef_", msg="Call fit(games, counts) before score.")
+        log_proba = log_softmax(self._features(self._check(X)[0])[1] @ self.coef_, axis=1)
+        counts = as_counts(y, *log_proba.shape)
+        if not counts.any():
+            raise ValueError("There are no choices to score: all counts are zero.")
+        return float((counts * log_proba).sum() / counts.sum())
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns of :meth:`transform`."""
+        check_is_fitted(self, "heuristics_")
+        names = [f"action{a}_{name}" for a in range(self.n_actions_) for name in self.heuristics_]
+        return np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+    def _check(self, X: GamesLike) -> tuple[Array, bool]:
+        check_columns(self, X)
+        games, is_single = as_batch(X, flat=True)
+        if getattr(self, "n_actions_", games.shape[2]) != games.shape[2]:
+            raise ValueError(
+                f"This featurizer was fitted on games with {self.n_actions_} actions; "
+                f"got {games.shape[2]}."
+            )
+        return games, is_single
+
+    def _features(self, games: Array) -> tuple[tuple[str, ...], Array]:
+        weights = prescriptions(games, max_level=self.max_level, equilibrium=self.equilibrium)
+        return tuple(weights), np.stack(list(weights.values()), axis=-1)

@@ -1,0 +1,102 @@
+"""Rule extraction: a conditional logit of choices on the features of actions."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gamelearn._utils.typing import Array
+from gamelearn.games._validation import check_counts
+
+if TYPE_CHECKING:
+    from gamelearn.heuristics._logit_model import LogitResults
+
+
+def fit_conditional_logit(
+    features: ArrayLike,
+    choices: ArrayLike,
+    *,
+    names: Sequence[str] | None = None,
+    groups: ArrayLike | None = None,
+) -> "LogitResults":
+    """Fit McFadden's conditional logit, with standard errors clustered by game.
+
+    A regressor that does not vary within choice sets, or that repeats earlier ones, is dropped
+    and named in ``results.dropped``.
+
+    Parameters
+    ----------
+    features : array-like of shape (n_sets, n_actions, n_features)
+    choices : array-like of shape (n_sets,) or (n_sets, n_actions)
+        The chosen actions, counts, or probabilities. A row of probabilities is one choice.
+    names : sequence of str, optional
+    groups : array-like of shape (n_sets,), optional
+        The game of each choice set. By default each set is its own game.
+
+    Returns
+    -------
+    results : statsmodels results
+        With ``params``, ``bse``, ``conf_int()`` and ``summary()``, and also ``llr`` and
+        ``llr_pvalue`` (the test against uniform choice), ``prsquared`` (McFadden's) and
+        ``dropped``.
+
+    Examples
+    --------
+    >>> features = [[[1, 1], [0, 1]]] * 2
+    >>> results = fit_conditional_logit(features, [[70, 30], [80, 20]], names=["cue", "flat"])
+    >>> results.params.round(3).to_dict(), results.dropped
+    ({'cue': 1.099}, ('flat',))
+    """
+    from gamelearn.heuristics._logit_model import ConditionalLogit  # statsmodels is slow to load
+
+    design = np.asarray(features, dtype=np.float64)
+    if design.ndim != 3 or design.size == 0 or not np.isfinite(design).all():
+        raise ValueError(
+            "features must be finite numbers of shape (n_sets, n_actions, n_features); "
+            f"got shape {design.shape}."
+        )
+    n_sets, n_actions, n_features = design.shape
+    names = [f"x{i}" for i in range(n_features)] if names is None else list(names)
+    if len(set(names)) != n_features or len(names) != n_features:
+        raise ValueError(f"names must hold {n_features} different names; got {names}.")
+    clusters = np.arange(n_sets) if groups is None else np.asarray(groups)
+    if clusters.shape != (n_sets,):
+        raise ValueError(f"groups must have shape ({n_sets},); got {clusters.shape}.")
+    counts = as_counts(choices, n_sets, n_actions)
+    if not (used := counts.any(axis=1)).any():
+        raise ValueError("There are no choices to fit: all counts are zero.")
+
+    design = design[used] - design[used, :1]
+    kept = identified(design)
+    if not kept:
+        raise ValueError("No regressor varies between the actions of any choice set.")
+    model = ConditionalLogit(design[:, :, kept], counts[used], [names[i] for i in kept])
+    dropped = tuple(name for i, name in enumerate(names) if i not in kept)
+    return model.fit_clustered(np.unique(clusters[used], return_inverse=True)[1], dropped)
+
+
+def as_counts(choices: ArrayLike, n_sets: int, n_actions: int) -> Array:
+    """Return chosen actions, counts or probabilities as weights of shape (n_sets, n_actions)."""
+    actions = np.asarray(choices)
+    if actions.shape != (n_sets,):
+        return check_counts(choices, (n_sets, n_actions), shares=True)
+    if not (is_known := np.isin(actions, np.arange(n_actions))).all():
+        raise ValueError(
+            f"Chosen actions must be 0 to {n_actions - 1}; got {actions[~is_known].tolist()[0]!r}."
+        )
+    return np.eye(n_actions)[actions.astype(int)]
+
+
+def identified(differences: Array) -> list[int]:
+    """Return the features, in order, that add to the rank of the within-set differences."""
+    flat = differences.reshape(-1, differences.shape[-1])
+    gram = flat.T @ flat
+    length = np.sqrt(np.diag(gram))
+    kept: list[int] = []
+    for feature in np.flatnonzero(length > 1e-12).tolist():
+        trial = [*kept, feature]
+        cosines = gram[np.ix_(trial, trial)] / np.outer(length[trial], length[trial])
+        if np.linalg.eigvalsh(cosines)[0] > 1e-11:
+            kept = trial
+    return kept

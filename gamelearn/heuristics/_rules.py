@@ -1,0 +1,111 @@
+"""What each heuristic tells the row player to do."""
+
+import numpy as np
+
+from gamelearn._utils.checks import check_integer
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games import swap_players
+from gamelearn.games._validation import as_batch
+from gamelearn.solvers import (
+    dominant_actions,
+    dominated_actions,
+    lemke_howson,
+    nash_equilibria,
+    pure_nash,
+)
+from gamelearn.solvers._minor_tables import has_tables
+from gamelearn.solvers._replies import action_values, is_best, rounding_slack
+
+MAX_LEVEL = 100
+
+
+def prescriptions(
+    games: GamesLike, *, max_level: int = 4, equilibrium: bool = False
+) -> dict[str, Array]:
+    """Return each heuristic's weight on each of the row player's actions.
+
+    These are the regressors of Spiliopoulos (2008, section 5.7). Tied actions share a
+    heuristic's weight, and a best reply answers that shared mixture.
+
+    ============================ ===========================================================
+    ``minimax``, ``maximax``     the action with the best worst, or the best best, payoff
+    ``br_minimax, br_maximax``   the best reply to an opponent who plays that way
+    ``level1``, ``level2``, ...  the best reply to uniform play, to level 1, ...
+    ``br_dominant``              the best reply to a strictly dominant action, if there is one
+    ``dominated``                1 for each action that another strictly dominates
+    ``equilibrium``              the mean of the extreme equilibrium strategies
+    ============================ ===========================================================
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    max_level : int, default=4
+    equilibrium : bool, default=False
+        Whether to include ``equilibrium``. Beyond 11x11 it is the mean of the pure equilibria
+        or, without any, Lemke and Howson's.
+
+    Returns
+    -------
+    weights : dict of ndarray of shape (n_games, n_rows)
+
+    Examples
+    --------
+    >>> weights = prescriptions(([[5, 0], [3, 1]], [[5, 3], [0, 1]]))
+    >>> weights["minimax"], weights["level1"]
+    (array([0., 1.]), array([1., 0.]))
+    """
+    batch, is_single = as_batch(games)
+    check_integer(max_level, "max_level", 1, MAX_LEVEL)
+    batch = np.asfortranarray(batch)
+    swapped = swap_players(batch)
+    own, other = batch[:, 0], swapped[:, 0]
+
+    weights = {}
+    for name, outlook in (("minimax", np.min), ("maximax", np.max)):
+        weights[name] = share(is_best(outlook(own, axis=2)))
+        weights[f"br_{name}"] = best_reply(own, share(is_best(outlook(other, axis=2))))
+    for level, play in enumerate(level_k(batch, max_level)[1:], start=1):
+        weights[f"level{level}"] = play
+    dominant = dominant_actions(swapped)
+    weights["br_dominant"] = best_reply(own, dominant) * dominant.any(axis=1, keepdims=True)
+    weights["dominated"] = dominated_actions(batch).astype(float)
+    if equilibrium:
+        weights["equilibrium"] = mean_equilibrium(batch)[0]
+    return {name: weight[0] for name, weight in weights.items()} if is_single else weights
+
+
+def share(marked: Array) -> Array:
+    """Spread one unit evenly over the marked actions of each game."""
+    return marked / marked.sum(axis=-1, keepdims=True)
+
+
+def best_reply(payoffs: Array, belief: Array) -> Array:
+    """Return the even mixture of the best rows against a mixture of columns."""
+    return share(is_best(action_values(payoffs, belief), rounding_slack(payoffs)))
+
+
+def level_k(batch: Array, max_level: int) -> list[Array]:
+    """Return the row player's strategies at levels 0, which is uniform, to ``max_level``."""
+    own, other = batch[:, 0], batch[:, 1].mT
+    row, col = share(np.ones(own.shape[:2])), share(np.ones(other.shape[:2]))
+    levels = [row]
+    for _ in range(max_level):
+        row, col = best_reply(own, col), best_reply(other, row)
+        levels.append(row)
+    return levels
+
+
+def mean_equilibrium(batch: Array) -> tuple[Array, Array]:
+    """Return each player's mean strategy over the extreme equilibria of each game."""
+    if not has_tables(*batch.shape[2:]):
+        cells = pure_nash(batch).astype(float)
+        if (is_mixed := ~cells.any(axis=(1, 2))).any():
+            cells[is_mixed] = np.einsum("gi,gj->gij", *lemke_howson(batch[is_mixed]))
+        return share(cells.sum(axis=2)), share(cells.sum(axis=1))
+    found = nash_equilibria(batch)
+    counts = found.counts
+    row, col = (
+        np.add.reduceat(strategies, counts.cumsum() - counts) / counts[:, None]
+        for strategies in (found.row, found.col)
+    )
+    return row, col

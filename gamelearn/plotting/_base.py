@@ -1,0 +1,64 @@
+"""What all displays share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Self
+
+# Okabe and Ito's colours, each with a dash and a marker of its own: no series relies on colour.
+_COLORS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000", "#E69F00", "#56B4E9", "#777777"
+_DASHES = "-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))
+_MARKERS = "osv^DPX*"
+
+
+class Display(ABC):
+    """Holds data, and draws it on request."""
+
+    def plot(self, ax: Any = None) -> Self:
+        """Draw on matplotlib axes, or on new ones. They are kept as ``ax_``, in ``figure_``."""
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.subplots(layout="constrained")[1]
+        ax.spines[["top", "right"]].set_visible(False)
+        self._draw(ax)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    @abstractmethod
+    def _draw(self, ax: Any) -> None: ...
+
+
+def color(index: int) -> str:
+    """Return the colour of a series."""
+    return _COLORS[index % len(_COLORS)]
+
+
+def line_style(index: int, n_points: int = 0) -> dict[str, Any]:
+    """Return the look of a series, with about eight markers along ``n_points``."""
+    return {
+        "color": color(index),
+        "linestyle": _DASHES[index % len(_DASHES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+        "markersize": 4,
+        "markevery": max(1, n_points // 8),
+        "linewidth": 1.4,
+    }
+
+
+def literal(label: object, width: int = 24) -> str:
+    """Shorten a user's label, and keep matplotlib from reading it as mathematics or as hidden."""
+    text = " ".join(str(label).split())
+    text = text if len(text) <= width else text[: width - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    return " " * text.startswith("_") + text.replace("$", r"\$")
+
+
+def legend_above(ax: Any, title: str | None = None, n_columns: int = 3) -> None:
+    """Put the legend where it hides no data."""
+    ax.legend(
+        title=title,
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1.0),
+        ncols=n_columns,
+        frameon=False,
+        fontsize="small",
+        title_fontsize="small",
+    )

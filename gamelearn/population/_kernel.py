@@ -1,0 +1,289 @@
+"""The compiled training loop. ``_numba_engine`` lays out the memory that it works on.
+
+An agent learns from a game just before it plays its next one. That gives the same result as
+learning at once, and its weights then come into the first-level cache once a generation.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from gamelearn._utils.compile import inline, kernel
+from gamelearn._utils.typing import Array
+from gamelearn.population._simd import (
+    LANES,
+    MAX_REGISTERS,
+    add_products,
+    add_scaled,
+    address_of,
+    lane_sum,
+    lane_sums,
+    load,
+    store,
+    tanh,
+    through_tanh,
+    zeros,
+)
+
+Pointer: TypeAlias = Any
+Strip: TypeAlias = Any
+
+#: One row per layer. Offsets count floats; widths are padded to whole registers.
+#: A hidden layer has a row of weights per input, then a row of biases. An output layer has a
+#: row per action, then the biases.
+LAYER = np.dtype(
+    [
+        ("weights", np.int64),  # offset among the weights
+        ("inputs", np.int64),  # offset among the activations
+        ("outputs", np.int64),  # the same; an output layer keeps its error, times minus the rate, there
+        ("n_inputs", np.int64),
+        ("input_width", np.int64),
+        ("width", np.int64),
+    ]
+)
+
+_STRIP = LANES * MAX_REGISTERS
+_UPDATE, _PROPAGATE, _BOTH = 0, 1, 2
+_ZERO, _ONE = np.float32(0), np.float32(1)
+_LOWEST_LOGIT = np.float32(-30)  # keeps products of probabilities clear of slow subnormals
+
+
+@kernel
+def train(
+    weights: Array,
+    velocity: Array,
+    activations: Array,
+    scratch: tuple[Array, Array, Array],
+    layers: Array,
+    first_layer: Array,
+    rule: tuple[float, float, bool],
+    draws: tuple[Array, Array, Array],
+    play: tuple[Array, Array],
+) -> None:
+    """Play one generation per game, recording the play and updating the weights in place."""
+    learning_rate, momentum, exact = np.float32(rule[0]), np.float32(rule[1]), rule[2]
+    games, seating, uniforms = draws
+    proba, actions = play
+    n_playing, n = proba.shape[1:]
+    w, v, a, p = address_of(weights), address_of(velocity), address_of(activations), address_of(proba)
+    work, views, targets = address_of(scratch[0]), address_of(scratch[1]), address_of(scratch[2])
+    one, input_width = zeros(1), layers[0].input_width
+    has_played = np.zeros(len(first_layer) - 1, dtype=np.bool_)
+
+    for t in range(len(games)):
+        _read_game(games, t, views, input_width, targets)
+
+        for seat in range(n_playing):
+            agent = seating[t, seat]
+            first, last = first_layer[agent], first_layer[agent + 1] - 1
+            if has_played[agent]:
+                _learn(w, v, a, work, layers, first, last, n, momentum)
+            has_played[agent] = True
+            for i in range(0, input_width, LANES):
+                store(load(one, views, (seat & 1) * input_width + i), a, layers[first].inputs + i)
+            for depth in range(first, last):
+                _forward_layer(w, a, layers[depth])
+            for action in range(n):
+                p[(t * n_playing + seat) * n + action] = _logit(w, a, layers[last], n, action)
+
+        for seat in range(n_playing):
+            actions[t, seat] = _choose(p, (t * n_playing + seat) * n, n, uniforms[t, seat])
+        for seat in range(n_playing):
+            error = layers[first_layer[seating[t, seat] + 1] - 1].outputs
+            own, target = (t * n_playing + seat) * n, ((seat & 1) * n + actions[t, seat ^ 1]) * n
+            mean = _ZERO
+            for i in range(n):
+                mean += (p[own + i] - targets[target + i]) * p[own + i]
+            for i in range(n):
+                miss = p[own + i] - targets[target + i]
+                slope = miss - mean if exact else miss * (_ONE - p[own + i])
+                a[error + i] = -learning_rate * p[own + i] * slope
+
+    for agent in np.flatnonzero(has_played):
+        _learn(w, v, a, work, layers, first_layer[agent], first_layer[agent + 1] - 1, n, momentum)
+
+
+@inline
+def _read_game(games: Array, t: int, views: Pointer, width: int, targets: Pointer) -> None:
+    """Write each role's inputs, and its target after each action of the other player."""
+    n = games.shape[2]
+    for i in range(n):
+        for j in range(n):
+            views[i * n + j] = views[width + (n + j) * n + i] = games[t, 0, i, j]
+            views[(n + i) * n + j] = views[width + j * n + i] = games[t, 1, i, j]
+    for role in range(2):
+        for other in range(n):
+            best, count, at = -np.inf, _ZERO, (role * n + other) * n
+            for i in range(n):
+                best = max(best, games[t, 1, other, i] if role else games[t, 0, i, other])
+            for i in range(n):
+                targets[at + i] = best == (games[t, 1, other, i] if role else games[t, 0, i, other])
+                count += targets[at + i]
+            if count > 1:
+                for i in range(n):
+                    targets[at + i] /= count
+
+
+@inline
+def _choose(p: Pointer, at: int, n: int, uniform: float) -> int:
+    """Turn a seat's logits into probabilities, and draw its action."""
+    top = p[at]
+    for i in range(at, at + n):
+        top = max(top, p[i])
+    total = _ZERO
+    for i in range(at, at + n):
+        p[i] = np.exp(max(p[i] - top, _LOWEST_LOGIT))
+        total += p[i]
+    action, below, scale = 0, _ZERO, _ONE / total
+    for i in range(at, at + n):
+        p[i] *= scale
+        below += p[i]
+        action += below <= uniform
+    return min(action, n - 1)
+
+
+@inline
+def _logit(w: Pointer, a: Pointer, layer: Any, n: int, action: int) -> float:
+    one, width, inputs = zeros(1), layer.input_width, layer.inputs
+    row, total = layer.weights + action * width, one
+    for i in range(0, width, LANES):
+        total = add_products(total, load(one, w, row + i), load(one, a, inputs + i))
+    return lane_sum(total) + w[layer.weights + n * width + action]
+
+
+@kernel
+def _forward_layer(w: Pointer, a: Pointer, layer: Any) -> None:
+    for start in range(0, layer.width, _STRIP):
+        _forward_any(min(layer.width - start, _STRIP) // LANES, (w, a, layer, start))
+
+
+@inline
+def _forward_any(n_registers: int, arguments: Any) -> None:
+    if n_registers >= 7:
+        _forward_strip(zeros(7), *arguments)
+    elif n_registers == 6:
+        _forward_strip(zeros(6), *arguments)
+    elif n_registers == 5:
+        _forward_strip(zeros(5), *arguments)
+    elif n_registers == 4:
+        _forward_strip(zeros(4), *arguments)
+    elif n_registers == 3:
+        _forward_strip(zeros(3), *arguments)
+    elif n_registers == 2:
+        _forward_strip(zeros(2), *arguments)
+    else:
+        _forward_strip(zeros(1), *arguments)
+
+
+@inline
+def _forward_strip(like: Strip, w: Pointer, a: Pointer, layer: Any, start: int) -> None:
+    row, width, inputs, n_inputs = layer.weights + start, layer.width, layer.inputs, layer.n_inputs
+    total = load(like, w, row + n_inputs * width)
+    for i in range(n_inputs):
+        total = add_scaled(total, a[inputs + i], load(like, w, row + i * width))
+    store(tanh(total), a, layer.outputs + start)
+
+
+@inline
+def _learn(
+    w: Pointer,
+    v: Pointer,
+    a: Pointer,
+    work: Pointer,
+    layers: Array,
+    first: int,
+    last: int,
+    n: int,
+    momentum: float,
+) -> None:
+    """Carry the error back. A layer's activations are overwritten by their errors on the way.
+
+    The steps go straight into the weights, or with momentum into the velocities first.
+    """
+    _backward_output(w, v if momentum else w, a, layers[last], n)
+    for depth in range(last - 1, first - 1, -1):
+        layer = layers[depth]
+        if momentum:
+            _backward_layer(v, a, work, layer, _UPDATE)
+        if depth > first:
+            _backward_layer(w, a, work, layer, _PROPAGATE if momentum else _BOTH)
+        elif not momentum:
+            _backward_layer(w, a, work, layer, _UPDATE)
+    if momentum:
+        end = layers[last].weights + n * layers[last].input_width + layers[last].width
+        _coast(w, v, layers[first].weights, end, momentum)
+
+
+@inline
+def _backward_output(w: Pointer, into: Pointer, a: Pointer, layer: Any, n: int) -> None:
+    one, width, weights = zeros(1), layer.input_width, layer.weights
+    inputs, outputs = layer.inputs, layer.outputs
+    for i in range(0, width, LANES):
+        values, total = load(one, a, inputs + i), one
+        for action in range(n):
+            at, error = weights + action * width + i, a[outputs + action]
+            total = add_scaled(total, error, load(one, w, at))
+            store(add_scaled(load(one, into, at), error, values), into, at)
+        store(through_tanh(total, values), a, inputs + i)
+    for action in range(n):
+        into[weights + n * width + action] += a[outputs + action]
+
+
+@kernel
+def _backward_layer(w: Pointer, a: Pointer, work: Pointer, layer: Any, task: int) -> None:
+    one, inputs = zeros(1), layer.inputs
+    for start in range(0, layer.width, _STRIP):
+        _backward_any(min(layer.width - start, _STRIP) // LANES, (w, a, work, layer, start, task))
+    if task != _UPDATE:
+        for i in range(layer.n_inputs, layer.input_width):
+            store(one, work, i * LANES)
+        for i in range(0, layer.input_width, LANES):
+            error = through_tanh(lane_sums(work, i * LANES), load(one, a, inputs + i))
+            store(error, a, inputs + i)
+
+
+@inline
+def _backward_any(n_registers: int, arguments: Any) -> None:
+    if n_registers >= 7:
+        _backward_strip(zeros(7), *arguments)
+    elif n_registers == 6:
+        _backward_strip(zeros(6), *arguments)
+    elif n_registers == 5:
+        _backward_strip(zeros(5), *arguments)
+    elif n_registers == 4:
+        _backward_strip(zeros(4), *arguments)
+    elif n_registers == 3:
+        _backward_strip(zeros(3), *arguments)
+    elif n_registers == 2:
+        _backward_strip(zeros(2), *arguments)
+    else:
+        _backward_strip(zeros(1), *arguments)
+
+
+@inline
+def _backward_strip(
+    like: Strip, w: Pointer, a: Pointer, work: Pointer, layer: Any, start: int, task: int
+) -> None:
+    """One pass over each row gathers its input's error, in ``work``, and updates the row."""
+    row, width, inputs, n_inputs = layer.weights + start, layer.width, layer.inputs, layer.n_inputs
+    one, error = zeros(1), load(like, a, layer.outputs + start)
+    for i in range(n_inputs):
+        weights = load(like, w, row + i * width)
+        if task != _UPDATE:
+            total = load(one, work, i * LANES) if start else one
+            store(add_products(total, weights, error), work, i * LANES)
+        if task != _PROPAGATE:
+            store(add_scaled(weights, a[inputs + i], error), w, row + i * width)
+    if task != _PROPAGATE:
+        biases = row + n_inputs * width
+        store(add_scaled(load(like, w, biases), _ONE, error), w, biases)
+
+
+@kernel
+def _coast(w: Pointer, v: Pointer, start: int, end: int, momentum: float) -> None:
+    """Add the velocities to the weights, and decay them for the next step."""
+    one = zeros(1)
+    for i in range(start, end, LANES):
+        speed = load(one, v, i)
+        store(add_scaled(load(one, w, i), _ONE, speed), w, i)
+        store(add_scaled(one, momentum, speed), v, i)

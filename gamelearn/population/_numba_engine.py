@@ -1,0 +1,101 @@
+"""The memory layout of the compiled engine."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.typing import Array
+from gamelearn.population._kernel import LAYER, train
+from gamelearn.population._network import Topology, layer_shapes
+from gamelearn.population._numpy_engine import Draws, Play, Rule, empty_play
+from gamelearn.population._simd import LANES
+
+
+class _Layout(NamedTuple):
+    layers: Array
+    first_layer: Array  # of each agent, and one past the last
+    places: Array  # of each flat weight among the padded ones
+    n_weights: int
+    n_activations: int
+
+
+class NumbaEngine:
+    """The same interface and, up to rounding, the same results as ``NumpyEngine``."""
+
+    def __init__(
+        self,
+        topologies: Sequence[Topology],
+        n_actions: int,
+        weights: Array,
+        velocity: Array,
+        rule: Rule,
+    ) -> None:
+        self._layout = layout = _lay_out(tuple(topologies), n_actions)
+        self._rule = rule
+        self._weights = _aligned_zeros(layout.n_weights)
+        self._weights[layout.places] = weights
+        self._velocity = _aligned_zeros(layout.n_weights if rule.momentum else 0)
+        if rule.momentum:
+            self._velocity[layout.places] = velocity
+        self._activations = _aligned_zeros(layout.n_activations)
+        self._scratch = (
+            _aligned_zeros(LANES * int(layout.layers["width"].max())),  # a register per input
+            _aligned_zeros(2 * _padded(2 * n_actions**2)),  # the game in each role
+            _aligned_zeros(2 * n_actions**2),  # the targets
+        )
+
+    def run(self, draws: Draws) -> Play:
+        """Play one generation per game."""
+        play = empty_play(draws)
+        memory = self._weights, self._velocity, self._activations, self._scratch
+        plan = self._layout.layers, self._layout.first_layer
+        train(*memory, *plan, tuple(self._rule), tuple(draws), tuple(play))
+        return play
+
+    def largest_weight(self) -> float:
+        """Return the largest absolute weight, or NaN."""
+        return float(np.abs(self._weights).max())
+
+    def export(self) -> tuple[Array, Array]:
+        """Return copies of the flat weights and velocities."""
+        places = self._layout.places
+        return self._weights[places], self._velocity[places if self._rule.momentum else []]
+
+
+@lru_cache(maxsize=2)
+def _lay_out(topologies: tuple[Topology, ...], n_actions: int) -> _Layout:
+    layers, places = [], []
+    weights = activations = 0
+    for topology in topologies:
+        for depth, (n_rows, n_units) in enumerate(layer_shapes(topology, n_actions)):
+            n_inputs = n_rows - 1
+            input_width, width = _padded(n_inputs), _padded(n_units)
+            layers.append(
+                (weights, activations, activations + input_width, n_inputs, input_width, width)
+            )
+            row, unit = np.indices((n_rows, n_units))
+            if depth < len(topology):
+                place, size = row * width + unit, n_rows * width
+            else:
+                place, size = unit * input_width + row, n_units * input_width + width
+                place[-1] = n_units * input_width + unit[-1]
+            places.append(weights + place.ravel())
+            weights += size
+            activations += input_width
+        activations += _padded(n_actions)
+    first_layer = np.cumsum([0] + [len(topology) + 1 for topology in topologies])
+    return _Layout(
+        np.array(layers, dtype=LAYER), first_layer, np.concatenate(places), weights, activations
+    )
+
+
+def _padded(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+def _aligned_zeros(size: int) -> Array:
+    """Return zeros that start on a cache line."""
+    block = np.zeros(size + 16, dtype=np.float32)
+    return block[-block.ctypes.data % 64 // 4 :][:size]

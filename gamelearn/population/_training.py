@@ -1,0 +1,109 @@
+"""The one loop behind ``fit`` and ``partial_fit``."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gamelearn._utils.random import Stream, make_rng, read_stream
+from gamelearn._utils.typing import Array
+from gamelearn.population._history import History
+from gamelearn.population._network import Topology, initial_weights
+from gamelearn.population._numba_engine import NumbaEngine
+from gamelearn.population._numpy_engine import Draws, NumpyEngine, Rule
+from gamelearn.population._snapshot import SCALING_ADVICE, Population
+
+ENGINES: dict[str, type[NumbaEngine | NumpyEngine]] = {"numba": NumbaEngine, "numpy": NumpyEngine}
+
+_MAX_PAYOFF, _MAX_TYPICAL_PAYOFF = 10, 2
+_MAX_WEIGHT = 1e3
+_DRAW_BLOCK = 1024  # saved populations rely on this number
+_MAX_CHUNK, _WEIGHTS_PER_CHUNK = 8192, 800_000_000  # about 0.1 s
+
+
+@dataclass(frozen=True)
+class State:
+    """All that training needs to go on. A failed run leaves it as it was."""
+
+    population: Population
+    velocity: Array
+    seed: int
+    n_sampled: int  # the place in the sampler's stream of games
+    checkpoints: tuple[Population, ...]
+    history: History
+
+
+def initial_state(topologies: tuple[Topology, ...], n_actions: int, seed: int) -> State:
+    """Return a population that has played no game."""
+    weights = initial_weights(topologies, n_actions, make_rng(seed, Stream.WEIGHTS))
+    population = Population(topologies, n_actions, 0, 1.0, weights)
+    return State(population, weights[:0], seed, 0, (), History(n_actions, len(topologies)))
+
+
+def advance(
+    state: State,
+    games_at: Callable[[range], Array],
+    n_generations: int,
+    engine_name: str,
+    rule: Rule,
+    checkpoints: Collection[int],
+) -> State:
+    """Play more generations; ``games_at`` counts its games from the first of them."""
+    population, history, kept = state.population, state.history, list(state.checkpoints)
+    topologies, weights = population.topologies, population.weights
+    velocity = weights[:0]
+    if rule.momentum:
+        velocity = state.velocity if state.velocity.size else np.zeros_like(weights)
+    engine = ENGINES[engine_name](topologies, population.n_actions, weights, velocity, rule)
+
+    first = done = population.generation
+    last, bound = first + n_generations, population.payoff_bound
+    chunk = min(_MAX_CHUNK, _WEIGHTS_PER_CHUNK // weights.size)
+    if first == 0 and 0 in checkpoints:
+        kept.append(population)
+    for target in sorted({last, *(g for g in checkpoints if first < g < last)}):
+        while done < target:
+            span = range(done, min((done // chunk + 1) * chunk, target))
+            games = np.require(games_at(range(span.start - first, span.stop - first)), None, "CW")
+            bound = max(bound, check_payoffs(games, is_first=done == 0))
+            draws = Draws(games, *_draw_seats(state.seed, span, len(topologies)))
+            with np.errstate(all="ignore"):
+                play = engine.run(draws)
+            if not engine.largest_weight() < _MAX_WEIGHT:
+                raise FloatingPointError(
+                    f"The weights diverged by generation {span.stop:,}. Lower learning_rate "
+                    f"({rule.learning_rate:g}) or momentum ({rule.momentum:g})."
+                )
+            history, done = history.extended(draws, play), span.stop
+        weights, velocity = engine.export()
+        population = replace(population, generation=done, payoff_bound=bound, weights=weights)
+        if done in checkpoints:
+            kept.append(population)
+    return replace(
+        state, population=population, velocity=velocity, checkpoints=tuple(kept), history=history
+    )
+
+
+def _draw_seats(seed: int, span: range, n_agents: int) -> tuple[Array, Array]:
+    def seating(rng: np.random.Generator, size: int) -> Array:
+        return rng.permuted(np.tile(np.arange(n_agents), (size, 1)), axis=1)
+
+    def uniforms(rng: np.random.Generator, size: int) -> Array:
+        return rng.random((size, n_agents), dtype=np.float32)
+
+    return (
+        read_stream(seating, seed, Stream.PAIRINGS, span, _DRAW_BLOCK),
+        read_stream(uniforms, seed, Stream.ACTIONS, span, _DRAW_BLOCK),
+    )
+
+
+def check_payoffs(games: Array, is_first: bool) -> float:
+    """Return the largest absolute payoff, if the networks can learn from these games."""
+    largest = float(max(games.max(), -games.min()))
+    if largest > _MAX_PAYOFF or (is_first and np.mean(games**2) > _MAX_TYPICAL_PAYOFF**2):
+        raise ValueError(
+            f"Training payoffs reach {largest:g}; they should lie roughly in -1 to 1 (at most "
+            f"{_MAX_PAYOFF}, with a root mean square of at most {_MAX_TYPICAL_PAYOFF}). "
+            f"{SCALING_ADVICE} For a sampler, narrow its distribution."
+        )
+    return largest

@@ -1,0 +1,90 @@
+"""Families of random games, and drawing a game of a given class from them.
+
+A game's class is its number of strict pure equilibria. With independent continuous payoffs,
+where the best replies lie is independent of the payoffs' sizes. So a class can be planted by
+moving payoffs, which gives the same distribution as waiting for it, however rare it is.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln, softmax
+
+from gamelearn._utils.typing import Array
+from gamelearn.games import make_symmetric
+
+
+@dataclass(frozen=True)
+class Family:
+    """How independent payoffs become games, which classes occur, and how to plant one."""
+
+    n_matrices: int
+    build: Callable[[Array], Array]
+    classes: Callable[[int], range]
+    #: Rearranges payoffs in place to give at least this many equilibria.
+    plant: Callable[[Array, int, np.random.Generator], None]
+
+
+def _shuffled(rng: np.random.Generator, n_games: int, n: int) -> Array:
+    return rng.permuted(np.tile(np.arange(n), (n_games, 1)), axis=1)
+
+
+def _make_best(payoffs: Array, rows: Array, cols: Array) -> None:
+    """Swap the largest payoff of each of ``cols`` into the matching one of ``rows``."""
+    game = np.arange(len(payoffs))[:, None]
+    best = payoffs.argmax(axis=1)[game, cols]
+    payoffs[game, rows, cols], payoffs[game, best, cols] = (
+        payoffs[game, best, cols],
+        payoffs[game, rows, cols],
+    )
+
+
+def _plant_general(payoffs: Array, count: int, rng: np.random.Generator) -> None:
+    n_games, _, n, _ = payoffs.shape
+    rows, cols = (_shuffled(rng, n_games, n)[:, :count] for _ in range(2))
+    _make_best(payoffs[:, 0], rows, cols)
+    _make_best(payoffs[:, 1].mT, cols, rows)
+
+
+def _plant_symmetric(payoffs: Array, count: int, rng: np.random.Generator) -> None:
+    # Equilibria lie on the diagonal or in mirrored pairs; all such patterns are equally likely.
+    n_games, _, n, _ = payoffs.shape
+    pairs = np.arange(count // 2 + 1)
+    log_patterns = -gammaln(count - 2 * pairs + 1) - gammaln(pairs + 1) - pairs * np.log(2)
+    n_pairs = rng.choice(pairs, size=(n_games, 1), p=softmax(log_patterns))
+    place = np.arange(count)
+    partner = np.where(place < 2 * n_pairs, place ^ 1, place)
+    actions = _shuffled(rng, n_games, n)[:, :count]
+    _make_best(payoffs[:, 0], np.take_along_axis(actions, partner, axis=1), actions)
+
+
+def _plant_zero_sum(payoffs: Array, count: int, rng: np.random.Generator) -> None:
+    if count == 0:
+        return
+    # A saddle point is the median of its cross: its column lies below it and its row above.
+    n_games, _, n, _ = payoffs.shape
+    matrix = payoffs[:, 0]
+    cross = np.sort(np.hstack([matrix[:, :, 0], matrix[:, 0, 1:]]), axis=1)
+    matrix[:, 0, 0] = cross[:, n - 1]
+    matrix[:, 1:, 0] = rng.permuted(cross[:, : n - 1], axis=1)
+    matrix[:, 0, 1:] = rng.permuted(cross[:, n:], axis=1)
+    rows, cols = (_shuffled(rng, n_games, n) for _ in range(2))
+    matrix[:] = matrix[np.arange(n_games)[:, None, None], rows[:, :, None], cols[:, None, :]]
+
+
+FAMILIES = {
+    "general": Family(2, lambda payoffs: payoffs, lambda n: range(n + 1), _plant_general),
+    "symmetric": Family(
+        1,
+        lambda payoffs: make_symmetric(payoffs[:, 0]),
+        lambda n: range(1 if n == 2 else 0, n + 1),
+        _plant_symmetric,
+    ),
+    "zero_sum": Family(
+        1,
+        lambda payoffs: np.concatenate([payoffs, -payoffs], axis=1),
+        lambda n: range(2),
+        _plant_zero_sum,
+    ),
+}

@@ -1,0 +1,140 @@
+"""Dominant and dominated actions, and their iterated elimination."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games._validation import as_batch, payoff_array
+from gamelearn.solvers._mixed_dominance import dominated_by_mixture
+
+
+class Elimination(NamedTuple):
+    """What survives the iterated elimination of dominated actions.
+
+    Attributes
+    ----------
+    rows : ndarray of bool of shape (n_games, n_rows)
+    cols : ndarray of bool of shape (n_games, n_cols)
+    n_rounds : ndarray of int of shape (n_games,)
+        The number of rounds in which an action was removed.
+    """
+
+    rows: Array
+    cols: Array
+    n_rounds: Array
+
+
+def dominant_actions(games: GamesLike, *, weak: bool = False) -> Array:
+    """Mark the row player's action that dominates all others, where there is one.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    weak : bool, default=False
+        Ask only that the action is never worse, and sometimes better, than each other one.
+
+    Returns
+    -------
+    is_dominant : ndarray of bool of shape (n_games, n_rows)
+
+    Examples
+    --------
+    >>> dominant_actions(([[3, 0], [5, 1]], [[3, 5], [0, 1]]))
+    array([False,  True])
+    """
+    batch, is_single = as_batch(games)
+    payoffs = np.asfortranarray(batch[:, 0])
+    best = payoffs == payoffs.max(axis=1, keepdims=True)
+    always = best.all(axis=2)
+    rivals = always if weak else best.any(axis=2)
+    dominant = always & (rivals.sum(axis=1, keepdims=True) == 1)
+    return dominant[0] if is_single else dominant
+
+
+def dominated_actions(games: GamesLike, *, weak: bool = False, mixed: bool = False) -> Array:
+    """Mark the row player's dominated actions.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    weak : bool, default=False
+        Count a rival that is never worse and sometimes better, not only one always better.
+    mixed : bool, default=False
+        Let mixtures of actions dominate too. The answer is exact.
+
+    Returns
+    -------
+    is_dominated : ndarray of bool of shape (n_games, n_rows)
+
+    Examples
+    --------
+    >>> game = [[3, 0], [0, 3], [1, 1]], [[0, 0]] * 3
+    >>> dominated_actions(game), dominated_actions(game, mixed=True)
+    (array([False, False, False]), array([False, False,  True]))
+    """
+    batch, is_single = as_batch(games)
+    exact = payoff_array(games).reshape(batch.shape)
+    rows, cols = np.ones_like(batch[:, 0, :, 0], bool), np.ones_like(batch[:, 0, 0], bool)
+    dominated = _dominated(batch[:, 0], exact[:, 0], rows, cols, weak, mixed)
+    return dominated[0] if is_single else dominated
+
+
+def iterated_dominance(games: GamesLike, *, weak: bool = False, mixed: bool = False) -> Elimination:
+    """Remove dominated actions, round by round, until none is left.
+
+    Each round removes all dominated actions of both players at once. That matters for weak
+    dominance, whose outcome depends on the order of removal.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    weak, mixed : bool, default=False
+        As in :func:`dominated_actions`.
+
+    Returns
+    -------
+    Elimination
+
+    Examples
+    --------
+    >>> rows, cols, n_rounds = iterated_dominance(([[2, 2], [1, 1]], [[1, 0], [0, 1]]))
+    >>> rows, cols, int(n_rounds)
+    (array([ True, False]), array([ True, False]), 2)
+    """
+    batch, is_single = as_batch(games)
+    exact = payoff_array(games).reshape(batch.shape)
+    rows, cols = np.ones_like(batch[:, 0, :, 0], bool), np.ones_like(batch[:, 0, 0], bool)
+    n_rounds = np.zeros(len(batch), dtype=int)
+    live = np.arange(len(batch))
+    while live.size:
+        own, other = rows[live], cols[live]
+        lost_rows = _dominated(batch[live, 0], exact[live, 0], own, other, weak, mixed)
+        lost_cols = _dominated(batch[live, 1].mT, exact[live, 1].mT, other, own, weak, mixed)
+        rows[live], cols[live] = own & ~lost_rows, other & ~lost_cols
+        live = live[lost_rows.any(axis=1) | lost_cols.any(axis=1)]
+        n_rounds[live] += 1
+    index = 0 if is_single else slice(None)
+    return Elimination(rows[index], cols[index], n_rounds[index])
+
+
+def _dominated(
+    payoffs: Array, exact: Array, rows: Array, cols: Array, weak: bool, mixed: bool
+) -> Array:
+    """Mark the dominated rows of the games cut down to ``rows`` and ``cols``."""
+    # Floats may merge fractions or large integers that differ.
+    values = np.asfortranarray(payoffs if exact.dtype.kind == "f" else exact)
+    gone = np.asfortranarray(~cols[:, None, :])
+    dominated = np.zeros_like(rows)
+    for rival in range(payoffs.shape[1]):
+        better = values[:, [rival]] > values
+        if weak:
+            never_worse = ((values[:, [rival]] >= values) | gone).all(axis=2)
+            beats = never_worse & (better & ~gone).any(axis=2)
+        else:
+            beats = (better | gone).all(axis=2)
+        dominated |= beats & rows[:, [rival]]
+    dominated &= rows
+    if mixed:
+        dominated |= dominated_by_mixture(payoffs, exact, rows & ~dominated, cols, weak)
+    return dominated

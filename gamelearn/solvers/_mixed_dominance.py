@@ -1,0 +1,56 @@
+"""Dominance by mixed strategies."""
+
+import numpy as np
+
+from gamelearn._utils.typing import Array
+from gamelearn.games._exact import to_integers
+from gamelearn.solvers._lemke_howson import follow_paths
+from gamelearn.solvers._replies import action_values, rounding_slack
+from gamelearn.solvers._tableau import is_improvable
+
+
+def dominated_by_mixture(
+    payoffs: Array, exact: Array, rows: Array, cols: Array, weak: bool
+) -> Array:
+    """Mark the ``rows`` that a mixture of other ``rows`` dominates on ``cols``."""
+    slack = 1e3 * rounding_slack(payoffs)
+    live = np.where(rows[:, :, None], payoffs, -np.inf)
+    near_best = live >= live.max(axis=1, keepdims=True) - slack[:, :, None]
+    sole_best = near_best & (near_best.sum(axis=1, keepdims=True) == 1) & cols[:, None]
+    suspects = rows & ~sole_best.any(axis=2) & (rows.sum(axis=1, keepdims=True) > 2)
+
+    dominated = np.zeros_like(rows)
+    games = np.flatnonzero(suspects.any(axis=1))
+    patterns, pattern_of = np.unique(np.hstack([rows, cols])[games], axis=0, return_inverse=True)
+    for index, pattern in enumerate(patterns):
+        kept_rows, kept_cols = map(np.flatnonzero, np.split(pattern, [rows.shape[1]]))
+        alike = games[pattern_of.ravel() == index]
+        for row in kept_rows:
+            chosen = alike[suspects[alike, row]]
+            order = np.r_[row, kept_rows[kept_rows != row]]
+            cut = np.ix_(chosen, order, kept_cols)
+            verdict, is_sure = _first_row_in_floats(payoffs[cut], slack[chosen, 0])
+            for at in np.flatnonzero(~is_sure):
+                integers = to_integers(exact[chosen[at]])[np.ix_(order, kept_cols)]
+                verdict[at] = _first_row_exactly(integers, weak)
+            dominated[chosen, row] = verdict
+    return dominated
+
+
+def _first_row_in_floats(payoffs: Array, slack: Array) -> tuple[Array, Array]:
+    """Solve the zero-sum game of gains over the first row: either side's strategy is a proof."""
+    gains = payoffs[:, 1:] - payoffs[:, :1]
+    mixture, belief, is_solved = follow_paths(np.stack([gains, -gains], axis=1), 0)
+    dominated = action_values(gains.mT, mixture).min(axis=1) > slack
+    best_reply = action_values(gains, belief).max(axis=1) < -slack
+    return dominated, is_solved & (dominated | best_reply)
+
+
+def _first_row_exactly(payoffs: Array, weak: bool) -> bool:
+    """Ask for weights whose gain over the first row is nowhere negative, and is positive."""
+    losses = (payoffs[0] - payoffs[1:]).T
+    if weak:
+        return is_improvable(-losses.sum(axis=0), losses)
+    # One more variable stands for the smallest gain.
+    objective = np.array([0] * losses.shape[1] + [1], dtype=object)
+    return is_improvable(objective, np.column_stack([losses, np.ones(len(losses), dtype=object)]))

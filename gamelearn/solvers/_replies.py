@@ -1,0 +1,157 @@
+"""Best replies, pure equilibria, expected payoffs and regret."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gamelearn._utils.checks import check_real
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games._validation import as_batch
+
+#: Expected payoffs this close, as a share of the payoff range, differ by rounding only.
+ROUNDING = 1e-12
+
+
+def is_best(values: Array, slack: Array | float = 0.0, axis: int = 1) -> Array:
+    """Mark the values within ``slack`` of the largest along an axis."""
+    return values >= values.max(axis=axis, keepdims=True) - slack
+
+
+def rounding_slack(payoffs: Array) -> Array:
+    """Return how far rounding can move each game's expected payoffs, with shape (n_games, 1)."""
+    high, low = payoffs.max(axis=(1, 2)), payoffs.min(axis=(1, 2))
+    return (ROUNDING * high - ROUNDING * low + 4e-16 * np.maximum(high, -low))[:, None]
+
+
+def action_values(payoffs: Array, belief: Array) -> Array:
+    """Return each row's expected payoff against a mixture of columns, game by game."""
+    return np.einsum("gij,gj->gi", payoffs, belief)
+
+
+def pure_nash(games: GamesLike, *, tol: float = 0.0, strict: bool = False) -> Array:
+    """Mark the pure Nash equilibria of each game.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+        Payoffs; player 0 chooses the row.
+    tol : float, default=0.0
+        Gains up to this share of the player's payoff range count as ties.
+    strict : bool, default=False
+        Mark only equilibria in which every deviation loses.
+
+    Returns
+    -------
+    is_nash : ndarray of bool of shape (n_games, n_rows, n_cols)
+
+    Examples
+    --------
+    >>> pure_nash(([[4, 0], [3, 2]], [[4, 3], [0, 2]]))
+    array([[ True, False],
+           [False,  True]])
+    """
+    batch, is_single = as_batch(games)
+    check_real(tol, "tol", 0, 1)
+    batch = np.asfortranarray(batch)  # numpy is quick when the long axis is innermost
+    stays = []
+    for player in (0, 1):
+        payoffs = batch[:, player]
+        slack = tol * np.ptp(payoffs, axis=(1, 2), keepdims=True) if tol else 0.0
+        best = is_best(payoffs, slack, axis=1 + player)
+        stays.append(best & (best.sum(axis=1 + player, keepdims=True) == 1) if strict else best)
+    is_nash = stays[0] & stays[1]
+    return is_nash[0] if is_single else is_nash
+
+
+def best_replies(games: GamesLike, col: ArrayLike) -> Array:
+    """Mark the row player's best replies to a strategy of the column player.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    col : array-like of shape (n_games, n_cols) or (n_cols,)
+        The column player's probabilities.
+
+    Returns
+    -------
+    is_best : ndarray of bool of shape (n_games, n_rows)
+        Expected payoffs that differ only by rounding count as ties.
+
+    Examples
+    --------
+    >>> best_replies(([[4, 0], [3, 2]], [[4, 3], [0, 2]]), [2 / 3, 1 / 3])
+    array([ True,  True])
+    """
+    batch, is_single = as_batch(games)
+    col = _check_strategy(col, "col", batch[:, 0, 0].shape)
+    best = is_best(action_values(batch[:, 0], col), rounding_slack(batch[:, 0]))
+    return best[0] if is_single else best
+
+
+def expected_payoffs(games: GamesLike, row: ArrayLike, col: ArrayLike) -> Array:
+    """Return both players' expected payoffs under a strategy profile.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    row : array-like of shape (n_games, n_rows) or (n_rows,)
+    col : array-like of shape (n_games, n_cols) or (n_cols,)
+
+    Returns
+    -------
+    payoffs : ndarray of shape (n_games, 2)
+
+    Examples
+    --------
+    >>> expected_payoffs(([[4, 0], [3, 2]], [[4, 3], [0, 2]]), [1, 0], [0.5, 0.5])
+    array([2. , 3.5])
+    """
+    batch, is_single = as_batch(games)
+    row, col = _check_profile(batch, row, col)
+    payoffs = np.einsum("gpij,gi,gj->gp", batch, row, col)
+    return payoffs[0] if is_single else payoffs
+
+
+def regret(games: GamesLike, row: ArrayLike, col: ArrayLike) -> Array:
+    """Return what each player would gain by the best deviation from a profile.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    row : array-like of shape (n_games, n_rows) or (n_rows,)
+    col : array-like of shape (n_games, n_cols) or (n_cols,)
+
+    Returns
+    -------
+    regret : ndarray of shape (n_games, 2)
+        Zero for both players, up to rounding, exactly in an equilibrium.
+
+    Examples
+    --------
+    >>> regret(([[4, 0], [3, 2]], [[4, 3], [0, 2]]), [1, 0], [0, 1])
+    array([2., 1.])
+    """
+    batch, is_single = as_batch(games)
+    row, col = _check_profile(batch, row, col)
+    gains = np.empty((len(batch), 2))
+    sides = (batch[:, 0], row, col), (batch[:, 1].swapaxes(1, 2), col, row)
+    for player, (payoffs, own, other) in enumerate(sides):
+        values = action_values(payoffs, other)
+        gains[:, player] = ((values.max(axis=1, keepdims=True) - values) * own).sum(axis=1)
+    return gains[0] if is_single else gains
+
+
+def _check_profile(batch: Array, row: ArrayLike, col: ArrayLike) -> tuple[Array, Array]:
+    n_games, _, n_rows, n_cols = batch.shape
+    return (
+        _check_strategy(row, "row", (n_games, n_rows)),
+        _check_strategy(col, "col", (n_games, n_cols)),
+    )
+
+
+def _check_strategy(strategy: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
+    array = np.asarray(strategy, dtype=np.float64)
+    if array.shape not in (shape, shape[1:]):
+        raise ValueError(f"{name} must have shape {shape} or {shape[1:]}; got {array.shape}.")
+    if not ((array >= -1e-9).all() and np.allclose(array.sum(axis=-1), 1)):
+        raise ValueError(f"{name} must hold probabilities: none negative, and summing to 1.")
+    return np.broadcast_to(array, shape)

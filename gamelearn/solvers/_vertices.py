@@ -1,0 +1,82 @@
+"""All extreme equilibria of one game, by exact pivoting through its best-reply polytopes."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from math import comb
+from typing import TypeAlias
+
+from gamelearn._utils.typing import Array
+from gamelearn.solvers._tableau import Tableau, to_strategy
+
+Profile: TypeAlias = tuple[list[Fraction], list[Fraction]]
+
+_MAX_WORK = 100_000_000  # cells updated in the worst case
+
+
+def is_enumerable(n_rows: int, n_cols: int) -> bool:
+    """Say whether the polytopes have few enough vertices, by McMullen's upper bound."""
+    if min(n_rows, n_cols) > 20:
+        return False
+    n_facets = n_rows + n_cols
+    n_vertices = max(
+        comb(n_facets - (d + 1) // 2, d // 2) + comb(n_facets - d // 2 - 1, (d - 1) // 2)
+        for d in (n_rows, n_cols)
+    )
+    return n_vertices * n_rows * n_cols <= _MAX_WORK
+
+
+def solve_exactly(integers: Array) -> tuple[list[Profile], bool]:
+    """Return the extreme equilibria of a game of integers from 0 up, and if it is degenerate."""
+    _, n_rows, n_cols = integers.shape
+    n_labels = n_rows + n_cols
+    rows, cols = _vertices(integers[1].T, 0), _vertices(integers[0], n_rows)
+    # A vertex has the label of each action that it does not play or that is a best reply to it.
+    is_degenerate = any(len(lacks) < n_cols for lacks, _ in rows) or any(
+        len(lacks) < n_rows for lacks, _ in cols
+    )
+    lacking = [0] * n_labels  # for each label, a bit for each column vertex that lacks it
+    for index, (lacks, _) in enumerate(cols):
+        for label in lacks:
+            lacking[label] |= 1 << index
+
+    profiles = []
+    for lacks, weights in rows:
+        partners = (1 << len(cols)) - 1
+        for label in lacks:
+            partners &= ~lacking[label]
+        for index in _set_bits(partners):
+            profiles.append((to_strategy(weights), to_strategy(cols[index][1])))
+    return profiles, is_degenerate
+
+
+def _vertices(payoffs: Array, first_label: int) -> list[tuple[frozenset[int], list[int]]]:
+    """Return each vertex but the origin as (labels that it lacks, weights), by support."""
+    tableau = Tableau.of_best_replies(payoffs)
+    n_labels = sum(payoffs.shape)
+    found: dict[frozenset[int], list[int]] = {}
+    seen = {sum(1 << variable for variable in tableau.basic)}
+    steps = []
+    while True:
+        basis = sum(1 << variable for variable in tableau.basic)
+        for column, entering in enumerate(tableau.free):
+            row = tableau.leaving_row(column)
+            assert row is not None  # the polytope is bounded
+            if (neighbour := basis ^ 1 << entering ^ 1 << tableau.basic[row]) not in seen:
+                seen.add(neighbour)
+                steps.append((tableau, row, column))
+        if not steps:
+            return sorted(found.items(), key=lambda vertex: _support(vertex[1]))
+        tableau = Tableau.pivot(*steps.pop())
+        positive = (v for v, value in zip(tableau.basic, tableau.cells[:, -1]) if value > 0)
+        found[frozenset((v + first_label) % n_labels for v in positive)] = tableau.weights()
+
+
+def _support(weights: list[int]) -> tuple[int, list[int]]:
+    support = [action for action, weight in enumerate(weights) if weight]
+    return len(support), support
+
+
+def _set_bits(bits: int) -> Iterator[int]:
+    while bits:
+        yield (bits & -bits).bit_length() - 1
+        bits &= bits - 1
