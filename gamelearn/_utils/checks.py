@@ -20,7 +20,9 @@ def check_integer(value: Any, name: str, low: int, high: float = math.inf) -> in
     return int(value)
 
 
-def check_real(value: Any, name: str, low: float, high: float = math.inf, ends: str = "[]") -> float:
+def check_real(
+    value: Any, name: str, low: float, high: float = math.inf, ends: str = "[]"
+) -> float:
     """Require a finite number in an interval, whose ``ends`` are open or closed brackets."""
     if isinstance(value, Real) and math.isfinite(number := float(value)):
         above = number >= low if ends[0] == "[" else number > low

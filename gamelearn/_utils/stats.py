@@ -1,8 +1,9 @@
-"""Statistics that need care with empty or constant input."""
+"""Small statistical functions."""
 
 import numpy as np
 from scipy.stats import rankdata
 
+from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array
 
 
@@ -20,3 +21,22 @@ def rank_correlations(series: Array) -> Array:
 def spearman(a: Array, b: Array) -> float:
     """Return the Spearman correlation of two arrays, or NaN if one is constant or empty."""
     return float(rank_correlations(np.stack([np.ravel(a), np.ravel(b)]))[0, 1])
+
+
+def softmax(values: Array) -> Array:
+    """Return the softmax along the last axis.
+
+    numpy reduces a short last axis slowly, so this works with that axis outermost in memory.
+    """
+    weights = np.array(values, dtype=np.result_type(values, np.float32), order="F")
+    weights -= weights.max(axis=-1, keepdims=True)
+    np.exp(weights, out=weights)
+    weights /= weights.sum(axis=-1, keepdims=True)
+    return weights
+
+
+def bootstrap_means(totals: Array, sizes: Array, seed: int) -> Array:
+    """Return the 95% interval of each row's ``sum(totals) / sum(sizes)``, resampling columns."""
+    rng, n = make_rng(seed), len(sizes)
+    draws = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(2000))
+    return np.percentile([totals @ draw / (sizes @ draw) for draw in draws], [2.5, 97.5], axis=0)

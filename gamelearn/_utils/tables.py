@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,9 +104,23 @@ def parse_numbers(cells: list[tuple[int, str]], sheet: Sheet, what: str) -> list
                 )
         value = parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
         if value is None:
-            raise ValueError(f"{where} {text!r} is not a number." if text else f"{where} is missing.")
+            raise ValueError(
+                f"{where} {text!r} is not a number." if text else f"{where} is missing."
+            )
         values[text] = value
     return [values[text] for _, text in cells]
+
+
+def format_cell(value: Any) -> str:
+    """Write a cell for people to read; a missing value is a dash."""
+    if value is None or value != value:
+        return "-"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    if isinstance(value, Real):
+        number = float(value)
+        return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:z.3f}"
+    return str(value)
 
 
 def write_csv(frame: Any, path: FilePath) -> None:
@@ -122,7 +137,9 @@ def write_csv(frame: Any, path: FilePath) -> None:
 
 def _check_size(path: FilePath) -> None:
     if (size := Path(path).stat().st_size) > MAX_FILE_BYTES:
-        raise ValueError(f"{path} has {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:g} MB.")
+        raise ValueError(
+            f"{path} has {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:g} MB."
+        )
 
 
 def _split(text: str, separator: str) -> Iterator[Line]:

@@ -66,7 +66,9 @@ def pairing_payoffs(player: Any, games: GamesLike = None) -> pd.DataFrame:
         )
         payoff = np.asarray(totals)[agent, opponent] / (2 * chosen.sum() or np.nan)
         head = {"n_equilibria": count, "n_games": chosen.sum()}
-        tables.append(pd.DataFrame({**head, "agent": agent, "opponent": opponent, "payoff": payoff}))
+        tables.append(
+            pd.DataFrame({**head, "agent": agent, "opponent": opponent, "payoff": payoff})
+        )
     return pd.concat(tables, ignore_index=True)
 
 

@@ -66,7 +66,9 @@ def sweep(
     runs = {}
     for name, pair in populations.items():
         if not (isinstance(pair, tuple) and [*map(type, pair)] == [PopulationLearner, GameSampler]):
-            raise TypeError(f"populations[{name!r}] must be a (PopulationLearner, GameSampler) pair.")
+            raise TypeError(
+                f"populations[{name!r}] must be a (PopulationLearner, GameSampler) pair."
+            )
         for seed in seeds:
             learner = clone(pair[0]).set_params(random_state=seed)
             stem = re.sub(r"[^A-Za-z0-9]+", "_", str(name))[:60]
@@ -79,7 +81,9 @@ def sweep(
     parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
     finished = parallel(joblib.delayed(_grow)(*run) for run in missing)
     errors = {}
-    for path, outcome in progress_bar(finished, "Growing", len(missing), disable=not progress, unit="run"):
+    for path, outcome in progress_bar(
+        finished, "Growing", len(missing), disable=not progress, unit="run"
+    ):
         if isinstance(outcome, str):
             errors[path] = outcome
         else:

@@ -9,13 +9,16 @@ from typing import Any, NoReturn
 import click
 
 from gamelearn import __version__
+from gamelearn.cli._compare import compare
+from gamelearn.cli._forecast import forecast
+from gamelearn.cli._predict import predict
 from gamelearn.cli._replicate import replicate
 from gamelearn.cli._solve import solve
 from gamelearn.cli._train import train
 
 
 @click.group(
-    commands=[train, solve, replicate],
+    commands=[train, solve, compare, predict, forecast, replicate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

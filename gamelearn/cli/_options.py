@@ -1,15 +1,18 @@
 """Options that several commands share, so that they have one name and one meaning."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from gamelearn.games import Game
+POPULATION_FILE: dict[str, Any] = {
+    "type": click.Path(exists=True, path_type=Path),
+    "metavar": "FILE",
+}
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
+population = click.option(
+    "--population", **POPULATION_FILE, help="A population that train saved; otherwise one is grown."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier results in the folder.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Random seed.")
@@ -36,20 +39,18 @@ def out(*, required: bool) -> Any:
     )
 
 
-def read_game(source: str, matrix: str | None) -> "Game":
-    """Read the GAME argument: an .nfg file, a payoff table, or the name of a textbook game."""
-    from gamelearn import games
-    from gamelearn._utils.tables import read_text
-    from gamelearn.games._named import GAME_NAMES
+def data(purpose: str) -> Any:
+    """Return the option that names one-shot choices."""
+    text = f"{purpose}: as DATA for compare. Repeat the option for a second file."
+    return click.option("--data", multiple=True, metavar="DATA", help=text)
 
-    path = Path(source)
-    if not path.exists():
-        if source in GAME_NAMES:
-            return games.load_game(source)
-        raise click.UsageError(
-            f"{source}: no such file, and not a named game ({', '.join(GAME_NAMES)})."
-        )
-    suffix = path.suffix.lower()
-    if suffix == ".nfg" or (suffix in ("", ".txt") and read_text(path).lstrip().startswith("NFG ")):
-        return games.read_nfg(path)
-    return games.read_table(path, matrix=matrix)
+
+def paths(default: int) -> Any:
+    """Return the option that sets the number of simulated paths."""
+    return click.option(
+        "--paths",
+        type=click.IntRange(1),
+        default=default,
+        metavar="N",
+        help="Paths for each model.",
+    )

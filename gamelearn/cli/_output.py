@@ -56,13 +56,16 @@ def show_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(_plain(result), indent=2, allow_nan=False))
 
 
-def format_table(frame: Any, *, index: bool = False) -> str:
-    """Lay out a DataFrame for the terminal, with text flush left."""
-    texts = frame.select_dtypes(exclude=["number", "bool"]).astype(str)
-    widths = {name: max(len(str(name)), *texts[name].str.len()) for name in texts}
-    frame = frame.assign(**{name: texts[name].str.ljust(width) for name, width in widths.items()})
-    frame = frame.rename(columns={name: name.ljust(width) for name, width in widths.items()})
-    return frame.to_string(index=index, float_format="{:.3f}".format, na_rep="-")
+def format_table(frame: Any) -> str:
+    """Lay out a DataFrame for the terminal, with text flush left and numbers flush right."""
+    from gamelearn._utils.tables import format_cell
+
+    columns = []
+    for name, values in frame.items():
+        cells = [str(name), *map(format_cell, values)]
+        align = str.rjust if values.dtype.kind in "iuf" else str.ljust
+        columns.append([align(cell, max(map(len, cells))) for cell in cells])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns))
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from gamelearn.cli import _options
+from gamelearn.cli import _inputs, _options
 from gamelearn.cli._output import claim_folder, format_table, show, show_json
 
 _RESULTS = "comparison.csv", "report.html"
@@ -28,11 +28,18 @@ def replicate() -> None:
 @click.option(
     "--replicates", type=click.IntRange(1, 1000), default=5, metavar="N", help="Runs of each kind."
 )
+@_options.data("Choices that hold Stahl and Wilson (1995), for Table XXVIII")
 @_options.jobs
 @_options.overwrite
 @_options.as_json
 def spiliopoulos(
-    out: Path, generations: int, replicates: int, jobs: int, overwrite: bool, as_json: bool
+    out: Path,
+    generations: int,
+    replicates: int,
+    data: tuple[str, ...],
+    jobs: int,
+    overwrite: bool,
+    as_json: bool,
 ) -> None:
     """Replicate the tables and figures of Spiliopoulos (2008).
 
@@ -50,13 +57,69 @@ def spiliopoulos(
             out / "runs",
             n_generations=generations,
             n_replicates=replicates,
+            one_shot=_inputs.read_data(data) if data else None,
             n_jobs=jobs,
             progress=True,
         )
-        _finish(out, result.comparison, lambda path: write_spiliopoulos_report(path, result), as_json)
+        _finish(
+            out, result.comparison, lambda path: write_spiliopoulos_report(path, result), as_json
+        )
 
 
-def _finish(out: Path, comparison: Any, write_report: Callable[[Path], None], as_json: bool) -> None:
+@replicate.command("haruvy-stahl", short_help="Robust initial conditions for learning (2000).")
+@_options.out(required=True)
+@_options.paths(50_000)
+@_options.data("3x3 choices to fine-tune the population on")
+@click.option(
+    "--runs",
+    multiple=True,
+    type=click.Path(exists=True),
+    metavar="FILE",
+    help="Your own repeated play, with payoffs of 0-100, for Tables 2 and 3. Repeat for a second file.",
+)
+@_options.population
+@_options.seed
+@_options.overwrite
+@_options.as_json
+def haruvy_stahl(
+    out: Path,
+    paths: int,
+    data: tuple[str, ...],
+    runs: tuple[str, ...],
+    population: Path | None,
+    seed: int,
+    overwrite: bool,
+    as_json: bool,
+) -> None:
+    """Replicate Table 2's log-likelihoods and Table 4 of Haruvy and Stahl (2000).
+
+    Adds a sampled period 0, and a population, as further theories of the first period.
+
+    \b
+    Example:
+      gamelearn replicate haruvy-stahl --out replication --paths 10000
+    """
+    with claim_folder(out, _RESULTS, overwrite):
+        from gamelearn.cli._haruvy_stahl_report import write_haruvy_stahl_report
+        from gamelearn.datasets import read_repeated_play
+        from gamelearn.dynamics import goodness_of_fit, make_dynamics
+        from gamelearn.dynamics._arena import INITIALS
+        from gamelearn.replication import replicate_haruvy_stahl
+
+        fits, one_shot = None, _inputs.read_data(data) if data else None
+        if runs:
+            play = read_repeated_play(*runs)
+            names = play.runs["game"].tolist()
+            fits = goodness_of_fit(make_dynamics(INITIALS), play.games, play.counts, names=names)
+        checkpoints = _inputs.required_population((3, 3), population, seed)
+        assert checkpoints is not None  # a population plays 3x3 games
+        table = replicate_haruvy_stahl(checkpoints, one_shot=one_shot, n_paths=paths, seed=seed)
+        _finish(out, table, lambda path: write_haruvy_stahl_report(path, table, fits), as_json)
+
+
+def _finish(
+    out: Path, comparison: Any, write_report: Callable[[Path], None], as_json: bool
+) -> None:
     from gamelearn._utils.tables import write_csv
 
     files = [out / name for name in _RESULTS]

@@ -4,9 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import matplotlib
@@ -15,6 +13,7 @@ from matplotlib.figure import Figure
 
 from gamelearn import __version__
 from gamelearn._utils.files import write_text
+from gamelearn._utils.tables import format_cell
 from gamelearn.plotting._base import Display
 
 
@@ -36,18 +35,6 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
     environment.filters |= {"image": _image, "cell": format_cell}
     page = environment.get_template("report.html")
     write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__))
-
-
-def format_cell(value: Any) -> str:
-    """Write a table's cell; a missing value is a dash."""
-    if pd.isna(value):
-        return "\N{EN DASH}"
-    if isinstance(value, Integral):
-        return f"{value:,}"
-    if isinstance(value, Real):
-        number = float(value)
-        return f"{number:,.0f}" if abs(number) >= 1000 else f"{number:z.3f}"
-    return str(value)
 
 
 def _image(display: Display) -> str:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gamelearn.cli import _options
+from gamelearn.cli import _inputs, _options
 from gamelearn.cli._output import show, show_json
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def solve(game: str, matrix: str | None, one: bool, as_json: bool) -> None:
     Example:
       gamelearn solve stag_hunt --json
     """
-    table = _options.read_game(game, matrix)
+    table = _inputs.read_game(game, matrix)
     result = _solved(table, one)
     if as_json:
         show_json(result)
@@ -120,7 +120,9 @@ def _paragraphs(game: "Game", result: dict[str, Any]) -> list[str]:
     for name in ("payoff_dominant", "risk_dominant"):
         cells = ", ".join(f"({row}, {col})" for row, col in result[name]["cells"])
         verdict = {"selected": cells, "tie": f"a tie between {cells}", "none": "none"}
-        selections.append(f"{name.replace('_', ' ').capitalize()}: {verdict[result[name]['status']]}")
+        selections.append(
+            f"{name.replace('_', ' ').capitalize()}: {verdict[result[name]['status']]}"
+        )
     return [
         f"{game.title or 'Game'} ({first} picks the row, {second} the column)",
         game.to_frame().to_string(max_rows=30, max_cols=16),

@@ -5,13 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from gamelearn import analysis, plotting
+from gamelearn._utils.tables import format_cell
 from gamelearn.cli._population_report import (
     learning_curves,
     life_cycle,
     mixed_density,
     picture_games,
 )
-from gamelearn.cli._report import Section, format_cell, write_report
+from gamelearn.cli._report import Section, write_report
 from gamelearn.replication import Replication
 
 _RULES = "Rules along the checkpoints, {}"

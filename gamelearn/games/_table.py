@@ -49,7 +49,9 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
     if not any(sheet.lines for sheet in sheets):
         raise ValueError(f"{path} is empty.")
     if len(sheets) > 1:
-        raise ValueError(f"{path} has {len(sheets)} filled sheets; keep only the one with the game.")
+        raise ValueError(
+            f"{path} has {len(sheets)} filled sheets; keep only the one with the game."
+        )
     for table in find_tables(sheets, PAYOFF_COLUMNS):
         games = list(games_from_tidy(table).values())
         if len(games) > 1:
@@ -119,7 +121,10 @@ def _block(lines: list[Line], above: Line | None, sheet: Sheet) -> _Block:
     if rest and (
         span(top)[0] > span(rest[0])[0]
         or (has_pairs and not any(map(_pair, top.cells)))
-        or (all(map(_is_payoff, filter(None, rest[0].cells))) and not _is_payoff(top.cells[0] or "0"))
+        or (
+            all(map(_is_payoff, filter(None, rest[0].cells)))
+            and not _is_payoff(top.cells[0] or "0")
+        )
     ):
         above, lines = top, rest
         start = span(lines[-1])[0] + 1

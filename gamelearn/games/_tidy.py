@@ -14,7 +14,9 @@ PAYOFF_COLUMNS = "row", "col", "row_payoff", "col_payoff"
 def label_key(label: str) -> str:
     """Return the form in which labels are compared: "A" is "a", and "1.0" is "1"."""
     whole, _, decimals = label.partition(".")
-    return whole if whole.isdigit() and not decimals.strip("0") else " ".join(label.casefold().split())
+    return (
+        whole if whole.isdigit() and not decimals.strip("0") else " ".join(label.casefold().split())
+    )
 
 
 def game_keys(table: Tidy) -> list[tuple[str, str]]:

@@ -62,7 +62,10 @@ class ConditionalLogit(GenericLikelihoodModel):
 
     def __init__(self, features: Array, counts: Array, names: list[str]) -> None:
         # The long axis goes last, where numpy is quick.
-        self.features, self.counts = np.ascontiguousarray(features.T), np.ascontiguousarray(counts.T)
+        self.features, self.counts = (
+            np.ascontiguousarray(features.T),
+            np.ascontiguousarray(counts.T),
+        )
         self.totals = self.counts.sum(axis=0)
         endog = pd.Series(self.totals, name="choice")
         super().__init__(endog, pd.DataFrame(features[:, -1], columns=names), hasconst=False)

@@ -1,16 +1,31 @@
-"""Displays. Each computes in ``from_estimator`` and draws in ``plot``; both take an ``ax``."""
+"""Displays. Each holds data and draws it in ``plot(ax)``; ``from_*`` computes and draws."""
 
 from gamelearn.plotting._behaviour import (
     LifeCycleDisplay,
     MixedCorrelationDisplay,
     MixedDensityDisplay,
 )
+from gamelearn.plotting._choice import (
+    CalibrationDisplay,
+    PredictionDisplay,
+    RankingDisplay,
+    SearchDisplay,
+)
+from gamelearn.plotting._dynamics import PathDisplay, PhaseDisplay, RegionDisplay, SharesDisplay
 from gamelearn.plotting._training import OutputDistributionDisplay, TrainingDisplay
 
 __all__ = [
+    "CalibrationDisplay",
     "LifeCycleDisplay",
     "MixedCorrelationDisplay",
     "MixedDensityDisplay",
     "OutputDistributionDisplay",
+    "PathDisplay",
+    "PhaseDisplay",
+    "PredictionDisplay",
+    "RankingDisplay",
+    "RegionDisplay",
+    "SearchDisplay",
+    "SharesDisplay",
     "TrainingDisplay",
 ]

@@ -97,6 +97,8 @@ class MixedCorrelationDisplay(Display):
         table = self.correlations[self.correlations["generation"] > 0]
         series = {"spearman": "All actions", "spearman_support": "Actions in the support"}
         for index, (column, label) in enumerate(series.items()):
-            ax.plot(table["generation"], table[column], label=label, **line_style(index, len(table)))
+            ax.plot(
+                table["generation"], table[column], label=label, **line_style(index, len(table))
+            )
         ax.set(xscale="log", xlabel="Generation", ylabel="Spearman with the equilibrium")
         legend_above(ax)

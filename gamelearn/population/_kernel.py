@@ -35,7 +35,10 @@ LAYER = np.dtype(
     [
         ("weights", np.int64),  # offset among the weights
         ("inputs", np.int64),  # offset among the activations
-        ("outputs", np.int64),  # the same; an output layer keeps its error, times minus the rate, there
+        (
+            "outputs",
+            np.int64,
+        ),  # the same; an output layer keeps its error, times minus the rate, there
         ("n_inputs", np.int64),
         ("input_width", np.int64),
         ("width", np.int64),
@@ -65,7 +68,12 @@ def train(
     games, seating, uniforms = draws
     proba, actions = play
     n_playing, n = proba.shape[1:]
-    w, v, a, p = address_of(weights), address_of(velocity), address_of(activations), address_of(proba)
+    w, v, a, p = (
+        address_of(weights),
+        address_of(velocity),
+        address_of(activations),
+        address_of(proba),
+    )
     work, views, targets = address_of(scratch[0]), address_of(scratch[1]), address_of(scratch[2])
     one, input_width = zeros(1), layers[0].input_width
     has_played = np.zeros(len(first_layer) - 1, dtype=np.bool_)

@@ -18,7 +18,13 @@ from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
 from gamelearn.games import check_games, swap_players
 from gamelearn.games._features import check_columns, record_columns
 from gamelearn.population._numpy_engine import Rule
-from gamelearn.population._snapshot import Checkpoints, Population, check_range, check_size, others_play
+from gamelearn.population._snapshot import (
+    Checkpoints,
+    Population,
+    check_range,
+    check_size,
+    others_play,
+)
 from gamelearn.population._storage import read_state, write_state
 from gamelearn.population._topologies import check_topologies
 from gamelearn.population._training import ENGINES, State, advance, initial_state
@@ -255,7 +261,9 @@ class PopulationLearner(TransformerMixin, BaseEstimator):
         if self.checkpoints is None:
             wanted = DEFAULT_CHECKPOINTS
         elif isinstance(self.checkpoints, str) or not hasattr(self.checkpoints, "__len__"):
-            raise ValueError(f"checkpoints must be a list of generations; got {self.checkpoints!r}.")
+            raise ValueError(
+                f"checkpoints must be a list of generations; got {self.checkpoints!r}."
+            )
         elif len(self.checkpoints) > 100_000:
             raise ValueError(f"checkpoints lists {len(self.checkpoints):,}; the limit is 100,000.")
         else:

@@ -61,7 +61,9 @@ class NumpyEngine:
     ) -> None:
         self._flat = weights.copy(), velocity.copy()
         self._networks = as_networks(self._flat[0], topologies, n_actions)
-        self._velocities = as_networks(self._flat[1], topologies, n_actions) if rule.momentum else []
+        self._velocities = (
+            as_networks(self._flat[1], topologies, n_actions) if rule.momentum else []
+        )
         self._rule = rule
 
     def run(self, draws: Draws) -> Play:

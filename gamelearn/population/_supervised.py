@@ -92,7 +92,12 @@ class SgroiZizzoLearner(BaseEstimator):
             elif epoch - np.argmin(losses) >= patience:
                 break
         record_columns(self, X, inputs.shape[1])
-        self.network_, self.loss_curve_, self.n_actions_, self._bound = best, losses, n_actions, bound
+        self.network_, self.loss_curve_, self.n_actions_, self._bound = (
+            best,
+            losses,
+            n_actions,
+            bound,
+        )
         return self
 
     def predict_proba(self, X: GamesLike) -> Array:

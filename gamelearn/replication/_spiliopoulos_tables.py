@@ -8,6 +8,8 @@ import pandas as pd
 
 from gamelearn import analysis
 from gamelearn.analysis import Observation
+from gamelearn.choice import HumanDataScorer
+from gamelearn.datasets import Experiment
 from gamelearn.population import Checkpoints, SgroiZizzoLearner
 from gamelearn.sampling import GameSampler
 
@@ -18,6 +20,11 @@ RULE_GENERATIONS = sorted(
     [*range(2_000, 202_001, 20_000), *range(300_000, 1_000_001, 100_000), 5_000, 850_000]
 )
 _RULE_TABLES = {"any": "XIX", 0: "XX", 1: "XXI", 2: "XXII", 3: "XXIII"}
+_STAHL_WILSON_CLASSES = {
+    "unique_pure": (1, 3, 5, 9, 12),
+    "unique_mixed": (4, 7, 11),
+    "three_pure": (2, 6, 8, 10),
+}
 _DOMINANCE = {"dominant": "dominance", "iterated": "iterated_dominance"}
 
 
@@ -55,7 +62,9 @@ def homogeneous_3x3(seen: Observation, several: Observation, checkpoints: Checkp
 
 def heterogeneous_3x3(seen: Observation, several: Observation) -> Cells:
     """Sections 5.3-5.8. ``several`` is rich in games with several equilibria."""
-    yield from _cells("V", analysis.equilibrium_play(seen, by_agent=True), "{psi}", "{n_equilibria}")
+    yield from _cells(
+        "V", analysis.equilibrium_play(seen, by_agent=True), "{psi}", "{n_equilibria}"
+    )
     yield from _by_dominance("VII", seen, "{psi}", by_agent=True)
     # This table's first column fits one minus the mean probability of a dominated action.
     names = {**_DOMINANCE, "avoids_dominated": "dominance", "dominant": "dominant_action"}
@@ -105,6 +114,16 @@ def robustness(table: str, row: str, populations: Sequence[object], games: np.nd
     yield table, row, "mean_difference", alike["mean_difference"]
 
 
+def human_choices(checkpoints: Checkpoints, people: Experiment) -> Cells:
+    """Table XXVIII, for Stahl and Wilson (1995), in the paper's classes of games."""
+    for row, games in _STAHL_WILSON_CLASSES.items():
+        own = people[people.views["game"].astype(int).isin(games).to_numpy()]
+        search = HumanDataScorer(checkpoints).fit(own.games, own.counts)
+        found = {"spearman": search.best_score_, **search.best_params_}
+        for column, value in {**found, "held_out": search.held_out_score_}.items():
+            yield "XXVIII", row, column, value
+
+
 def sgroi_zizzo(n_games: int, seed: int) -> Cells:
     """Section 2.2: two networks taught on different games."""
     sampler = GameSampler(3, mix=1, random_state=seed)
@@ -125,7 +144,9 @@ def sgroi_zizzo(n_games: int, seed: int) -> Cells:
         yield "2.2", "sgroi_zizzo", f"same_of_{count}", (picks[0] == picks[1])[both].mean()
 
 
-def _cells(table: str, frame: pd.DataFrame, row: str, column: str, value: str = "probability") -> Cells:
+def _cells(
+    table: str, frame: pd.DataFrame, row: str, column: str, value: str = "probability"
+) -> Cells:
     """Name the cell of each line by filling the templates ``row`` and ``column`` from it."""
     for line in frame.to_dict("records"):
         line["psi"] = f"psi{line.get('agent', 0) + 1}"

@@ -76,7 +76,9 @@ class Equilibria:
             for player, strategy in zip(("row", "col"), strategies)
             for action in range(strategy.shape[1])
         }
-        return pd.DataFrame({"game": self.game, **columns, "degenerate": self.degenerate[self.game]})
+        return pd.DataFrame(
+            {"game": self.game, **columns, "degenerate": self.degenerate[self.game]}
+        )
 
 
 def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibria:
@@ -149,7 +151,9 @@ def _solve_part(
 
     if payoffs.dtype != object:
         solve_in_floats(np.arange(n_games), np.ascontiguousarray(payoffs, dtype=np.float64))
-    integers = {game: _integers(payoffs[game]) for game in np.flatnonzero(status == UNSURE).tolist()}
+    integers = {
+        game: _integers(payoffs[game]) for game in np.flatnonzero(status == UNSURE).tolist()
+    }
     floats = [[_as_floats(matrix) for matrix in game] for game in integers.values()]
     solve_in_floats(np.array(list(integers)), np.array(floats))
 

@@ -17,7 +17,9 @@ _CELLS_PER_CALL = 20_000_000
 _RUNNING, _SOLVED, _UNSURE = 0, 1, 2
 
 
-def lemke_howson(games: GamesLike, *, label: int = 0, fractions: bool = False) -> tuple[Array, Array]:
+def lemke_howson(
+    games: GamesLike, *, label: int = 0, fractions: bool = False
+) -> tuple[Array, Array]:
     """Find one Nash equilibrium of each game (Lemke and Howson, 1964).
 
     The path is followed in floating point. A game whose path meets a tie or a close call is

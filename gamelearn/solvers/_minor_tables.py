@@ -61,7 +61,10 @@ def _tables(n_own: int, n_other: int, own_first: bool) -> Tables:
 
     sizes, conditions, actions = [], [], []
     for k in range(1, min(n_own, n_other) + 1):
-        (rows, rows_less), (outside, cols_more, position) = _subsets(n_own, k), _supersets(n_other, k)
+        (rows, rows_less), (outside, cols_more, position) = (
+            _subsets(n_own, k),
+            _supersets(n_other, k),
+        )
         row_sets, col_sets = np.arange(len(rows))[:, None, None], np.arange(len(outside))[:, None]
         condition = np.empty((len(rows), len(outside), n_other), dtype=np.uint32)
         condition[..., :k] = 2 * minor(k - 1, rows_less[:, None], col_sets) + np.arange(k) % 2

@@ -1,0 +1,155 @@
+"""A population that goes on to learn from people."""
+
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from gamelearn._utils.checks import check_integer, check_real
+from gamelearn._utils.random import make_rng
+from gamelearn._utils.stats import softmax
+from gamelearn._utils.typing import Array, Seed
+from gamelearn.choice._adam import descend
+from gamelearn.choice._base import ChoiceModel
+from gamelearn.choice._population import only_batch, population_at
+from gamelearn.choice._views import Batch, unit_payoffs
+from gamelearn.population import Checkpoints
+from gamelearn.population._network import Network, backward, count_weights, forward
+from gamelearn.population._snapshot import check_size
+
+MAX_ACTIONS = 5  # predictions average over (n!)^2 relabellings
+_USUAL_GENERATION = 50_000
+_GAMES_PER_STEP = 256
+_INPUTS_PER_PASS = 20_000
+
+
+class FineTunedPopulation(ChoiceModel):
+    """Agents that learned by self-play, trained further on human choices.
+
+    Each player's payoffs are centred and scaled to [-1, 1]. The agents, each with a temperature
+    of its own, take Adam steps on the log-likelihood of randomly relabelled games. Predictions
+    average over agents and over all relabellings, so they do not depend on the labels or on the
+    payoffs' unit. Games are square, up to 5x5.
+
+    Parameters
+    ----------
+    checkpoints : Checkpoints
+        A learner's ``checkpoints_``.
+    generation : int, optional
+        The checkpoint to start from; by default the one nearest 50,000.
+    n_agents : int, default=4
+        How many agents to train; the largest are taken.
+    n_steps : int, optional
+        By default 80 times the square root of the number of games, up to 1,500.
+    learning_rate : float, default=0.003
+        It decays along a cosine.
+    random_state : int or numpy generator, optional
+
+    Attributes
+    ----------
+    generation_ : int
+    n_actions_ : int
+    networks_ : list of list of ndarray
+
+    Examples
+    --------
+    >>> from gamelearn import GameSampler, PopulationLearner
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> learner = PopulationLearner(n_generations=5_000, random_state=0).fit(GameSampler(3))
+    >>> study = load_haruvy_stahl()
+    >>> model = FineTunedPopulation(learner.checkpoints_, random_state=0)
+    >>> model.fit(study.games[:4], study.counts[:4]).predict_proba(study.games[4]).shape
+    (3,)
+    """
+
+    def __init__(
+        self,
+        checkpoints: Checkpoints,
+        generation: int | None = None,
+        *,
+        n_agents: int = 4,
+        n_steps: int | None = None,
+        learning_rate: float = 0.003,
+        random_state: Seed = None,
+    ) -> None:
+        self.checkpoints = checkpoints
+        self.generation = generation
+        self.n_agents = n_agents
+        self.n_steps = n_steps
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def _fit(self, batches: list[Batch]) -> None:
+        population = population_at(self.checkpoints, self.generation)
+        if self.generation is None:
+            nearest = min(self.checkpoints, key=lambda g: abs(np.log((g + 1) / _USUAL_GENERATION)))
+            population = self.checkpoints[nearest]
+        _, games, counts = only_batch(batches, population)
+        n = check_integer(
+            population.n_actions, "The population's number of actions", 2, MAX_ACTIONS
+        )
+        n_steps: Any = self.n_steps
+        if n_steps is None:
+            n_steps = min(int(80 * np.sqrt(len(games))), 1500)
+        check_integer(n_steps, "n_steps", 0)
+        learning_rate = check_real(self.learning_rate, "learning_rate", 0, ends="()")
+
+        sizes = [-count_weights([topology], n) for topology in population.topologies]
+        agents = np.argsort(sizes, kind="stable")[: check_integer(self.n_agents, "n_agents", 1)]
+        rng, networks = make_rng(self.random_state), population.networks
+        inputs, weights = _centred(games).astype("f4"), (counts / counts.sum()).astype("f4")
+        self.networks_ = [
+            _tuned(networks[agent], inputs, weights, n_steps, learning_rate, rng)
+            for agent in agents
+        ]
+        self.generation_, self.n_actions_ = population.generation, n
+
+    def _predict(self, games: Array) -> Array:
+        n = self.n_actions_
+        check_size(games.shape[2:], n)
+        orders = np.array(list(permutations(range(n))))
+        rows, cols = orders[np.indices((len(orders),) * 2).reshape(2, -1)]
+        back = rows.argsort(axis=1)[None]
+        step, parts = max(1, _INPUTS_PER_PASS // len(rows)), []
+        for start in range(0, len(games), step):
+            relabelled = _centred(games[start : start + step])[:, :, rows[..., None], cols[:, None]]
+            inputs = relabelled.swapaxes(1, 2).reshape(-1, 2 * n * n)
+            proba = np.mean([softmax(forward(net, inputs)[1]) for net in self.networks_], axis=0)
+            parts.append(np.take_along_axis(proba.reshape(-1, len(rows), n), back, 2).mean(axis=1))
+        return np.concatenate(parts)
+
+
+def _centred(games: Array) -> Array:
+    # Rounding makes a game in other units the very same input, and so the same fit.
+    centred = unit_payoffs(games).round(9)
+    centred -= centred.mean(axis=(2, 3), keepdims=True)
+    largest = np.abs(centred).max(axis=(2, 3), keepdims=True)
+    return centred / np.where(largest > 0, largest, 1)
+
+
+def _tuned(
+    start: Network,
+    games: Array,
+    weights: Array,
+    n_steps: int,
+    learning_rate: float,
+    rng: np.random.Generator,
+) -> Network:
+    network, log_sharpness = [layer.copy() for layer in start], np.zeros(1, dtype=np.float32)
+    n_games, _, n, _ = games.shape
+    size, orders = min(n_games, _GAMES_PER_STEP), np.array(list(permutations(range(n))))
+
+    def gradients() -> list[Array]:
+        game = rng.choice(n_games, size, replace=False)[:, None]
+        rows, cols = orders[rng.integers(len(orders), size=(2, size))]
+        inputs = games[game[..., None], :, rows[..., None], cols[:, None]].transpose(0, 3, 1, 2)
+        activations, logits = forward(network, inputs.reshape(size, -1))
+        target, sharpness = weights[game, rows] * (n_games / size), np.exp(log_sharpness)
+        error = sharpness * (
+            softmax(sharpness * logits) * target.sum(axis=1, keepdims=True) - target
+        )
+        return [*backward(network, activations, error), (error * logits).sum()]
+
+    descend([*network, log_sharpness], gradients, n_steps, learning_rate)
+    network[-1] *= np.exp(log_sharpness)
+    return network

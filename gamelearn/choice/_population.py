@@ -1,0 +1,208 @@
+"""A population as it stands, as a model of people (Spiliopoulos 2008, section 6)."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.utils.validation import check_is_fitted
+
+from gamelearn._utils.checks import check_option, check_real
+from gamelearn._utils.likelihood import log_likelihood
+from gamelearn._utils.stats import spearman
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.choice._base import ChoiceModel
+from gamelearn.choice._metrics import log_likelihood_score, spearman_score
+from gamelearn.choice._splitter import make_folds
+from gamelearn.choice._views import Batch
+from gamelearn.games import normalize
+from gamelearn.heuristics._rules import share
+from gamelearn.population import Checkpoints, Population
+from gamelearn.population._snapshot import check_size
+
+_SCALES = tuple(tenths / 10 for tenths in range(1, 11))
+_METRICS = {"spearman": spearman_score, "likelihood": log_likelihood_score}
+
+
+class PopulationChoiceModel(ChoiceModel):
+    """The mean play of a population at one generation. It has nothing to fit.
+
+    As in the paper, each game is divided by its largest absolute payoff and multiplied by
+    ``scale``.
+
+    Parameters
+    ----------
+    checkpoints : Checkpoints
+        A learner's ``checkpoints_``.
+    generation : int, optional
+        One of the checkpoints; by default the last.
+    scale : float, default=1.0
+        From 0 to 2.
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from gamelearn import GameSampler, PopulationLearner
+    >>> from gamelearn.choice import GameKFold, spearman_scorer
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> learner = PopulationLearner(n_generations=5_000, random_state=0).fit(GameSampler(3))
+    >>> study = load_haruvy_stahl()
+    >>> search = GridSearchCV(
+    ...     PopulationChoiceModel(learner.checkpoints_),
+    ...     {"generation": [1_000, 5_000], "scale": [0.2, 1.0]},
+    ...     scoring=spearman_scorer,
+    ...     cv=GameKFold(2),
+    ... ).fit(study.games, study.counts)
+    >>> sorted(search.best_params_)
+    ['generation', 'scale']
+    """
+
+    def __init__(
+        self, checkpoints: Checkpoints, generation: int | None = None, scale: float = 1.0
+    ) -> None:
+        self.checkpoints = checkpoints
+        self.generation = generation
+        self.scale = scale
+
+    def _fit(self, batches: list[Batch]) -> None:
+        for batch in batches:
+            self._predict(batch.games[:1])
+
+    def _predict(self, games: Array) -> Array:
+        population = population_at(self.checkpoints, self.generation)
+        return population.predict_proba(check_real(self.scale, "scale", 0, 2) * normalize(games))
+
+    def _needs_fit(self) -> bool:
+        return False
+
+
+class HumanDataScorer(ChoiceModel):
+    """Search for the generation and scale that match human choices best.
+
+    The paper reports the best score on the games that it searched over, which flatters the
+    model. So this also repeats the search without each fold of games, and scores those.
+
+    Parameters
+    ----------
+    checkpoints : Checkpoints
+    generations : sequence of int, optional
+        By default all checkpoints.
+    scales : sequence of float, optional
+        By default 0.1, 0.2 ... 1.
+    scoring : {"spearman", "likelihood"}, default="spearman"
+    cv : int or splitter, optional
+        By default :class:`GameKFold`, with 10 folds or one for each distinct game.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    best_estimator_ : PopulationChoiceModel
+    best_score_ : float
+        In-sample, as in the paper.
+    held_out_score_ : float
+        One score over all games, each predicted by a search that did not see it.
+    cv_results_ : dict of arrays
+        ``params``, ``param_generation``, ``param_scale``, and the in-sample ``mean_test_score``
+        and ``rank_test_score``, under ``GridSearchCV``'s names.
+
+    See Also
+    --------
+    gamelearn.plotting.SearchDisplay : The heat map.
+
+    Examples
+    --------
+    >>> from gamelearn import GameSampler, PopulationLearner
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> learner = PopulationLearner(n_generations=5_000, random_state=0).fit(GameSampler(3))
+    >>> study = load_haruvy_stahl()
+    >>> print(HumanDataScorer(learner.checkpoints_).fit(study.games, study.counts))
+    generation ..., scale ...: spearman ... in-sample, ... held out
+    """
+
+    def __init__(
+        self,
+        checkpoints: Checkpoints,
+        *,
+        generations: Sequence[int] | None = None,
+        scales: Sequence[float] | None = None,
+        scoring: str = "spearman",
+        cv: Any = None,
+    ) -> None:
+        self.checkpoints = checkpoints
+        self.generations = generations
+        self.scales = scales
+        self.scoring = scoring
+        self.cv = cv
+
+    def fit(self, X: GamesLike, y: Any) -> Self:
+        """Search over the grid on the games ``X`` and the counts ``y``."""
+        check_option(self.scoring, "scoring", _METRICS)
+        return super().fit(X, y)
+
+    def score(self, X: GamesLike, y: Any) -> float:
+        """Score the best generation and scale by ``scoring``."""
+        return _METRICS[self.scoring](y, self.predict_proba(X))
+
+    def __str__(self) -> str:
+        if not hasattr(self, "best_params_"):
+            return repr(self)
+        return (
+            f"generation {self.best_params_['generation']:,}, scale {self.best_params_['scale']:g}: "
+            f"{self.scoring} {self.best_score_:.3f} in-sample, {self.held_out_score_:.3f} held out"
+        )
+
+    def _fit(self, batches: list[Batch]) -> None:
+        _, games, counts = only_batch(batches, population_at(self.checkpoints, None))
+        folds = make_folds(self.cv, games, counts)
+        generations = self.checkpoints if self.generations is None else self.generations
+        grid = list(product(generations, _SCALES if self.scales is None else self.scales))
+        if not grid:
+            raise ValueError("generations and scales must each hold at least one value.")
+        models = [PopulationChoiceModel(self.checkpoints, *point) for point in grid]
+        proba = np.array([model.predict_proba(games) for model in models])
+
+        held_out = np.empty_like(proba[0])
+        for train, test in folds:
+            held_out[test] = proba[self._scores(counts[train], proba[:, train]).argmax(), test]
+        scores = self._scores(counts, proba)
+        best, metric = int(scores.argmax()), _METRICS[self.scoring]
+        params = [{"generation": generation, "scale": scale} for generation, scale in grid]
+        self.cv_results_ = {
+            "params": params,
+            **{f"param_{name}": np.array([p[name] for p in params]) for name in params[0]},
+            "mean_test_score": scores,
+            "rank_test_score": rankdata(-scores, method="min"),
+        }
+        self.best_params_, self.best_estimator_ = params[best], models[best]
+        self.best_score_, self.held_out_score_ = (
+            metric(counts, proba[best]),
+            metric(counts, held_out),
+        )
+
+    def _scores(self, counts: Array, proba: Array) -> Array:
+        if self.scoring == "likelihood":
+            return log_likelihood(counts, proba).sum(axis=1) / counts.sum()
+        return np.nan_to_num([spearman(share(counts), candidate) for candidate in proba])
+
+    def _predict(self, games: Array) -> Array:
+        check_is_fitted(self)
+        return self.best_estimator_.predict_proba(games)
+
+
+def population_at(checkpoints: Any, generation: int | None) -> Population:
+    """Return one checkpoint; None is the last."""
+    if not isinstance(checkpoints, Mapping):
+        raise TypeError(
+            f"checkpoints must be a fitted learner's checkpoints_; got {type(checkpoints).__name__}."
+        )
+    if generation is not None and generation not in checkpoints:
+        raise ValueError(f"generation must be one of {list(checkpoints)}; got {generation!r}.")
+    return checkpoints[max(checkpoints) if generation is None else generation]
+
+
+def only_batch(batches: list[Batch], population: Population) -> Batch:
+    """Return the one batch, of the size that the population plays."""
+    for batch in batches:
+        check_size(batch.games.shape[2:], population.n_actions)
+    return batches[0]

@@ -1,0 +1,121 @@
+"""Haruvy and Stahl's mixture of types."""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.likelihood import Parameter, Values
+from gamelearn._utils.stats import softmax
+from gamelearn._utils.typing import Array
+from gamelearn.choice._base import ParametricModel
+from gamelearn.choice._standard import mix_with_uniform
+from gamelearn.choice._views import Batch, unit_payoffs
+from gamelearn.games import swap_players
+from gamelearn.heuristics._rules import level_k, mean_equilibrium, share
+from gamelearn.solvers import nash_equilibria, pure_nash
+from gamelearn.solvers._minor_tables import has_tables
+from gamelearn.solvers._replies import action_values
+
+# Table 1 of Haruvy and Stahl (2000): each type's share and precision. Level 0 has the rest.
+_TYPES = {
+    "level1": (0.310, 0.560),
+    "level2": (0.039, 0.480),
+    "maximax": (0.127, 0.331),
+    "nash": (0.023, 0.902),
+    "worldly": (0.422, 0.248),
+}
+
+
+class _Evidence(NamedTuple):
+    own: Array  # payoffs from 0 to 100
+    other_means: Array
+    equilibrium: Array  # of the opponent
+    values: dict[str, Array]
+
+
+class HaruvyStahl(ParametricModel):
+    """The mixture of types known as HS99 (Haruvy and Stahl 2000, section 2.3).
+
+    Uniform, level-1, level-2, maximax, Nash and worldly types make logit choices on payoffs
+    rescaled to 0-100; see :ref:`hs99`. See :class:`ParametricModel` for the fitted attributes.
+
+    Parameters
+    ----------
+    refit : bool, default=False
+        Estimate the twelve parameters. Otherwise the published values are used, and no fit is
+        needed.
+
+    Examples
+    --------
+    >>> from gamelearn.games import make_symmetric
+    >>> game = make_symmetric([[80, 60, 50], [60, 70, 90], [0, 0, 100]])
+    >>> HaruvyStahl().predict_proba(game).round(3)
+    array([0.156, 0.695, 0.149])
+    """
+
+    parameters: ClassVar = {
+        **{f"share_{name}": Parameter(values[0], 0, 1) for name, values in _TYPES.items()},
+        **{f"precision_{name}": Parameter(values[1], 0, 5) for name, values in _TYPES.items()},
+        "belief_in_level1": Parameter(0.845, 0, 1),
+        "believed_precision": Parameter(0.045, 0, 5),
+    }
+    _n_starts = 1
+
+    def __init__(self, *, refit: bool = False) -> None:
+        self.refit = refit
+
+    def prepare(self, games: Array) -> _Evidence:
+        """Return the payoffs that each type expects."""
+        scaled = 100 * unit_payoffs(games)
+        own, equilibrium = scaled[:, 0], _opponents_equilibrium(games, scaled)
+        values = {
+            "level1": own.mean(axis=2),
+            "level2": action_values(own, level_k(swap_players(games), 1)[1]),
+            "maximax": own.max(axis=2),
+            "nash": action_values(own, equilibrium),
+        }
+        return _Evidence(own, scaled[:, 1].mean(axis=1), equilibrium, values)
+
+    def shares(self, prepared: _Evidence, params: Values) -> Array:
+        """Mix the types."""
+        level1 = softmax(params["believed_precision"] * prepared.other_means)
+        belief = prepared.equilibrium + params["belief_in_level1"] * (level1 - prepared.equilibrium)
+        values = {**prepared.values, "worldly": action_values(prepared.own, belief)}
+        plays = [softmax(params[f"precision_{name}"] * values[name]) for name in _TYPES]
+        return mix_with_uniform([params[f"share_{name}"] for name in _TYPES], np.array(plays))
+
+    def _fit(self, batches: list[Batch]) -> None:
+        if self.refit:
+            super()._fit(batches)
+        else:
+            self.params_ = self._published()
+
+    def _predict(self, games: Array) -> Array:
+        return self.shares(self.prepare(games), self.params_ if self.refit else self._published())
+
+    def _published(self) -> dict[str, float]:
+        return {name: parameter.start for name, parameter in self.parameters.items()}
+
+    def _needs_fit(self) -> bool:
+        return bool(self.refit)
+
+
+def _opponents_equilibrium(games: Array, scaled: Array) -> Array:
+    """Return the mean of the pure equilibrium actions, or else of the mixed equilibria.
+
+    In a symmetric game, only symmetric equilibria count.
+    """
+    is_nash = pure_nash(games)
+    is_symmetric = np.zeros(len(games), dtype=bool)
+    if games.shape[2] == games.shape[3]:
+        is_symmetric = np.isclose(scaled[:, 0], scaled[:, 1].mT).all(axis=(1, 2))
+        is_nash[is_symmetric] &= np.eye(games.shape[2], dtype=bool)
+    weights = is_nash.any(axis=1).astype(float)
+    mixed = np.flatnonzero(~weights.any(axis=1) & is_symmetric)
+    if mixed.size and has_tables(*games.shape[2:]):
+        found = nash_equilibria(games[mixed])
+        mirrored = np.isclose(found.row, found.col).all(axis=1)
+        np.add.at(weights, mixed[found.game[mirrored]], found.col[mirrored])
+    if (rest := ~weights.any(axis=1)).any():
+        weights[rest] = mean_equilibrium(games[rest])[1]
+    return share(weights)

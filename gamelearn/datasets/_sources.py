@@ -1,0 +1,73 @@
+"""Finding the tables of payoffs and of play among the files that a user points to."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from gamelearn._utils.tables import Sheet
+from gamelearn._utils.tidy import Tidy, find_tables, header_merit, load_sheets
+from gamelearn.games import Game
+from gamelearn.games._tidy import PAYOFF_COLUMNS, game_keys, games_from_tidy
+
+_SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm"
+
+
+def load_all(sources: tuple[Any, ...], names: Collection[str]) -> list[Sheet]:
+    """Return the sheets of some files, folders and DataFrames."""
+    if not sources:
+        raise ValueError("Pass at least one file, folder or DataFrame.")
+    sheets = []
+    for source in sources:
+        if hasattr(source, "columns") or not Path(source).is_dir():
+            sheets += load_sheets(source, names)
+            continue
+        paths = sorted(p for p in Path(source).iterdir() if p.suffix.lower() in _SUFFIXES)
+        if not (paths := [path for path in paths if not path.name.startswith((".", "~$"))]):
+            raise ValueError(f"{source} holds no .csv or .xlsx file.")
+        sheets += [sheet for path in paths for sheet in load_sheets(path, names)]
+    return sheets
+
+
+def one_table(sheets: list[Sheet], what: str, *headers: Collection[str]) -> Tidy:
+    """Return the one table with the columns of one of ``headers``."""
+    for columns in headers:
+        tables = list(find_tables(sheets, columns))
+        if len(tables) > 1:
+            places = " and ".join(table.sheet.name for table in tables[:2])
+            raise ValueError(f"There are tables of {what} in both {places}; expected one.")
+        if tables:
+            return tables[0]
+    wanted = " or ".join(", ".join(columns) for columns in headers)
+    message = f"Found no table of {what}: it needs a header with the columns {wanted}."
+    if sheets:
+        best = max(sheets, key=lambda sheet: header_merit(sheet.lines, headers[0]))
+        start = f"starts with {', '.join(best.lines[0].cells)[:80]!r}" if best.lines else "is empty"
+        message += f" The closest, {best.name}, {start}."
+    raise ValueError(message)
+
+
+def read_games(sheets: list[Sheet]) -> dict[tuple[str, str], Game]:
+    """Return the games of the table of payoffs."""
+    return games_from_tidy(one_table(sheets, "payoffs", PAYOFF_COLUMNS))
+
+
+def games_of(table: Tidy, games: dict[tuple[str, str], Game]) -> list[tuple[str, str]]:
+    """Return the key in ``games`` of each record. The study, or a lone game, may go unnamed."""
+    keys, found = game_keys(table), {}
+    for record, key in enumerate(keys):
+        if key in found:
+            continue
+        matches = [key] if key in games else [k for k in games if _fits(key, k)]
+        if len(matches) != 1:
+            problem = (
+                "needs a study or game column" if matches else "is not in the table of payoffs"
+            )
+            name = table.labels("game")[record]
+            raise ValueError(f"{table.where(record)}: the game {name!r} {problem}.")
+        found[key] = matches[0]
+    return [found[key] for key in keys]
+
+
+def _fits(key: tuple[str, str], known: tuple[str, str]) -> bool:
+    (study, game), (known_study, known_game) = key, known
+    return (not study or known_study in ("", study)) and (not game or game == known_game)

@@ -1,0 +1,94 @@
+"""Counting the choices in a table, whether it lists counts or single choices."""
+
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.tidy import Tidy
+from gamelearn._utils.typing import Array
+from gamelearn.games import Game
+from gamelearn.games._tidy import label_key
+
+_KNOWN = "study", "game", "player", "action", "count"
+_SHARES = "share", "shares", "proportion", "probability", "percent", "percentage", "frequency"
+_ROLES = {"row": 0, "r": 0, "row player": 0, "col": 1, "column": 1, "c": 1, "column player": 1}
+
+
+class Choice(NamedTuple):
+    """What one record says. Choices with the same ``cell`` and ``role`` are counted together."""
+
+    record: int
+    cell: Hashable
+    game: Game
+    role: int
+    action: str
+
+
+def tally(
+    table: Tidy, choices: Sequence[Choice], used: Collection[str] = ()
+) -> dict[tuple[Any, int], Array]:
+    """Return the counts of each cell and role. ``used`` names the columns that make the cells.
+
+    Lines that differ in a further column, such as a session, are pooled.
+    """
+    others = [cells for name, cells in table.columns.items() if name not in (*_KNOWN, *used)]
+    is_counted = "count" in table
+    is_by_person = not is_counted and ("subject" in table or "pair" in used)
+    counts = table.counts()
+    tallies: dict[tuple[Any, int], Array] = {}
+    seen: dict[tuple[Any, ...], int] = {}
+    for record, cell, game, role, label in choices:
+        labels = (game.row_labels, game.col_labels)[role]
+        action = _action_index(table, record, label, labels)
+        line = cell, role, None if is_by_person else action, *(cells[record] for cells in others)
+        if (is_counted or is_by_person) and (first := seen.setdefault(line, record)) != record:
+            raise ValueError(
+                f"{table.where(record)} is a duplicate of line {table.numbers[first]}."
+            )
+        tallies.setdefault((cell, role), np.zeros(len(labels), dtype=np.int64))[action] += counts[
+            record
+        ]
+    if not is_counted and not is_by_person and "action" in table:
+        _check_single_choices(table, used, max(own.max() for own in tallies.values()))
+    return tallies
+
+
+def read_roles(table: Tidy) -> list[int]:
+    """Return 0 for each record of a row player, and 1 for a column player."""
+    labels = [label_key(label) for label in table.labels("player", "row")]
+    roles = dict(_ROLES)
+    if ("0" in labels) != ("2" in labels):  # a lone 1 could be either player
+        roles |= {"0": 0, "1": 1} if "0" in labels else {"1": 0, "2": 1}
+    for record, label in enumerate(labels):
+        if label not in roles:
+            raise ValueError(
+                f"{table.where(record)}: the player must be row or col; got {label!r}."
+            )
+    return [roles[label] for label in labels]
+
+
+def _action_index(table: Tidy, record: int, label: str, labels: tuple[str, ...]) -> int:
+    if label in labels:
+        return labels.index(label)
+    keys = [label_key(known) for known in labels]
+    if label_key(label) not in keys:
+        raise ValueError(
+            f"{table.where(record)}: unknown action {label!r}; this player's actions are "
+            f"{', '.join(labels[:20])}."
+        )
+    return keys.index(label_key(label))
+
+
+def _check_single_choices(table: Tidy, used: Collection[str], largest_tally: int) -> None:
+    """Refuse to count each line as one choice if another column might hold the counts."""
+    if shares := [name for name in _SHARES if name in table]:
+        raise ValueError(
+            f"{table.sheet.name} has a {shares[0]} column, but counts are needed, not shares: "
+            "add a count column with the number of subjects who chose each action."
+        )
+    if largest_tally < 2 or set(table.columns) - {*_KNOWN, *used}:
+        raise ValueError(
+            f"{table.sheet.name} needs a count column or, if each line is one choice, a subject "
+            f"column; it has {', '.join(table.columns)}."
+        )

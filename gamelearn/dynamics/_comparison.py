@@ -1,0 +1,205 @@
+"""Several dynamics and initial conditions side by side."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from gamelearn._utils.checks import check_integer
+from gamelearn._utils.random import make_rng, resolve_seed
+from gamelearn._utils.stats import bootstrap_means
+from gamelearn._utils.typing import GamesLike, Seed
+from gamelearn.dynamics._base import Dynamic, IdentificationWarning
+from gamelearn.dynamics._regions import region_probabilities
+from gamelearn.dynamics._rules import EWA, LBRIAE, ErevRoth, MentalReplicator
+from gamelearn.dynamics._runs import Run, as_arguments, as_runs
+
+DYNAMICS = {"mr": MentalReplicator, "erev_roth": ErevRoth, "ewa": EWA, "lbriae": LBRIAE}
+FORECASTING_INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled"
+
+
+def make_dynamics(
+    initials: Sequence[str] | Mapping[str, Any] = FORECASTING_INITIALS,
+    *,
+    payoff_range: tuple[float, float] | None = None,
+) -> dict[str, Dynamic]:
+    """Return the four dynamics under each initial condition, with names such as "ewa/hs99".
+
+    Parameters
+    ----------
+    initials : sequence of str, or mapping of names to initial conditions
+        By default all named ones but "actual", which cannot forecast a new group.
+    payoff_range : (float, float), optional
+
+    Returns
+    -------
+    models : dict of Dynamic
+
+    Examples
+    --------
+    >>> list(make_dynamics({"even": [0.5, 0.5]}))
+    ['mr/even', 'erev_roth/even', 'ewa/even', 'lbriae/even']
+    """
+    named = initials if isinstance(initials, Mapping) else {name: name for name in initials}
+    return {
+        f"{dynamic}/{name}": kind(initial=initial, payoff_range=payoff_range)
+        for dynamic, kind in DYNAMICS.items()
+        for name, initial in named.items()
+    }
+
+
+def forecast(
+    models: Mapping[str, Dynamic],
+    game: GamesLike,
+    n_runs: int = 10_000,
+    *,
+    n_players: int | tuple[int, int] = 25,
+    n_periods: int = 12,
+    random_state: Seed = 0,
+) -> pd.DataFrame:
+    """Say where a group ends up, and with what chance, under each model.
+
+    Parameters
+    ----------
+    models : mapping of str to Dynamic
+        For example, :func:`make_dynamics`.
+    game, n_runs, n_players, n_periods, random_state
+        See :meth:`Dynamic.simulate`. A :class:`~gamelearn.games.Game` lends its labels.
+
+    Returns
+    -------
+    DataFrame
+        Columns ``model``, ``player`` ("row" for a lone population), ``region`` (each action, and
+        then "central"), ``probability`` and its Monte Carlo ``std_err``.
+
+    Examples
+    --------
+    >>> forecast({"ewa": EWA()}, [[90, 0], [60, 60]]).round(1)
+      model player   region  probability  std_err
+    0   ewa    row        1          0.0      0.0
+    1   ewa    row        2          1.0      0.0
+    2   ewa    row  central          0.0      0.0
+    """
+    seed, tables = resolve_seed(random_state), []
+    for name, model in models.items():
+        runs = model.simulate(
+            game, n_runs, n_players=n_players, n_periods=n_periods, random_state=seed
+        )
+        for player, own in zip(("row", "col"), runs if isinstance(runs, tuple) else [runs]):
+            labels = getattr(game, f"{player}_labels", map(str, range(1, own.shape[2] + 1)))
+            proba, error = region_probabilities(own[:, -1], return_std=True)
+            head = {"model": name, "player": player, "region": [*labels, "central"]}
+            tables.append(pd.DataFrame({**head, "probability": proba, "std_err": error}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def goodness_of_fit(
+    models: Mapping[str, Dynamic],
+    games: GamesLike,
+    runs: Any,
+    *,
+    names: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Measure models one period ahead, as they stand (Haruvy and Stahl 2000, Tables 2 and 3).
+
+    Parameters
+    ----------
+    models : mapping of str to Dynamic
+    games, runs
+        See :meth:`Dynamic.fit`.
+    names : sequence of str, optional
+        The name of each run's game. By default, distinct games are numbered from 1.
+
+    Returns
+    -------
+    DataFrame
+        For each ``model``, ``periods`` ("first" or "later") and ``game``: ``log_likelihood`` and
+        ``chi_square``, summed over periods and averaged over runs, and ``rmse``. The game "total"
+        has their sum, mean and root mean square over games.
+    """
+    if names is None:
+        keys = pd.Series([run.game.tobytes() for run in as_runs(games, runs)])
+        names = (pd.factorize(keys)[0] + 1).astype(str).tolist()
+    lines = pd.concat(
+        model.evaluate(games, runs).assign(model=name) for name, model in models.items()
+    )
+    lines["periods"] = np.where(lines["period"] == 1, "first", "later")
+    lines["game"] = np.asarray(names)[lines["run"]]
+    keys, sums = ["model", "periods"], {"log_likelihood": "sum", "chi_square": "sum", "mse": "mean"}
+    by_run = lines.groupby([*keys, "game", "run"], sort=False).agg(sums)
+    by_game = by_run.groupby([*keys, "game"], sort=False).mean().reset_index()
+    totals = by_game.groupby(keys, sort=False).agg({**sums, "chi_square": "mean"}).reset_index()
+    table = pd.concat([by_game, totals.assign(game="total")], ignore_index=True)
+    return table.assign(rmse=np.sqrt(table["mse"])).drop(columns="mse")
+
+
+def horse_race(
+    models: Mapping[str, Dynamic],
+    games: GamesLike,
+    runs: Any,
+    *,
+    n_splits: int = 5,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Fit each model without each fold of runs, and rank the models on those folds.
+
+    If a model starts from the actual first period, all are scored from period 2 on.
+
+    Parameters
+    ----------
+    models : mapping of str to Dynamic
+    games, runs
+        See :meth:`Dynamic.fit`.
+    n_splits : int, default=5
+    random_state : int or numpy generator, default=0
+    n_jobs : int, optional
+        The number of workers, as in joblib.
+
+    Returns
+    -------
+    DataFrame
+        A line per ``model``, best first. ``nll`` is the negative log-likelihood per choice, and
+        ``gap`` its excess over the best model's, with the 95% interval ``low`` to ``high`` from
+        resampling runs. ``rmse`` is that of the shares, and ``chi_square`` is per period.
+    """
+    observed, seed = as_runs(games, runs), resolve_seed(random_state)
+    if len(observed) < check_integer(n_splits, "n_splits", 2):
+        raise ValueError(
+            f"Too few runs to cross-validate: {len(observed)} for n_splits={n_splits}."
+        )
+    first = max(model._first_forecast() for model in models.values())
+    if max(len(run.counts[0]) for run in observed) < first:
+        raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
+    fold_of = make_rng(seed).permutation(len(observed)) % n_splits
+    parts = joblib.Parallel(n_jobs)(
+        joblib.delayed(_held_out)(name, model, observed, fold_of == fold)
+        for name, model in models.items()
+        for fold in range(n_splits)
+    )
+    lines = pd.concat(parts).query(f"period >= {first}")
+    by_run = lines.pivot_table(["log_likelihood", "n_choices"], "model", "run", "sum").loc[
+        list(models)
+    ]
+    loss, sizes = -by_run["log_likelihood"].to_numpy(), by_run["n_choices"].to_numpy()[0]
+    nll = loss.sum(axis=1) / sizes.sum()
+    low, high = bootstrap_means(loss - loss[nll.argmin()], sizes, seed)
+    means = lines.groupby("model", sort=False)[["mse", "chi_square"]].mean()
+    ranking = {"model": list(models), "nll": nll, "gap": nll - nll.min(), "low": low, "high": high}
+    errors = {
+        "rmse": np.sqrt(means["mse"].to_numpy()),
+        "chi_square": means["chi_square"].to_numpy(),
+    }
+    return pd.DataFrame(ranking | errors).sort_values("nll", kind="stable", ignore_index=True)
+
+
+def _held_out(name: str, model: Dynamic, runs: list[Run], is_test: Any) -> pd.DataFrame:
+    train, test = ([runs[i] for i in np.flatnonzero(mask)] for mask in (~is_test, is_test))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", IdentificationWarning)  # only predictions matter here
+        lines = clone(model).fit(*as_arguments(train)).evaluate(*as_arguments(test))
+    return lines.assign(model=name, run=np.flatnonzero(is_test)[lines["run"]])

@@ -1,0 +1,105 @@
+"""Following observed runs, one period ahead."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from math import comb, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax, logsumexp
+from scipy.stats import multinomial
+
+from gamelearn._utils.likelihood import log_likelihood
+from gamelearn._utils.random import make_rng
+from gamelearn._utils.typing import Array
+from gamelearn.dynamics._arena import first_proba, make_arena
+from gamelearn.dynamics._feedback import Feedback
+from gamelearn.dynamics._play import Populations, Rule, observed
+from gamelearn.dynamics._runs import Block
+
+_MAX_OUTCOMES = 1000
+_MAX_KEPT_OUTCOMES = 16  # beyond this, keeping the feedback costs more memory than it saves time
+
+
+class Forecasts(NamedTuple):
+    """Each period's predictions, given the earlier periods."""
+
+    proba: list[Array]  # for each population, (n_runs, n_periods, n_actions)
+    log_likelihood: Array  # (n_runs, n_periods)
+
+
+class Filter:
+    """Holds what does not depend on a dynamic's parameters, so that a fit computes it once.
+
+    A sampled period 0 is not observed. Each run is then followed under every outcome of that
+    period, or under a fixed sample of them, and the outcomes are weighed by Bayes' rule.
+    """
+
+    def __init__(self, block: Block, initial: Any, payoff_range: Any) -> None:
+        self._arena = make_arena(block.game, len(block.counts), payoff_range)
+        self._sizes = [int(own[0, 0].sum()) for own in block.counts]
+        self._n_runs, name = len(block.places), initial if isinstance(initial, str) else None
+        first = first_proba(initial, self._arena)
+        self._period0: list[Array] | None = None
+        self._log_prior = np.zeros(1)
+        if name == "actual":
+            first = [own[:, 0] / size for own, size in zip(block.counts, self._sizes)]
+        elif name == "period0":
+            self._period0 = [own[None] for own in first]
+        elif name == "period0_sampled":
+            self._period0, self._log_prior = _outcomes(first, self._sizes)
+        self._first, self._counts = first, block.counts
+        self._kept = list(self._feedback()) if len(self._log_prior) <= _MAX_KEPT_OUTCOMES else None
+
+    def __call__(self, rule: Rule) -> Forecasts:
+        n_runs, n_outcomes = self._n_runs, len(self._log_prior)
+        populations = Populations(rule, self._arena, self._first, n_runs * n_outcomes)
+        steps = [tuple(populations.proba)] if self._period0 is None else []
+        for feedback in self._kept or self._feedback():
+            populations.learn(feedback)
+            steps.append(tuple(populations.proba))
+        # Each population's probabilities, by period, run, outcome of period 0, and action.
+        proba = [
+            np.array([own.T for own in side]).mT.reshape(len(steps), n_runs, n_outcomes, -1)
+            for side in zip(*steps)
+        ]
+        fit = np.zeros(proba[0].shape[:-1])
+        for own, counts in zip(proba, self._counts):
+            populations.check(own)
+            fit += log_likelihood(counts.swapaxes(0, 1)[:, :, None], own)
+        log_weights = self._log_prior + np.concatenate([fit[:1] * 0, fit[:-1].cumsum(axis=0)])
+        log_weights = log_softmax(log_weights, axis=2)
+        means = [np.einsum("tro,troa->rta", np.exp(log_weights), own) for own in proba]
+        return Forecasts(means, logsumexp(log_weights + fit, axis=2).T)
+
+    def _feedback(self) -> Iterator[list[Feedback]]:
+        """Yield what is seen after period 0, if there is one, and after all periods but the last."""
+        if self._period0 is not None:
+            tiled = [np.tile(own.T, self._n_runs).T for own in self._period0]
+            yield observed(self._arena, tiled, self._sizes[0])
+        for period in range(self._counts[0].shape[1] - 1):
+            counts = [
+                own[:, period].T.repeat(len(self._log_prior), axis=1).T for own in self._counts
+            ]
+            # A run that has ended learns from made-up play, which nothing reads.
+            counts = [own + ~own.any(axis=1, keepdims=True) for own in counts]
+            totals = [own.sum(axis=1, keepdims=True) for own in counts]
+            yield observed(self._arena, [own / n for own, n in zip(counts, totals)], totals[0])
+
+
+def _outcomes(proba: list[Array], sizes: list[int]) -> tuple[list[Array], Array]:
+    """Return each population's shares in the outcomes of a period, and their log-chances."""
+    if prod(comb(n + len(p) - 1, n) for p, n in zip(proba, sizes)) > _MAX_OUTCOMES:
+        rng = make_rng(0)
+        shares = [rng.multinomial(n, p, _MAX_OUTCOMES) / n for p, n in zip(proba, sizes)]
+        return shares, np.full(_MAX_OUTCOMES, -np.log(_MAX_OUTCOMES))
+    ways = [_compositions(n, len(p)) for p, n in zip(proba, sizes)]
+    picks = np.indices([len(own) for own in ways]).reshape(len(ways), -1)
+    counts = [own[pick] for own, pick in zip(ways, picks)]
+    log_chance = np.sum([multinomial.logpmf(*each) for each in zip(counts, sizes, proba)], axis=0)
+    return [own / n for own, n in zip(counts, sizes)], log_chance
+
+
+def _compositions(total: int, n_parts: int) -> Array:
+    bars = np.array(list(combinations(range(total + n_parts - 1), n_parts - 1)))
+    return np.diff(bars, prepend=-1, append=total + n_parts - 1) - 1

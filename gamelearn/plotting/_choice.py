@@ -1,0 +1,146 @@
+"""Pictures of models held against human choices."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from gamelearn.choice import Comparison, HumanDataScorer
+from gamelearn.choice._metrics import flatten
+from gamelearn.plotting._base import Display, color, legend_above, literal
+
+_HATCHES = "", "///", "...", "xxx", "\\\\\\", "++"
+
+
+class SearchDisplay(Display):
+    """A heat map of the in-sample score over generations and scales; a star marks the best.
+
+    Parameters
+    ----------
+    cv_results : dict
+        The ``cv_results_`` of a :class:`~gamelearn.choice.HumanDataScorer`, or of a
+        ``GridSearchCV`` over ``generation`` and ``scale``.
+    label : str, default="Score"
+    """
+
+    def __init__(self, cv_results: dict[str, Any], *, label: str = "Score") -> None:
+        self.cv_results, self.label = cv_results, label
+
+    @classmethod
+    def from_estimator(cls, search: Any, *, ax: Any = None) -> Self:
+        """Draw a fitted search."""
+        label = "Mean held-out score"
+        if isinstance(search, HumanDataScorer):
+            label = f"In-sample {search.scoring}"
+        return cls(search.cv_results_, label=label).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        points = pd.DataFrame(self.cv_results["params"]).assign(
+            z=self.cv_results["mean_test_score"]
+        )
+        grid = points.pivot_table("z", "scale", "generation", "max")
+        image = ax.imshow(grid, origin="lower", aspect="auto", cmap="cividis")
+        row, col = np.unravel_index(np.nanargmax(grid), grid.shape)
+        ax.plot(col, row, marker="*", color="black", markersize=10)
+        ticks = range(0, grid.shape[1], -(-grid.shape[1] // 7))
+        ax.set_xticks(ticks, [f"{grid.columns[i]:,}" for i in ticks], rotation=45, ha="right")
+        ax.set_yticks(range(len(grid)), [f"{scale:g}" for scale in grid.index])
+        ax.set(xlabel="Generation", ylabel="Scale")
+        ax.figure.colorbar(image, ax=ax, label=self.label)
+
+
+class RankingDisplay(Display):
+    """Each model's held-out loss beyond the best model's, with its 95% interval.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The ``table`` of :func:`~gamelearn.choice.compare_models`, or the result of
+        :func:`~gamelearn.dynamics.horse_race`.
+    """
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.table = table
+
+    def _draw(self, ax: Any) -> None:
+        places = np.arange(len(self.table))
+        ax.hlines(places, self.table["low"], self.table["high"], color=color(0))
+        ax.plot(self.table["gap"], places, "o", color=color(0), markersize=5)
+        ax.axvline(0, color="0.7", linewidth=0.8, zorder=0)
+        ax.set_yticks(places, map(literal, self.table["model"]), fontsize="small")
+        ax.set(xlabel="Extra held-out loss per choice", ylim=(len(places) - 0.5, -0.5))
+
+
+class CalibrationDisplay(Display):
+    """Observed against predicted shares, with a point for each action of each game.
+
+    Parameters
+    ----------
+    counts, proba : array-like of shape (n_games, n_actions), or lists of mixed lengths
+    """
+
+    def __init__(self, counts: Any, proba: Any) -> None:
+        self.counts, self.proba = counts, proba
+
+    @classmethod
+    def from_comparison(
+        cls, comparison: Comparison, model: str | None = None, *, ax: Any = None
+    ) -> Self:
+        """Draw the held-out predictions of a model; by default the best one."""
+        name = comparison.table["model"].iloc[0] if model is None else model
+        return cls(comparison.counts, comparison.predictions[name]).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        _, observed, predicted = flatten(self.counts, self.proba)
+        is_crowded = len(observed) > 1000
+        ax.plot([0, 1], [0, 1], color="0.6", linestyle="--", linewidth=1)
+        size, alpha = (5, 0.25) if is_crowded else (18, 0.7)
+        ax.scatter(predicted, observed, size, color(0), alpha=alpha, lw=0, rasterized=is_crowded)
+        ax.set(xlabel="Predicted share", ylabel="Observed share", aspect="equal")
+
+
+class PredictionDisplay(Display):
+    """Bars of the share of each action, or of each region of a forecast, under several models.
+
+    Parameters
+    ----------
+    shares : DataFrame
+        A line per model, and a column per action or region.
+    label : str, default="Probability"
+    """
+
+    def __init__(self, shares: pd.DataFrame, *, label: str = "Probability") -> None:
+        self.shares, self.label = shares, label
+
+    @classmethod
+    def from_forecast(cls, forecast: pd.DataFrame, player: str = "row", *, ax: Any = None) -> Self:
+        """Draw one population's part of a :func:`~gamelearn.dynamics.forecast`."""
+        return cls(by_region(forecast, player), label="Chance of ending in the region").plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        shares = self.shares
+        if shares.shape[1] > len(_HATCHES):
+            kept = np.sort(np.argsort(-shares.mean().to_numpy())[: len(_HATCHES) - 1])
+            shares = shares.iloc[:, kept]
+            shares = pd.concat([shares, (1 - shares.sum(axis=1)).rename("others")], axis=1)
+        places, left = np.arange(len(shares)), np.zeros(len(shares))
+        for index, (name, widths) in enumerate(shares.items()):
+            look = {"color": color(index), "hatch": _HATCHES[index], "edgecolor": "white", "lw": 0}
+            ax.barh(places, widths, left=left, label=literal(name, 14), **look)
+            left = left + widths.to_numpy()
+        size = "small" if len(shares) < 14 else "x-small"
+        ax.set_yticks(places, [literal(name, 28) for name in shares.index], fontsize=size)
+        ax.set(xlabel=self.label, xlim=(0, 1), ylim=(len(places) - 0.5, -0.5))
+        legend_above(ax, n_columns=2 if max(len(str(name)) for name in shares) > 7 else 4)
+
+
+def by_region(forecast: pd.DataFrame, player: str) -> pd.DataFrame:
+    """Return one population's forecast with a line per model and a column per region."""
+    own = forecast[forecast["player"] == player]
+    if own.empty:
+        raise ValueError(f"This forecast has no player {player!r}.")
+    models = own["model"].unique()
+    proba = own["probability"].to_numpy().reshape(len(models), -1)
+    return pd.DataFrame(
+        proba, pd.Index(models, name="model"), own["region"][: proba.shape[1]].tolist()
+    )

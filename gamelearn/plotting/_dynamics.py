@@ -1,0 +1,183 @@
+"""Pictures of repeated play."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.dynamics import Dynamic, region_probabilities
+from gamelearn.dynamics._arena import read_game
+from gamelearn.dynamics._regions import region_weights
+from gamelearn.games._validation import check_counts
+from gamelearn.plotting._base import Display, color, legend_above, line_style, literal
+
+_CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+_MAX_SERIES = 8
+
+
+class _SimplexDisplay(Display):
+    """Draws on the triangle of the shares of three actions."""
+
+    labels: Sequence[str]
+
+    def _draw_triangle(self, ax: Any) -> None:
+        ax.fill(*_CORNERS.T, fill=False, edgecolor="black", linewidth=1)
+        places = ((-0.04, -0.06), "left"), ((1.04, -0.06), "right"), ((0.5, 0.91), "center")
+        for label, (place, side) in zip(self.labels, places):
+            ax.text(*place, f"All {literal(label, 16)}", ha=side, va="center")
+        ax.set(aspect="equal", xlim=(-0.06, 1.06), ylim=(-0.1, 0.96))
+        ax.set_axis_off()
+
+
+class PhaseDisplay(_SimplexDisplay):
+    """Basins of attraction, their separatrix, and mean paths (Haruvy and Stahl 2000, Figure 3).
+
+    Parameters
+    ----------
+    paths : ndarray of shape (n_starts, n_periods, 3)
+        From :meth:`~gamelearn.dynamics.Dynamic.mean_paths`, with starts that cover the simplex.
+    labels : sequence of str, default=("A", "B", "C")
+    """
+
+    def __init__(self, paths: Array, *, labels: Sequence[str] = "ABC") -> None:
+        self.paths, self.labels = _shares(paths, 3), labels
+
+    @classmethod
+    def from_estimator(
+        cls, dynamic: Dynamic, game: GamesLike, *, n_players: int = 25, ax: Any = None
+    ) -> Self:
+        """Follow a dynamic without noise from all over a symmetric 3x3 game, and draw it."""
+        paths = phase_paths(dynamic, game, n_players)
+        return cls(paths, labels=getattr(game, "row_labels", "ABC")).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        starts, basins = self.paths[:, 0] @ _CORNERS, region_weights(self.paths[:, -1])
+        names = [*(f"Ends at {literal(label, 12)}" for label in self.labels), "Ends central"]
+        for index in np.flatnonzero(basins.any(axis=0)):
+            inside = basins[:, index]
+            ax.tricontourf(*starts.T, inside, [0.5, 1.5], colors=[color(index)], alpha=0.25)
+            if inside.min() < 0.5:
+                ax.tricontour(*starts.T, inside, [0.5], colors="black", linewidths=1.4)
+            ends = np.unique((self.paths[inside > 0.5, -1] @ _CORNERS).round(2), axis=0)
+            marker = line_style(index)["marker"]
+            ax.plot(*ends.T, marker, color=color(index), mec="black", label=names[index], zorder=3)
+        for point in _grid(7, margin=0.04) @ _CORNERS:
+            path = self.paths[np.linalg.norm(starts - point, axis=1).argmin()] @ _CORNERS
+            ax.plot(*path.T, color="0.35", linewidth=0.5)
+            step = path[1] - path[0]
+            ax.arrow(*path[0], *(1e-3 * step), head_width=0.018, color="0.25", linewidth=0)
+        self._draw_triangle(ax)
+        legend_above(ax, n_columns=2)
+
+
+class RegionDisplay(_SimplexDisplay):
+    """The four regions of equal size (Figure 2), and where runs ended.
+
+    Parameters
+    ----------
+    play : array-like of shape (n_runs, 3), optional
+        Counts or shares in the last period.
+    labels : sequence of str, default=("A", "B", "C")
+    """
+
+    def __init__(self, play: ArrayLike | None = None, *, labels: Sequence[str] = "ABC") -> None:
+        self.play = None if play is None else _shares(np.asarray(play)[:, None], 3)[:, 0]
+        self.labels = labels
+
+    def _draw(self, ax: Any) -> None:
+        regions = [(_CORNERS + corner) / 2 for corner in _CORNERS]
+        regions.append((_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2)
+        names = [*(literal(label, 10) for label in self.labels), "central"]
+        if self.play is not None:
+            names = [f"{n}\n{p:.1%}" for n, p in zip(names, region_probabilities(self.play))]
+            points, counts = np.unique(self.play.round(3), axis=0, return_counts=True)
+            sizes = 2 + 70 * counts / counts.max()
+            ax.scatter(*(points @ _CORNERS).T, sizes, "black", alpha=0.5, lw=0, zorder=2)
+        for index, (region, name) in enumerate(zip(regions, names)):
+            ax.fill(*region.T, color=color(index), alpha=0.2, edgecolor="none")
+            ax.text(*region.mean(axis=0), name, ha="center", va="center")
+        ax.fill(*regions[-1].T, fill=False, edgecolor="black", linewidth=0.8)
+        self._draw_triangle(ax)
+
+
+class PathDisplay(_SimplexDisplay):
+    """Simulated and observed paths on the simplex. A ring marks a start, and a dot an end.
+
+    Parameters
+    ----------
+    simulated : array-like of shape (n_runs, n_periods, 3)
+        The first 30 are drawn.
+    observed : sequence of array-like of shape (n_periods, 3), optional
+    labels : sequence of str, default=("A", "B", "C")
+    """
+
+    def __init__(
+        self, simulated: Any, observed: Any = (), *, labels: Sequence[str] = "ABC"
+    ) -> None:
+        self.simulated, self.labels = _shares(simulated[:30], 3), labels
+        self.observed = [_shares([run], 3)[0] for run in observed]
+
+    def _draw(self, ax: Any) -> None:
+        kinds = ("Simulated", self.simulated, 0.6, 0.5), ("Observed", self.observed, 1.8, 1.0)
+        for index, (name, runs, width, alpha) in enumerate(kinds):
+            look = {"color": color(index), "alpha": alpha}
+            for number, run in enumerate(runs):
+                path = run @ _CORNERS
+                ax.plot(*path.T, linewidth=width, label=None if number else name, **look)
+                ax.plot(*path[0], "o", markersize=4, markerfacecolor="white", **look)
+                ax.plot(*path[-1], "o", markersize=4, **look)
+        self._draw_triangle(ax)
+        legend_above(ax)
+
+
+class SharesDisplay(Display):
+    """Each action's mean share over time, in a band that holds 80% of the runs.
+
+    Parameters
+    ----------
+    runs : array-like of shape (n_runs, n_periods, n_actions)
+        Of more than eight actions, the eight most played are drawn.
+    labels : sequence of str, optional
+    """
+
+    def __init__(self, runs: ArrayLike, *, labels: Sequence[str] | None = None) -> None:
+        self.runs, self.labels = _shares(runs, None), labels
+
+    def _draw(self, ax: Any) -> None:
+        mean, (low, high) = self.runs.mean(axis=0), np.percentile(self.runs, [10, 90], axis=0)
+        periods = np.arange(1, len(mean) + 1)
+        for index, action in enumerate(np.sort(np.argsort(-mean.sum(axis=0))[:_MAX_SERIES])):
+            label = literal(action + 1 if self.labels is None else self.labels[action], 14)
+            ax.fill_between(
+                periods, low[:, action], high[:, action], color=color(index), alpha=0.15, lw=0
+            )
+            ax.plot(periods, mean[:, action], label=label, **line_style(index, len(periods)))
+        ax.set(xlabel="Period", ylabel="Share of players", ylim=(0, 1))
+        ax.locator_params(axis="x", integer=True)
+        legend_above(ax)
+
+
+def phase_paths(dynamic: Dynamic, game: GamesLike, n_players: int) -> Array:
+    """Return the mean paths behind a phase diagram."""
+    if (shape := read_game(game).shape[1:]) != (3, 3):
+        raise ValueError(f"A phase diagram needs a 3x3 game; got {shape[0]}x{shape[1]}.")
+    return dynamic.mean_paths(game, _grid(120, margin=1e-3), n_players=n_players, n_periods=60)
+
+
+def _grid(steps: int, margin: float) -> Array:
+    points = [(i, j, steps - i - j) for i in range(steps + 1) for j in range(steps + 1 - i)]
+    return margin + (1 - 3 * margin) * np.array(points) / steps
+
+
+def _shares(runs: Any, n_actions: int | None) -> Array:
+    shape = np.shape(runs)
+    if len(shape) != 3 or 0 in shape or n_actions not in (None, shape[2]):
+        raise ValueError(
+            f"Runs must have shape (n_runs, n_periods, {n_actions or 'n_actions'}); got {shape}."
+        )
+    counts = check_counts(runs, shape, shares=True)
+    if not counts.any(axis=2).all():
+        raise ValueError("A run has a missing period, in which nobody chose.")
+    return counts / counts.sum(axis=2, keepdims=True)
