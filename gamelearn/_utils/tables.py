@@ -6,11 +6,10 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import islice
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import charset_normalizer
 
 from gamelearn._utils.files import write_text
 from gamelearn._utils.typing import FilePath
@@ -40,18 +39,17 @@ class Sheet(NamedTuple):
 
 def read_text(path: FilePath) -> str:
     """Return the text of a file."""
-    _check_size(path)
+    from bs4 import UnicodeDammit
+
     with Path(path).open("rb") as file:
-        data = file.read(MAX_FILE_BYTES)
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if match is None:
+        data = file.read(_checked_size(path) or MAX_FILE_BYTES)  # a pipe has no size
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+    if text is None or "\0" in text:
         raise ValueError(f"{path} is not a text file; save it as UTF-8.")
-    return str(match)
+    return text
 
 
-def read_sheets(path: FilePath, merit: Callable[[list[Line]], float]) -> list[Sheet]:
+def read_sheets(path: FilePath, merit: Callable[[list[Line]], Any]) -> list[Sheet]:
     """Return the sheets of a workbook, or a text file split by the separator of most ``merit``."""
     suffix = Path(path).suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
@@ -59,8 +57,9 @@ def read_sheets(path: FilePath, merit: Callable[[list[Line]], float]) -> list[Sh
     if suffix in (".xls", ".ods", ".numbers"):
         raise ValueError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv.")
     text = read_text(path)
+    head = "".join(islice(io.StringIO(text, newline=""), 200))
     try:
-        separator = max(_SEPARATORS, key=lambda s: merit(list(_split(text[:100_000], s))))
+        separator = max(_SEPARATORS, key=lambda s: merit(list(_split(head, s))))
         return [Sheet(str(path), list(_split(text, separator)), separator)]
     except csv.Error as error:
         raise ValueError(f"{path} is not a readable table: {error}.") from None
@@ -135,11 +134,12 @@ def write_csv(frame: Any, path: FilePath) -> None:
     write_text(path, frame.assign(**texts).to_csv(index=False, lineterminator="\n"))
 
 
-def _check_size(path: FilePath) -> None:
+def _checked_size(path: FilePath) -> int:
     if (size := Path(path).stat().st_size) > MAX_FILE_BYTES:
         raise ValueError(
             f"{path} has {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:g} MB."
         )
+    return size
 
 
 def _split(text: str, separator: str) -> Iterator[Line]:
@@ -152,7 +152,7 @@ def _split(text: str, separator: str) -> Iterator[Line]:
 def _read_workbook(path: FilePath) -> list[Sheet]:
     import openpyxl
 
-    _check_size(path)
+    _checked_size(path)
     sheets = []
     try:
         with Path(path).open("rb") as file:

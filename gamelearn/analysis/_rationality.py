@@ -76,7 +76,7 @@ def dominance_play(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
     measures = {
         "dominant": (dominant, weighted_means(seen.row, dominant)),
         "avoids_dominated": (dominated, 1 - weighted_means(seen.row, dominated)),
-        "iterated": (reply, weighted_means((seen.row * reply).sum(axis=2), reply.any(axis=1))),
+        "iterated": (reply, weighted_means((seen.row * reply).sum(axis=2), reply.max(axis=1))),
     }
     records = [
         {"measure": name, "n_games": marked.any(axis=1).sum(), "probability": means}

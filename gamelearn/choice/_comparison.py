@@ -137,8 +137,8 @@ def compare_models(
     seed, groups = resolve_seed(random_state), game_groups(games)
     if groups.max() + 1 < MIN_GAMES:
         raise ValueError(
-            f"Too few games to cross-validate: at least {MIN_GAMES} distinct games with choices are "
-            f"needed, and there are {groups.max() + 1} once copies and roles are joined."
+            f"Too few games to cross-validate: at least {MIN_GAMES} distinct games with choices "
+            f"are needed, and there are {groups.max() + 1} once copies and roles are joined."
         )
     folds = make_folds(cv, games, counts, seed)
     tasks = [joblib.delayed(_held_out)(m, games, counts, f) for m in models.values() for f in folds]
@@ -147,7 +147,8 @@ def compare_models(
     lines = as_objects(line for part in parts for line in part).reshape(len(models), -1)
     lines = lines[:, np.argsort(np.concatenate([test for _, test in folds]))]
     predictions = {
-        name: own if counts.dtype == object else np.stack(own) for name, own in zip(models, lines)
+        name: own if counts.dtype == object else np.array(list(own))
+        for name, own in zip(models, lines)
     }
     return Comparison(_ranking(counts, predictions, groups, seed), counts, predictions)
 

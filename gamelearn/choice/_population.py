@@ -148,8 +148,9 @@ class HumanDataScorer(ChoiceModel):
         if not hasattr(self, "best_params_"):
             return repr(self)
         return (
-            f"generation {self.best_params_['generation']:,}, scale {self.best_params_['scale']:g}: "
-            f"{self.scoring} {self.best_score_:.3f} in-sample, {self.held_out_score_:.3f} held out"
+            "generation {generation:,}, scale {scale:g}: ".format_map(self.best_params_)
+            + f"{self.scoring} {self.best_score_:.3f} in-sample, "
+            + f"{self.held_out_score_:.3f} held out"
         )
 
     def _fit(self, batches: list[Batch]) -> None:
@@ -194,7 +195,7 @@ def population_at(checkpoints: Any, generation: int | None) -> Population:
     """Return one checkpoint; None is the last."""
     if not isinstance(checkpoints, Mapping):
         raise TypeError(
-            f"checkpoints must be a fitted learner's checkpoints_; got {type(checkpoints).__name__}."
+            f"checkpoints must be a learner's checkpoints_; got {type(checkpoints).__name__}."
         )
     if generation is not None and generation not in checkpoints:
         raise ValueError(f"generation must be one of {list(checkpoints)}; got {generation!r}.")

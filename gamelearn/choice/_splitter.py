@@ -56,7 +56,7 @@ def game_groups(games: GamesLike) -> Array:
         distinct, first, copy_of = np.unique(vectors, True, True, axis=0)
         edges.append(np.column_stack([index, index[first[copy_of.ravel()]]]))
         edges += [index[first[pairs]] for pairs in _close_pairs(distinct)]
-    return _components(np.concatenate(edges), sum(len(batch.index) for batch in batches))
+    return _components(np.concatenate(edges), sum(len(batch.places) for batch in batches))
 
 
 class GameKFold(BaseCrossValidator):
@@ -142,7 +142,7 @@ def _can_align(a: Array, b: Array) -> bool:
         return linear_sum_assignment(cdist(*flat, "sqeuclidean"))[1]
 
     n_rows = a.shape[1]
-    guesses = [match(np.sort(a), np.sort(b)), range(n_rows)]
+    guesses: list[Any] = [match(np.sort(a), np.sort(b)), range(n_rows)]
     for rows in [*guesses, *(permutations(range(n_rows)) if n_rows <= 6 else ())]:
         moved = b[:, list(rows)]
         moved = moved[..., match(a.mT, moved.mT)]

@@ -106,9 +106,9 @@ def _opponents_equilibrium(games: Array, scaled: Array) -> Array:
     In a symmetric game, only symmetric equilibria count.
     """
     is_nash = pure_nash(games)
-    is_symmetric = np.zeros(len(games), dtype=bool)
+    is_symmetric: Array = np.zeros(len(games), dtype=bool)
     if games.shape[2] == games.shape[3]:
-        is_symmetric = np.isclose(scaled[:, 0], scaled[:, 1].mT).all(axis=(1, 2))
+        is_symmetric[:] = np.isclose(scaled[:, 0], scaled[:, 1].mT).all(axis=(1, 2))
         is_nash[is_symmetric] &= np.eye(games.shape[2], dtype=bool)
     weights = is_nash.any(axis=1).astype(float)
     mixed = np.flatnonzero(~weights.any(axis=1) & is_symmetric)

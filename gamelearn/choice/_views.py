@@ -12,7 +12,7 @@ from gamelearn.games._validation import as_batch, check_counts, check_game, payo
 class Batch(NamedTuple):
     """The games of one shape, their places among all games, and the row player's choices."""
 
-    index: Array
+    places: Array
     games: Array
     counts: Array
 
@@ -51,14 +51,14 @@ def split_choices(X: GamesLike, y: Any) -> list[Batch]:
         raise ValueError("A choice model requires y to be passed, but the target y is None.")
     if not is_ragged(X):
         (batch,) = batches
-        is_one = len(batch.index) == 1 and np.ndim(y) == 1 and not is_ragged(y)
+        is_one = len(batch.places) == 1 and np.ndim(y) == 1 and not is_ragged(y)
         lines = [y] if is_one else list(y) if is_ragged(y) else y
         batches = [batch._replace(counts=check_counts(lines, batch.counts.shape))]
     elif len(y) != len(X):
         raise ValueError(f"There are {len(X)} games, but counts for {len(y)}.")
     else:
         batches = [
-            b._replace(counts=check_counts([y[i] for i in b.index], b.counts.shape))
+            b._replace(counts=check_counts([y[i] for i in b.places], b.counts.shape))
             for b in batches
         ]
     if not any(batch.counts.any() for batch in batches):
@@ -69,7 +69,7 @@ def split_choices(X: GamesLike, y: Any) -> list[Batch]:
 def played(batches: Iterable[Batch]) -> list[Batch]:
     """Leave out the games in which nobody chose."""
     kept = (Batch(*(part[b.counts.any(axis=1)] for part in b)) for b in batches)
-    return [batch for batch in kept if len(batch.index)]
+    return [batch for batch in kept if len(batch.places)]
 
 
 def as_objects(items: Iterable[Array]) -> Array:
@@ -79,7 +79,7 @@ def as_objects(items: Iterable[Array]) -> Array:
 
 def gather(batches: list[Batch], values: list[Array]) -> Array:
     """Put one array per batch back in the order of the games, as an array of arrays."""
-    order = np.argsort(np.concatenate([batch.index for batch in batches]))
+    order = np.argsort(np.concatenate([batch.places for batch in batches]))
     return as_objects(line for part in values for line in part)[order]
 
 

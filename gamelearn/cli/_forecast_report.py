@@ -20,10 +20,11 @@ from gamelearn.plotting._dynamics import phase_paths
 
 MODEL_GUIDE = (
     "A model is a dynamic and a first period. The dynamics are the mental replicator (mr), "
-    "Erev-Roth, experience-weighted attraction (ewa), and logit best reply with inertia and adaptive "
-    "expectations (lbriae). They are reconstructions, with parameters fitted to the tables of Haruvy "
-    "and Stahl (2000) for 25 players in 3x3 games. The first period is uniform, level-1, their "
-    "mixture of types (hs99), or the reply to a uniform period 0, which may be sampled."
+    "Erev-Roth, experience-weighted attraction (ewa), and logit best reply with inertia and "
+    "adaptive expectations (lbriae). They are reconstructions, with parameters fitted to the "
+    "tables of Haruvy and Stahl (2000) for 25 players in 3x3 games. The first period is uniform, "
+    "level-1, their mixture of types (hs99), or the reply to a uniform period 0, which may be "
+    "sampled."
 )
 _SHOWN = "ewa/hs99"
 
@@ -94,8 +95,9 @@ class Outlook:
         where = "in the central region" if best == n_actions else f"at {own.name}"
         return (
             f"{who} most likely ends {where}: the chance is {own.mean():.0%} on average, and "
-            f"{own.min():.0%} to {own.max():.0%} across the models. A group ends at the most played "
-            f"action if its share is above {region_threshold(n_actions):.0%}, and otherwise central."
+            f"{own.min():.0%} to {own.max():.0%} across the models. A group ends at the most "
+            f"played action if its share is above {region_threshold(n_actions):.0%}, and "
+            "otherwise central."
         )
 
     def write_report(self, path: Path) -> None:

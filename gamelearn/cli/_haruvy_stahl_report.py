@@ -12,19 +12,20 @@ from gamelearn.datasets import load_haruvy_stahl_games
 from gamelearn.dynamics import EWA, MentalReplicator
 
 _LEAD = (
-    "The paper prints neither the dynamics' equations nor their parameters. Ours were reconstructed "
-    "from its Tables 2 and 4, so agreement with those tables is in-sample: it checks the code, not "
-    "the theory. Where a cell has two figures, ours comes first and the paper's is in brackets."
+    "The paper prints neither the dynamics' equations nor their parameters. Ours were "
+    "reconstructed from its Tables 2 and 4, so agreement with those tables is in-sample: it "
+    "checks the code, not the theory. Where a cell has two figures, ours comes first and the "
+    "paper's is in brackets."
 )
 _ADDED = (
     "Added to the paper are period0_sampled, its conjecture in footnote 6; population, neural "
-    "networks that have only played each other; and, given one-shot data, fine_tuned, those networks "
-    "trained on other 3x3 games than these five and their copies."
+    "networks that have only played each other; and, given one-shot data, fine_tuned, those "
+    "networks trained on other 3x3 games than these five and their copies."
 )
 _NO_RUNS = (
-    "Table 3, and Table 2's RMSE, chi-square and actual initial conditions, need the 32 runs of the "
-    "experiment, which were not found in public form. They are not replicated. Pass --runs to "
-    "compute them for runs of your own."
+    "Table 3, and Table 2's RMSE, chi-square and actual initial conditions, need the 32 runs of "
+    "the experiment, which were not found in public form. They are not replicated. Pass --runs "
+    "to compute them for runs of your own."
 )
 
 
@@ -64,7 +65,7 @@ def write_haruvy_stahl_report(
     if fits is None:
         sections.append(Section("Table 3", _NO_RUNS))
     else:
-        text = "Your runs, one period ahead, under the default parameters. These are not the paper's runs."
+        text = "Your runs, not the paper's: one period ahead, under the default parameters."
         sections.append(Section("Tables 2 and 3 for your runs", text, [fits]))
     regions = [("Four regions of equal size.", plotting.RegionDisplay())]
     sections.append(Section("Figure 2: the regions", pictures=regions))

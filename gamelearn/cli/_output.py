@@ -12,6 +12,12 @@ from typing import Any
 import click
 
 
+class Interrupted(click.ClickException):
+    """Ctrl-C, with a word on how to go on."""
+
+    exit_code = 130
+
+
 @contextmanager
 def claim_folder(
     folder: Path | None, results: Sequence[str], overwrite: bool, advice: str = ""

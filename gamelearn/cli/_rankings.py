@@ -15,10 +15,11 @@ from gamelearn.datasets import Experiment
 from gamelearn.population import Checkpoints
 
 GUIDE = (
-    "All figures are on held-out games. nll is the negative log-likelihood per choice; lower is "
+    "Figures are on held-out games. nll is the negative log-likelihood per choice; lower is "
     "better. gap is the excess over the best model, with its 95% interval from low to high: if "
     "that holds 0, these games cannot tell the two apart. completeness is the share of the way "
-    "from uniform to each game's own shares."
+    "from uniform to each game's own shares. The published HS99 values were estimated on the games "
+    "of Haruvy and Stahl (2007), so on those they are in-sample."
 )
 _POPULATION_MODELS = "population", "fine-tuned population"
 _MAX_QRE_ACTIONS = 30

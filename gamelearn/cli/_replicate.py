@@ -1,6 +1,7 @@
 """``gamelearn replicate``."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def spiliopoulos(
     multiple=True,
     type=click.Path(exists=True),
     metavar="FILE",
-    help="Your own repeated play, with payoffs of 0-100, for Tables 2 and 3. Repeat for a second file.",
+    help="Your own runs (payoffs 0-100), for Tables 2 and 3. Repeat for a second file.",
 )
 @_options.population
 @_options.seed
@@ -124,7 +125,12 @@ def _finish(
 
     files = [out / name for name in _RESULTS]
     write_report(files[1])
-    write_csv(comparison.round(6), files[0])
+    # Printed figures keep at least three decimals, as in the papers.
+    printed = comparison["published"].map(
+        lambda value: Decimal(f"{value:.3f}" if round(value, 3) == value else str(value)),
+        na_action="ignore",
+    )
+    write_csv(comparison.round(6).assign(published=printed), files[0])
     gaps = comparison.assign(gap=(comparison["ours"] - comparison["published"]).abs())
     grouped = gaps.dropna(subset="gap").groupby("table", sort=False)["gap"]
     summary = grouped.agg(cells="size", median_difference="median").reset_index()

@@ -1,5 +1,6 @@
 """The report on the replication of Spiliopoulos (2008)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ from gamelearn.cli._population_report import (
     picture_games,
 )
 from gamelearn.cli._report import Section, write_report
+from gamelearn.plotting._base import Display
 from gamelearn.replication import Replication
 
 _RULES = "Rules along the checkpoints, {}"
@@ -86,7 +88,7 @@ def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
     correlation = plotting.MixedCorrelationDisplay(
         analysis.mixed_history(small, picture_games(small))
     )
-    figures = {
+    figures: dict[str, Sequence[tuple[str, Display]]] = {
         "Figure 2: learning 2x2 games": learning_curves(small),
         "Figure 3: learning 3x3 games": learning_curves(large),
         "Figure 4: the heterogeneous population, 3x3": learning_curves(
@@ -103,9 +105,9 @@ def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
     guide = (
         "Each cell gives the paper's figure, then ours under the exact and the paper's diagonal "
         "softmax gradient: the mean over replicates, with their range. A dash is a figure that is "
-        "unreadable or absent in the paper, or that this run has no data for. Games are 3x3 unless "
-        "stated. psi1 to psi10 are the heterogeneous agents, from linear to (50, 50, 50); pd and "
-        "rd are payoff and risk dominance."
+        "unreadable or absent in the paper, or that this run has no data for. Games are 3x3 "
+        "unless stated. psi1 to psi10 are the heterogeneous agents, from linear to (50, 50, 50); "
+        "pd and rd are payoff and risk dominance."
     )
     sections = [Section("Tables", guide)]
     for name, cells in replication.comparison.groupby("table", sort=False):
@@ -115,8 +117,8 @@ def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
     sections += [Section(title, pictures=pictures) for title, pictures in figures.items()]
     n_replicates = (replication.runs["population"] == "exact/deep_10").sum()
     lead = (
-        f"{n_replicates} replicates of {large.n_generations_:,} generations each; the paper has one "
-        "run of 1,000,000. The pictures show the first replicate, under the exact gradient."
+        f"{n_replicates} replicates of {large.n_generations_:,} generations each; the paper has "
+        "one run of 1,000,000. The pictures show the first replicate, under the exact gradient."
     )
     write_report(path, "Spiliopoulos (2008), replicated", lead, sections)
 

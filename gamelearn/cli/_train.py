@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 from gamelearn._utils.files import write_text
 from gamelearn.cli import _options
-from gamelearn.cli._output import claim_folder, format_table, show, show_json
+from gamelearn.cli._output import Interrupted, claim_folder, format_table, show, show_json
 
 if TYPE_CHECKING:
     from gamelearn.population import PopulationLearner
@@ -133,6 +133,4 @@ def _grow(learner: "PopulationLearner", n_actions: int, out: Path) -> None:
     except KeyboardInterrupt:
         if done():
             save()
-        stop = click.ClickException(f"Interrupted at generation {done():,}; go on with --resume.")
-        stop.exit_code = 130
-        raise stop from None
+        raise Interrupted(f"Interrupted at generation {done():,}; go on with --resume.") from None

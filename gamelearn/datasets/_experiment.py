@@ -66,7 +66,8 @@ class Experiment:
 
     def __repr__(self) -> str:
         shapes = ", ".join(self.views["shape"].unique())
-        return f"<Experiment: {len(self):,} views ({shapes}), {self.views['n_choices'].sum():,} choices>"
+        n_choices = self.views["n_choices"].sum()
+        return f"<Experiment: {len(self):,} views ({shapes}), {n_choices:,} choices>"
 
 
 def make_experiment(views: Sequence[View], description: str = "") -> Experiment:

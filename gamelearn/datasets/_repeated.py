@@ -16,6 +16,17 @@ from gamelearn.games import Game
 from gamelearn.games._tidy import PAYOFF_COLUMNS, label_key
 
 _RUN_COLUMNS = "session", "run", "group", "pair"
+_PLAY_COLUMNS = (
+    "study",
+    "game",
+    "period",
+    "player",
+    "action",
+    "count",
+    "subject",
+    "row_action",
+    "col_action",
+)
 _PAIR_HEADER, _GROUP_HEADER = ("period", "row_action", "col_action"), ("period", "action")
 
 
@@ -77,6 +88,11 @@ def read_repeated_play(*sources: Any) -> RepeatedPlay:
     sheets = load_all(sources, (*PAYOFF_COLUMNS, *_RUN_COLUMNS, *_PAIR_HEADER, "action", "count"))
     games, table = read_games(sheets), one_table(sheets, "play", _GROUP_HEADER, _PAIR_HEADER)
     named_by = [name for name in _RUN_COLUMNS if name in table]
+    if not named_by and (unknown := set(table.columns) - set(_PLAY_COLUMNS)):
+        raise ValueError(
+            f"{table.sheet.name} has no run, session, group or pair column to tell runs apart. If "
+            f"one of {', '.join(sorted(unknown))} does that, rename it; if not, add a run column."
+        )
     labels = [" ".join(parts) for parts in zip(*map(table.labels, named_by))] or [""] * len(
         table.numbers
     )
@@ -91,8 +107,8 @@ def read_repeated_play(*sources: Any) -> RepeatedPlay:
 
     runs: dict[tuple[Any, str], dict[int, dict[int, Array]]] = {}
     tallies = tally(table, list(_choices(table, cells, games)), {*named_by, *_PAIR_HEADER})
-    for ((key, run, period), role), counts in tallies.items():
-        runs.setdefault((key, run), {}).setdefault(role, {})[period] = counts
+    for ((key, run, period), role), tallied in tallies.items():
+        runs.setdefault((key, run), {}).setdefault(role, {})[period] = tallied
     firsts: dict[Any, int] = {}
     for key, _, period in cells:
         firsts[key] = min(period, firsts.get(key, period))

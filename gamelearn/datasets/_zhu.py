@@ -24,7 +24,7 @@ complexity of human strategic decision-making with machine learning, Nature Huma
 2114-2120; from github.com/marcelbinz/Psych-201 (Apache-2.0).
 
 Everyone played as the row player, with rows and columns shuffled. The shuffles are undone, and a
-game's two roles are joined. Games are numbered in the order of their payoffs, not as in the study."""
+game's two roles are joined. Games are numbered by their payoffs, not as in the study."""
 _TRIAL = re.compile(
     r"you receive (\d+) and your opponent receives (\d+)\.\n.*?" * 4 + r"You press <<([AB])>>"
 )

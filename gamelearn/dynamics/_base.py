@@ -224,9 +224,9 @@ class Dynamic(BaseEstimator, ABC):
         return 2 if isinstance(self.initial, str) and self.initial == "actual" else 1
 
     def _rule(self, params: Values | None = None) -> Self:
-        """Return a copy whose attributes hold ``params``, or else the estimates if there are any."""
+        """Return a copy whose attributes hold ``params``, or else the estimates, if any."""
         rule = copy.copy(self)
-        vars(rule).update(getattr(self, "params_", {}) if params is None else params)
+        rule.__dict__.update(getattr(self, "params_", {}) if params is None else params)
         if not params:
             for name, (low, high) in self.bounds.items():
                 check_real(getattr(rule, name), name, low, high)

@@ -73,7 +73,7 @@ class Filter:
         return Forecasts(means, logsumexp(log_weights + fit, axis=2).T)
 
     def _feedback(self) -> Iterator[list[Feedback]]:
-        """Yield what is seen after period 0, if there is one, and after all periods but the last."""
+        """Yield what is seen after period 0, if any, and after each period but the last."""
         if self._period0 is not None:
             tiled = [np.tile(own.T, self._n_runs).T for own in self._period0]
             yield observed(self._arena, tiled, self._sizes[0])

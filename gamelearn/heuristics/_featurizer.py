@@ -57,7 +57,7 @@ class HeuristicFeaturizer(TransformerMixin, BaseEstimator):
         record_columns(self, X, games[0].size)
         self.heuristics_, self.n_actions_ = names, games.shape[2]
         for name in ("results_", "coef_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if results is not None:
             self.results_ = results
             self.coef_ = results.params.reindex(names, fill_value=0.0).to_numpy()

@@ -14,6 +14,12 @@ from gamelearn.games._validation import check_counts
 from gamelearn.plotting._base import Display, color, legend_above, line_style, literal
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+_NAME_PLACES = (
+    ((0.1, 0.26), "right"),
+    ((0.9, 0.26), "left"),
+    ((0.66, 0.66), "left"),
+    ((0.5, -0.05), "center"),
+)
 _MAX_SERIES = 8
 
 
@@ -24,10 +30,10 @@ class _SimplexDisplay(Display):
 
     def _draw_triangle(self, ax: Any) -> None:
         ax.fill(*_CORNERS.T, fill=False, edgecolor="black", linewidth=1)
-        places = ((-0.04, -0.06), "left"), ((1.04, -0.06), "right"), ((0.5, 0.91), "center")
+        places = ((-0.04, -0.12), "left"), ((1.04, -0.12), "right"), ((0.5, 0.92), "center")
         for label, (place, side) in zip(self.labels, places):
             ax.text(*place, f"All {literal(label, 16)}", ha=side, va="center")
-        ax.set(aspect="equal", xlim=(-0.06, 1.06), ylim=(-0.1, 0.96))
+        ax.set(aspect="equal", xlim=(-0.06, 1.06), ylim=(-0.16, 0.97))
         ax.set_axis_off()
 
 
@@ -55,7 +61,7 @@ class PhaseDisplay(_SimplexDisplay):
     def _draw(self, ax: Any) -> None:
         starts, basins = self.paths[:, 0] @ _CORNERS, region_weights(self.paths[:, -1])
         names = [*(f"Ends at {literal(label, 12)}" for label in self.labels), "Ends central"]
-        for index in np.flatnonzero(basins.any(axis=0)):
+        for index in np.flatnonzero(basins.any(axis=0)).tolist():
             inside = basins[:, index]
             ax.tricontourf(*starts.T, inside, [0.5, 1.5], colors=[color(index)], alpha=0.25)
             if inside.min() < 0.5:
@@ -91,15 +97,19 @@ class RegionDisplay(_SimplexDisplay):
         regions.append((_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2)
         names = [*(literal(label, 10) for label in self.labels), "central"]
         if self.play is not None:
-            names = [f"{n}\n{p:.1%}" for n, p in zip(names, region_probabilities(self.play))]
+            names = [f"{n}: {p:.1%}" for n, p in zip(names, region_probabilities(self.play))]
             points, counts = np.unique(self.play.round(3), axis=0, return_counts=True)
             sizes = 2 + 70 * counts / counts.max()
             ax.scatter(*(points @ _CORNERS).T, sizes, "black", alpha=0.5, lw=0, zorder=2)
         for index, (region, name) in enumerate(zip(regions, names)):
             ax.fill(*region.T, color=color(index), alpha=0.2, edgecolor="none")
-            ax.text(*region.mean(axis=0), name, ha="center", va="center")
+            # Names stand outside the triangle, where no run can hide them.
+            place, side = _NAME_PLACES[index]
+            ax.text(*place, name, ha=side, va="center", fontsize="small")
         ax.fill(*regions[-1].T, fill=False, edgecolor="black", linewidth=0.8)
+        ax.plot([0.5, 0.5], [-0.02, 0.2], color="0.4", linewidth=0.6)
         self._draw_triangle(ax)
+        ax.set(xlim=(-0.22, 1.22))
 
 
 class PathDisplay(_SimplexDisplay):
@@ -120,7 +130,7 @@ class PathDisplay(_SimplexDisplay):
         self.observed = [_shares([run], 3)[0] for run in observed]
 
     def _draw(self, ax: Any) -> None:
-        kinds = ("Simulated", self.simulated, 0.6, 0.5), ("Observed", self.observed, 1.8, 1.0)
+        kinds = ("Simulated", list(self.simulated), 0.6, 0.5), ("Observed", self.observed, 1.8, 1.0)
         for index, (name, runs, width, alpha) in enumerate(kinds):
             look = {"color": color(index), "alpha": alpha}
             for number, run in enumerate(runs):

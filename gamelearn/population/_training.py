@@ -64,7 +64,9 @@ def advance(
     for target in sorted({last, *(g for g in checkpoints if first < g < last)}):
         while done < target:
             span = range(done, min((done // chunk + 1) * chunk, target))
-            games = np.require(games_at(range(span.start - first, span.stop - first)), None, "CW")
+            games = np.require(
+                games_at(range(span.start - first, span.stop - first)), None, ["C", "W"]
+            )
             bound = max(bound, check_payoffs(games, is_first=done == 0))
             draws = Draws(games, *_draw_seats(state.seed, span, len(topologies)))
             with np.errstate(all="ignore"):

@@ -58,7 +58,11 @@ def grow(
     ):
         populations = {}
         for variant in _VARIANTS:
-            usual = {"n_generations": n_generations, "checkpoints": [], "softmax_gradient": variant}
+            usual: dict[str, Any] = {
+                "n_generations": n_generations,
+                "checkpoints": [],
+                "softmax_gradient": variant,
+            }
             for name, settings, sampler in setups:
                 populations[f"{variant}/{name}"] = PopulationLearner(**usual | settings), sampler
         sweeps.append(

@@ -1,7 +1,5 @@
 """One equilibrium of each game, by complementary pivoting."""
 
-from fractions import Fraction
-
 import numpy as np
 
 from gamelearn._utils.checks import check_integer
@@ -10,11 +8,12 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_integers
 from gamelearn.games._validation import as_batch, payoff_array
 from gamelearn.solvers._tableau import Tableau, to_strategy
+from gamelearn.solvers._vertices import Profile
 
 # A comparison closer than this, on payoffs scaled to [1, 2], is left to exact arithmetic.
 _CLOSE = 1e-9
 _CELLS_PER_CALL = 20_000_000
-_RUNNING, _SOLVED, _UNSURE = 0, 1, 2
+_RUNNING, _SOLVED, _UNSURE, _TOO_LONG = range(4)
 
 
 def lemke_howson(
@@ -24,6 +23,10 @@ def lemke_howson(
 
     The path is followed in floating point. A game whose path meets a tie or a close call is
     solved again in exact arithmetic with the lexicographic rule, which cannot cycle.
+
+    Paths can be exponentially long, as they are from most labels of a traveller's dilemma. One
+    that outlasts several hundred pivots, and more in a large game, is dropped for the paths from
+    labels 0, 1, 2 and so on.
 
     Parameters
     ----------
@@ -45,22 +48,30 @@ def lemke_howson(
     """
     batch, is_single = as_batch(games)
     label = check_integer(label, "label", 0, sum(batch.shape[2:]) - 1)
-    row, col, is_solved = follow_paths(batch, label)
-    if fractions:
-        row, col, is_solved = row.astype(object), col.astype(object), np.zeros_like(is_solved)
-    exact = payoff_array(games).reshape(batch.shape)
-    for game in np.flatnonzero(~is_solved):
-        row[game], col[game] = _follow_exactly(exact[game], label)
+    n_games, _, n_rows, n_cols = batch.shape
+    n_labels, exact = n_rows + n_cols, payoff_array(games).reshape(batch.shape)
+    row, col = (np.empty((n_games, n), object if fractions else float) for n in (n_rows, n_cols))
+    left, attempt = np.arange(n_games), 0
+    while left.size:
+        start = (attempt - 1) % n_labels if attempt else label
+        patience = 8 ** (attempt // (n_labels + 1))
+        status = np.full(len(left), _UNSURE)
+        if not fractions:
+            row[left], col[left], status = _follow(batch[left], start, patience)
+        for place in np.flatnonzero(status == _UNSURE):
+            if found := _follow_exactly(exact[left[place]], start, patience * (3 * n_labels + 200)):
+                (row[left[place]], col[left[place]]), status[place] = found, _SOLVED
+        left, attempt = left[status != _SOLVED], attempt + 1
     return (row[0], col[0]) if is_single else (row, col)
 
 
-def _follow_exactly(game: Array, label: int) -> tuple[list[Fraction], list[Fraction]]:
+def _follow_exactly(game: Array, label: int, max_pivots: int) -> Profile | None:
     _, n_rows, n_cols = game.shape
     n_labels = n_rows + n_cols
     tableaus = [Tableau.of_best_replies(to_integers(matrix)) for matrix in (game[1].T, game[0])]
     first_label = 0, n_rows  # each side numbers its own actions first
     side, entering = int(label >= n_rows), label
-    while True:
+    for _ in range(max_pivots):
         tableau = tableaus[side]
         column = tableau.free.index((entering - first_label[side]) % n_labels)
         row = tableau.leaving_row(column)
@@ -70,22 +81,28 @@ def _follow_exactly(game: Array, label: int) -> tuple[list[Fraction], list[Fract
         if entering == label:
             return to_strategy(tableaus[0].weights()), to_strategy(tableaus[1].weights())
         side = 1 - side
+    return None
 
 
-def follow_paths(batch: Array, label: int) -> tuple[Array, Array, Array]:
-    """Follow the paths in floats. Return both strategies, and where they can be trusted."""
+def solve_in_floats(batch: Array) -> tuple[Array, Array, Array]:
+    """Return an equilibrium of each game, and where it can be trusted."""
+    row, col, status = _follow(batch, 0, 1)
+    return row, col, status == _SOLVED
+
+
+def _follow(batch: Array, label: int, patience: int) -> tuple[Array, Array, Array]:
     n_games, _, n_rows, n_cols = batch.shape
     row, col = np.zeros((n_games, n_rows)), np.zeros((n_games, n_cols))
-    is_solved = np.zeros(n_games, dtype=bool)
+    status = np.empty(n_games, dtype=int)
     n_cells = (n_rows + 1) * (n_cols + 1)
     step = max(1, 200_000 // n_cells)
     for start in range(0, n_games, step):
         part = slice(start, start + step)
-        row[part], col[part], is_solved[part] = _follow_some(batch[part], label)
-    return row, col, is_solved
+        row[part], col[part], status[part] = _follow_some(batch[part], label, patience)
+    return row, col, status
 
 
-def _follow_some(batch: Array, label: int) -> tuple[Array, Array, Array]:
+def _follow_some(batch: Array, label: int, patience: int) -> tuple[Array, Array, Array]:
     n_games, _, n_rows, n_cols = batch.shape
     halves = np.asfortranarray(batch) / 2  # their range cannot overflow
     low, high = halves.min(axis=(2, 3), keepdims=True), halves.max(axis=(2, 3), keepdims=True)
@@ -101,8 +118,9 @@ def _follow_some(batch: Array, label: int) -> tuple[Array, Array, Array]:
     sides = side(scaled[:, 1].mT, cols, rows), side(scaled[:, 0], rows, cols)
     entering, turn = np.full(n_games, label), np.full(n_games, int(label >= n_rows))
     status = np.where(is_resolved.all(axis=(1, 2, 3)), _RUNNING, _UNSURE)
+    pivots_left = np.full(n_games, patience * 200 * (n_rows + n_cols))
     while (status == _RUNNING).any():
-        _advance(sides, entering, turn, status, label)
+        _advance(sides, entering, turn, pivots_left, status, label)
 
     strategies = []
     for (cells, basic, _), own in zip(sides, (rows, cols)):
@@ -112,11 +130,11 @@ def _follow_some(batch: Array, label: int) -> tuple[Array, Array, Array]:
         strategies.append(values[:, own] / np.where(total > 0, total, 1))
     row, col = strategies
     # Rounding builds up along a long path, so the end is checked against the payoffs.
-    is_solved = status == _SOLVED
     for payoffs, own, other in (scaled[:, 0], row, col), (scaled[:, 1].mT, col, row):
         values = np.einsum("gij,gj->gi", payoffs, other)
-        is_solved &= values.max(axis=1) - (values * own).sum(axis=1) < _CLOSE / 100
-    return row, col, is_solved
+        regret = values.max(axis=1) - (values * own).sum(axis=1)
+        status[(status == _SOLVED) & ~(regret < _CLOSE / 100)] = _UNSURE
+    return row, col, status
 
 
 @kernel
@@ -124,6 +142,7 @@ def _advance(
     sides: tuple[tuple[Array, Array, Array], ...],
     entering: Array,
     turn: Array,
+    pivots_left: Array,
     status: Array,
     label: int,
 ) -> None:
@@ -145,6 +164,9 @@ def _advance(
             entering[game], turn[game] = free[game, column], 1 - turn[game]
             if entering[game] == label:
                 status[game] = _SOLVED
+            elif pivots_left[game] == 0:
+                status[game] = _TOO_LONG
+            pivots_left[game] -= 1
             work += cells.size
             if work > _CELLS_PER_CALL:
                 return

@@ -117,7 +117,7 @@ def _expand(payoffs: Array, noise: Array, tables: Tables, minors: Array, signs: 
     tolerance, order, n_terms = np.zeros(width), 0, 1.0
     inexact = unsure = 0
     for lane in range(width):
-        inexact |= np.int64(noise[lane] != 0) << lane
+        inexact |= int(noise[lane] != 0) << lane
     for minor in range(len(tables.order)):
         k = tables.order[minor]
         if k > order:
@@ -136,8 +136,8 @@ def _expand(payoffs: Array, noise: Array, tables: Tables, minors: Array, signs: 
                     minors[minor, lane] += sign * payoffs[cell, lane] * minors[submatrix, lane]
         positive = negative = 0
         for lane in range(width):
-            positive |= np.int64(minors[minor, lane] > tolerance[lane]) << lane
-            negative |= np.int64(minors[minor, lane] < -tolerance[lane]) << lane
+            positive |= int(minors[minor, lane] > tolerance[lane]) << lane
+            negative |= int(minors[minor, lane] < -tolerance[lane]) << lane
         signs[2 * minor], signs[2 * minor + 1] = positive, negative
         unsure |= inexact & ~(positive | negative)
     return unsure
@@ -151,7 +151,7 @@ def _mark_vertices(tables: Tables, signs: Array, is_vertex: Array) -> int:
         upright = flipped = -1  # the common factor can have either sign
         tied = 0
         for i in range(tables.condition.shape[1]):
-            code = np.int64(tables.condition[basis, i])
+            code = int(tables.condition[basis, i])
             positive, negative = signs[code], signs[code ^ 1]
             if i < tables.size[basis]:
                 upright, flipped = upright & positive, flipped & negative
@@ -198,7 +198,7 @@ def _distinct_vertices(
             continue
         support = losing = 0
         for i in range(tables.condition.shape[1]):
-            code, bit = np.int64(tables.condition[basis, i]), 1 << np.int64(tables.action[basis, i])
+            code, bit = int(tables.condition[basis, i]), 1 << int(tables.action[basis, i])
             if i < tables.size[basis]:
                 support |= bit
             elif (signs[code] | signs[code ^ 1]) >> lane & 1:

@@ -4,7 +4,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.games._exact import to_integers
-from gamelearn.solvers._lemke_howson import follow_paths
+from gamelearn.solvers._lemke_howson import solve_in_floats
 from gamelearn.solvers._replies import action_values, rounding_slack
 from gamelearn.solvers._tableau import is_improvable
 
@@ -40,7 +40,7 @@ def dominated_by_mixture(
 def _first_row_in_floats(payoffs: Array, slack: Array) -> tuple[Array, Array]:
     """Solve the zero-sum game of gains over the first row: either side's strategy is a proof."""
     gains = payoffs[:, 1:] - payoffs[:, :1]
-    mixture, belief, is_solved = follow_paths(np.stack([gains, -gains], axis=1), 0)
+    mixture, belief, is_solved = solve_in_floats(np.stack([gains, -gains], axis=1))
     dominated = action_values(gains.mT, mixture).min(axis=1) > slack
     best_reply = action_values(gains, belief).max(axis=1) < -slack
     return dominated, is_solved & (dominated | best_reply)

@@ -76,7 +76,7 @@ def risk_dominant(games: GamesLike) -> Selection:
     """
     batch, is_single = as_batch(games)
     cells = pure_nash(batch)
-    rows, cols = cells.any(axis=2), cells.any(axis=1)
+    rows, cols = cells.max(axis=2), cells.max(axis=1)
     sizes = np.column_stack([rows.sum(axis=1), cols.sum(axis=1)])
     for n_rows, n_cols in np.unique(sizes[sizes.max(axis=1) > 1], axis=0):
         chosen = np.flatnonzero((sizes == (n_rows, n_cols)).all(axis=1))

@@ -1,0 +1,68 @@
+"""All equilibria of many games, beside QuantEcon's and Nashpy's support enumeration."""
+
+import warnings
+from functools import partial
+
+from _timing import best_seconds, describe_cpu, run_apart, use_one_core, verdict
+
+SETUP = """
+import numpy as np
+from gamelearn.solvers import nash_equilibria
+games = np.random.default_rng(0).uniform(-1, 1, ({}))
+nash_equilibria(games[:10], n_jobs=2)
+"""
+
+
+def at_size() -> None:
+    seconds, peak = run_apart(SETUP.format("1_000_000, 2, 3, 3"), "nash_equilibria(games)")
+    print(
+        f"A million 3x3 games: {seconds:.2f} s, {peak:.0f} MB ({verdict(peak, 1000, at_most=True)})"
+    )
+    one, two = (
+        run_apart(SETUP.format("30_000, 2, 8, 8"), f"nash_equilibria(games, n_jobs={n})")[0]
+        for n in (1, 2)
+    )
+    print(f"30,000 8x8 games with n_jobs=2: {one / two:.2f}x one core")
+
+
+def beside_peers() -> None:
+    import nashpy
+    import numpy as np
+    from quantecon.game_theory import NormalFormGame, support_enumeration
+
+    from gamelearn.solvers import nash_equilibria
+
+    warnings.simplefilter("ignore")  # Nashpy warns on each degenerate game
+    rng = np.random.default_rng(0)
+    cases = {
+        "2x2": (rng.uniform(-1, 1, (100_000, 2, 2, 2)), 500, None),
+        "3x3": (rng.uniform(-1, 1, (100_000, 2, 3, 3)), 200, 10),
+        "3x3, payoffs 0-9": (rng.integers(0, 10, (100_000, 2, 3, 3)).astype(float), 200, 1),
+        "5x5": (rng.uniform(-1, 1, (10_000, 2, 5, 5)), 20, None),
+        "8x8": (rng.uniform(-1, 1, (200, 2, 8, 8)), 1, None),
+    }
+    for name, (games, n_nashpy, target) in cases.items():
+        built = [NormalFormGame(np.moveaxis(game, 0, -1)) for game in games]
+        few = [nashpy.Game(*game) for game in games[:n_nashpy]]
+        jobs = {
+            "ours": partial(nash_equilibria, games),
+            "QuantEcon": lambda built=built: [support_enumeration(game) for game in built],
+            "Nashpy": lambda few=few: [list(game.support_enumeration()) for game in few],
+        }
+        seconds = best_seconds(jobs, 3)
+        ours, peer = (1e6 * seconds[job] / len(games) for job in ("ours", "QuantEcon"))
+        slow = 1e6 * seconds["Nashpy"] / n_nashpy
+        listed = np.array([len(found) for found in jobs["QuantEcon"]()])
+        short = np.mean(listed < nash_equilibria(games).counts)
+        print(
+            f"{name:17} ours {ours:7.2f} us a game; QuantEcon {peer:9.1f} us, {peer / ours:5.1f}x, "
+            f"fewer equilibria in {short:.0%}; Nashpy {slow:11,.0f} us, {slow / ours:7,.0f}x"
+            + (f" ({verdict(peer / ours, target)})" if target else "")
+        )
+
+
+if __name__ == "__main__":
+    at_size()
+    use_one_core()
+    print(describe_cpu())
+    beside_peers()

@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import write, write_study
+from scipy.special import softmax
+
+from gamelearn.choice import HaruvyStahl
+from gamelearn.games import Game, load_game, make_symmetric, write_nfg
+
+COMMANDS = ["", "train", "solve", "compare", "predict", "forecast", "replicate"]
+HOSTILE = ["=1+1", "<script>x</script>", "$\\oops{$"]
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "replicate spiliopoulos", "replicate haruvy-stahl"])
+def test_help_has_an_example(run, command):
+    assert f"gamelearn {command}" in run(*command.split(), "--help").partition("Example:")[2]
+
+
+@pytest.mark.parametrize(
+    ("statement", "unwanted"),
+    [
+        ("import gamelearn, gamelearn.cli", {"numpy", "matplotlib", "statsmodels"}),
+        ("from gamelearn import *; import gamelearn.plotting", {"matplotlib", "statsmodels"}),
+    ],
+)
+def test_imports_stay_light(statement, unwanted):
+    script = f"{statement}; import sys; print(*sys.modules)"
+    assert not unwanted & set(
+        subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    )
+
+
+def test_solve(run, tmp_path):
+    text = run("solve", write(tmp_path, "g.csv", ",S,H\nS,4,0\nH,3,2"), "--matrix", "symmetric")
+    assert "2/3 S + 1/3 H" in text
+    assert "Payoff dominant: (S, S)\nRisk dominant: (H, H)" in text
+    write_nfg(load_game("prisoners_dilemma"), tmp_path / "pd.nfg")
+    result = json.loads(run("solve", tmp_path / "pd.nfg", "--json"))
+    assert result["equilibria"] == [{"row": ["0", "1"], "col": ["0", "1"], "payoffs": ["1", "1"]}]
+    assert result["dominated"]["col"]["strictly"] == ["Cooperate"]
+    run("solve", "missing.nfg", error="no such file")
+    run("solve", write(tmp_path, "bad.nfg", "NFG 2"), error="line 1")
+
+
+def test_solve_points_a_huge_game_to_one_equilibrium(run, tmp_path):
+    write_nfg(make_symmetric(np.eye(30)), tmp_path / "big.nfg")
+    run("solve", tmp_path / "big.nfg", error="--one")
+    assert "One equilibrium" in run("solve", tmp_path / "big.nfg", "--one")
+
+
+def test_compare_ranks_by_shape_and_keeps_labels_as_text(run, tmp_path, saved):
+    rng = np.random.default_rng(0)
+    games = [rng.integers(0, 100, (2, *shape)) for shape in [(3, 3)] * 3 + [(2, 3)]]
+    counts = [rng.multinomial(200, softmax(game[0].mean(axis=1) / 10)) for game in games]
+    data, out = write_study(tmp_path / "data", games, counts, [*HOSTILE, "odd"]), tmp_path / "out"
+    result = json.loads(
+        run("compare", data, "--out", out, "--population", saved, "--jobs", 1, "--json")
+    )
+    ranking = pd.DataFrame(result["ranking"]).set_index(["shape", "model"])["nll"]
+    assert (
+        ranking["3x3", "cognitive hierarchy"]
+        < ranking["3x3", "uniform"]
+        == pytest.approx(np.log(3))
+    )
+    assert "fine-tuned population" in ranking["3x3"]
+    assert "fine-tuned population" not in ranking["all"]
+    assert "fine-tuned population" in result["left_out"][-1]
+    assert "2x3" in result["left_out"][0]
+    assert pd.read_csv(out / "predictions.csv")["game"][0] == "'=1+1"
+    page = (out / "report.html").read_text()
+    assert "<script>" not in page
+    assert "&lt;script&gt;" in page
+    run("compare", data, "--out", out, error="--overwrite")
+
+
+def test_compare_refuses_what_it_cannot_rank(run, tmp_path, saved):
+    data = write_study(tmp_path, np.arange(16).reshape(2, 2, 2, 2) ** 2 % 7, [[3, 4]] * 2)
+    run("compare", data, error="Too few games")
+    run("compare", data, "--population", saved, error="plays 3x3 games")
+    run("compare", data / "games.csv", error="no table of choices")
+
+
+def test_predict(run, saved):
+    shares = pd.DataFrame(json.loads(run("predict", "stag_hunt", "--json"))["shares"])
+    np.testing.assert_allclose(
+        shares["HS99, published"][:2], HaruvyStahl().predict(load_game("stag_hunt"))
+    )
+    assert shares["population"].sum() == pytest.approx(2)
+    text = run("predict", "rock_paper_scissors", "--data", "haruvy-stahl", "--population", saved)
+    assert text.count("0.333") == 18
+    run("predict", "stag_hunt", "--population", saved, error="play 3x3 games")
+
+
+def test_forecast(run, tmp_path, saved):
+    dominant = Game(
+        make_symmetric([[90, 90, 90], [0, 0, 0], [0, 0, 0]]), row_labels=HOSTILE, title=HOSTILE[1]
+    )
+    write_nfg(dominant, tmp_path / "g.nfg")
+    text = run(
+        "forecast", tmp_path / "g.nfg", "--out", tmp_path, "--paths", 200, "--population", saved
+    )
+    assert "most likely ends at =1+1: the chance is 100%" in text
+    table = pd.read_csv(tmp_path / "forecast.csv")
+    assert (table["model"].nunique(), table["region"][0]) == (24, "'=1+1")
+    assert "<script>" not in (tmp_path / "report.html").read_text()
+
+
+def test_forecast_of_an_asymmetric_game_in_other_units(run, tmp_path):
+    run("forecast", "battle_of_the_sexes", error="--payoff-range")
+    options = "--payoff-range", 0, 3, "--players", 1, "--paths", 500, "--out", tmp_path, "--json"
+    table = pd.DataFrame(json.loads(run("forecast", "battle_of_the_sexes", *options))["forecast"])
+    chances = table.groupby(["player", "region"])["probability"].mean()
+    assert chances["row", "central"] == 0
+    assert chances["row", "Opera"] == pytest.approx(chances["col", "Football"], abs=0.05)

@@ -1,0 +1,82 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from filelock import FileLock
+
+from gamelearn import GameSampler, PopulationLearner
+
+SHORT = "--actions", 2, "--population", "heterogeneous", "--seed", 3
+
+
+def weights(learner):
+    return np.array([population.weights for population in learner.checkpoints_.values()])
+
+
+def grown(n_generations):
+    learner = PopulationLearner("heterogeneous", n_generations=n_generations, random_state=3)
+    return learner.fit(GameSampler(2))
+
+
+def test_a_run_leaves_its_files_and_is_never_overwritten_unasked(run, tmp_path):
+    result = json.loads(run("train", "--out", tmp_path, *SHORT, "--generations", 1500, "--json"))
+    assert result["generations"] == 1500
+    assert pd.read_csv(tmp_path / "history.csv")["generation"].iloc[-1] == 1500
+    page, model = (tmp_path / "report.html").read_text(), (tmp_path / "population.npz").read_bytes()
+    assert f"{result['figures'][0]['ours']:.3f}" in page
+    assert page.count('src="data:image') == page.count("src=") == 6
+
+    run("train", "--out", tmp_path, error="--resume to go on or --overwrite")
+    run("train", "--out", tmp_path, "--resume", "--seed", 4, error="--seed 3, not 4")
+    run("train", "--out", tmp_path, "--resume", "--generations", 9, error="already at generation")
+    assert (tmp_path / "population.npz").read_bytes() == model
+    run("train", "--out", tmp_path, "--resume", "--generations", 2500)
+    np.testing.assert_array_equal(
+        weights(PopulationLearner.load(tmp_path / "population.npz")), weights(grown(2500))
+    )
+
+
+@pytest.mark.parametrize(
+    ("stop", "after"),
+    [
+        (signal.SIGINT, "population.npz"),
+        (signal.SIGKILL, "population.npz"),
+        (signal.SIGKILL, "settings.json"),
+    ],
+)
+def test_resuming_ends_as_an_unbroken_run_does(run, tmp_path, stop, after):
+    unbroken = grown(500_000)
+    arguments = "train", "--out", tmp_path, *SHORT, "--generations", 500_000
+    with subprocess.Popen(
+        [sys.executable, "-m", "gamelearn", *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while not (tmp_path / after).exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(stop)
+        errors = process.communicate()[1]
+    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    assert "Traceback" not in errors
+    assert not (tmp_path / "report.html").exists()
+    run("train", "--out", tmp_path, "--resume")
+    resumed = PopulationLearner.load(tmp_path / "population.npz")
+    np.testing.assert_array_equal(weights(resumed), weights(unbroken))
+    assert resumed.history_.equals(unbroken.history_)
+
+
+def test_bad_folders_and_options(run, tmp_path):
+    (tmp_path / "file").touch()
+    run("train", "--out", tmp_path / "file/below", error="Cannot write to")
+    run("train", "--out", tmp_path, "--generations", 0, error="--generations")
+    run("train", "--out", tmp_path, "--resume", error="no run to resume")
+    with FileLock(tmp_path / ".gamelearn.lock"):
+        run("train", "--out", tmp_path, error="Another gamelearn run")
+    (tmp_path / "population.npz").write_text("?")
+    run("train", "--out", tmp_path, "--resume", error="not a whole gamelearn population")

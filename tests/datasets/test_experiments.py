@@ -1,0 +1,115 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import write
+
+from gamelearn.datasets import load_haruvy_stahl, read_experiment
+
+GAMES = """game,row,col,row_payoff,col_payoff
+hunt,Stag,Stag,4,4
+hunt,Stag,Hare,0,3
+hunt,Hare,Stag,3,0
+hunt,Hare,Hare,2.5,2.5
+NA,up,1,1,2
+NA,up,2,3,4
+NA,up,10,5,6
+"""
+CHOICES = "game,player,action,count\nhunt,row,Hare,2\nhunt,row,Stag,1\nNA,col,10,2\n"
+SUBJECTS = "subject,game,player,choice\n1,hunt,row,Hare\n2,hunt,row,hare\n3,HUNT,Row,Stag\n1,NA,col,10\n2,NA,column,10.0"
+
+
+def assert_is_the_study(study):
+    assert [game.tolist() for game in study.games] == [
+        [[[4, 0], [3, 2.5]], [[4, 3], [0, 2.5]]],
+        [[[2], [4], [6]], [[1], [3], [5]]],
+    ]
+    assert [counts.tolist() for counts in study.counts] == [[1, 2], [0, 0, 2]]
+    assert study.views["shape"].tolist() == ["2x2", "3x1"]
+
+
+def read(folder, games=GAMES, choices=CHOICES, encoding="utf-8"):
+    return read_experiment(
+        write(folder, "c.csv", choices, encoding), write(folder, "g.csv", games, encoding)
+    )
+
+
+SAVINGS = {
+    "clean": str,
+    "semicolons and decimal commas": lambda t: t.replace(",", ";").replace("2.5", "2,5"),
+    "tabs": lambda t: t.replace(",", "\t"),
+    "a title and gaps": lambda t: "My study, 2026\n\n" + t.replace("\n", "\n,,,\n"),
+    "capitals": str.upper,
+    "spaces and old line ends": lambda t: (
+        t.replace(",", " , ").replace("_", " ").replace("\n", "\r")
+    ),
+    "empty margins": lambda t: "\n".join(f",{line},," for line in t.splitlines()),
+}
+
+
+@pytest.mark.parametrize("saved", SAVINGS.values(), ids=SAVINGS)
+@pytest.mark.parametrize("choices", [CHOICES, SUBJECTS])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_people_save_them(tmp_path, saved, choices, encoding):
+    assert_is_the_study(read(tmp_path, saved(GAMES), saved(choices), encoding))
+
+
+def test_folders_workbooks_and_dataframes(tmp_path):
+    games, choices = (pd.read_csv(io.StringIO(t), keep_default_na=False) for t in (GAMES, CHOICES))
+    assert_is_the_study(read_experiment(games, choices.set_index("game")))
+    with pd.ExcelWriter(tmp_path / "study.xlsx") as book:
+        choices.to_excel(book, sheet_name="Choices", startrow=2, index=False)
+        games.to_excel(book, sheet_name="Payoffs")
+    assert_is_the_study(read_experiment(tmp_path / "study.xlsx"))
+    assert_is_the_study(read_experiment(tmp_path))
+
+
+def test_sessions_are_pooled(tmp_path):
+    choices = "session,game,action,count\n1,hunt,Stag,2\n2,hunt,Stag,3\n"
+    with pytest.warns(UserWarning, match="no choices: game NA"):
+        assert read(tmp_path, choices=choices).counts.tolist() == [[5, 0]]
+
+
+@pytest.mark.parametrize(
+    ("games", "choices", "message"),
+    [
+        (GAMES, CHOICES.replace(",1\n", ",-1\n"), "line 3: the count -1 is negative"),
+        (GAMES, CHOICES.replace(",1\n", ",0.4\n"), "line 3: .*shares"),
+        (GAMES, CHOICES.replace("count", "share"), "counts are needed"),
+        (GAMES, CHOICES.replace("count", "people"), "needs a count column"),
+        (GAMES, CHOICES.replace("Stag", "Elk"), "line 3: unknown action 'Elk'"),
+        (GAMES, CHOICES.replace("NA", "other"), "line 4: the game 'other' is not"),
+        (GAMES, CHOICES.replace("col,", "third,"), "row or col"),
+        (GAMES, CHOICES + "hunt,row,hare,5", "line 5 is a duplicate of line 2"),
+        (GAMES, SUBJECTS + "\n1,hunt,row,Stag", "line 7 is a duplicate of line 2"),
+        (GAMES, CHOICES.replace(",2\n", ",\n"), "line 2: the count is missing"),
+        (GAMES, "", "no table of choices"),
+        (GAMES, GAMES, "tables of payoffs in both"),
+        (GAMES.replace("hunt,Stag,Hare,0,3\n", ""), CHOICES, "missing the payoff cell"),
+        (GAMES + "hunt,Stag,Hare,0,3\n", CHOICES, "line 9 is a duplicate"),
+        (GAMES.replace("4,4", "four,4"), CHOICES, "line 2: the row_payoff 'four' is not a number"),
+        (GAMES.replace("2.5", "2,5"), CHOICES, "line 5 has more cells"),
+    ],
+)
+def test_bad_tables_name_the_cause(tmp_path, games, choices, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, games, choices)
+
+
+def test_the_embedded_counts_say_where_they_come_from():
+    study = load_haruvy_stahl()
+    assert "recovered" in study.description
+    assert study.counts.sum() == 794
+    np.testing.assert_array_equal(study.games[3, 0], [[20, 0, 60], [0, 60, 0], [10, 25, 25]])
+
+
+def test_the_reference_tables(reference):
+    data, listed = (
+        read_experiment(reference / "human"),
+        pd.read_csv(reference / "human/studies.csv"),
+    )
+    found = data.views.groupby("study").agg(
+        n_games=("game", "nunique"), n_choices=("n_choices", "sum")
+    )
+    assert found.to_dict() == listed.set_index("study")[list(found)].to_dict()

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import write
+
+from gamelearn.datasets import read_repeated_play
+
+GAME = "row,col,row_payoff,col_payoff\na,a,90,90\na,b,0,60\nb,a,60,0\nb,b,60,60\n"
+GROUPS = "run,period,action,count\nx,2,b,4\nx,1,a,3\nx,1,b,2\ny,1,a,6\n"
+PAIRS = "pair,period,row_action,col_action\n7,0,a,b\n7,1,b,b\n"
+
+
+def read(folder, play):
+    return read_repeated_play(write(folder, "game.csv", GAME), write(folder, "play.csv", play))
+
+
+@pytest.mark.parametrize("saved", [str, lambda t: "Lab 3\n\n" + t.upper().replace(",", ";")])
+def test_groups_of_changing_size_and_runs_of_unequal_length(tmp_path, saved):
+    play = read(tmp_path, saved(GROUPS))
+    assert [run.tolist() for run in play.counts] == [[[3, 2], [0, 4]], [[6, 0]]]
+    assert play.runs["n_periods"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [PAIRS, "group,round,subject,role,choice\n7,0,1,row,a\n7,0,2,col,b\n7,1,1,row,b\n7,1,2,col,b"],
+)
+def test_two_populations(tmp_path, text):
+    ((row, col),) = read(tmp_path, text).counts
+    assert (row.tolist(), col.tolist()) == ([[1, 0], [0, 1]], [[0, 1], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (GROUPS.replace("x,2", "x,3"), "run 'x' has a missing period, 2"),
+        (GROUPS.replace("y,1", "y,2"), "run 'y' has a missing period, 1"),
+        (GROUPS.replace("x,2", "x,2000000000"), "missing period, 2"),
+        (GROUPS.replace("x,2", "x,1.5"), "line 2: the period must be a whole number"),
+        (GROUPS + "y,1,a,1", "line 6 is a duplicate"),
+        (PAIRS + "7,1,a,a", "line 4 is a duplicate"),
+        (PAIRS.replace("b,b", "b,c"), "line 3: unknown action 'c'"),
+        ("period,player,action,count\n1,row,a,1\n1,col,a,1\n2,row,a,1", "2 for the column players"),
+        ("period,row_action,col_action,dyad\n1,a,a,1\n1,a,b,2", "dyad"),
+        ("cohort,period,action,count\nx,1,a,3\ny,1,a,4", "cohort"),
+    ],
+)
+def test_bad_play_names_the_cause(tmp_path, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(tmp_path, text)
+
+
+def test_the_inspection_game(reference):
+    play, table = (
+        read_repeated_play(reference / "repeated"),
+        pd.read_csv(reference / "repeated/inspection_play.csv"),
+    )
+    counts = np.array(play.counts)
+    assert counts.shape == (50, 2, 70, 2)
+    assert (
+        counts[..., 1].sum(axis=(0, 2)).tolist()
+        == table[["row_action", "col_action"]].sum().tolist()
+    )

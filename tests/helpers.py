@@ -1,0 +1,92 @@
+"""Generators and independent answers that several test files share."""
+
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+STAG_HUNT = np.array([[[4, 0], [3, 2]], [[4, 3], [0, 2]]])
+
+
+@st.composite
+def integer_games(draw, largest=4, smallest=1):
+    """Games whose few payoff values force ties."""
+    shape = 2, draw(st.integers(smallest, largest)), draw(st.integers(smallest, largest))
+    top = draw(st.sampled_from([1, 2, 5, 30]))
+    return draw(arrays(np.int64, shape, elements=st.integers(-top, top), fill=st.nothing()))
+
+
+@st.composite
+def relabelled_games(draw, games=integer_games()):  # noqa: B008
+    game = draw(games)
+    rows, cols = (list(draw(st.permutations(range(n)))) for n in game.shape[1:])
+    return game, game[:, rows][:, :, cols], rows, cols
+
+
+def exact_profiles(found):
+    return sorted((tuple(row), tuple(col)) for row, col in zip(*found.to_fractions()))
+
+
+def _solve(rows):
+    """Gauss-Jordan elimination in fractions; None if singular."""
+    rows = [[Fraction(value) for value in row] for row in rows]
+    for k in range(len(rows)):
+        pivot = next((row for row in rows[k:] if row[k]), None)
+        if pivot is None:
+            return None
+        del rows[k + rows[k:].index(pivot)]
+        pivot = [value / pivot[k] for value in pivot]
+        rows = [[a - row[k] * b for a, b in zip(row, pivot)] for row in rows]
+        rows.insert(k, pivot)
+    return [row[-1] for row in rows]
+
+
+def _vertices(payoffs):
+    """Every mixture of rows at which enough constraints are tight, with its best replies."""
+    m, n = len(payoffs), len(payoffs[0])
+    constraints = [[int(i == k) for i in range(m)] + [0, 0] for k in range(m)]
+    constraints += [[payoffs[i][j] for i in range(m)] + [-1, 0] for j in range(n)]
+    found = {}
+    for tight in combinations(constraints, m):
+        if solution := _solve([*tight, [1] * m + [0, 1]]):
+            *mixture, value = solution
+            values = [sum(p * row[j] for p, row in zip(mixture, payoffs)) for j in range(n)]
+            if min(mixture) >= 0 and max(values) == value:
+                found[tuple(mixture)] = {j for j in range(n) if values[j] == value}
+    return found
+
+
+def brute_force(game):
+    """The extreme equilibria, and whether the game is degenerate, from the definitions."""
+    rows, cols = _vertices(game[1].tolist()), _vertices(game[0].T.tolist())
+
+    def support(mixture):
+        return {i for i, p in enumerate(mixture) if p}
+
+    profiles = [
+        (x, y) for x in rows for y in cols if support(x) <= cols[y] and support(y) <= rows[x]
+    ]
+    vertices = [*rows.items(), *cols.items()]
+    return sorted(profiles), any(len(best) > len(support(x)) for x, best in vertices)
+
+
+def write(folder, name, text, encoding="utf-8"):
+    (folder / name).write_bytes(text.encode(encoding))
+    return folder / name
+
+
+def write_study(folder, games, counts, names=None):
+    """Write games and row players' counts as the two tidy tables."""
+    names = names or [f"g{i}" for i in range(len(games))]
+    payoffs, choices = ["game,row,col,row_payoff,col_payoff"], ["game,player,action,count"]
+    for name, game, line in zip(names, games, counts):
+        payoffs += [
+            f"{name},{i},{j},{game[0, i, j]},{game[1, i, j]}" for i, j in np.ndindex(game.shape[1:])
+        ]
+        choices += [f"{name},row,{action},{count}" for action, count in enumerate(line)]
+    folder.mkdir(exist_ok=True)
+    write(folder, "games.csv", "\n".join(payoffs))
+    write(folder, "choices.csv", "\n".join(choices))
+    return folder

@@ -1,0 +1,134 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from gamelearn import GameSampler, PopulationLearner
+from gamelearn.population._network import (
+    as_networks,
+    backward,
+    forward,
+    initial_weights,
+    logit_error,
+)
+
+MIXED = [(), (1,), (5, 3), (50, 50, 50), (130, 17, 57), (16, 24, 32), (40, 48)]
+
+
+@pytest.mark.parametrize("topology", [(), (4,), (5, 3, 4)])
+def test_the_gradient_matches_finite_differences(topology):
+    rng = np.random.default_rng(0)
+    weights = initial_weights([topology], 3, rng).astype(float)
+    (network,), inputs = as_networks(weights, [topology], 3), rng.uniform(-1, 1, (4, 18))
+    target = np.eye(3)[[0, 2, 1, 1]]
+
+    def loss(flat):
+        logits = forward(as_networks(flat, [topology], 3)[0], inputs)[1]
+        return ((softmax(logits, axis=1) - target) ** 2).sum() / 2
+
+    activations, logits = forward(network, inputs)
+    gradient = backward(network, activations, logit_error(softmax(logits, axis=1), target, True))
+    numeric = [(loss(weights + h) - loss(weights - h)) / 2e-6 for h in 1e-6 * np.eye(len(weights))]
+    np.testing.assert_allclose(np.concatenate([g.ravel() for g in gradient]), numeric, atol=1e-8)
+
+
+def test_the_diagonal_gradient_is_the_papers_equation_9():
+    error = logit_error(np.array([0.2, 0.8]), np.array([1.0, 0.0]), exact=False)
+    np.testing.assert_allclose(error, [-0.8 * 0.16, 0.8 * 0.16])
+
+
+def test_nguyen_widrow_start():
+    weights = initial_weights([(50, 20)], 3, np.random.default_rng(0))
+    *hidden, output = as_networks(weights, [(50, 20)], 3)[0]
+    for layer, length in zip(hidden, (1.4 * 50 ** (1 / 18), 1.4 * 20 ** (1 / 50))):
+        np.testing.assert_allclose(np.linalg.norm(layer[:-1], axis=0), length, rtol=1e-6)
+        np.testing.assert_allclose(
+            layer[-1], np.linspace(-length, length, layer.shape[1]), atol=1e-6
+        )
+    assert 0.9 < np.abs(output).max() <= 1
+
+
+@pytest.mark.parametrize("n_actions", [2, 3, 9])
+@pytest.mark.parametrize(
+    "rule", [{}, {"softmax_gradient": "diagonal"}, {"momentum": 0.7, "learning_rate": 0.003}]
+)
+def test_the_engines_agree_on_the_same_draws(n_actions, rule):
+    games = GameSampler(n_actions, random_state=0).sample(120)
+    games[::3] = games[::3].round()  # tied best replies
+    fast, plain = (
+        PopulationLearner(MIXED, engine=engine, checkpoints=[0], random_state=0, **rule).fit(games)
+        for engine in ("numba", "numpy")
+    )
+    start, end = (population.weights for population in plain.checkpoints_.values())
+    assert np.abs(end - start).max() > 0.01
+    np.testing.assert_allclose(fast.checkpoints_.last.weights, end, atol=2e-5)
+    columns = fast.history_.filter(regex="nash|payoff").columns
+    np.testing.assert_allclose(fast.history_[columns], plain.history_[columns])
+
+
+def test_one_generation_by_hand():
+    # The row player's first action is dominant, and so is the column player's second.
+    game = np.array([[[[1, 1], [0, 0]], [[0, 1], [0, 1]]]]) / 2
+    learner = PopulationLearner([(), ()], learning_rate=0.1, checkpoints=[0], random_state=0).fit(
+        game
+    )
+    before, after = (population.networks for population in learner.checkpoints_.values())
+    roles = [(game[0].ravel(), [1, 0]), (game[0, ::-1].mT.ravel(), [0, 1])]
+
+    def stepped(layer, view, target):
+        inputs = np.r_[view, 1]
+        p = softmax(inputs @ layer)
+        return layer - 0.1 * np.outer(inputs, (np.diag(p) - np.outer(p, p)) @ (p - target))
+
+    matches = [
+        [np.allclose(stepped(b[0], *role), a[0], atol=1e-6) for role in roles]
+        for b, a in zip(before, after)
+    ]
+    assert sorted(matches) == [[False, True], [True, False]]
+
+
+def test_with_an_odd_number_one_agent_sits_out():
+    learner = PopulationLearner([(4,)] * 5, n_generations=1, checkpoints=[0]).fit(GameSampler(2))
+    before, after = (
+        population.weights.reshape(5, -1) for population in learner.checkpoints_.values()
+    )
+    assert (before != after).any(axis=1).sum() == 4
+
+
+def run(script, **environment):
+    command = [sys.executable, "-c", script]
+    return subprocess.check_output(command, text=True, env=os.environ | environment)
+
+
+def test_a_second_process_does_not_compile(learner):
+    script = """
+from gamelearn import GameSampler, PopulationLearner
+from gamelearn.population import _history, _kernel
+PopulationLearner([(7,), ()], n_generations=10).fit(GameSampler(4))
+stats = _kernel.train.stats, _history._tally.stats
+print([(len(each.cache_hits), len(each.cache_misses)) for each in stats])
+"""
+    assert run(script).strip() == "[(1, 0), (1, 0)]"
+
+
+@pytest.mark.parametrize("lanes", [4, 16])
+def test_other_vector_widths_agree(lanes, tmp_path):
+    """LLVM lowers any width on any CPU, so the other CPUs' layouts can run here."""
+    script = f"""
+import numpy as np
+from gamelearn.population import _simd
+assert _simd.LANES == {lanes}
+from gamelearn import GameSampler, PopulationLearner
+fast, plain = (
+    PopulationLearner({MIXED}, n_generations=60, engine=e, random_state=0).fit(GameSampler(3))
+    for e in ("numba", "numpy")
+)
+print(np.abs(fast.checkpoints_.last.weights - plain.checkpoints_.last.weights).max())
+"""
+    # A later feature overrides an earlier one, so the compiler never uses AVX-512 itself.
+    features = "+avx512f,-avx512f" if lanes == 16 else ""
+    options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    assert float(run(script, NUMBA_CACHE_DIR=str(tmp_path), **options)) < 2e-5

@@ -1,0 +1,77 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gamelearn import GameSampler, PopulationLearner
+
+DATA = Path(__file__).parents[1] / "data"
+GAME = np.array([[[1, 0], [0.75, 0.5]], [[1, 0.75], [0, 0.5]]])
+
+
+def test_a_file_of_format_1_opens_whole_and_trains_on():
+    saved = PopulationLearner.load(DATA / "population_v1.npz")
+    assert (
+        saved.get_params()
+        == PopulationLearner(
+            [(), (3,), (4, 2)],
+            n_generations=250,
+            momentum=0.5,
+            checkpoints=[0, 100],
+            random_state=7,
+        ).get_params()
+    )
+    assert (list(saved.checkpoints_), len(saved.history_)) == ([0, 100, 250], 3)
+    np.testing.assert_allclose(saved.predict_proba(GAME), [0.341268, 0.658732], atol=1e-6)
+    saved.partial_fit(GameSampler(2), n_generations=50)
+    np.testing.assert_allclose(saved.predict_proba(GAME), [0.3633231, 0.6366769], atol=1e-4)
+
+
+def test_generators_and_column_names_survive(tmp_path):
+    games = pd.DataFrame(GameSampler(2).sample(20).reshape(20, 8), columns=list("abcdefgh"))
+    learner = PopulationLearner(np.full((2, 1), 3), random_state=np.random.default_rng(0)).fit(
+        games
+    )
+    learner.save(tmp_path / "p")
+    loaded = PopulationLearner.load(tmp_path / "p")
+    assert loaded.feature_names_in_.tolist() == list("abcdefgh")
+    np.testing.assert_array_equal(
+        *(each.partial_fit(games).transform(games) for each in (learner, loaded))
+    )
+
+
+def rewritten(path, **changes):
+    with np.load(DATA / "population_v1.npz") as arrays:
+        np.savez(path, **dict(arrays) | changes)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda p: p.write_bytes(b""), "truncated"),
+        (lambda p: p.write_bytes((DATA / "population_v1.npz").read_bytes()[:3000]), "truncated"),
+        (lambda p: np.savez(p, x=[1]), "something else"),
+        (lambda p: rewritten(p, version=2), "version 2, which is newer"),
+        (lambda p: rewritten(p, weights=np.zeros((3, 5), "f4")), "weights array is damaged"),
+        (lambda p: rewritten(p, header="{}"), "not a whole"),
+        (lambda p: rewritten(p, velocity=np.array([{}], dtype=object)), "not a whole"),
+    ],
+)
+def test_bad_files_name_the_cause(tmp_path, damage, message):
+    damage(tmp_path / "p.npz")
+    with pytest.raises(ValueError, match=message):
+        PopulationLearner.load(tmp_path / "p.npz")
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, learner, monkeypatch):
+    (tmp_path / "p.npz").write_bytes(b"old")
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space.*p.npz"):
+        learner.save(tmp_path / "p.npz")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from helpers import STAG_HUNT, integer_games
+from hypothesis import given
+from scipy.integrate import solve_ivp
+from scipy.special import softmax
+
+from gamelearn.solvers import logit_qre, regret, risk_dominant
+
+
+@given(integer_games())
+def test_is_a_fixed_point_that_tends_to_equilibrium(game):
+    precisions = np.array([0, 0.3, 2, 2000])
+    row, col = logit_qre(game, precisions)
+    np.testing.assert_allclose(
+        softmax(precisions[:, None] * (col @ game[0].T), axis=1), row, atol=1e-7
+    )
+    np.testing.assert_allclose(
+        softmax(precisions[:, None] * (row @ game[1]), axis=1), col, atol=1e-7
+    )
+    assert regret(game, row[-1], col[-1]).max() < 1e-3
+
+
+def test_a_symmetric_two_by_two_branch_ends_at_the_risk_dominant_equilibrium():
+    row, col = logit_qre(STAG_HUNT, 50)
+    assert risk_dominant(STAG_HUNT).cells[row.argmax(), col.argmax()]
+
+
+def branch_by_integration(game, top):
+    """Follow the null direction of a numerical Jacobian, oriented by its determinant."""
+    m, n = game.shape[1:]
+
+    def residual(z):
+        replies = softmax(z[-1] * game[0] @ z[m:-1]), softmax(z[-1] * z[:m] @ game[1])
+        return np.concatenate(replies) - z[:-1]
+
+    def direction(_, z):
+        jacobian = np.array([residual(z + h) - residual(z - h) for h in 1e-6 * np.eye(len(z))]).T
+        null = np.linalg.svd(jacobian)[2][-1]
+        return null * np.linalg.slogdet(np.vstack([jacobian, null]))[0] * (-1) ** (m + n)
+
+    def arrived(_, z):
+        return z[-1] - top
+
+    arrived.terminal = True
+    start = np.r_[np.full(m, 1 / m), np.full(n, 1 / n), 0]
+    return solve_ivp(direction, (0, 1e3), start, events=arrived, rtol=1e-9, atol=1e-11).y
+
+
+def test_turning_points_are_followed():
+    n_turning = 0
+    for game in np.random.default_rng(3).uniform(-1, 1, (25, 2, 3, 3)):
+        path = branch_by_integration(game, 15)
+        n_turning += np.diff(path[-1]).min() < 0
+        np.testing.assert_allclose(np.concatenate(logit_qre(game, 15)), path[:-1, -1], atol=1e-5)
+    assert n_turning > 0
+
+
+def test_shapes_and_bad_precisions():
+    games = np.random.default_rng(0).normal(size=(4, 2, 2, 3))
+    row, col = logit_qre(games, [5, 1])
+    assert (row.shape, col.shape) == ((4, 2, 2), (4, 2, 3))
+    np.testing.assert_allclose(logit_qre(games[2], 1)[1], col[2, 1], atol=1e-9)
+    for precision in -1, np.nan, 1e12:
+        with pytest.raises(ValueError, match="precision"):
+            logit_qre(games, precision)

@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from gamelearn import GameSampler, HumanDataScorer, plotting
+from gamelearn.choice import CognitiveHierarchy, Uniform, compare_models
+from gamelearn.datasets import load_haruvy_stahl
+from gamelearn.dynamics import EWA, MentalReplicator, forecast
+
+GAMES, STUDY = GameSampler(3, random_state=0).sample(500), load_haruvy_stahl()
+RUNS = EWA().simulate(STUDY.games[3], 50, random_state=0)
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def comparison():
+    return compare_models({"u": Uniform(), "ch": CognitiveHierarchy()}, STUDY.games, STUDY.counts)
+
+
+DRAWINGS = {
+    "training": lambda fit, ax: plotting.TrainingDisplay.from_estimator(
+        fit, kind="dominant", ax=ax
+    ),
+    "outputs": lambda fit, ax: plotting.OutputDistributionDisplay.from_estimator(fit, ax=ax),
+    "life cycle": lambda fit, ax: plotting.LifeCycleDisplay.from_estimator(fit, GAMES, ax=ax),
+    "density": lambda fit, ax: plotting.MixedDensityDisplay.from_estimator(fit, GAMES, ax=ax),
+    "correlation": lambda fit, ax: plotting.MixedCorrelationDisplay.from_estimator(
+        fit, GAMES, ax=ax
+    ),
+    "search": lambda fit, ax: plotting.SearchDisplay.from_estimator(
+        HumanDataScorer(fit.checkpoints_).fit(STUDY.games, STUDY.counts), ax=ax
+    ),
+    "calibration": lambda _, ax: plotting.CalibrationDisplay.from_comparison(comparison(), ax=ax),
+    "shares": lambda _, ax: plotting.SharesDisplay(RUNS).plot(ax),
+}
+
+
+@pytest.mark.parametrize("draw", DRAWINGS.values(), ids=DRAWINGS)
+def test_displays_use_the_axes_label_them_and_do_not_rely_on_colour(draw, learner, ax):
+    assert draw(learner, ax).ax_ is ax
+    assert ax.get_xlabel()
+    assert ax.get_ylabel()
+    markers = [line.get_marker() for line in ax.lines if not line.get_label().startswith("_")]
+    assert len(set(markers)) == len(markers)
+
+
+def test_a_learning_curve_ends_at_the_last_windows(learner, ax):
+    plotting.TrainingDisplay.from_estimator(learner, kind="payoff", ax=ax)
+    assert ax.lines[0].get_ydata()[-1] == pytest.approx(learner.history_["payoff"].iloc[-1])
+
+
+def test_the_ranking_and_the_forecast_draw_their_figures():
+    table = comparison().table
+    ax = plotting.RankingDisplay(table).plot(Figure().subplots()).ax_
+    np.testing.assert_array_equal(ax.lines[0].get_xdata(), table["gap"])
+    chances = forecast({"ewa": EWA()}, STUDY.games[3], 500)
+    ax = plotting.PredictionDisplay.from_forecast(chances, ax=Figure().subplots()).ax_
+    np.testing.assert_allclose([bar.get_width() for bar in ax.patches], chances["probability"])
+
+
+def test_the_basins_of_pure_coordination_belong_to_the_leading_action(ax):
+    display = plotting.PhaseDisplay.from_estimator(MentalReplicator(), 60 * np.eye(3), ax=ax)
+    starts, ends = display.paths[:, 0], display.paths[:, -1]
+    is_clear = np.diff(np.sort(starts))[:, -1] > 0.01
+    np.testing.assert_array_equal(ends[is_clear].argmax(axis=1), starts[is_clear].argmax(axis=1))
+    assert len(ax.get_legend().texts) >= 3
+    with pytest.raises(ValueError, match="3x3"):
+        plotting.PhaseDisplay.from_estimator(EWA(), 60 * np.eye(2))
+
+
+def test_paths_and_regions():
+    ax = plotting.PathDisplay(RUNS, [RUNS[0, :5]]).plot(Figure().subplots()).ax_
+    assert [text.get_text() for text in ax.get_legend().texts] == ["Simulated", "Observed"]
+    ax = plotting.RegionDisplay([[9, 0, 0], [3, 3, 3]]).plot(Figure().subplots()).ax_
+    assert {"A: 50.0%", "central: 50.0%"} <= {text.get_text() for text in ax.texts}
+
+
+def test_labels_are_not_read_as_mathematics(ax):
+    plotting.PredictionDisplay(pd.DataFrame([[0.5, 0.5]], columns=[r"$\oops{$", "_b"])).plot(ax)
+    ax.figure.draw_without_rendering()
+    assert len(ax.get_legend().texts) == 2
