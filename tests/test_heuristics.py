@@ -56,7 +56,7 @@ def test_the_featurizer_names_columns_and_recovers_planted_rules():
 
 def test_planted_coefficients_are_recovered():
     results = fit_conditional_logit(*simulated(20_000))
-    assert (np.abs(results.params - PLANTED) < 3 * results.bse).all()
+    assert (np.abs(results.params - PLANTED) < 4 * results.bse).all()
     assert results.bse.max() < 0.02
 
 

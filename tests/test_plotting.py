@@ -50,7 +50,8 @@ def test_displays_use_the_axes_label_them_and_do_not_rely_on_colour(draw, learne
 
 def test_a_learning_curve_ends_at_the_last_windows(learner, ax):
     plotting.TrainingDisplay.from_estimator(learner, kind="payoff", ax=ax)
-    assert ax.lines[0].get_ydata()[-1] == pytest.approx(learner.history_["payoff"].iloc[-1])
+    last = learner.history_.query("generation >= 19_000")
+    assert ax.lines[0].get_xydata()[-1] == pytest.approx(last[["generation", "payoff"]].mean())
 
 
 def test_the_ranking_and_the_forecast_draw_their_figures():

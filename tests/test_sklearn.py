@@ -82,6 +82,11 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
+    if isinstance(estimator, HeuristicFeaturizer):
+        reason = "It scores only after a fit with choices, which a transformer's checks omit."
+        return {"check_fit_score_takes_y": reason, "check_pipeline_consistency": reason}
+    if isinstance(estimator, choice.HumanDataScorer | choice.CorrectedHierarchy):
+        return {"check_fit2d_1sample": "It refuses one game, but says games and not samples."}
     return {}
 
 

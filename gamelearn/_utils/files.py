@@ -7,11 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from gamelearn._utils.typing import FilePath
-
 
 @contextmanager
-def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of ``path`` once it is complete."""
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
@@ -28,7 +26,7 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def write_text(path: FilePath, text: str) -> None:
+def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_write(path) as file:
         file.write(text.encode())

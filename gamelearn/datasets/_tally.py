@@ -34,7 +34,9 @@ def tally(
     """
     others = [cells for name, cells in table.columns.items() if name not in (*_KNOWN, *used)]
     is_counted = "count" in table
-    is_by_person = not is_counted and ("subject" in table or "pair" in used)
+    is_by_person = not is_counted and "subject" in table
+    if "action" not in table:  # a line holds both players of a pair, who choose once
+        is_by_person, others = not is_counted, []
     counts = table.counts()
     tallies: dict[tuple[Any, int], Array] = {}
     seen: dict[tuple[Any, ...], int] = {}
@@ -49,7 +51,7 @@ def tally(
         tallies.setdefault((cell, role), np.zeros(len(labels), dtype=np.int64))[action] += counts[
             record
         ]
-    if not is_counted and not is_by_person and "action" in table:
+    if not is_counted and not is_by_person:
         _check_single_choices(table, used, max(own.max() for own in tallies.values()))
     return tallies
 

@@ -10,7 +10,7 @@ from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
 from gamelearn import GameSampler, analysis
 from gamelearn.games import swap_players
 from gamelearn.heuristics import prescriptions
-from gamelearn.solvers import expected_payoffs, pure_nash, risk_dominant
+from gamelearn.solvers import expected_payoffs, nash_equilibria, pure_nash, risk_dominant
 
 GAMES = GameSampler(3, random_state=0).sample(6000)
 
@@ -43,7 +43,8 @@ def test_equilibrium_play():
     assert column(analysis.equilibrium_play(uniform, GAMES), "n_equilibria") == pytest.approx(
         {1: 1 / 9, 2: 2 / 9, 3: 3 / 9}
     )
-    assert column(analysis.equilibrium_play(equilibrium, GAMES), "n_equilibria")[1] > 0.97
+    unique = GAMES[nash_equilibria(GAMES).counts == 1]
+    assert column(analysis.equilibrium_play(equilibrium, unique), "n_equilibria")[1] == 1
     by_dominant = column(analysis.equilibrium_play(level1, GAMES, by="n_dominant"), "n_dominant")
     assert by_dominant[2] == 1 > by_dominant[1]
     by_dominated = analysis.equilibrium_play(uniform, GAMES, by="n_dominated")

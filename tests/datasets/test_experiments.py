@@ -17,7 +17,10 @@ NA,up,2,3,4
 NA,up,10,5,6
 """
 CHOICES = "game,player,action,count\nhunt,row,Hare,2\nhunt,row,Stag,1\nNA,col,10,2\n"
-SUBJECTS = "subject,game,player,choice\n1,hunt,row,Hare\n2,hunt,row,hare\n3,HUNT,Row,Stag\n1,NA,col,10\n2,NA,column,10.0"
+SUBJECTS = (
+    "subject,game,player,choice\n1,hunt,row,Hare\n2,hunt,row,hare\n3,HUNT,Row,Stag\n"
+    "1,NA,col,10\n2,NA,column,10.0"
+)
 
 
 def assert_is_the_study(study):
