@@ -10,11 +10,11 @@ import matplotlib.pyplot as plt
 
 from gamelearn.datasets import load_haruvy_stahl_games
 from gamelearn.dynamics import EWA, forecast
-from gamelearn.plotting import PredictionDisplay
+from gamelearn.plotting import ForecastDisplay
 
 game = load_haruvy_stahl_games()["16"]
 initials = "hs99", "level1", "period0", "period0_sampled", "uniform"
 table = forecast({name: EWA(initial=name) for name in initials}, game, n_runs=20_000)
 
-PredictionDisplay.from_forecast(table)
+ForecastDisplay(table).plot()
 plt.show()

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
@@ -40,12 +39,17 @@ DRAWINGS = {
 
 
 @pytest.mark.parametrize("draw", DRAWINGS.values(), ids=DRAWINGS)
-def test_displays_use_the_axes_label_them_and_do_not_rely_on_colour(draw, learner, ax):
+def test_displays_use_the_axes_and_label_them(draw, learner, ax):
     assert draw(learner, ax).ax_ is ax
     assert ax.get_xlabel()
     assert ax.get_ylabel()
-    markers = [line.get_marker() for line in ax.lines if not line.get_label().startswith("_")]
-    assert len(set(markers)) == len(markers)
+
+
+@pytest.mark.parametrize("name", ["training", "life cycle", "correlation", "shares"])
+def test_lines_differ_in_more_than_colour(name, learner, ax):
+    DRAWINGS[name](learner, ax)
+    markers = [line.get_marker() for line in ax.get_legend().get_lines()]
+    assert len(set(markers)) == len(markers) > 1
 
 
 def test_a_learning_curve_ends_at_the_last_windows(learner, ax):
@@ -59,7 +63,7 @@ def test_the_ranking_and_the_forecast_draw_their_figures():
     ax = plotting.RankingDisplay(table).plot(Figure().subplots()).ax_
     np.testing.assert_array_equal(ax.lines[0].get_xdata(), table["gap"])
     chances = forecast({"ewa": EWA()}, STUDY.games[3], 500)
-    ax = plotting.PredictionDisplay.from_forecast(chances, ax=Figure().subplots()).ax_
+    ax = plotting.ForecastDisplay(chances).plot(Figure().subplots()).ax_
     np.testing.assert_allclose([bar.get_width() for bar in ax.patches], chances["probability"])
 
 
@@ -81,6 +85,6 @@ def test_paths_and_regions():
 
 
 def test_labels_are_not_read_as_mathematics(ax):
-    plotting.PredictionDisplay(pd.DataFrame([[0.5, 0.5]], columns=[r"$\oops{$", "_b"])).plot(ax)
+    plotting.SharesDisplay([[[1, 2]]], labels=[r"$\oops{$", "_b"]).plot(ax)
     ax.figure.draw_without_rendering()
     assert len(ax.get_legend().texts) == 2

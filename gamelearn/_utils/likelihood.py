@@ -70,6 +70,7 @@ def maximize(
     step = _STEP * np.maximum(np.abs(best), 0.1 * scale)
     at_bound = (best - 2 * step < low) | (best + 2 * step > high)
     at_bound |= is_share & (best[is_share].sum() + 2 * step[is_share].max(initial=0) > 1)
+    best = np.where(np.abs(best) < 1e-12 * scale, 0.0, best)
     errors = np.full(len(names), np.nan)
     errors[~at_bound] = _standard_errors(loss, best, np.diag(step)[~at_bound])
     # An interval wider than all that is plausible says nothing about the parameter.

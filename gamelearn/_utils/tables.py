@@ -18,7 +18,8 @@ MAX_FILE_BYTES = 200_000_000
 _SEPARATORS = "\t;,|"
 _NUMBER = re.compile(r"[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})(e[+-]?\d{1,3})?", re.I | re.A)
 _RATIO = re.compile(r"[+-]?\d{1,400}/\d{1,400}", re.A)
-_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(e[+-]?\d+)?", re.I)
+_CURRENCY = re.compile(r"\s*[$€£¥]\s*")
+_DECIMAL_COMMA = re.compile(r"[+\N{MINUS SIGN}-]?\d+,\d+(e[+-]?\d+)?", re.I)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -43,6 +44,8 @@ def read_text(path: FilePath) -> str:
 
     with Path(path).open("rb") as file:
         data = file.read(_checked_size(path) or MAX_FILE_BYTES)  # a pipe has no size
+    if not data:
+        return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
     if text is None or "\0" in text:
         raise ValueError(f"{path} is not a text file; save it as UTF-8.")
@@ -81,8 +84,18 @@ def parse_number(text: str) -> Fraction | None:
     return None
 
 
-def parse_numbers(cells: list[tuple[int, str]], sheet: Sheet, what: str) -> list[Fraction]:
+def parse_amount(text: str) -> Fraction | None:
+    """Read a table's number, which may have a decimal comma or a currency sign."""
+    text = _CURRENCY.sub("", text)
+    return parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+
+
+def parse_numbers(
+    cells: list[tuple[int, str]], sheet: Sheet, what: str, *, are_whole: bool = False
+) -> list[Fraction]:
     """Read (line, text) cells that must all be numbers, with decimal points or decimal commas."""
+    bare = {text: _CURRENCY.sub("", text) for _, text in cells}
+    cells = [(line, bare[text]) for line, text in cells]
     first_line = {text: line for line, text in reversed(cells)}
     marks = {
         mark
@@ -96,12 +109,12 @@ def parse_numbers(cells: list[tuple[int, str]], sheet: Sheet, what: str) -> list
         if _GROUPED.fullmatch(text):
             mark = text[-4]
             is_usual = mark == "." and sheet.separator != ";" and "," not in marks
-            if marks != {mark} and not is_usual:
+            if marks != {mark} and (not is_usual or (are_whole and text.endswith("000"))):
                 raise ValueError(
                     f"{where} {text!r} is ambiguous. Write {text.replace(mark, '')} for "
                     f"thousands, or {text}0 for a decimal."
                 )
-        value = parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+        value = parse_amount(text)
         if value is None:
             raise ValueError(
                 f"{where} {text!r} is not a number." if text else f"{where} is missing."

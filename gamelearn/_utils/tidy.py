@@ -17,7 +17,6 @@ _SYNONYMS = {
     "payoff_col": "col_payoff",
     "choice": "action",
     "counts": "count",
-    "n": "count",
     "n_choices": "count",
     "game_id": "game",
     "subject_id": "subject",
@@ -47,18 +46,20 @@ class Tidy:
         """Return a column with no empty cell, or ``default`` throughout if it is absent."""
         cells = self.columns.get(name, [default] * len(self.numbers))
         if name in self and "" in cells:
-            raise ValueError(f"{self.where(cells.index(''))}: the {name} is missing.")
+            raise ValueError(
+                f"{self.where(cells.index(''))}: the {name} is missing. Fill it in on every line, "
+                "with no merged cells, or delete the line."
+            )
         return cells
 
     def values(self, name: str) -> list[Fraction]:
         """Return a column of numbers."""
         return parse_numbers(list(zip(self.numbers, self.columns[name])), self.sheet, name)
 
-    def counts(self, name: str = "count") -> list[int]:
-        """Return a column of counts, or ones if it is absent."""
-        if name not in self:
-            return [1] * len(self.numbers)
-        values = self.values(name)
+    def counts(self, name: str) -> list[int]:
+        """Return a column of counts."""
+        cells = list(zip(self.numbers, self.columns[name]))
+        values = parse_numbers(cells, self.sheet, name, are_whole=True)
         for record, value in enumerate(values):
             if value < 0 or value.denominator > 1 or value > 10**12:
                 problem = "is negative" if value < 0 else "is not a whole number of choices"
@@ -72,6 +73,14 @@ def column_name(cell: str) -> str:
     """Return the standard spelling of a header cell."""
     name = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cell).lower()).strip("_")
     return _SYNONYMS.get(name, name)
+
+
+def header_names(line: Line) -> list[str]:
+    """Return the standard names of a header's columns."""
+    names = [*map(column_name, line.cells)]
+    if "row_payoff" in names and not {"row", "col", "period"} & set(names):
+        return [name.removesuffix("_action") for name in names]
+    return names
 
 
 def load_sheets(source: Any, names: Collection[str]) -> list[Sheet]:
@@ -88,7 +97,7 @@ def load_sheets(source: Any, names: Collection[str]) -> list[Sheet]:
 
 def header_merit(lines: list[Line], names: Collection[str]) -> int:
     """Count the ``names`` in the line that is most like a header."""
-    heads = (set(map(column_name, line.cells)) for line in lines[:_HEADER_LINES])
+    heads = (set(header_names(line)) for line in lines[:_HEADER_LINES])
     return max((len(head.intersection(names)) for head in heads), default=0)
 
 
@@ -96,22 +105,24 @@ def find_tables(sheets: list[Sheet], required: Collection[str]) -> Iterator[Tidy
     """Yield the table of each sheet that has a header with the ``required`` columns."""
     for sheet in sheets:
         for at, header in enumerate(sheet.lines[:_HEADER_LINES]):
-            names = [*map(column_name, header.cells)]
+            names = header_names(header)
             if set(required) <= set(names):
-                yield _table(sheet, names, sheet.lines[at + 1 :])
+                yield _table(sheet, header, sheet.lines[at + 1 :])
                 break
 
 
-def _table(sheet: Sheet, names: list[str], lines: list[Line]) -> Tidy:
+def _table(sheet: Sheet, header: Line, lines: list[Line]) -> Tidy:
+    names = header_names(header)
     if repeated := [name for name in names if name and names.count(name) > 1]:
-        raise ValueError(f"{sheet.name} has two columns called {repeated[0]!r}.")
+        both = " and ".join(repr(c) for c, name in zip(header.cells, names) if name == repeated[0])
+        raise ValueError(f"{sheet.name}: {both} are both read as {repeated[0]!r}; rename one.")
     first = next(place for place, name in enumerate(names) if name)
     records = []
     for number, cells in lines:
         cells = cells + [""] * (len(names) - len(cells))
         if cells[0].startswith("#") and not any(cells[1:]):
             continue
-        if column_name(cells[first]) == names[first] and [*map(column_name, cells)] == names:
+        if cells[first] == header.cells[first] and header_names(Line(number, cells)) == names:
             continue  # tables pasted under each other repeat their header
         if any(cells[len(names) :]):
             raise ValueError(

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import FitFailedWarning
@@ -111,4 +113,5 @@ def _fingerprint(learner: PopulationLearner, sampler: GameSampler) -> str:
         settings["distribution"].random_state = 0  # it holds numpy's global state, which moves
     mix = list(getattr(sampler, "class_proba_", []))
     # Text, unlike a pickle, does not depend on which equal values are the same object.
-    return joblib.hash([repr(learner.get_params()), settings, mix])[:12]
+    with np.printoptions(threshold=sys.maxsize):
+        return joblib.hash([repr(learner.get_params()), settings, mix])[:12]

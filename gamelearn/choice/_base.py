@@ -20,7 +20,7 @@ from gamelearn.choice._views import (
     split_games,
     unit_payoffs,
 )
-from gamelearn.games._features import check_columns, record_columns
+from gamelearn.games._features import check_columns, recording_columns
 from gamelearn.games._validation import payoff_array
 
 
@@ -29,19 +29,25 @@ class ChoiceModel(BaseEstimator, ABC):
 
     Games may be a batch, flat square games, or a list of mixed shapes. Choices are the row
     player's counts.
+
+    Attributes
+    ----------
+    shapes_ : list of (int, int)
+        The shapes of the games that it was fitted on.
     """
 
     def fit(self, X: GamesLike, y: Any) -> Self:
         """Fit to the counts ``y`` of the row player's choices in the games ``X``."""
-        self._fit(played(split_choices(X, y)))
-        record_columns(self, X, None)
-        self.is_fitted_ = True
+        batches = split_choices(X, y)
+        with recording_columns(self, X, None):
+            self._fit(played(batches))
+        self.shapes_ = [batch.games.shape[2:] for batch in batches]
         return self
 
     def predict_proba(self, X: GamesLike) -> Array:
         """Return the row player's shares, of shape (n_games, n_rows).
 
-        For games of mixed shapes, return an array that holds an array for each.
+        For mixed shapes, or any list after a fit on them, return an array of arrays.
         """
         check_is_fitted(self)
         check_columns(self, X)
@@ -49,7 +55,11 @@ class ChoiceModel(BaseEstimator, ABC):
         proba = [self._predict(batch.games) for batch in batches]
         if is_ragged(X):
             return gather(batches, proba)
-        return proba[0][0] if payoff_array(X).ndim == 3 else proba[0]
+        if payoff_array(X).ndim == 3:
+            return proba[0][0]
+        # The folds of a mixed list must give one kind of result, even if one has a single shape.
+        is_mixed = isinstance(X, list) and len(getattr(self, "shapes_", ())) > 1
+        return gather(batches, proba) if is_mixed else proba[0]
 
     def predict(self, X: GamesLike) -> Array:
         """The same as :meth:`predict_proba`, so that ``cross_val_predict`` works."""

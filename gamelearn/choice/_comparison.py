@@ -15,9 +15,9 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.stats import bootstrap_means, spearman
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.choice._corrected import CorrectedHierarchy
-from gamelearn.choice._fine_tuned import MAX_ACTIONS, FineTunedPopulation
+from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
 from gamelearn.choice._metrics import flatten
-from gamelearn.choice._population import HumanDataScorer, population_at
+from gamelearn.choice._population import HumanDataScorer
 from gamelearn.choice._splitter import game_groups, make_folds
 from gamelearn.choice._stacking import StackedModel, held_out
 from gamelearn.choice._standard import (
@@ -87,8 +87,8 @@ def make_models(
     }
     parts = ["corrected hierarchy", "HS99, refitted"]
     if checkpoints is not None:
-        models["population"] = HumanDataScorer(checkpoints, scoring="likelihood")
-        if population_at(checkpoints, None).n_actions <= MAX_ACTIONS:
+        models["population"] = search = HumanDataScorer(checkpoints, scoring="likelihood")
+        if search.n_actions <= MAX_TUNED_ACTIONS:
             models["fine-tuned population"] = FineTunedPopulation(checkpoints, random_state=seed)
             parts.append("fine-tuned population")
     return {**models, "ensemble": StackedModel([models[name] for name in parts], weights="equal")}

@@ -11,7 +11,7 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._adam import descend
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._splitter import GameKFold, game_groups
+from gamelearn.choice._splitter import GameKFold, count_distinct
 from gamelearn.choice._standard import CognitiveHierarchy
 from gamelearn.choice._views import Batch, as_objects, unit_payoffs
 from gamelearn.games import normalize, swap_players
@@ -34,6 +34,7 @@ class CorrectedHierarchy(ChoiceModel):
 
     For each weight penalty, a network is trained without each of four folds of the training
     games. The penalty that predicts those folds best is kept, and its networks are averaged.
+    So a fit needs at least two distinct games.
 
     Parameters
     ----------
@@ -76,9 +77,7 @@ class CorrectedHierarchy(ChoiceModel):
         check_integer(len(penalties), "The number of penalties", 1, 100)
         rng = make_rng(self.random_state)
         games = as_objects(game for batch in batches for game in batch.games)
-        splitter = GameKFold(
-            int(np.clip(game_groups(games).max() + 1, 2, _N_FOLDS)), random_state=rng
-        )
+        splitter = GameKFold(int(np.clip(count_distinct(games), 2, _N_FOLDS)), random_state=rng)
         is_held_out = [np.isin(range(len(games)), test) for _, test in splitter.split(games)]
         held_out = np.split(
             np.array(is_held_out), np.cumsum([len(b.games) for b in batches])[:-1], axis=1

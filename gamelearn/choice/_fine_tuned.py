@@ -10,20 +10,19 @@ from gamelearn._utils.random import make_rng
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._adam import descend
-from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._population import only_batch, population_at
+from gamelearn.choice._population import CheckpointModel
 from gamelearn.choice._views import Batch, unit_payoffs
 from gamelearn.population import Checkpoints
 from gamelearn.population._network import Network, backward, count_weights, forward
 from gamelearn.population._snapshot import check_size
 
-MAX_ACTIONS = 5  # predictions average over (n!)^2 relabellings
+MAX_TUNED_ACTIONS = 5  # predictions average over (n!)^2 relabellings
 _USUAL_GENERATION = 50_000
 _GAMES_PER_STEP = 256
 _INPUTS_PER_PASS = 20_000
 
 
-class FineTunedPopulation(ChoiceModel):
+class FineTunedPopulation(CheckpointModel):
     """Agents that learned by self-play, trained further on human choices.
 
     Each player's payoffs are centred and scaled to [-1, 1]. The agents, each with a temperature
@@ -48,7 +47,6 @@ class FineTunedPopulation(ChoiceModel):
     Attributes
     ----------
     generation_ : int
-    n_actions_ : int
     networks_ : list of list of ndarray
 
     Examples
@@ -80,13 +78,13 @@ class FineTunedPopulation(ChoiceModel):
         self.random_state = random_state
 
     def _fit(self, batches: list[Batch]) -> None:
-        population = population_at(self.checkpoints, self.generation)
+        population = self._population(self.generation)
         if self.generation is None:
             nearest = min(self.checkpoints, key=lambda g: abs(np.log((g + 1) / _USUAL_GENERATION)))
             population = self.checkpoints[nearest]
-        _, games, counts = only_batch(batches, population)
+        _, games, counts = self._only_batch(batches)
         n = check_integer(
-            population.n_actions, "The population's number of actions", 2, MAX_ACTIONS
+            population.n_actions, "The population's number of actions", 2, MAX_TUNED_ACTIONS
         )
         n_steps: Any = self.n_steps
         if n_steps is None:
@@ -102,10 +100,10 @@ class FineTunedPopulation(ChoiceModel):
             _tuned(networks[agent], inputs, weights, n_steps, learning_rate, rng)
             for agent in agents
         ]
-        self.generation_, self.n_actions_ = population.generation, n
+        self.generation_ = population.generation
 
     def _predict(self, games: Array) -> Array:
-        n = self.n_actions_
+        n = self.networks_[0][-1].shape[1]
         check_size(games.shape[2:], n)
         orders = np.array(list(permutations(range(n))))
         rows, cols = orders[np.indices((len(orders),) * 2).reshape(2, -1)]

@@ -1,12 +1,11 @@
 """A population as it stands, as a model of people (Spiliopoulos 2008, section 6)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any, Self
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_option, check_real
 from gamelearn._utils.likelihood import log_likelihood
@@ -25,7 +24,33 @@ _SCALES = tuple(tenths / 10 for tenths in range(1, 11))
 _METRICS = {"spearman": spearman_score, "likelihood": log_likelihood_score}
 
 
-class PopulationChoiceModel(ChoiceModel):
+class CheckpointModel(ChoiceModel):
+    """A choice model that is built on a population's checkpoints."""
+
+    checkpoints: Checkpoints
+
+    @property
+    def n_actions(self) -> int:
+        """The size of the games that the population plays."""
+        return self._population(None).n_actions
+
+    def _population(self, generation: int | None) -> Population:
+        """Return one checkpoint; None is the last."""
+        if not isinstance(self.checkpoints, Checkpoints):
+            kind = type(self.checkpoints).__name__
+            raise TypeError(f"checkpoints must be a learner's checkpoints_; got {kind}.")
+        if generation is not None and generation not in self.checkpoints:
+            known = list(self.checkpoints)
+            raise ValueError(f"generation must be one of {known}; got {generation!r}.")
+        return self.checkpoints.last if generation is None else self.checkpoints[generation]
+
+    def _only_batch(self, batches: list[Batch]) -> Batch:
+        for batch in batches:
+            check_size(batch.games.shape[2:], self.n_actions)
+        return batches[0]
+
+
+class PopulationChoiceModel(CheckpointModel):
     """The mean play of a population at one generation. It has nothing to fit.
 
     As in the paper, each game is divided by its largest absolute payoff and multiplied by
@@ -66,18 +91,17 @@ class PopulationChoiceModel(ChoiceModel):
         self.scale = scale
 
     def _fit(self, batches: list[Batch]) -> None:
-        for batch in batches:
-            self._predict(batch.games[:1])
+        self._predict(self._only_batch(batches).games[:1])
 
     def _predict(self, games: Array) -> Array:
-        population = population_at(self.checkpoints, self.generation)
+        population = self._population(self.generation)
         return population.predict_proba(check_real(self.scale, "scale", 0, 2) * normalize(games))
 
     def _needs_fit(self) -> bool:
         return False
 
 
-class HumanDataScorer(ChoiceModel):
+class HumanDataScorer(CheckpointModel):
     """Search for the generation and scale that match human choices best.
 
     The paper reports the best score on the games that it searched over, which flatters the
@@ -154,7 +178,7 @@ class HumanDataScorer(ChoiceModel):
         )
 
     def _fit(self, batches: list[Batch]) -> None:
-        _, games, counts = only_batch(batches, population_at(self.checkpoints, None))
+        _, games, counts = self._only_batch(batches)
         folds = make_folds(self.cv, games, counts)
         generations = self.checkpoints if self.generations is None else self.generations
         grid = list(product(generations, _SCALES if self.scales is None else self.scales))
@@ -187,23 +211,4 @@ class HumanDataScorer(ChoiceModel):
         return np.nan_to_num([spearman(share(counts), candidate) for candidate in proba])
 
     def _predict(self, games: Array) -> Array:
-        check_is_fitted(self)
         return self.best_estimator_.predict_proba(games)
-
-
-def population_at(checkpoints: Any, generation: int | None) -> Population:
-    """Return one checkpoint; None is the last."""
-    if not isinstance(checkpoints, Mapping):
-        raise TypeError(
-            f"checkpoints must be a learner's checkpoints_; got {type(checkpoints).__name__}."
-        )
-    if generation is not None and generation not in checkpoints:
-        raise ValueError(f"generation must be one of {list(checkpoints)}; got {generation!r}.")
-    return checkpoints[max(checkpoints) if generation is None else generation]
-
-
-def only_batch(batches: list[Batch], population: Population) -> Batch:
-    """Return the one batch, of the size that the population plays."""
-    for batch in batches:
-        check_size(batch.games.shape[2:], population.n_actions)
-    return batches[0]

@@ -6,6 +6,7 @@ from math import factorial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import svdvals
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -59,6 +60,11 @@ def game_groups(games: GamesLike) -> Array:
     return _components(np.concatenate(edges), sum(len(batch.places) for batch in batches))
 
 
+def count_distinct(games: GamesLike) -> int:
+    """Return the number of games once copies and roles are joined."""
+    return int(game_groups(games).max()) + 1
+
+
 class GameKFold(BaseCrossValidator):
     """Shuffled K-fold splits in which no game meets its copies; see :func:`game_groups`.
 
@@ -103,7 +109,7 @@ class GameKFold(BaseCrossValidator):
 def make_folds(cv: Any, games: Array, counts: Array, seed: Seed = 0) -> list[tuple[Array, Array]]:
     """Return the folds of a splitter or a number. None is 10, or fewer with fewer games."""
     if cv is None:
-        cv = int(np.clip(game_groups(games).max() + 1, 2, 10))
+        cv = int(np.clip(count_distinct(games), 2, 10))
     if isinstance(cv, int | np.integer):
         cv = GameKFold(int(cv), random_state=seed)
     folds = list(cv.split(games, counts) if hasattr(cv, "split") else cv)
@@ -135,7 +141,13 @@ def _close_pairs(games: Array) -> Iterator[Array]:
 
 
 def _can_align(a: Array, b: Array) -> bool:
-    """Match the rows in every way if they are few, or else by their sorted payoffs."""
+    """Match the rows in every way if they are few, or else by their sorted payoffs.
+
+    That can fail when many rows look alike. Exact copies are still caught by their singular
+    values, which no relabelling changes.
+    """
+    if np.allclose(svdvals(np.hstack([*a])), svdvals(np.hstack([*b])), atol=1e-9):
+        return True
 
     def match(x: Array, y: Array) -> Array:
         flat = (np.moveaxis(game, 1, 0).reshape(game.shape[1], -1) for game in (x, y))

@@ -80,8 +80,7 @@ class LogitQRE(ParametricModel):
             log_likelihood(b.counts[:, None], logit_qre(self.prepare(b.games), grid)[0]).sum(axis=0)
             for b in batches
         )
-        best = int(np.argmax(fits))
-        return {"precision": Parameter(grid[best], grid[best] / 1.2 * bool(best), grid[best] * 1.2)}
+        return {"precision": PRECISION._replace(start=grid[np.argmax(fits)])}
 
 
 class LevelK(ParametricModel):

@@ -89,6 +89,7 @@ class HaruvyStahl(ParametricModel):
             super()._fit(batches)
         else:
             self.params_ = self._published()
+            self.__dict__.pop("summary_", None)
 
     def _predict(self, games: Array) -> Array:
         return self.shares(self.prepare(games), self.params_ if self.refit else self._published())

@@ -57,6 +57,7 @@ def split_choices(X: GamesLike, y: Any) -> list[Batch]:
     elif len(y) != len(X):
         raise ValueError(f"There are {len(X)} games, but counts for {len(y)}.")
     else:
+        y = list(y)  # a Series would be indexed by label
         batches = [
             b._replace(counts=check_counts([y[i] for i in b.places], b.counts.shape))
             for b in batches

@@ -53,7 +53,7 @@ def compare(
             write_csv(_rankings.prediction_table(rankings), out / _RESULTS[1])
     files = [] if out is None else [out / name for name in _RESULTS]
     if as_json:
-        show_json({"ranking": _rankings.ranking_table(rankings), "left_out": notes, "files": files})
+        show_json({"ranking": _rankings.ranking_table(rankings), "notes": notes, "files": files})
         return
     tables = [f"{each.heading}\n{format_table(each.comparison.table)}" for each in rankings]
     wrote = [f"Wrote {', '.join(map(str, files))}."] if files else []

@@ -50,8 +50,8 @@ def forecast(game: str, out: Path | None, overwrite: bool, as_json: bool, **sett
     """
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn._utils.tables import write_csv
-        from gamelearn.cli._forecast_report import Outlook
-        from gamelearn.plotting._choice import by_region
+        from gamelearn.cli._forecast_report import MODEL_GUIDE, Outlook
+        from gamelearn.dynamics._comparison import by_region
 
         outlook = Outlook.of(_inputs.read_game(game, settings.pop("matrix")), **settings)
         if out is not None:
@@ -67,4 +67,5 @@ def forecast(game: str, out: Path | None, overwrite: bool, as_json: bool, **sett
         chances = chances.loc[:, (chances.max() > 0.005).to_numpy() | (chances.shape[1] < 9)]
         table = format_table(chances.reset_index(allow_duplicates=True))
         paragraphs += [click.wrap_text(outlook.verdict(player), 100), table]
+    paragraphs.append(click.wrap_text(MODEL_GUIDE, 100))
     show(*paragraphs, *([f"Wrote {files[0]} and {files[1]}."] if files else []))

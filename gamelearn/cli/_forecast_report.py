@@ -12,10 +12,9 @@ from gamelearn.cli._inputs import required_population
 from gamelearn.cli._report import Section, write_report
 from gamelearn.dynamics import Dynamic, forecast, make_dynamics, region_threshold
 from gamelearn.dynamics._arena import is_symmetric
-from gamelearn.dynamics._comparison import FORECASTING_INITIALS
+from gamelearn.dynamics._comparison import FORECASTING_INITIALS, by_region
 from gamelearn.games import Game
 from gamelearn.plotting._base import Display
-from gamelearn.plotting._choice import by_region
 from gamelearn.plotting._dynamics import phase_paths
 
 MODEL_GUIDE = (
@@ -77,11 +76,14 @@ class Outlook:
     def lead(self) -> str:
         """Say what was simulated."""
         n = self.design["n_players"]
+        stakes = "Payoffs are taken as they are, on a scale of 0-100; --payoff-range changes that."
+        if payoff_range := self.models[_SHOWN].payoff_range:
+            stakes = "Payoffs of {:g} to {:g} stand for 0-100.".format(*payoff_range)
         who = f"{n[0]} row and {n[1]} column players" if isinstance(n, tuple) else f"{n} players"
         return (
             f"{self.game.title or 'The game'}: {who}, {self.design['n_periods']} periods, "
             f"{self.n_paths:,} paths for each model. Monte Carlo errors are at most "
-            f"{self.table['std_err'].max():.3f}."
+            f"{self.table['std_err'].max():.3f}. {stakes}"
         )
 
     def verdict(self, player: str) -> str:
@@ -110,7 +112,7 @@ class Outlook:
             pictures: list[tuple[str, Display]] = [
                 (
                     "The chances under each model.",
-                    plotting.PredictionDisplay(chances, label="Chance"),
+                    plotting.ForecastDisplay(self.table, player=player),
                 ),
                 (
                     f"Mean shares under {_SHOWN}; the bands hold 80% of the paths.",

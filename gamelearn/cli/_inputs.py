@@ -64,13 +64,13 @@ def population_for(
     shape: tuple[int, ...], saved: "Checkpoints | None", seed: int
 ) -> "Checkpoints | None":
     """Return the saved population, or else a new one, if it can play games of this shape."""
-    from gamelearn.choice._fine_tuned import MAX_ACTIONS
+    from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS
     from gamelearn.population import PopulationLearner
     from gamelearn.sampling import GameSampler
 
     if saved is not None:
         return saved if shape == (saved.last.n_actions,) * 2 else None
-    if shape[0] != shape[1] or not 2 <= shape[0] <= MAX_ACTIONS:
+    if shape[0] != shape[1] or not 2 <= shape[0] <= MAX_TUNED_ACTIONS:
         return None
     learner = PopulationLearner(n_generations=GENERATIONS, random_state=seed)
     return learner.fit(GameSampler(shape[0])).checkpoints_

@@ -41,7 +41,9 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
+        message = error.format_message()
+        hint = ". To pass several files to an option, repeat it." * ("extra argument" in message)
+        _fail(message + hint, error.exit_code)
     except OSError as error:
         if error.filename is None:  # standard output itself failed; do not flush it again
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -23,6 +23,16 @@ def describe(learner: PopulationLearner) -> str:
     )
 
 
+def paper_note(summary: pd.DataFrame) -> str:
+    """Say why the paper's figures differ from ours, or why they are absent."""
+    if summary["paper"].isna().all():
+        return "These settings are not the paper's, so its figures are not shown."
+    return (
+        "The paper is Spiliopoulos (2008). It has one run, and an approximate softmax gradient "
+        "under which 3x3 games are learned more slowly."
+    )
+
+
 def picture_games(learner: PopulationLearner) -> object:
     """Return enough fresh games for a picture."""
     n = learner.n_actions_
@@ -60,11 +70,8 @@ def mixed_density(learner: PopulationLearner) -> tuple[str, Display]:
 def write_population_report(path: Path, learner: PopulationLearner, summary: pd.DataFrame) -> None:
     """Write the page of ``gamelearn train``."""
     has_paper = summary["paper"].notna().any()
-    note = (
-        "The paper is Spiliopoulos (2008): one run, with an approximate softmax gradient."
-        if has_paper
-        else "These settings are not the paper's, so its figures are not shown."
-    )
+    rules = analysis.extract_rules(learner, picture_games(learner)).dropna(subset="coef")
+    rules = rules.sort_values("coef", ascending=False)
     table = (summary if has_paper else summary.drop(columns="paper")).rename(columns=str.capitalize)
     pictures = life_cycle(learner)
     if learner.n_actions_ <= _MAX_MIXED_ACTIONS:
@@ -72,16 +79,20 @@ def write_population_report(path: Path, learner: PopulationLearner, summary: pd.
     sections = [
         Section(
             "What it learned",
-            f"Expected values over fresh games; a dash means that there is no figure. {note}",
+            "Expected values over fresh games; a dash means that there is no figure. "
+            f"{paper_note(summary)}",
             [table],
         ),
         Section("Learning curves", "Play during training.", pictures=learning_curves(learner)),
         Section(
             "Its rules of thumb",
-            "A conditional logit of the networks' play on simple heuristics, at each checkpoint. "
+            f"The networks lean most toward {', '.join(rules['heuristic'][:3])}. A coefficient is "
+            "a heuristic's pull with the others held fixed, in a conditional logit of their play; "
+            "the heuristic that predicts best on its own can be another. "
             "Level 1 replies best to uniform play, level 2 to level 1, and so on; br stands for "
             "the best reply to a heuristic.",
-            pictures=pictures,
+            [rules[["heuristic", "coef", "std_err"]]],
+            pictures,
         ),
     ]
     write_report(path, "A population that learned to play games", describe(learner), sections)

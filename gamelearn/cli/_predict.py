@@ -1,5 +1,6 @@
 """``gamelearn predict``."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,15 @@ if TYPE_CHECKING:
     from gamelearn.datasets import Experiment
     from gamelearn.population import Checkpoints
 
+_USUAL = "corrected hierarchy", "cognitive hierarchy", "fine-tuned population"
+
 
 @click.command(short_help="Predict people's choices in a new game.")
 @click.argument("game")
 @_options.data("Choices to fit the models on")
+@click.option(
+    "--model", multiple=True, metavar="NAME", help="A model as compare names it; needs --data."
+)
 @_options.population
 @_options.matrix
 @_options.seed
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
 def predict(
     game: str,
     data: tuple[str, ...],
+    model: tuple[str, ...],
     population: Path | None,
     matrix: str | None,
     seed: int,
@@ -32,12 +39,15 @@ def predict(
 
     GAME is as for solve. Without --data, the models are Haruvy and Stahl's mixture of types with
     its published values, and a population that has only played itself. With data they are fitted
-    to it, which predicts better; the first column is the one to use.
+    to it, which predicts better. Use the model that compare ranks first.
 
     \b
     Example:
       gamelearn predict stag_hunt --data my_experiment.xlsx
     """
+    if model and not data:
+        raise click.UsageError("--model needs --data to fit it on.")
+
     import pandas as pd
 
     from gamelearn.games import swap_players
@@ -46,7 +56,9 @@ def predict(
     experiment = _inputs.read_data(data) if data else None
     checkpoints = _inputs.required_population(table.payoffs.shape[1:], population, seed)
     models = (
-        _unfitted(checkpoints) if experiment is None else _fitted(experiment, checkpoints, seed)
+        _unfitted(checkpoints)
+        if experiment is None
+        else _fitted(experiment, checkpoints, model, seed)
     )
     sides = {
         "row": (table.payoffs, table.row_labels),
@@ -65,6 +77,7 @@ def predict(
         basis = "No model was fitted; pass --data for that."
         if experiment is not None:
             basis = f"Fitted to {experiment.views['n_choices'].sum():,} choices."
+            basis += "" if model else " To use the model that compare ranks first, pass --model."
         show(f"Expected shares in {table.title or 'the game'}", format_table(shares), basis)
 
 
@@ -78,22 +91,24 @@ def _unfitted(checkpoints: "Checkpoints | None") -> dict[str, Any]:
 
 
 def _fitted(
-    experiment: "Experiment", checkpoints: "Checkpoints | None", seed: int
+    experiment: "Experiment", checkpoints: "Checkpoints | None", names: Sequence[str], seed: int
 ) -> dict[str, Any]:
-    from gamelearn.choice import CognitiveHierarchy, CorrectedHierarchy, FineTunedPopulation
-    from gamelearn.choice._fine_tuned import MAX_ACTIONS
+    from gamelearn.choice import make_models
+    from gamelearn.choice._splitter import count_distinct
 
-    models = {
-        "corrected hierarchy": CorrectedHierarchy(random_state=seed),
-        "cognitive hierarchy": CognitiveHierarchy(),
-    }
-    fitted = {
-        name: model.fit(experiment.games, experiment.counts) for name, model in models.items()
-    }
-    if checkpoints is not None:
-        n = checkpoints.last.n_actions
-        if n <= MAX_ACTIONS and f"{n}x{n}" in set(experiment.views["shape"]):
-            alike = experiment.select(shape=f"{n}x{n}")
-            tuned = FineTunedPopulation(checkpoints, random_state=seed)
-            fitted["fine-tuned population"] = tuned.fit(alike.games, alike.counts)
+    shape = (
+        "" if checkpoints is None else f"{checkpoints.last.n_actions}x{checkpoints.last.n_actions}"
+    )
+    has_shape = shape in set(experiment.views["shape"])
+    models = make_models(checkpoints if has_shape else None, random_state=seed)
+    known = {name.casefold(): name for name in models}
+    if unknown := [name for name in names if name.casefold() not in known]:
+        raise click.UsageError(f"--model must be one of {', '.join(models)}; got {unknown[0]!r}.")
+    if not names:  # the first of these tunes itself on held-out games
+        names = [name for name in _USUAL[count_distinct(experiment.games) < 2 :] if name in models]
+    fitted = {}
+    for name in (known[name.casefold()] for name in names):
+        needs_one_size = has_shape and (name == "ensemble" or "population" in name)
+        own = experiment.select(shape=shape) if needs_one_size else experiment
+        fitted[name] = models[name].fit(own.games, own.counts)
     return fitted

@@ -7,8 +7,9 @@ import pandas as pd
 
 from gamelearn import plotting
 from gamelearn._utils.typing import Array
-from gamelearn.choice import Comparison, compare_models, game_groups, make_models
+from gamelearn.choice import Comparison, compare_models, make_models
 from gamelearn.choice._comparison import MIN_GAMES
+from gamelearn.choice._splitter import count_distinct
 from gamelearn.cli._inputs import population_for
 from gamelearn.cli._report import Section, write_report
 from gamelearn.datasets import Experiment
@@ -23,6 +24,7 @@ GUIDE = (
 )
 _POPULATION_MODELS = "population", "fine-tuned population"
 _MAX_QRE_ACTIONS = 30
+_FEW_GAMES = 10
 
 
 class Ranking(NamedTuple):
@@ -43,7 +45,7 @@ class Ranking(NamedTuple):
 def rank_by_shape(
     experiment: Experiment, saved: Checkpoints | None, seed: int, n_jobs: int
 ) -> tuple[list[Ranking], list[str]]:
-    """Return the rankings, and a sentence on each thing that was left out of them."""
+    """Return the rankings, and a sentence on each thing that was left out or is doubtful."""
     sizes = pd.Series([tuple(sorted(game.shape[1:])) for game in experiment.games])
     if saved is not None and (n := saved.last.n_actions, n) not in set(sizes):
         found = ", ".join(experiment.views["shape"].unique())
@@ -68,10 +70,15 @@ def rank_by_shape(
             models, part.games, part.counts, random_state=seed, n_jobs=n_jobs, progress=True
         )
         rankings.append(Ranking(shape, part, comparison))
+        if (n_distinct := count_distinct(part.games)) < _FEW_GAMES:
+            notes.append(
+                f"With {n_distinct} distinct games, the ranking for {shape} games is rough and "
+                "its intervals are too narrow."
+            )
 
     for size in sizes.value_counts().index:
         part, shape = experiment[(sizes == size).to_numpy()], "{}x{}".format(*size)
-        if game_groups(part.games).max() + 1 < MIN_GAMES:
+        if count_distinct(part.games) < MIN_GAMES:
             too_few.append(shape)
         else:
             rank(shape, part, population_for(size, saved, seed))
@@ -128,7 +135,7 @@ def write_ranking_report(path: Path, rankings: list[Ranking], notes: list[str]) 
             ),
         ]
     if notes:
-        sections.append(Section("Left out", " ".join(notes)))
+        sections.append(Section("Notes", " ".join(notes)))
     write_report(path, "Which model explains the choices?", GUIDE, sections)
 
 

@@ -114,7 +114,9 @@ def haruvy_stahl(
             fits = goodness_of_fit(make_dynamics(INITIALS), play.games, play.counts, names=names)
         checkpoints = _inputs.required_population((3, 3), population, seed)
         assert checkpoints is not None  # a population plays 3x3 games
-        table = replicate_haruvy_stahl(checkpoints, one_shot=one_shot, n_paths=paths, seed=seed)
+        table = replicate_haruvy_stahl(
+            checkpoints, one_shot=one_shot, n_paths=paths, random_state=seed
+        )
         _finish(out, table, lambda path: write_haruvy_stahl_report(path, table, fits), as_json)
 
 

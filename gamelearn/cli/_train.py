@@ -60,7 +60,7 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
         _grow(learner, n_actions, out)
 
         from gamelearn._utils.tables import write_csv
-        from gamelearn.cli._population_report import describe, write_population_report
+        from gamelearn.cli._population_report import describe, paper_note, write_population_report
         from gamelearn.replication import summarize
 
         write_csv(learner.history_, out / _HISTORY)
@@ -71,7 +71,12 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
         show_json({"generations": learner.n_generations_, "figures": summary, "files": files})
     else:
         table = format_table(summary.dropna(axis=1, how="all"))
-        show(describe(learner), table, f"Wrote {', '.join(map(str, files))}.")
+        show(
+            describe(learner),
+            table,
+            click.wrap_text(paper_note(summary), 100),
+            f"Wrote {', '.join(map(str, files))}.",
+        )
 
 
 def _fresh(settings: dict[str, Any]) -> tuple["PopulationLearner", int]:
@@ -90,7 +95,10 @@ def _resumed(out: Path, settings: dict[str, Any]) -> tuple["PopulationLearner", 
         learner = PopulationLearner.load(out / _MODEL)
         n_actions = learner.n_actions_
     elif (out / _SETTINGS).exists():
-        learner, n_actions = _fresh(settings | json.loads((out / _SETTINGS).read_text()))
+        try:
+            learner, n_actions = _fresh(json.loads((out / _SETTINGS).read_text()))
+        except (KeyError, TypeError, ValueError):
+            raise click.ClickException(f"{out / _SETTINGS} is not from gamelearn train.") from None
     else:
         raise click.ClickException(f"{out} holds no run to resume.")
 

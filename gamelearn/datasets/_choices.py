@@ -1,6 +1,7 @@
 """Reading a user's one-shot experiment."""
 
 import warnings
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,9 @@ def read_experiment(*sources: Any) -> Experiment:
 
     Parameters
     ----------
-    *sources : path-like or DataFrame
+    *sources : path-like, DataFrame or Game
         CSV files, Excel workbooks, folders of them, or DataFrames, in any order. The two tables
-        are recognised by their columns.
+        are recognised by their columns. Games, named by their titles, can replace the payoffs.
 
     Returns
     -------
@@ -42,12 +43,18 @@ def read_experiment(*sources: Any) -> Experiment:
     array([[13, 27]])
     """
     sheets = load_all(sources, (*PAYOFF_COLUMNS, "game", "player", "action", "count", "subject"))
-    games, table = read_games(sheets), one_table(sheets, "choices", ["action"])
-    lines = zip(games_of(table, games), read_roles(table), table.labels("action"))
+    games, table = read_games(sources, sheets), one_table(sheets, "choices", ["action"])
+    keys = games_of(table, games)
+    lines = zip(keys, read_roles(table), table.labels("action"))
     tallies = tally(
         table,
         [Choice(i, key, games[key], role, action) for i, (key, role, action) in enumerate(lines)],
     )
+    plays = set(zip(keys, table.labels("subject"), table.columns.get("period", repeat(""))))
+    if len({play[:2] for play in plays}) < len(plays):
+        message = "Several periods of one game were pooled; read_repeated_play keeps them apart."
+        warnings.warn(message, stacklevel=2)
+
     views = [
         View(game.description, game.title, player, labels, game.payoffs, tallies[key, role])
         for key, game in games.items()

@@ -11,7 +11,7 @@ import pandas as pd
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._sources import games_of, load_all, one_table, read_games
-from gamelearn.datasets._tally import Choice, read_roles, tally
+from gamelearn.datasets._tally import Choice, read_roles, role_column, tally
 from gamelearn.games import Game
 from gamelearn.games._tidy import PAYOFF_COLUMNS, label_key
 
@@ -23,6 +23,7 @@ _PLAY_COLUMNS = (
     "player",
     "action",
     "count",
+    "n",
     "subject",
     "row_action",
     "col_action",
@@ -67,8 +68,9 @@ def read_repeated_play(*sources: Any) -> RepeatedPlay:
 
     Parameters
     ----------
-    *sources : path-like or DataFrame
-        CSV files, Excel workbooks, folders of them, or DataFrames, in any order.
+    *sources : path-like, DataFrame or Game
+        CSV files, Excel workbooks, folders of them, or DataFrames, in any order. Games, named
+        by their titles, can replace the table of payoffs.
 
     Returns
     -------
@@ -86,9 +88,12 @@ def read_repeated_play(*sources: Any) -> RepeatedPlay:
            [0, 8]])]
     """
     sheets = load_all(sources, (*PAYOFF_COLUMNS, *_RUN_COLUMNS, *_PAIR_HEADER, "action", "count"))
-    games, table = read_games(sheets), one_table(sheets, "play", _GROUP_HEADER, _PAIR_HEADER)
+    games, table = (
+        read_games(sources, sheets),
+        one_table(sheets, "play", _GROUP_HEADER, _PAIR_HEADER),
+    )
     named_by = [name for name in _RUN_COLUMNS if name in table]
-    if not named_by and (unknown := set(table.columns) - set(_PLAY_COLUMNS)):
+    if not named_by and (unknown := set(table.columns) - {*_PLAY_COLUMNS, role_column(table)}):
         raise ValueError(
             f"{table.sheet.name} has no run, session, group or pair column to tell runs apart. If "
             f"one of {', '.join(sorted(unknown))} does that, rename it; if not, add a run column."

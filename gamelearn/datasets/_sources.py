@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from gamelearn._utils.tables import Sheet
-from gamelearn._utils.tidy import Tidy, find_tables, header_merit, load_sheets
+from gamelearn._utils.tidy import Tidy, find_tables, load_sheets
 from gamelearn.games import Game
-from gamelearn.games._tidy import PAYOFF_COLUMNS, game_keys, games_from_tidy
+from gamelearn.games._tidy import PAYOFF_COLUMNS, game_keys, games_from_tidy, label_key
 
 _SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm"
 
@@ -18,6 +18,8 @@ def load_all(sources: tuple[Any, ...], names: Collection[str]) -> list[Sheet]:
         raise ValueError("Pass at least one file, folder or DataFrame.")
     sheets = []
     for source in sources:
+        if isinstance(source, Game):
+            continue
         if hasattr(source, "columns") or not Path(source).is_dir():
             sheets += load_sheets(source, names)
             continue
@@ -38,17 +40,28 @@ def one_table(sheets: list[Sheet], what: str, *headers: Collection[str]) -> Tidy
         if tables:
             return tables[0]
     wanted = " or ".join(", ".join(columns) for columns in headers)
-    message = f"Found no table of {what}: it needs a header with the columns {wanted}."
-    if sheets:
-        best = max(sheets, key=lambda sheet: header_merit(sheet.lines, headers[0]))
-        start = f"starts with {', '.join(best.lines[0].cells)[:80]!r}" if best.lines else "is empty"
-        message += f" The closest, {best.name}, {start}."
-    raise ValueError(message)
+    found = [
+        f"{sheet.name} has {', '.join(_likely_header(sheet))[:100]}"
+        for sheet in sheets[:4]
+        if sheet.lines
+    ]
+    raise ValueError(
+        f"Found no table of {what}: it needs the columns {wanted}, with a line for each record "
+        f"(pandas.melt reshapes a wide table). {'; '.join(found) or 'The input is empty'}."
+    )
 
 
-def read_games(sheets: list[Sheet]) -> dict[tuple[str, str], Game]:
-    """Return the games of the table of payoffs."""
-    return games_from_tidy(one_table(sheets, "payoffs", PAYOFF_COLUMNS))
+def read_games(sources: tuple[Any, ...], sheets: list[Sheet]) -> dict[tuple[str, str], Game]:
+    """Return the games among the sources, or else those of the table of payoffs."""
+    given = [source for source in sources if isinstance(source, Game)]
+    games = {("", label_key(game.title)): game for game in given}
+    if len(games) < len(given):
+        raise ValueError("Games are told apart by their titles, and two have the same one.")
+    return games or games_from_tidy(one_table(sheets, "payoffs", PAYOFF_COLUMNS))
+
+
+def _likely_header(sheet: Sheet) -> list[str]:
+    return max(([cell for cell in line.cells if cell] for line in sheet.lines[:10]), key=len)
 
 
 def games_of(table: Tidy, games: dict[tuple[str, str], Game]) -> list[tuple[str, str]]:
@@ -58,10 +71,12 @@ def games_of(table: Tidy, games: dict[tuple[str, str], Game]) -> list[tuple[str,
         if key in found:
             continue
         matches = [key] if key in games else [k for k in games if _fits(key, k)]
-        if len(matches) != 1:
-            problem = (
-                "needs a study or game column" if matches else "is not in the table of payoffs"
+        if len(matches) > 1 and "game" not in table:
+            raise ValueError(
+                f"{table.sheet.name} needs a game column; it has {', '.join(table.columns)}."
             )
+        if len(matches) != 1:
+            problem = "needs a study column" if matches else "is not in the table of payoffs"
             name = table.labels("game")[record]
             raise ValueError(f"{table.where(record)}: the game {name!r} {problem}.")
         found[key] = matches[0]

@@ -10,7 +10,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.games import Game
 from gamelearn.games._tidy import label_key
 
-_KNOWN = "study", "game", "player", "action", "count"
+_KNOWN = "study", "game", "player", "action", "count", "n"
 _SHARES = "share", "shares", "proportion", "probability", "percent", "percentage", "frequency"
 _ROLES = {"row": 0, "r": 0, "row player": 0, "col": 1, "column": 1, "c": 1, "column player": 1}
 
@@ -32,12 +32,19 @@ def tally(
 
     Lines that differ in a further column, such as a session, are pooled.
     """
-    others = [cells for name, cells in table.columns.items() if name not in (*_KNOWN, *used)]
-    is_counted = "count" in table
+    # A column with a new value on every line is an index, and must not hide a duplicate.
+    others = [
+        cells
+        for name, cells in table.columns.items()
+        if name not in (*_KNOWN, *used)
+        and (name in ("subject", "session", "period") or len(set(cells)) < len(cells))
+    ]
+    counted_by = _count_column(table)
+    is_counted = counted_by is not None
     is_by_person = not is_counted and "subject" in table
     if "action" not in table:  # a line holds both players of a pair, who choose once
         is_by_person, others = not is_counted, []
-    counts = table.counts()
+    counts = table.counts(counted_by) if counted_by else [1] * len(table.numbers)
     tallies: dict[tuple[Any, int], Array] = {}
     seen: dict[tuple[Any, ...], int] = {}
     for record, cell, game, role, label in choices:
@@ -56,9 +63,19 @@ def tally(
     return tallies
 
 
+def role_column(table: Tidy) -> str:
+    """Name the column of roles: ``player``, or else any that says only row or column."""
+    if "player" not in table:
+        for name, cells in table.columns.items():
+            words = {label_key(cell) for cell in set(cells)}
+            if not name.endswith("action") and words <= set(_ROLES) and words - {"r", "c"}:
+                return name
+    return "player"
+
+
 def read_roles(table: Tidy) -> list[int]:
     """Return 0 for each record of a row player, and 1 for a column player."""
-    labels = [label_key(label) for label in table.labels("player", "row")]
+    labels = [label_key(label) for label in table.labels(role_column(table), "row")]
     roles = dict(_ROLES)
     if ("0" in labels) != ("2" in labels):  # a lone 1 could be either player
         roles |= {"0": 0, "1": 1} if "0" in labels else {"1": 0, "2": 1}
@@ -68,6 +85,15 @@ def read_roles(table: Tidy) -> list[int]:
                 f"{table.where(record)}: the player must be row or col; got {label!r}."
             )
     return [roles[label] for label in labels]
+
+
+def _count_column(table: Tidy) -> str | None:
+    """Name the column of counts. Beside shares or subjects, n is the size of the sample."""
+    if "count" in table:
+        return "count"
+    return (
+        "n" if "n" in table and not any(name in table for name in ("subject", *_SHARES)) else None
+    )
 
 
 def _action_index(table: Tidy, record: int, label: str, labels: tuple[str, ...]) -> int:
@@ -86,10 +112,10 @@ def _check_single_choices(table: Tidy, used: Collection[str], largest_tally: int
     """Refuse to count each line as one choice if another column might hold the counts."""
     if shares := [name for name in _SHARES if name in table]:
         raise ValueError(
-            f"{table.sheet.name} has a {shares[0]} column, but counts are needed, not shares: "
-            "add a count column with the number of subjects who chose each action."
+            f"{table.sheet.name} has a {shares[0]} column, but counts are needed, not shares. "
+            "Put the number of subjects who chose each action in a column called count."
         )
-    if largest_tally < 2 or set(table.columns) - {*_KNOWN, *used}:
+    if largest_tally < 2 or set(table.columns) - {*_KNOWN, *used, role_column(table)}:
         raise ValueError(
             f"{table.sheet.name} needs a count column or, if each line is one choice, a subject "
             f"column; it has {', '.join(table.columns)}."

@@ -24,7 +24,7 @@ class Arena:
     payoffs: tuple[Array, ...]
 
 
-def read_game(game: GamesLike) -> Array:
+def as_game(game: GamesLike) -> Array:
     """Check one game; a lone square matrix stands for a symmetric one."""
     array = payoff_array(game)
     return check_game(make_symmetric(array) if array.ndim == 2 else array)

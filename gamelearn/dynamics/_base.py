@@ -17,7 +17,7 @@ from gamelearn._utils.checks import check_integer, check_real
 from gamelearn._utils.likelihood import Parameter, Values, maximize
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.dynamics._arena import first_proba, make_arena, read_game
+from gamelearn.dynamics._arena import as_game, first_proba, make_arena
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
 from gamelearn.dynamics._play import Populations, observed
@@ -111,7 +111,7 @@ class Dynamic(BaseEstimator, ABC):
             For two populations, a tuple of two.
         """
         sizes = check_sizes(n_players)
-        arena = make_arena(read_game(game), len(sizes), self.payoff_range)
+        arena = make_arena(as_game(game), len(sizes), self.payoff_range)
         shape = check_integer(n_runs, "n_runs", 1), check_integer(n_periods, "n_periods", 1, 10**6)
         rng = make_rng(random_state)
         paths = draw_paths(self._rule(), arena, self.initial, first_period, sizes, shape, rng)
@@ -124,7 +124,7 @@ class Dynamic(BaseEstimator, ABC):
 
         ``starts`` has shape (n_paths, n_actions), and the result (n_paths, n_periods, n_actions).
         """
-        arena = make_arena(read_game(game), 1, self.payoff_range)
+        arena = make_arena(as_game(game), 1, self.payoff_range)
         first = np.array([first_proba(start, arena)[0] for start in np.atleast_2d(starts)])
         populations = Populations(self._rule(), arena, [first], len(first))
         (size,), path = check_sizes(n_players), [first]

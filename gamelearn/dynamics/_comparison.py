@@ -53,7 +53,7 @@ def make_dynamics(
 
 
 def forecast(
-    models: Mapping[str, Dynamic],
+    models: Dynamic | Mapping[str, Dynamic],
     game: GamesLike,
     n_runs: int = 10_000,
     *,
@@ -65,7 +65,7 @@ def forecast(
 
     Parameters
     ----------
-    models : mapping of str to Dynamic
+    models : Dynamic, or mapping of str to Dynamic
         For example, :func:`make_dynamics`.
     game, n_runs, n_players, n_periods, random_state
         See :meth:`Dynamic.simulate`. A :class:`~gamelearn.games.Game` lends its labels.
@@ -85,6 +85,8 @@ def forecast(
     2   ewa    row  central          0.0      0.0
     """
     seed, tables = resolve_seed(random_state), []
+    if isinstance(models, Dynamic):
+        models = {type(models).__name__: models}
     for name, model in models.items():
         runs = model.simulate(
             game, n_runs, n_players=n_players, n_periods=n_periods, random_state=seed
@@ -95,6 +97,18 @@ def forecast(
             head = {"model": name, "player": player, "region": [*labels, "central"]}
             tables.append(pd.DataFrame({**head, "probability": proba, "std_err": error}))
     return pd.concat(tables, ignore_index=True)
+
+
+def by_region(forecast: pd.DataFrame, player: str) -> pd.DataFrame:
+    """Return one population's forecast with a line per model and a column per region."""
+    own = forecast[forecast["player"] == player]
+    if own.empty:
+        raise ValueError(f"This forecast has no player {player!r}.")
+    models = own["model"].unique()
+    proba = own["probability"].to_numpy().reshape(len(models), -1)
+    return pd.DataFrame(
+        proba, pd.Index(models, name="model"), own["region"][: proba.shape[1]].tolist()
+    )
 
 
 def goodness_of_fit(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.dynamics._arena import read_game
+from gamelearn.dynamics._arena import as_game
 from gamelearn.games._validation import check_counts, payoff_array
 
 _BLOCK = 500  # runs followed together; it bounds the memory of a sampled period 0
@@ -83,9 +83,9 @@ def shaped_like(y: Any, values: list[tuple[Array, ...]]) -> Any:
 
 def _games(X: GamesLike) -> list[Array]:
     if isinstance(X, list) and X and all(payoff_array(game).ndim == 3 for game in X):
-        return [read_game(game) for game in X]
+        return [as_game(game) for game in X]
     array = payoff_array(X)
-    return [read_game(game) for game in array] if array.ndim == 4 else [read_game(array)]
+    return [as_game(game) for game in array] if array.ndim == 4 else [as_game(array)]
 
 
 def _depth(y: Any) -> int:

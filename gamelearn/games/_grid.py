@@ -1,11 +1,11 @@
 """Finding grids of payoffs, and their labels, among the lines of a sheet."""
 
 import re
-from collections import Counter
 from itertools import groupby, pairwise
+from statistics import multimode
 from typing import NamedTuple
 
-from gamelearn._utils.tables import Line, Sheet, parse_number
+from gamelearn._utils.tables import Line, Sheet, parse_amount
 
 _PAIR_MARKS = r"\s*[;|]\s*", r"\s*,\s+", r"\s*,\s*", r"\s+"
 
@@ -55,7 +55,7 @@ def find_grids(sheet: Sheet, *, expect_two: bool) -> list[Grid]:
 
 
 def _is_number(text: str) -> bool:
-    return parse_number(text.replace(",", ".", 1)) is not None
+    return parse_amount(text) is not None
 
 
 def _filled(line: Line) -> list[str]:
@@ -100,7 +100,7 @@ def _grid(lines: list[Line], above: list[Line], sheet: Sheet) -> Grid:
         above, lines = [top], rest
         start = min(_span(line)[0] for line in lines)
         start += _span(top)[0] > start or not is_payoff(_filled(top)[0])
-    stop = Counter(_span(line)[1] for line in lines).most_common(1)[0][0]
+    stop = max(multimode(_span(line)[1] for line in lines))
     for line in lines:
         if (end := _span(line)[1]) != stop:
             raise ValueError(

@@ -12,7 +12,7 @@ from gamelearn._utils.tidy import find_tables, header_merit
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.games._game import Game
 from gamelearn.games._grid import Grid, find_grids, is_payoff, is_surely_pair, split_pair
-from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy
+from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy, label_key
 from gamelearn.games._transform import make_symmetric
 
 
@@ -50,12 +50,23 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
     ):
         raise ValueError(f"{path}: a tidy table needs the columns {', '.join(PAYOFF_COLUMNS)}.")
     grids = find_grids(sheets[0], expect_two=matrix is None)
+    if matrix == "symmetric":
+        grids = [_columns_like_rows(grid) for grid in grids]
     return Game(
         _payoffs(grids, sheets[0], matrix),
         row_labels=grids[0].row_labels,
         col_labels=grids[0].col_labels,
         title=Path(path).stem,
     )
+
+
+def _columns_like_rows(grid: Grid) -> Grid:
+    """Put the columns in the order of the rows, if both name the same actions."""
+    rows, cols = ([*map(label_key, labels or [])] for labels in (grid.row_labels, grid.col_labels))
+    if not cols or sorted(rows) != sorted(set(cols)):
+        return grid
+    cells = [[line[cols.index(action)] for action in rows] for line in grid.cells]
+    return Grid(cells, grid.row_labels, grid.row_labels)
 
 
 def _merit(matrix: str | None, lines: list[Line]) -> tuple[bool, bool, int]:
@@ -91,8 +102,8 @@ def _payoffs(grids: list[Grid], sheet: Sheet, matrix: str | None) -> Array:
                 f"{where} starts the second of {len(grids)} tables ({sizes}); expected one, or one "
                 "of the same shape for each player."
             )
-        for own, other in zip(first[1:], second[1:]):
-            if own and other and [x.casefold() for x in own] != [x.casefold() for x in other]:
+        for labels, again in zip(first[1:], second[1:]):
+            if labels and again and [*map(label_key, labels)] != [*map(label_key, again)]:
                 raise ValueError(f"{where}: the second matrix must have the first one's labels.")
         return numbers(cells, 2, *shapes[0])
     if matrix is not None and not any(is_surely_pair(text) for _, text in cells):

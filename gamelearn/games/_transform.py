@@ -3,7 +3,7 @@
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch
+from gamelearn.games._validation import as_batch, comparable
 
 
 def swap_players(games: GamesLike) -> Array:
@@ -16,6 +16,7 @@ def swap_players(games: GamesLike) -> Array:
     Returns
     -------
     swapped : ndarray of shape (n_games, 2, n_cols, n_rows)
+        Floats, unless those would merge payoffs that differ.
 
     Examples
     --------
@@ -23,7 +24,7 @@ def swap_players(games: GamesLike) -> Array:
     [[[3.0], [4.0]], [[1.0], [2.0]]]
     """
     batch, is_single = as_batch(games)
-    swapped = batch[:, ::-1].swapaxes(2, 3).copy(order="K")
+    swapped = comparable(games, batch)[:, ::-1].swapaxes(2, 3).copy(order="K")
     return swapped[0] if is_single else swapped
 
 

@@ -1,6 +1,7 @@
 """Turning what users pass into checked arrays of games and choices."""
 
 import math
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,10 @@ def _unwrap(games: GamesLike) -> Any:
 
 def payoff_array(games: GamesLike) -> Array:
     """Return the payoffs as an array that keeps their number type."""
+    if isinstance(games, str | PathLike):
+        raise TypeError(
+            f"Got the name {games!r}; read a game with read_table, read_nfg or load_game."
+        )
     payoffs = _unwrap(games)
     if hasattr(payoffs, "toarray"):
         raise TypeError("Sparse payoffs are not supported; pass a dense array.")
@@ -71,6 +76,15 @@ def as_batch(games: GamesLike, *, flat: bool = False) -> tuple[Array, bool]:
             f"row {row}, column {col} is {value}."
         )
     return batch, is_single
+
+
+def comparable(games: GamesLike, batch: Array) -> Array:
+    """Return ``batch``, or the exact payoffs in its shape if floats merge some that differ."""
+    exact = payoff_array(games)
+    may_merge = exact.dtype == object or (exact.dtype.kind in "iu" and np.abs(batch).max() >= 2**53)
+    if may_merge and len(set(exact.flat)) > len(set(batch.flat)):
+        return exact.reshape(batch.shape).astype(object)
+    return batch
 
 
 def check_games(games: GamesLike, *, flat: bool = False) -> Array:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import check_games
-from gamelearn.games._features import check_columns, record_columns
+from gamelearn.games._features import check_columns, recording_columns
 from gamelearn.games._validation import as_batch
 from gamelearn.heuristics._logit import as_counts, fit_conditional_logit
 from gamelearn.heuristics._rules import prescriptions
@@ -53,8 +53,8 @@ class HeuristicFeaturizer(TransformerMixin, BaseEstimator):
         """Note the games' size and, given actions, counts or probabilities, fit the logit."""
         games = check_games(X, flat=True)
         names, features = self._features(games[:1] if y is None else games)
-        results = None if y is None else fit_conditional_logit(features, y, names=names)
-        record_columns(self, X, games[0].size)
+        with recording_columns(self, X, games[0].size):
+            results = None if y is None else fit_conditional_logit(features, y, names=names)
         self.heuristics_, self.n_actions_ = names, games.shape[2]
         for name in ("results_", "coef_"):
             self.__dict__.pop(name, None)

@@ -7,22 +7,22 @@ from gamelearn.plotting._behaviour import (
 )
 from gamelearn.plotting._choice import (
     CalibrationDisplay,
-    PredictionDisplay,
     RankingDisplay,
     SearchDisplay,
 )
 from gamelearn.plotting._dynamics import PathDisplay, PhaseDisplay, RegionDisplay, SharesDisplay
+from gamelearn.plotting._forecast import ForecastDisplay
 from gamelearn.plotting._training import OutputDistributionDisplay, TrainingDisplay
 
 __all__ = [
     "CalibrationDisplay",
+    "ForecastDisplay",
     "LifeCycleDisplay",
     "MixedCorrelationDisplay",
     "MixedDensityDisplay",
     "OutputDistributionDisplay",
     "PathDisplay",
     "PhaseDisplay",
-    "PredictionDisplay",
     "RankingDisplay",
     "RegionDisplay",
     "SearchDisplay",

@@ -7,9 +7,7 @@ import pandas as pd
 
 from gamelearn.choice import Comparison, HumanDataScorer
 from gamelearn.choice._metrics import flatten
-from gamelearn.plotting._base import Display, color, legend_above, literal
-
-_HATCHES = "", "///", "...", "xxx", "\\\\\\", "++"
+from gamelearn.plotting._base import Display, color, literal
 
 
 class SearchDisplay(Display):
@@ -97,50 +95,3 @@ class CalibrationDisplay(Display):
         size, alpha = (5, 0.25) if is_crowded else (18, 0.7)
         ax.scatter(predicted, observed, size, color(0), alpha=alpha, lw=0, rasterized=is_crowded)
         ax.set(xlabel="Predicted share", ylabel="Observed share", aspect="equal")
-
-
-class PredictionDisplay(Display):
-    """Bars of the share of each action, or of each region of a forecast, under several models.
-
-    Parameters
-    ----------
-    shares : DataFrame
-        A line per model, and a column per action or region.
-    label : str, default="Probability"
-    """
-
-    def __init__(self, shares: pd.DataFrame, *, label: str = "Probability") -> None:
-        self.shares, self.label = shares, label
-
-    @classmethod
-    def from_forecast(cls, forecast: pd.DataFrame, player: str = "row", *, ax: Any = None) -> Self:
-        """Draw one population's part of a :func:`~gamelearn.dynamics.forecast`."""
-        return cls(by_region(forecast, player), label="Chance of ending in the region").plot(ax)
-
-    def _draw(self, ax: Any) -> None:
-        shares = self.shares
-        if shares.shape[1] > len(_HATCHES):
-            kept = np.sort(np.argsort(-shares.mean().to_numpy())[: len(_HATCHES) - 1])
-            shares = shares.iloc[:, kept]
-            shares = pd.concat([shares, (1 - shares.sum(axis=1)).rename("others")], axis=1)
-        places, left = np.arange(len(shares)), np.zeros(len(shares))
-        for index, (name, widths) in enumerate(shares.items()):
-            look = {"color": color(index), "hatch": _HATCHES[index], "edgecolor": "white", "lw": 0}
-            ax.barh(places, widths, left=left, label=literal(name, 14), **look)
-            left = left + widths.to_numpy()
-        size = "small" if len(shares) < 14 else "x-small"
-        ax.set_yticks(places, [literal(name, 28) for name in shares.index], fontsize=size)
-        ax.set(xlabel=self.label, xlim=(0, 1), ylim=(len(places) - 0.5, -0.5))
-        legend_above(ax, n_columns=2 if max(len(str(name)) for name in shares) > 7 else 4)
-
-
-def by_region(forecast: pd.DataFrame, player: str) -> pd.DataFrame:
-    """Return one population's forecast with a line per model and a column per region."""
-    own = forecast[forecast["player"] == player]
-    if own.empty:
-        raise ValueError(f"This forecast has no player {player!r}.")
-    models = own["model"].unique()
-    proba = own["probability"].to_numpy().reshape(len(models), -1)
-    return pd.DataFrame(
-        proba, pd.Index(models, name="model"), own["region"][: proba.shape[1]].tolist()
-    )

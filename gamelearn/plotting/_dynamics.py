@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.dynamics import Dynamic, region_probabilities
-from gamelearn.dynamics._arena import read_game
+from gamelearn.dynamics._arena import as_game
 from gamelearn.dynamics._regions import region_weights
 from gamelearn.games._validation import check_counts
 from gamelearn.plotting._base import Display, color, legend_above, line_style, literal
@@ -171,9 +171,9 @@ class SharesDisplay(Display):
 
 def phase_paths(dynamic: Dynamic, game: GamesLike, n_players: int) -> Array:
     """Return the mean paths behind a phase diagram."""
-    if (shape := read_game(game).shape[1:]) != (3, 3):
+    if (shape := as_game(game).shape[1:]) != (3, 3):
         raise ValueError(f"A phase diagram needs a 3x3 game; got {shape[0]}x{shape[1]}.")
-    return dynamic.mean_paths(game, _grid(120, margin=1e-3), n_players=n_players, n_periods=60)
+    return dynamic.mean_paths(game, _grid(120, margin=1e-3), n_players=n_players, n_periods=400)
 
 
 def _grid(steps: int, margin: float) -> Array:

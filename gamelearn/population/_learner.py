@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -16,8 +17,8 @@ from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
 from gamelearn.games import check_games, swap_players
-from gamelearn.games._features import check_columns, record_columns
-from gamelearn.population._numpy_engine import Rule
+from gamelearn.games._features import check_columns, recording_columns
+from gamelearn.population._numpy_engine import LearningRule
 from gamelearn.population._snapshot import (
     Checkpoints,
     Population,
@@ -27,12 +28,13 @@ from gamelearn.population._snapshot import (
 )
 from gamelearn.population._storage import read_state, write_state
 from gamelearn.population._topologies import check_topologies
-from gamelearn.population._training import ENGINES, State, advance, initial_state
+from gamelearn.population._training import ENGINES, State, advance, check_payoffs, initial_state
 from gamelearn.sampling import GameSampler
 from gamelearn.solvers import pure_nash
 
 MAX_GENERATIONS = 10_000_000_000
 MAX_CHECKPOINT_BYTES = 4_000_000_000
+_PROBE = 4096  # cells of a sampler's stream that show the scale of its payoffs
 DEFAULT_CHECKPOINTS = frozenset(d * 10**power for power in range(3, 11) for d in range(1, 10))
 
 
@@ -169,9 +171,9 @@ class PopulationLearner(TransformerMixin, BaseEstimator):
         """Read a learner that :meth:`save` wrote. No code in the file is run."""
         state, params, columns = read_state(path)
         learner = cls().set_params(**params)
-        learner._state = state
         header = pd.DataFrame(columns=columns) if columns else None
-        record_columns(learner, header, 2 * state.population.n_actions**2)
+        with recording_columns(learner, header, 2 * state.population.n_actions**2):
+            learner._state = state
         return learner
 
     @property
@@ -212,6 +214,9 @@ class PopulationLearner(TransformerMixin, BaseEstimator):
             n_generations = check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
             state = self._start((X.n_actions, X.n_actions), earlier)
             seed, place = state.seed, state.n_sampled
+            check_payoffs(
+                X._training_games(range(_PROBE // X.n_actions**2 + 1), seed), is_stream=True
+            )
             state = replace(state, n_sampled=place + n_generations)
 
             def games_at(span: range) -> Array:
@@ -222,22 +227,23 @@ class PopulationLearner(TransformerMixin, BaseEstimator):
                 raise ValueError("n_generations needs a sampler; an array is played once through.")
             games = check_games(X, flat=True)
             n_generations, state = len(games), self._start(games.shape[2:], earlier)
-            if earlier is not None:
+            if earlier is None:
+                check_payoffs(games)
+            else:
                 check_range(games, earlier.population.payoff_bound)
 
             def games_at(span: range) -> Array:
                 return games[span.start : span.stop]
 
         checkpoints = self._checkpoints(state.population, n_generations)
-        state = advance(state, games_at, n_generations, self.engine, rule, checkpoints)
-        if earlier is None:
-            record_columns(self, X, 2 * state.population.n_actions**2)
-        self._state = state
+        n_payoffs = 2 * state.population.n_actions**2
+        with recording_columns(self, X, n_payoffs) if earlier is None else nullcontext():
+            self._state = advance(state, games_at, n_generations, self.engine, rule, checkpoints)
         return self
 
-    def _rule(self) -> Rule:
+    def _rule(self) -> LearningRule:
         check_option(self.softmax_gradient, "softmax_gradient", ("exact", "diagonal"))
-        return Rule(
+        return LearningRule(
             check_real(self.learning_rate, "learning_rate", 0, ends="()"),
             check_real(self.momentum, "momentum", 0, 1, ends="[)"),
             self.softmax_gradient == "exact",

@@ -9,7 +9,7 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.population._kernel import LAYER, train
 from gamelearn.population._network import Topology, layer_shapes
-from gamelearn.population._numpy_engine import Draws, Play, Rule, empty_play
+from gamelearn.population._numpy_engine import Draws, LearningRule, Play, empty_play
 from gamelearn.population._simd import LANES
 
 
@@ -30,7 +30,7 @@ class NumbaEngine:
         n_actions: int,
         weights: Array,
         velocity: Array,
-        rule: Rule,
+        rule: LearningRule,
     ) -> None:
         self._layout = layout = _lay_out(tuple(topologies), n_actions)
         self._rule = rule

@@ -10,7 +10,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.population._network import Topology, as_networks, backward, forward, logit_error
 
 
-class Rule(NamedTuple):
+class LearningRule(NamedTuple):
     """How an agent learns from one game."""
 
     learning_rate: float
@@ -57,7 +57,7 @@ class NumpyEngine:
         n_actions: int,
         weights: Array,
         velocity: Array,
-        rule: Rule,
+        rule: LearningRule,
     ) -> None:
         self._flat = weights.copy(), velocity.copy()
         self._networks = as_networks(self._flat[0], topologies, n_actions)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 
+from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._validation import as_batch
 from gamelearn.population._network import Network, Topology, as_networks, forward
@@ -62,7 +62,7 @@ class Population:
             for start in range(0, len(games), _GAMES_PER_PASS):
                 part = slice(start, start + _GAMES_PER_PASS)
                 logits = forward(network, inputs[part])[1]
-                proba[agent, part] = softmax(np.asfortranarray(logits), axis=1)
+                proba[agent, part] = softmax(logits)
         return proba[:, 0] if is_single else proba
 
     def predict_proba(self, X: GamesLike) -> Array:

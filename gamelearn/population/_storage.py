@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def write_state(path: FilePath, state: State, params: dict[str, Any], columns: l
             file,
             format=FORMAT,
             version=VERSION,
-            header=json.dumps(header, default=lambda value: np.asarray(value).tolist()),
+            header=json.dumps(header, default=_plain),
             generations=[population.generation for population in populations],
             payoff_bounds=[population.payoff_bound for population in populations],
             weights=[population.weights for population in populations],
@@ -68,6 +69,13 @@ def read_state(path: FilePath) -> tuple[State, dict[str, Any], list[str]]:
         f"{path} has format version {version}, which is newer than this gamelearn reads "
         f"({VERSION}). Upgrade gamelearn."
     )
+
+
+def _plain(value: Any) -> Any:
+    """Turn an array, a set or a ratio among the parameters into something that JSON holds."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return list(value) if isinstance(value, Iterable) else float(value)
 
 
 def _parse(arrays: Any) -> tuple[State, dict[str, Any], list[str]]:

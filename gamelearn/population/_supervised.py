@@ -13,7 +13,7 @@ from gamelearn._utils.checks import check_integer
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import check_games
-from gamelearn.games._features import check_columns, record_columns
+from gamelearn.games._features import check_columns, recording_columns
 from gamelearn.games._validation import as_batch
 from gamelearn.population._snapshot import check_range, check_size
 from gamelearn.population._topologies import check_topology
@@ -68,7 +68,8 @@ class SgroiZizzoLearner(BaseEstimator):
     def fit(self, X: GamesLike, y: None = None) -> Self:
         """Learn from those of the square games ``X`` that have exactly one pure equilibrium."""
         games = check_games(X, flat=True)
-        n_actions, bound = games.shape[2], max(1.0, check_payoffs(games, is_first=True))
+        n_actions = games.shape[2]
+        check_payoffs(games)
         check_size(games.shape[2:], n_actions)
         patience = check_integer(self.patience, "patience", 1)
         games, actions = _lessons(games, minimum=20)
@@ -91,13 +92,9 @@ class SgroiZizzoLearner(BaseEstimator):
                 best = copy.deepcopy(network)
             elif epoch - np.argmin(losses) >= patience:
                 break
-        record_columns(self, X, inputs.shape[1])
-        self.network_, self.loss_curve_, self.n_actions_, self._bound = (
-            best,
-            losses,
-            n_actions,
-            bound,
-        )
+        with recording_columns(self, X, inputs.shape[1]):
+            self.network_, self.loss_curve_ = best, losses
+            self.n_actions_, self._bound = n_actions, max(1.0, np.abs(games).max())
         return self
 
     def predict_proba(self, X: GamesLike) -> Array:

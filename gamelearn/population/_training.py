@@ -10,7 +10,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.population._history import History
 from gamelearn.population._network import Topology, initial_weights
 from gamelearn.population._numba_engine import NumbaEngine
-from gamelearn.population._numpy_engine import Draws, NumpyEngine, Rule
+from gamelearn.population._numpy_engine import Draws, LearningRule, NumpyEngine
 from gamelearn.population._snapshot import SCALING_ADVICE, Population
 
 ENGINES: dict[str, type[NumbaEngine | NumpyEngine]] = {"numba": NumbaEngine, "numpy": NumpyEngine}
@@ -45,7 +45,7 @@ def advance(
     games_at: Callable[[range], Array],
     n_generations: int,
     engine_name: str,
-    rule: Rule,
+    rule: LearningRule,
     checkpoints: Collection[int],
 ) -> State:
     """Play more generations; ``games_at`` counts its games from the first of them."""
@@ -67,7 +67,7 @@ def advance(
             games = np.require(
                 games_at(range(span.start - first, span.stop - first)), None, ["C", "W"]
             )
-            bound = max(bound, check_payoffs(games, is_first=done == 0))
+            bound = max(bound, _largest(games))
             draws = Draws(games, *_draw_seats(state.seed, span, len(topologies)))
             with np.errstate(all="ignore"):
                 play = engine.run(draws)
@@ -99,13 +99,17 @@ def _draw_seats(seed: int, span: range, n_agents: int) -> tuple[Array, Array]:
     )
 
 
-def check_payoffs(games: Array, is_first: bool) -> float:
-    """Return the largest absolute payoff, if the networks can learn from these games."""
-    largest = float(max(games.max(), -games.min()))
-    if largest > _MAX_PAYOFF or (is_first and np.mean(games**2) > _MAX_TYPICAL_PAYOFF**2):
+def check_payoffs(games: Array, *, is_stream: bool = False) -> None:
+    """Refuse games that the networks cannot learn from. A stream may have rare outliers."""
+    largest = _largest(games)
+    too_large = largest > (1e6 if is_stream else _MAX_PAYOFF)
+    if too_large or np.einsum("gpij,gpij->", games, games) > games.size * _MAX_TYPICAL_PAYOFF**2:
         raise ValueError(
             f"Training payoffs reach {largest:g}; they should lie roughly in -1 to 1 (at most "
             f"{_MAX_PAYOFF}, with a root mean square of at most {_MAX_TYPICAL_PAYOFF}). "
             f"{SCALING_ADVICE} For a sampler, narrow its distribution."
         )
-    return largest
+
+
+def _largest(games: Array) -> float:
+    return float(max(games.max(), -games.min()))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gamelearn._utils.checks import check_integer
-from gamelearn._utils.typing import FilePath
+from gamelearn._utils.random import resolve_seed
+from gamelearn._utils.typing import FilePath, Seed
 from gamelearn.datasets import Experiment
 from gamelearn.population import Checkpoints, PopulationLearner
 from gamelearn.population._learner import MAX_GENERATIONS
@@ -79,7 +80,7 @@ def replicate_haruvy_stahl(
     *,
     one_shot: Experiment | None = None,
     n_paths: int = 50_000,
-    seed: int = 0,
+    random_state: Seed = 0,
 ) -> pd.DataFrame:
     """Compute Table 2's log-likelihoods and Table 4 of Haruvy and Stahl (2000).
 
@@ -94,7 +95,7 @@ def replicate_haruvy_stahl(
     one_shot : Experiment, optional
         Choices to fine-tune on. Copies of the paper's five games are left out.
     n_paths : int, default=50_000
-    seed : int, default=0
+    random_state : int or numpy generator, default=0
 
     Returns
     -------
@@ -103,5 +104,6 @@ def replicate_haruvy_stahl(
         condition, and ``low`` to ``high`` the 95% Monte Carlo interval. The column ``ll`` leaves
         out game 13's central run, as the paper does, and ``ll_all_runs`` counts it.
     """
+    seed = resolve_seed(random_state)
     initials = _haruvy_stahl.first_period_models(checkpoints, one_shot, seed)
     return beside_published("haruvy-stahl", _haruvy_stahl.our_figures(initials, n_paths, seed))

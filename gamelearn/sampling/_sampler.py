@@ -12,7 +12,7 @@ from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.random import Stream, make_rng, read_stream, resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import check_games, normalize
-from gamelearn.games._features import check_columns, record_columns
+from gamelearn.games._features import check_columns, recording_columns
 from gamelearn.sampling._families import FAMILIES
 from gamelearn.solvers import pure_nash
 
@@ -93,8 +93,8 @@ class GameSampler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         weights = np.where(np.isin(np.arange(len(counts)), possible), counts + self.smoothing, 0)
         if not weights.any():
             raise ValueError(f"None of these games' classes occurs in the {self.family} family.")
-        record_columns(self, X, 2 * self.n_actions**2)
-        self.class_proba_ = weights / weights.sum()
+        with recording_columns(self, X, 2 * self.n_actions**2):
+            self.class_proba_ = weights / weights.sum()
         return self
 
     def transform(self, X: GamesLike) -> Array:
@@ -168,6 +168,10 @@ class GameSampler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         elif self.mix != "natural":
             classes = np.full(n_games, self.mix)
         elif hasattr(self, "class_proba_"):
+            if not set(np.flatnonzero(self.class_proba_)) <= set(family.classes(self.n_actions)):
+                raise ValueError(
+                    "n_actions or family changed since the mix was learned; fit again."
+                )
             classes = rng.choice(len(self.class_proba_), n_games, p=self.class_proba_)
         else:
             return family.build(self._draw_payoffs(rng, n_games))

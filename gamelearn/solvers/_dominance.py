@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch, payoff_array
+from gamelearn.games._validation import as_batch, comparable, payoff_array
 from gamelearn.solvers._mixed_dominance import dominated_by_mixture
 
 
@@ -44,7 +44,7 @@ def dominant_actions(games: GamesLike, *, weak: bool = False) -> Array:
     array([False,  True])
     """
     batch, is_single = as_batch(games)
-    payoffs = np.asfortranarray(batch[:, 0])
+    payoffs = np.asfortranarray(comparable(games, batch)[:, 0])
     best = payoffs == payoffs.max(axis=1, keepdims=True)
     always = best.all(axis=2)
     rivals = always if weak else best.any(axis=2)

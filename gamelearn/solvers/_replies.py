@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch
+from gamelearn.games._validation import as_batch, comparable
 
 #: Expected payoffs this close, as a share of the payoff range, differ by rounding only.
 ROUNDING = 1e-12
@@ -51,11 +51,13 @@ def pure_nash(games: GamesLike, *, tol: float = 0.0, strict: bool = False) -> Ar
     """
     batch, is_single = as_batch(games)
     check_real(tol, "tol", 0, 1)
-    batch = np.asfortranarray(batch)  # numpy is quick when the long axis is innermost
+    batch = np.asfortranarray(
+        comparable(games, batch)
+    )  # numpy is quick when the long axis is innermost
     stays = []
     for player in (0, 1):
         payoffs = batch[:, player]
-        slack = tol * np.ptp(payoffs, axis=(1, 2), keepdims=True) if tol else 0.0
+        slack = tol * np.ptp(payoffs, axis=(1, 2), keepdims=True) if tol else 0
         best = is_best(payoffs, slack, axis=1 + player)
         stays.append(best & (best.sum(axis=1 + player, keepdims=True) == 1) if strict else best)
     is_nash = stays[0] & stays[1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch
+from gamelearn.games._validation import as_batch, comparable
 from gamelearn.solvers._regions import best_reply_shares
 from gamelearn.solvers._replies import action_values, is_best, pure_nash, rounding_slack
 
@@ -44,6 +44,7 @@ def payoff_dominant(games: GamesLike) -> Selection:
            [False, False]])
     """
     batch, is_single = as_batch(games)
+    batch = comparable(games, batch)
     is_nash = pure_nash(batch)
     best = np.where(is_nash[:, None], batch, -np.inf).max(axis=(2, 3), keepdims=True)
     return _selection(is_nash & (batch == best).all(axis=1), is_single)
@@ -75,7 +76,7 @@ def risk_dominant(games: GamesLike) -> Selection:
            [False,  True]])
     """
     batch, is_single = as_batch(games)
-    cells = pure_nash(batch)
+    cells = pure_nash(comparable(games, batch))
     rows, cols = cells.max(axis=2), cells.max(axis=1)
     sizes = np.column_stack([rows.sum(axis=1), cols.sum(axis=1)])
     for n_rows, n_cols in np.unique(sizes[sizes.max(axis=1) > 1], axis=0):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.linalg import circulant
 
 from gamelearn.choice import GameKFold, game_groups
 from gamelearn.datasets import read_experiment
@@ -31,3 +32,11 @@ def test_users_groups_are_kept_together_as_well():
 def test_the_lab_views_form_45_groups(reference):
     lab = read_experiment(reference / "human").select(shape="3x3")
     assert (len(lab), game_groups(lab.games).max() + 1) == (89, 45)
+
+
+def test_large_games_whose_rows_look_alike():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        game = np.array([circulant(rng.integers(0, 10, 9)) for _ in range(2)])
+        moved = game[:, rng.permutation(9)][:, :, rng.permutation(9)]
+        assert game_groups([game, 3 * moved + 1]).tolist() == [0, 0]

@@ -1,6 +1,7 @@
 from math import factorial
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import STAG_HUNT
 from scipy.special import softmax
@@ -150,3 +151,18 @@ def test_scores_skip_unplayed_games_and_say_when_shares_are_constant():
     assert choice.spearman_score(counts, proba) == pytest.approx(1)
     with pytest.warns(UndefinedMetricWarning, match="constant"):
         assert choice.spearman_score([[8, 2]], [[0.5, 0.5]]) == 0
+
+
+def test_a_vague_precision_keeps_its_standard_error():
+    counts = simulate(LogitQRE(), {"precision": 1.5}, GAMES[:6], 25)
+    estimate, error, status = LogitQRE().fit(GAMES[:6], counts).summary_.loc["precision"]
+    assert status == "ok"
+    assert 0.15 * estimate < error < estimate
+
+
+def test_mixed_lists_go_by_position_and_through_cross_val_predict(study):
+    games, counts = (part[:8] for part in study)
+    expected = CognitiveHierarchy().fit(games, counts).params_
+    assert CognitiveHierarchy().fit(games, pd.Series(counts, range(7, -1, -1))).params_ == expected
+    shares = cross_val_predict(CognitiveHierarchy(), games, counts, cv=choice.GameKFold(8))
+    assert [len(line) for line in shares] == [len(line) for line in counts]

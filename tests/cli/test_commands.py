@@ -8,7 +8,8 @@ import pytest
 from helpers import write, write_study
 from scipy.special import softmax
 
-from gamelearn.choice import HaruvyStahl
+from gamelearn.choice import HaruvyStahl, LevelK
+from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.games import Game, load_game, make_symmetric, write_nfg
 
 COMMANDS = ["", "train", "solve", "compare", "predict", "forecast", "replicate"]
@@ -68,8 +69,8 @@ def test_compare_ranks_by_shape_and_keeps_labels_as_text(run, tmp_path, saved):
     )
     assert "fine-tuned population" in ranking["3x3"]
     assert "fine-tuned population" not in ranking["all"]
-    assert "fine-tuned population" in result["left_out"][-1]
-    assert "2x3" in result["left_out"][0]
+    for note in "too narrow", "on their own: 2x3", "Left out for all games: population, fine-tuned":
+        assert note in " ".join(result["notes"])
     assert pd.read_csv(out / "predictions.csv")["game"][0] == "'=1+1"
     page = (out / "report.html").read_text()
     assert "<script>" not in page
@@ -92,6 +93,11 @@ def test_predict(run, saved):
     assert shares["population"].sum() == pytest.approx(2)
     text = run("predict", "rock_paper_scissors", "--data", "haruvy-stahl", "--population", saved)
     assert text.count("0.333") == 18
+    fitted = "predict", "stag_hunt", "--data", "haruvy-stahl", "--json", "--model"
+    study = load_haruvy_stahl()
+    expected = LevelK().fit(study.games, study.counts).predict(load_game("stag_hunt"))
+    assert json.loads(run(*fitted, "Level-k"))["shares"][0]["level-k"] == pytest.approx(expected[0])
+    run(*fitted, "oracle", error="logit QRE")
     run("predict", "stag_hunt", "--population", saved, error="play 3x3 games")
 
 

@@ -41,6 +41,8 @@ def read(folder, games=GAMES, choices=CHOICES, encoding="utf-8"):
 SAVINGS = {
     "clean": str,
     "semicolons and decimal commas": lambda t: t.replace(",", ";").replace("2.5", "2,5"),
+    "roles under another name": lambda t: t.replace("player", "Type"),
+    "money": lambda t: t.replace(",2.5", ",$2.50").replace("row,col,", "Row action,Column action,"),
     "tabs": lambda t: t.replace(",", "\t"),
     "a title and gaps": lambda t: "My study, 2026\n\n" + t.replace("\n", "\n,,,\n"),
     "capitals": str.upper,
@@ -68,6 +70,20 @@ def test_folders_workbooks_and_dataframes(tmp_path):
     assert_is_the_study(read_experiment(tmp_path))
 
 
+def test_n_is_a_count_only_where_nothing_else_could_be(tmp_path):
+    assert_is_the_study(read(tmp_path, choices=CHOICES.replace("count", "N")))
+    for table in CHOICES, SUBJECTS:
+        header, *lines = table.splitlines()
+        sized = "\n".join([f"{header},N", *(f"{line},40" for line in lines)])
+        assert_is_the_study(read(tmp_path, choices=sized))
+
+
+def test_pooled_periods_give_a_warning(tmp_path):
+    choices = "round,game,player,action,count\n1,hunt,row,Stag,2\n2,hunt,row,Stag,3\n1,NA,row,up,1"
+    with pytest.warns(UserWarning, match="read_repeated_play"):
+        assert read(tmp_path, choices=choices).counts[0].tolist() == [5, 0]
+
+
 def test_sessions_are_pooled(tmp_path):
     choices = "session,game,action,count\n1,hunt,Stag,2\n2,hunt,Stag,3\n"
     with pytest.warns(UserWarning, match="no choices: game NA"):
@@ -80,6 +96,9 @@ def test_sessions_are_pooled(tmp_path):
         (GAMES, CHOICES.replace(",1\n", ",-1\n"), "line 3: the count -1 is negative"),
         (GAMES, CHOICES.replace(",1\n", ",0.4\n"), "line 3: .*shares"),
         (GAMES, CHOICES.replace("count", "share"), "counts are needed"),
+        (GAMES, "game,action,share,N\nhunt,Stag,0.3,40\nhunt,Hare,0.7,40", "counts are needed"),
+        (GAMES, "id,game,action,count\n1,hunt,Stag,3\n2,hunt,Stag,3", "line 3 is a duplicate"),
+        (GAMES, CHOICES.replace(",1\n", ",1.000\n"), "'1.000' is ambiguous"),
         (GAMES, CHOICES.replace("count", "people"), "needs a count column"),
         (GAMES, CHOICES.replace("Stag", "Elk"), "line 3: unknown action 'Elk'"),
         (GAMES, CHOICES.replace("NA", "other"), "line 4: the game 'other' is not"),
@@ -87,6 +106,8 @@ def test_sessions_are_pooled(tmp_path):
         (GAMES, CHOICES + "hunt,row,hare,5", "line 5 is a duplicate of line 2"),
         (GAMES, SUBJECTS + "\n1,hunt,row,Stag", "line 7 is a duplicate of line 2"),
         (GAMES, CHOICES.replace(",2\n", ",\n"), "line 2: the count is missing"),
+        (GAMES, CHOICES.replace("game", "treatment"), "needs a game column; it has treatment"),
+        (GAMES, "Title\n" + CHOICES.replace("action", "pick"), "c.csv has game, player, pick"),
         (GAMES, "", "no table of choices"),
         (GAMES, GAMES, "tables of payoffs in both"),
         (GAMES.replace("hunt,Stag,Hare,0,3\n", ""), CHOICES, "missing the payoff cell"),

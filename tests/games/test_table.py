@@ -13,6 +13,7 @@ LABELLED = {
     "unquoted brackets": ",L,M,R\nU,(3, 3),(0.5, 5),(1, 0)\nD,(5, 0),(1, 1),(-2, 7)",
     "semicolons": ";L;M;R\r\nU;3, 3;0,5, 5;1, 0\r\nD;5, 0;1, 1;\N{MINUS SIGN}2, 7\r\n",
     "semicolons inside": ",L,M,R\nU,3;3,0.5;5,1;0\nD,5;0,1;1,-2;7\n",
+    "money": ",L,M,R\nU,$3;$3,$0.50;$5,$1;$0\nD,$5;$0,$1;$1,-$2;$7",
     "tabs and spaces": "\tL\tM\tR\nU\t3 3\t1/2 5\t1 0\nD\t5 0\t1 1\t-2 7\n",
     "title, gaps and margins": "Game 1,,,,\n,,,,\n,,L,M,R,\n\n"
     ",U,3 3,0.5 5,1 0,\n,D,5 0,1 1,-2 7,\n\nSource: me\n",
@@ -39,6 +40,11 @@ def test_tables_as_people_keep_them(tmp_path, text, encoding):
 @pytest.mark.parametrize("text", BARE.values(), ids=BARE)
 def test_tables_without_names(tmp_path, text):
     np.testing.assert_array_equal(read_table(write(tmp_path, "g.csv", text)).payoffs, GAME)
+
+
+def test_a_symmetric_matrix_may_list_its_columns_in_another_order(tmp_path):
+    game = read_table(write(tmp_path, "g.csv", ",H,S\nS,0,4\nH,2,3"), matrix="symmetric")
+    assert game.payoffs.tolist() == [[[4, 0], [3, 2]], [[4, 3], [0, 2]]]
 
 
 def test_a_workbook(tmp_path):

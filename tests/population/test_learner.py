@@ -59,6 +59,12 @@ def test_either_seed_can_be_held_fixed():
     assert not np.allclose(grown(1, sampler).transform(GAMES), grown(2, sampler).transform(GAMES))
 
 
+def test_a_rare_outlier_does_not_end_a_run():
+    sampler = GameSampler(2, distribution=stats.laplace(0, 1.2), random_state=0)
+    learner = PopulationLearner(SMALL, n_generations=5000, checkpoints={10}).fit(sampler)
+    assert learner.checkpoints_.last.payoff_bound > 10
+
+
 def test_numpys_global_state_is_left_alone():
     before = pickle.dumps(np.random.get_state())  # noqa: NPY002
     sampler = GameSampler(2, distribution=stats.norm(0, 0.5))
@@ -140,6 +146,7 @@ def test_pipelines_and_searches():
         ({}, GAMES[:, :, :2], ValueError, "2x3"),
         ({}, 50 * GAMES, ValueError, "normalize"),
         ({}, 4.5 * (GAMES + 1), ValueError, "normalize"),
+        ({}, np.concatenate([GAMES] * 4 + [4.5 * (GAMES + 1)]), ValueError, "normalize"),
         ({}, GameSampler(3, distribution=stats.uniform(0, 100)), ValueError, "normalize"),
         ({"topologies": [(5,)]}, GAMES, ValueError, "from 2 to"),
         ({"topologies": (50, 50, 50)}, GAMES, ValueError, "one topology per agent"),

@@ -31,9 +31,9 @@ def test_a_file_of_format_1_opens_whole_and_trains_on():
 
 def test_generators_and_column_names_survive(tmp_path):
     games = pd.DataFrame(GameSampler(2).sample(20).reshape(20, 8), columns=list("abcdefgh"))
-    learner = PopulationLearner(np.full((2, 1), 3), random_state=np.random.default_rng(0)).fit(
-        games
-    )
+    learner = PopulationLearner(
+        np.full((2, 1), 3), checkpoints={5}, random_state=np.random.default_rng(0)
+    ).fit(games)
     learner.save(tmp_path / "p")
     loaded = PopulationLearner.load(tmp_path / "p")
     assert loaded.feature_names_in_.tolist() == list("abcdefgh")

@@ -4,7 +4,7 @@ from helpers import integer_games, relabelled_games
 from hypothesis import given
 
 from gamelearn import GameSampler
-from gamelearn.games import load_game, make_symmetric, swap_players
+from gamelearn.games import Game, load_game, make_symmetric, swap_players
 from gamelearn.solvers import payoff_dominant, pure_nash, risk_dominant
 from gamelearn.solvers._regions import best_reply_shares
 
@@ -73,3 +73,11 @@ def test_selection_follows_relabelling_and_swapping(case):
         cells = select(game).cells
         np.testing.assert_array_equal(select(moved / 10).cells, cells[rows][:, cols])
         np.testing.assert_array_equal(select(swap_players(game)).cells, cells.T)
+
+
+@pytest.mark.parametrize("wrap", [np.array, Game])
+def test_payoffs_that_floats_would_merge(wrap):
+    game = wrap([[[10**17 + 1, 0], [10**17, 1]], [[1, 0], [5, 0]]])
+    for cells in pure_nash(game), payoff_dominant(game).cells, risk_dominant(game).cells:
+        assert np.argwhere(cells).tolist() == [[0, 0]]
+    assert pure_nash(swap_players(game)).sum() == 1
