@@ -89,6 +89,6 @@ def _standard_errors(loss: Callable[[Array], float], best: Array, steps: Array) 
         curvature[i, j] = curvature[j, i] = total / 4
     values, vectors = np.linalg.eigh(curvature)
     # Below this, curvature is the error of the finite differences.
-    is_flat = values < max(1e-7 * values.max(initial=0), 1e-13 * abs(loss(best)))
+    is_flat = values <= max(1e-7 * values.max(initial=0), 1e-13 * abs(loss(best)))
     variances = vectors**2 @ (1 / np.where(is_flat, 1e-11, values))
     return np.sqrt(variances) * steps.sum(axis=1)

@@ -76,11 +76,11 @@ def cell_text(value: Any) -> str:
 
 
 def parse_number(text: str) -> Fraction | None:
-    """Read an integer, decimal or ratio exactly; return None for anything else."""
+    """Read an integer, decimal or ratio exactly; return None if it is not one that floats hold."""
     text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
     if _NUMBER.fullmatch(text) or (_RATIO.fullmatch(text) and int(text.split("/")[1])):
         number = Fraction(text)
-        return number if abs(number) < 1e308 else None
+        return number if not number or 1e-323 < abs(number) < 1.7e308 else None
     return None
 
 

@@ -40,6 +40,10 @@ def compare(
     Example:
       gamelearn compare games.csv choices.csv --out ranking
     """
+    if out is not None and out.resolve() in {Path(source).resolve() for source in data}:
+        raise click.UsageError(
+            "--out must not be the data folder; its files would be read as data."
+        )
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn._utils.tables import write_csv
         from gamelearn.cli import _rankings

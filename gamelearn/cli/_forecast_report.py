@@ -83,7 +83,7 @@ class Outlook:
         return (
             f"{self.game.title or 'The game'}: {who}, {self.design['n_periods']} periods, "
             f"{self.n_paths:,} paths for each model. Monte Carlo errors are at most "
-            f"{self.table['std_err'].max():.3f}. {stakes}"
+            f"{0.5 / self.n_paths**0.5:.3f}. {stakes}"
         )
 
     def verdict(self, player: str) -> str:

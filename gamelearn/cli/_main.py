@@ -1,10 +1,11 @@
 """The command group, and turning every failure into one line."""
 
-import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from functools import cache
+from typing import NoReturn
 
 import click
 
@@ -33,27 +34,36 @@ def cli() -> None:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit."""
+    # A polite kill is handled like Ctrl-C, so that work is saved and workers stop.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
-            cli.main(args, "gamelearn", standalone_mode=False)
-            sys.stdout.flush()
+            warnings.showwarning = lambda message, *_, **__: _warn_once(str(message))
+            warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # after an error
+            cli.main(
+                list(sys.argv[1:] if args is None else args) or ["--help"],
+                "gamelearn",
+                standalone_mode=False,
+            )
     except click.exceptions.NoArgsIsHelpError as error:
-        click.echo(error.format_message())
+        _fail(f"Name a subcommand; see '{error.ctx.command_path} --help'.", 2)
     except click.ClickException as error:
         message = error.format_message()
         hint = ". To pass several files to an option, repeat it." * ("extra argument" in message)
         _fail(message + hint, error.exit_code)
     except OSError as error:
-        if error.filename is None:  # standard output itself failed; do not flush it again
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        if error.filename is not None or error.strerror is None:
+            _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.stdout = None  # it may be what failed, and must not be flushed again
+        _fail(f"{error.strerror}, while writing to standard output or to a cache.")
     except BaseException as error:
         if _was_interrupted(error):
             _fail("Interrupted.", 130)
         if not isinstance(error, ValueError | ArithmeticError | RuntimeError | MemoryError):
             raise
         _fail(str(error) or "There is not enough memory.")
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     sys.exit(0)
 
 
@@ -64,7 +74,8 @@ def _was_interrupted(error: BaseException | None) -> bool:
     return _was_interrupted(error.__cause__ or error.__context__)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+@cache
+def _warn_once(message: str) -> None:
     click.echo(f"warning: {message}", err=True)
 
 

@@ -16,7 +16,14 @@ population = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier results in the folder.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Random seed.")
-jobs = click.option("--jobs", type=int, default=-1, metavar="N", help="Workers; -1 uses all cores.")
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(-1, 256),
+    default=-1,
+    callback=lambda context, option, value: value or -1,
+    metavar="N",
+    help="Workers; -1 or 0 uses all cores.",
+)
 generations = click.option(
     "--generations",
     type=click.IntRange(1, 10**10),

@@ -53,7 +53,7 @@ def show(*paragraphs: object) -> None:
     """Print paragraphs, with the control characters of users' labels made harmless."""
     text = "\n\n".join(map(str, paragraphs))
     text = "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
-    encoding = sys.stdout.encoding or "utf-8"
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     click.echo(text.encode(encoding, "replace").decode(encoding))
 
 

@@ -77,7 +77,7 @@ def predict(
         basis = "No model was fitted; pass --data for that."
         if experiment is not None:
             basis = f"Fitted to {experiment.views['n_choices'].sum():,} choices."
-            basis += "" if model else " To use the model that compare ranks first, pass --model."
+            basis += "" if model else " For the model that compare ranks first, pass --model."
         show(f"Expected shares in {table.title or 'the game'}", format_table(shares), basis)
 
 
@@ -96,9 +96,8 @@ def _fitted(
     from gamelearn.choice import make_models
     from gamelearn.choice._splitter import count_distinct
 
-    shape = (
-        "" if checkpoints is None else f"{checkpoints.last.n_actions}x{checkpoints.last.n_actions}"
-    )
+    n = 0 if checkpoints is None else checkpoints.last.n_actions
+    shape = f"{n}x{n}"
     has_shape = shape in set(experiment.views["shape"])
     models = make_models(checkpoints if has_shape else None, random_state=seed)
     known = {name.casefold(): name for name in models}

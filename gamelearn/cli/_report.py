@@ -2,9 +2,11 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -40,6 +42,9 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
 def _image(display: Display) -> str:
     figure, buffer = Figure(figsize=(4.6, 3.6), layout="constrained"), io.BytesIO()
     display.plot(figure.subplots())
-    with matplotlib.rc_context({"svg.hashsalt": "gamelearn"}):  # the same page every time
+    # The same page every time, with text left to the browser, which has fonts for any script.
+    settings: Any = {"svg.hashsalt": "gamelearn", "svg.fonttype": "none"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"

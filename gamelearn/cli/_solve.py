@@ -10,6 +10,7 @@ from gamelearn.cli._output import show, show_json
 if TYPE_CHECKING:
     from gamelearn.games import Game
 
+_MAX_EXACT_CELLS = 40 * 40
 _DOMINANCE = {
     "strictly": {"weak": False, "mixed": False},
     "strictly_by_mixture": {"weak": False, "mixed": True},
@@ -27,6 +28,7 @@ def solve(game: str, matrix: str | None, one: bool, as_json: bool) -> None:
     """Print a game, its equilibria as fractions, dominated actions and selected equilibria.
 
     GAME is a Gambit .nfg file, a payoff table (.csv or .xlsx), or a name such as stag_hunt.
+    Beyond 40x40, probabilities are decimals and dominance by mixtures is not checked.
 
     \b
     Example:
@@ -45,9 +47,11 @@ def _solved(game: "Game", one: bool) -> dict[str, Any]:
 
     from gamelearn import solvers
 
-    degenerate = None
+    degenerate, is_small = None, game.payoffs[0].size <= _MAX_EXACT_CELLS
+    payoffs = game.fractions if is_small or not one else game.payoffs
+    kinds = {name: how for name, how in _DOMINANCE.items() if is_small or not how["mixed"]}
     if one:
-        profiles = [solvers.lemke_howson(game, fractions=True)]
+        profiles = [solvers.lemke_howson(game, fractions=is_small)]
     else:
         try:
             found = solvers.nash_equilibria(game)
@@ -56,7 +60,7 @@ def _solved(game: "Game", one: bool) -> dict[str, Any]:
         profiles, degenerate = list(zip(*found.to_fractions())), found.degenerate[0]
 
     def dominated(view: Any, labels: tuple[str, ...]) -> dict[str, list[str]]:
-        marks = {name: solvers.dominated_actions(view, **how) for name, how in _DOMINANCE.items()}
+        marks = {name: solvers.dominated_actions(view, **how) for name, how in kinds.items()}
         return {name: [labels[i] for i in np.flatnonzero(mark)] for name, mark in marks.items()}
 
     def selected(selection: solvers.Selection) -> dict[str, Any]:
@@ -71,11 +75,11 @@ def _solved(game: "Game", one: bool) -> dict[str, Any]:
         "payoffs": game.fractions,
         "degenerate": degenerate,
         "equilibria": [
-            {"row": row, "col": col, "payoffs": row @ game.fractions @ col} for row, col in profiles
+            {"row": row, "col": col, "payoffs": row @ payoffs @ col} for row, col in profiles
         ],
         "dominated": {
-            "row": dominated(game, game.row_labels),
-            "col": dominated(game.fractions[::-1].mT, game.col_labels),
+            "row": dominated(payoffs, game.row_labels),
+            "col": dominated(payoffs[::-1].mT, game.col_labels),
         },
         "payoff_dominant": selected(solvers.payoff_dominant(game)),
         "risk_dominant": selected(solvers.risk_dominant(game)),

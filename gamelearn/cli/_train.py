@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gamelearn.population import PopulationLearner
 
 _MODEL, _HISTORY, _REPORT = "population.npz", "history.csv", "report.html"
-_SETTINGS = "settings.json"  # stands in for the model until that is first saved
+_PENDING = ".gamelearn-pending.json"  # the options of a run that has not been saved yet
 _SECONDS_PER_SAVE = 3
 
 
@@ -48,14 +48,12 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
     """
     if resume and overwrite:
         raise click.UsageError("Pass either --resume or --overwrite.")
-    results = _MODEL, _SETTINGS, _HISTORY, _REPORT
+    results = _MODEL, _HISTORY, _REPORT
     with claim_folder(out, results, resume or overwrite, "--resume to go on or "):
         if resume:
             learner, n_actions = _resumed(out, settings)
         else:
-            write_text(out / _SETTINGS, json.dumps(settings))
-            for name in (_MODEL, _HISTORY, _REPORT):
-                (out / name).unlink(missing_ok=True)
+            write_text(out / _PENDING, json.dumps(settings))
             learner, n_actions = _fresh(settings)
         _grow(learner, n_actions, out)
 
@@ -66,7 +64,7 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
         write_csv(learner.history_, out / _HISTORY)
         summary = summarize(learner)
         write_population_report(out / _REPORT, learner, summary)
-    files = [out / name for name in (_MODEL, _HISTORY, _REPORT)]
+    files = [out / name for name in results]
     if as_json:
         show_json({"generations": learner.n_generations_, "figures": summary, "files": files})
     else:
@@ -91,14 +89,11 @@ def _fresh(settings: dict[str, Any]) -> tuple["PopulationLearner", int]:
 def _resumed(out: Path, settings: dict[str, Any]) -> tuple["PopulationLearner", int]:
     from gamelearn.population import PopulationLearner
 
-    if (out / _MODEL).exists():
+    if (out / _PENDING).exists():
+        learner, n_actions = _fresh(json.loads((out / _PENDING).read_text()))
+    elif (out / _MODEL).exists():
         learner = PopulationLearner.load(out / _MODEL)
         n_actions = learner.n_actions_
-    elif (out / _SETTINGS).exists():
-        try:
-            learner, n_actions = _fresh(json.loads((out / _SETTINGS).read_text()))
-        except (KeyError, TypeError, ValueError):
-            raise click.ClickException(f"{out / _SETTINGS} is not from gamelearn train.") from None
     else:
         raise click.ClickException(f"{out} holds no run to resume.")
 
@@ -126,7 +121,8 @@ def _grow(learner: "PopulationLearner", n_actions: int, out: Path) -> None:
 
     def save() -> float:
         learner.save(out / _MODEL)
-        (out / _SETTINGS).unlink(missing_ok=True)
+        for outdated in (_HISTORY, _REPORT, _PENDING):
+            (out / outdated).unlink(missing_ok=True)
         return time.monotonic()
 
     sampler, target, saved_at = GameSampler(n_actions), learner.n_generations, -float("inf")

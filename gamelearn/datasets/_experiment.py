@@ -51,7 +51,8 @@ class Experiment:
             if value is not None:
                 known = self.views.loc[keep, name].unique().tolist()
                 if value not in known:
-                    raise ValueError(f"{name} must be one of {known}; got {value!r}.")
+                    there = ", ".join(filter(None, known)) or "none"
+                    raise ValueError(f"These data have no {name} {value!r}; they have {there}.")
                 keep &= (self.views[name] == value).to_numpy()
         return self[keep]
 

@@ -46,7 +46,9 @@ def make_arena(game: Array, n_populations: int, payoff_range: Any) -> Arena:
         )
     low, high = _checked_range(game, payoff_range)
     views = (game, swap_players(game))[:n_populations]
-    return Arena(views, tuple(100 * (view[0] - low) / (high - low) for view in views))
+    return Arena(
+        views, tuple(100 * ((view[0] / 2 - low / 2) / (high / 2 - low / 2)) for view in views)
+    )
 
 
 def first_proba(initial: Any, arena: Arena) -> list[Array]:
@@ -84,7 +86,7 @@ def _checked_range(game: Array, payoff_range: Any) -> tuple[float, float]:
     smallest, largest = game.min(), game.max()
     found = f"these run from {smallest:g} to {largest:g}"
     if payoff_range is None:
-        if smallest < 0 or largest > 100 or largest - smallest < _NARROWEST_SPAN:
+        if smallest < 0 or largest > 100 or largest < smallest + _NARROWEST_SPAN:
             raise ValueError(
                 f"The dynamics' parameters assume payoffs of 0-100; {found}. Pass "
                 "payoff_range=(low, high), the payoffs that stand for 0 and 100 in your units."

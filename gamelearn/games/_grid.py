@@ -50,7 +50,9 @@ def find_grids(sheet: Sheet, *, expect_two: bool) -> list[Grid]:
         elif grids:
             _check_not_a_row(run[0], grids[-1], sheet, is_last=place == len(runs) - 1)
     if not grids:
-        raise ValueError(f"{sheet.name} holds no payoffs.")
+        raise ValueError(
+            f"{sheet.name} holds no payoffs: no cell is a number, or a pair, of ordinary size."
+        )
     return grids
 
 

@@ -12,6 +12,7 @@ from gamelearn.solvers._vertices import Profile
 
 # A comparison closer than this, on payoffs scaled to [1, 2], is left to exact arithmetic.
 _CLOSE = 1e-9
+_LARGE = 40 * 40
 _CELLS_PER_CALL = 20_000_000
 _RUNNING, _SOLVED, _UNSURE, _TOO_LONG = range(4)
 
@@ -22,7 +23,8 @@ def lemke_howson(
     """Find one Nash equilibrium of each game (Lemke and Howson, 1964).
 
     The path is followed in floating point. A game whose path meets a tie or a close call is
-    solved again in exact arithmetic with the lexicographic rule, which cannot cycle.
+    solved again in exact arithmetic with the lexicographic rule, which cannot cycle. Beyond 40x40,
+    ties are first broken by a slight perturbation, and the answer is checked against the payoffs.
 
     Paths can be exponentially long, as they are from most labels of a traveller's dilemma. One
     that outlasts several hundred pivots, and more in a large game, is dropped for the paths from
@@ -109,9 +111,17 @@ def _follow_some(batch: Array, label: int, patience: int) -> tuple[Array, Array,
     is_resolved = high - low > 1e-4 * np.maximum(high, -low)
     scaled = 1 + (halves - low) / np.where(is_resolved, high - low, np.inf)
 
+    # Exact pivoting is slow in a large game. If its payoffs are coarse, a second right-hand side
+    # with a slight nudge breaks their ties instead, and the true one rides along.
+    nudge = np.zeros((n_games, 1))
+    if n_rows * n_cols > _LARGE:
+        gaps = np.diff(np.sort(scaled.reshape(n_games, 2, -1)))
+        nudge[((gaps == 0) | (gaps > 1e-6)).all(axis=(1, 2))] = 1e-5
+
     def side(payoffs: Array, basic: Array, free: Array) -> tuple[Array, Array, Array]:
-        cells = np.ones((n_games, len(basic), len(free) + 1))
-        cells[:, :, :-1] = payoffs
+        cells = np.ones((n_games, len(basic), len(free) + 2))
+        cells[:, :, :-2] = payoffs
+        cells[:, :, -1] += nudge * np.random.default_rng(0).random(len(basic))
         return cells, np.tile(basic, (n_games, 1)), np.tile(free, (n_games, 1))
 
     rows, cols = np.arange(n_rows), n_rows + np.arange(n_cols)
@@ -125,7 +135,8 @@ def _follow_some(batch: Array, label: int, patience: int) -> tuple[Array, Array,
     strategies = []
     for (cells, basic, _), own in zip(sides, (rows, cols)):
         values = np.zeros((n_games, n_rows + n_cols))
-        np.put_along_axis(values, basic, cells[:, :, -1], axis=1)
+        np.put_along_axis(values, basic, cells[:, :, -2], axis=1)
+        values[values < _CLOSE / 1e4] = 0  # a negative one fails the check below
         total = values[:, own].sum(axis=1, keepdims=True)
         strategies.append(values[:, own] / np.where(total > 0, total, 1))
     row, col = strategies

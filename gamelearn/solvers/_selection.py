@@ -57,8 +57,8 @@ def risk_dominant(games: GamesLike) -> Selection:
     to play an action as often as it is a best reply to a uniformly drawn belief, and replies
     best to that. With two actions each, this picks the larger Nash product.
 
-    The shares of beliefs are exact for up to five actions. Beyond that they come from
-    quasi-random points, and replies within 0.2% of the payoff range count as ties.
+    The shares of beliefs are exact for up to five actions, and replies within 1e-12 of the payoff
+    range tie. Beyond that the shares come from quasi-random points, and replies within 0.2% tie.
 
     Parameters
     ----------
@@ -86,9 +86,14 @@ def risk_dominant(games: GamesLike) -> Selection:
             np.nonzero(rows[chosen])[1].reshape(-1, n_rows, 1),
             np.nonzero(cols[chosen])[1].reshape(-1, 1, n_cols),
         )
-        own, other = batch[:, 0][cut], batch[:, 1][cut].mT
+        own, other = _rescaled(batch[:, 0][cut]), _rescaled(batch[:, 1][cut].mT)
         cells[cut] &= _safest(own, other)[:, :, None] & _safest(other, own)[:, None, :]
     return _selection(cells, is_single)
+
+
+def _rescaled(payoffs: Array) -> Array:
+    """Scale each game by a power of two, which is exact, so that differences cannot overflow."""
+    return np.ldexp(payoffs, -np.frexp(np.abs(payoffs).max(axis=(1, 2), keepdims=True))[1])
 
 
 def _safest(own: Array, other: Array) -> Array:

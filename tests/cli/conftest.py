@@ -13,7 +13,7 @@ def run(capsys):
         out, err = capsys.readouterr()
         assert (stop.value.code == 0) == (error is None), err
         if error is not None:
-            (line,) = err.splitlines()
+            (line,) = (text for text in err.splitlines() if text and "%|" not in text)  # bars
             assert error in line
         return out
 

@@ -48,7 +48,7 @@ def test_solve(run, tmp_path):
 
 
 def test_solve_points_a_huge_game_to_one_equilibrium(run, tmp_path):
-    write_nfg(make_symmetric(np.eye(30)), tmp_path / "big.nfg")
+    write_nfg(make_symmetric(np.eye(50)), tmp_path / "big.nfg")
     run("solve", tmp_path / "big.nfg", error="--one")
     assert "One equilibrium" in run("solve", tmp_path / "big.nfg", "--one")
 

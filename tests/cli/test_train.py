@@ -23,6 +23,11 @@ def grown(n_generations):
     return learner.fit(GameSampler(2))
 
 
+@pytest.fixture(scope="module")
+def unbroken():
+    return grown(500_000)
+
+
 def test_a_run_leaves_its_files_and_is_never_overwritten_unasked(run, tmp_path):
     result = json.loads(run("train", "--out", tmp_path, *SHORT, "--generations", 1500, "--json"))
     assert result["generations"] == 1500
@@ -46,11 +51,10 @@ def test_a_run_leaves_its_files_and_is_never_overwritten_unasked(run, tmp_path):
     [
         (signal.SIGINT, "population.npz"),
         (signal.SIGKILL, "population.npz"),
-        (signal.SIGKILL, "settings.json"),
+        (signal.SIGKILL, ".gamelearn-pending.json"),
     ],
 )
-def test_resuming_ends_as_an_unbroken_run_does(run, tmp_path, stop, after):
-    unbroken = grown(500_000)
+def test_resuming_ends_as_an_unbroken_run_does(run, tmp_path, unbroken, stop, after):
     arguments = "train", "--out", tmp_path, *SHORT, "--generations", 500_000
     with subprocess.Popen(
         [sys.executable, "-m", "gamelearn", *map(str, arguments)],
@@ -69,6 +73,19 @@ def test_resuming_ends_as_an_unbroken_run_does(run, tmp_path, stop, after):
     resumed = PopulationLearner.load(tmp_path / "population.npz")
     np.testing.assert_array_equal(weights(resumed), weights(unbroken))
     assert resumed.history_.equals(unbroken.history_)
+
+
+def test_a_failed_overwrite_keeps_the_old_run(run, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device", "population.npz")
+
+    for name in "population.npz", "report.html":
+        (tmp_path / name).write_text("old")
+    monkeypatch.setattr(PopulationLearner, "save", full)
+    run("train", "--out", tmp_path, "--overwrite", "--generations", 10, error="No space")
+    assert (
+        (tmp_path / "population.npz").read_text() == (tmp_path / "report.html").read_text() == "old"
+    )
 
 
 def test_bad_folders_and_options(run, tmp_path):

@@ -24,6 +24,13 @@ def test_batches_and_large_games(shape):
         assert regret(games, *lemke_howson(games, label=1)).max() < 1e-9
 
 
+def test_a_large_zero_sum_game_full_of_ties():
+    matrix = np.random.default_rng(0).integers(0, 100, (200, 200))
+    row, col = lemke_howson((matrix, -matrix))
+    assert min(row.min(), col.min()) == 0
+    assert regret((matrix, -matrix), row, col).max() < 1e-8
+
+
 def test_the_travellers_dilemma_ends_at_the_lowest_claim():
     own, other = np.meshgrid(np.arange(180, 301), np.arange(180, 301), indexing="ij")
     payoffs = np.minimum(own, other) + 5 * np.sign(other - own)
