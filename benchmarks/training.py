@@ -39,7 +39,7 @@ def fit_sklearn(n_generations: int) -> None:
 def speed() -> None:
     import _jax_peer
 
-    forms = {(form, unroll): None for form in ("einsum", "sum") for unroll in (1, 2, 4, 8)}
+    forms = [(form, unroll) for form in ("einsum", "sum") for unroll in (1, 2, 4, 8)]
     trial = best_seconds({form: partial(_jax_peer.fit, 10_000, *form) for form in forms}, 3)
     fastest = sorted(trial, key=trial.get)[:2]
     jobs = {

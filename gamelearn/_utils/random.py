@@ -15,8 +15,7 @@ class Stream(IntEnum):
     SAMPLES = 0
     TRAINING_GAMES = 1
     WEIGHTS = 2
-    PAIRINGS = 3
-    ACTIONS = 4
+    SEATS = 3
     OTHER = 5
 
 
@@ -55,6 +54,7 @@ def read_stream(
     and not on how the stream was cut into calls.
     """
     blocks = range(span.start // block_size, (span.stop - 1) // block_size + 1)
-    items = np.concatenate([draw(make_rng(seed, stream, block), block_size) for block in blocks])
+    parts = [draw(make_rng(seed, stream, block), block_size) for block in blocks]
+    items = parts[0] if len(parts) == 1 else np.concatenate(parts)
     skip = span.start % block_size
     return items[skip : skip + len(span)]

@@ -1,15 +1,16 @@
 """The record of play during training, in windows that widen as the generations grow."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from math import prod
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.compile import kernel
+from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
 from gamelearn.population._numpy_engine import Draws, Play
-from gamelearn.solvers import dominant_actions, pure_nash
 
 N_BINS = 10
 MAX_PAIRED_AGENTS = 100  # pairings grow with the square of the agents
@@ -45,22 +46,17 @@ class History:
     @property
     def row_size(self) -> int:
         """The number of totals in a window."""
-        return sum(int(np.prod(shape)) for shape in self._shapes())
+        return sum(map(prod, self._shapes()))
 
     def extended(self, draws: Draws, play: Play) -> Self:
         """Return the history with more generations. Totals do not depend on how they are cut."""
-        games = np.asfortranarray(draws.games)
-        is_nash = pure_nash(games)
-        n_nash = is_nash.sum(axis=(1, 2)).clip(max=self.n_actions)
-        n_dominant = sum(dominant_actions(g).sum(axis=1) for g in (games, games[:, ::-1].mT))
-        facts = draws.games, np.ascontiguousarray(is_nash), n_nash, n_dominant, draws.seating, *play
-
+        games = draws.games
         rows, start, done = list(self.rows), self.n_generations, self.n_generations
         while done < start + len(games):
             stop = min(window_end(done), start + len(games))
             is_open = done > 0 and window_end(done - 1) > done
             rows.append(rows.pop().copy() if is_open else np.zeros(self.row_size))
-            _tally(*self._split(rows[-1]), *facts, done - start, stop - start)
+            _tally(*self._split(rows[-1]), games, draws.seating, *play, done - start, stop - start)
             done = stop
         return replace(self, n_generations=done, rows=tuple(rows))
 
@@ -98,8 +94,11 @@ class History:
 
     def _split(self, rows: Array) -> list[Array]:
         shapes = self._shapes()
-        parts = np.split(rows, np.cumsum([np.prod(shape) for shape in shapes[:-1]]), axis=-1)
-        return [part.reshape(*rows.shape[:-1], *shape) for part, shape in zip(parts, shapes)]
+        ends = accumulate(map(prod, shapes))
+        return [
+            rows[..., end - prod(shape) : end].reshape(*rows.shape[:-1], *shape)
+            for end, shape in zip(ends, shapes)
+        ]
 
 
 @kernel
@@ -108,9 +107,6 @@ def _tally(
     by_dominant: Array,
     by_pairing: Array,
     games: Array,
-    is_nash: Array,
-    n_nash: Array,
-    n_dominant: Array,
     seating: Array,
     proba: Array,
     actions: Array,
@@ -118,13 +114,15 @@ def _tally(
     stop: int,
 ) -> None:
     n_playing, n_actions = proba.shape[1:]
+    is_best = np.empty((2, n_actions, n_actions), dtype=np.bool_)
     for t in range(start, stop):
-        k, n_met, total = n_nash[t], 0, 0.0
+        k, n_dominant = _classify(games, t, is_best)
+        n_met, total = 0, 0.0
         for seat in range(n_playing):
             role = seat & 1
             row, col = actions[t, seat - role], actions[t, seat - role + 1]
             payoff = games[t, role, row, col]
-            n_met += is_nash[t, row, col]
+            n_met += is_best[0, row, col] & is_best[1, col, row]
             total += payoff
             agent, other = seating[t, seat], seating[t, seat ^ 1]
             if max(agent, other) < len(by_pairing):
@@ -136,5 +134,34 @@ def _tally(
         by_class[k, _NASH] += n_met
         by_class[k, _PAYOFF] += total
         if k > 0:
-            by_dominant[n_dominant[t], _PLAYS] += n_playing
-            by_dominant[n_dominant[t], _NASH] += n_met
+            by_dominant[n_dominant, _PLAYS] += n_playing
+            by_dominant[n_dominant, _NASH] += n_met
+
+
+@inline
+def _classify(games: Array, t: int, is_best: Array) -> tuple[int, int]:
+    """Count a game's pure equilibria, and its players with a dominant action.
+
+    ``is_best[player, own, other]`` receives the best replies. The solvers give the same counts,
+    but would take a twentieth of the training time.
+    """
+    n = games.shape[2]
+    for other in range(n):
+        row_top, col_top = games[t, 0, 0, other], games[t, 1, other, 0]
+        for own in range(1, n):
+            row_top = max(row_top, games[t, 0, own, other])
+            col_top = max(col_top, games[t, 1, other, own])
+        for own in range(n):
+            is_best[0, own, other] = games[t, 0, own, other] == row_top
+            is_best[1, own, other] = games[t, 1, other, own] == col_top
+    n_nash = n_dominant = 0
+    for player in range(2):
+        n_ever_best = 0  # an action is dominant if no other is ever a best reply
+        for own in range(n):
+            is_ever_best = False
+            for other in range(n):
+                is_ever_best |= is_best[player, own, other]
+                n_nash += is_best[player, own, other] & is_best[1 - player, other, own]
+            n_ever_best += is_ever_best
+        n_dominant += n_ever_best == 1
+    return min(n_nash // 2, n), n_dominant

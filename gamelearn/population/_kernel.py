@@ -13,11 +13,15 @@ from gamelearn._utils.typing import Array
 from gamelearn.population._simd import (
     LANES,
     MAX_REGISTERS,
+    add_folded,
     add_products,
     add_scaled,
     address_of,
+    exp,
+    keep_rolled,
     lane_sum,
     lane_sums,
+    length,
     load,
     store,
     tanh,
@@ -29,8 +33,8 @@ Pointer: TypeAlias = Any
 Strip: TypeAlias = Any
 
 #: One row per layer. Offsets count floats; widths are padded to whole registers.
-#: A hidden layer has a row of weights per input, then a row of biases. An output layer has a
-#: row per action, then the biases.
+#: A hidden layer is cut into strips of units. Each has a row of weights per input, then a row
+#: of biases. An output layer has a row per action, then the biases.
 LAYER = np.dtype(
     [
         ("weights", np.int64),  # offset among the weights
@@ -39,13 +43,13 @@ LAYER = np.dtype(
             "outputs",
             np.int64,
         ),  # the same; an output layer keeps its error, times minus the rate, there
-        ("n_inputs", np.int64),
+        ("n_inputs", np.int64),  # of a hidden layer, padded to an even number
         ("input_width", np.int64),
         ("width", np.int64),
     ]
 )
 
-_STRIP = LANES * MAX_REGISTERS
+STRIP, _HALF = LANES * MAX_REGISTERS, LANES // 2
 _UPDATE, _PROPAGATE, _BOTH = 0, 1, 2
 _ZERO, _ONE = np.float32(0), np.float32(1)
 _LOWEST_LOGIT = np.float32(-30)  # keeps products of probabilities clear of slow subnormals
@@ -56,7 +60,7 @@ def train(
     weights: Array,
     velocity: Array,
     activations: Array,
-    scratch: tuple[Array, Array, Array],
+    scratch: tuple[Array, Array, Array, Array],
     layers: Array,
     first_layer: Array,
     rule: tuple[float, float, bool],
@@ -75,6 +79,7 @@ def train(
         address_of(proba),
     )
     work, views, targets = address_of(scratch[0]), address_of(scratch[1]), address_of(scratch[2])
+    odds = address_of(scratch[3])
     one, input_width = zeros(1), layers[0].input_width
     has_played = np.zeros(len(first_layer) - 1, dtype=np.bool_)
 
@@ -88,21 +93,26 @@ def train(
                 _learn(w, v, a, work, layers, first, last, n, momentum)
             has_played[agent] = True
             for i in range(0, input_width, LANES):
+                keep_rolled()
                 store(load(one, views, (seat & 1) * input_width + i), a, layers[first].inputs + i)
             for depth in range(first, last):
                 _forward_layer(w, a, layers[depth])
             for action in range(n):
-                p[(t * n_playing + seat) * n + action] = _logit(w, a, layers[last], n, action)
+                odds[seat * n + action] = _logit(w, a, layers[last], n, action)
 
+        _exponentiate(odds, n_playing, n)
         for seat in range(n_playing):
-            actions[t, seat] = _choose(p, (t * n_playing + seat) * n, n, uniforms[t, seat])
+            at = (t * n_playing + seat) * n
+            actions[t, seat] = _choose(odds, seat * n, p, at, n, uniforms[t, seat])
         for seat in range(n_playing):
             error = layers[first_layer[seating[t, seat] + 1] - 1].outputs
             own, target = (t * n_playing + seat) * n, ((seat & 1) * n + actions[t, seat ^ 1]) * n
             mean = _ZERO
             for i in range(n):
+                keep_rolled()
                 mean += (p[own + i] - targets[target + i]) * p[own + i]
             for i in range(n):
+                keep_rolled()
                 miss = p[own + i] - targets[target + i]
                 slope = miss - mean if exact else miss * (_ONE - p[own + i])
                 a[error + i] = -learning_rate * p[own + i] * slope
@@ -133,19 +143,33 @@ def _read_game(games: Array, t: int, views: Pointer, width: int, targets: Pointe
 
 
 @inline
-def _choose(p: Pointer, at: int, n: int, uniform: float) -> int:
-    """Turn a seat's logits into probabilities, and draw its action."""
-    top = p[at]
-    for i in range(at, at + n):
-        top = max(top, p[i])
+def _exponentiate(odds: Pointer, n_seats: int, n: int) -> None:
+    """Turn each seat's logits into odds against its likeliest action."""
+    for at in range(0, n_seats * n, n):
+        top = odds[at]
+        for i in range(at, at + n):
+            keep_rolled()
+            top = max(top, odds[i])
+        for i in range(at, at + n):
+            keep_rolled()
+            odds[i] = max(odds[i] - top, _LOWEST_LOGIT)
+    for at in range(0, n_seats * n, LANES):
+        keep_rolled()
+        store(exp(load(zeros(1), odds, at)), odds, at)
+
+
+@inline
+def _choose(odds: Pointer, start: int, p: Pointer, at: int, n: int, uniform: float) -> int:
+    """Record a seat's probabilities, and draw its action."""
     total = _ZERO
-    for i in range(at, at + n):
-        p[i] = np.exp(max(p[i] - top, _LOWEST_LOGIT))
-        total += p[i]
+    for i in range(n):
+        keep_rolled()
+        total += odds[start + i]
     action, below, scale = 0, _ZERO, _ONE / total
-    for i in range(at, at + n):
-        p[i] *= scale
-        below += p[i]
+    for i in range(n):
+        keep_rolled()
+        p[at + i] = odds[start + i] * scale
+        below += p[at + i]
         action += below <= uniform
     return min(action, n - 1)
 
@@ -159,10 +183,15 @@ def _logit(w: Pointer, a: Pointer, layer: Any, n: int, action: int) -> float:
     return lane_sum(total) + w[layer.weights + n * width + action]
 
 
+@inline
+def _first_row(layer: Any, start: int) -> int:
+    return layer.weights + start * (layer.n_inputs + 1)
+
+
 @kernel
 def _forward_layer(w: Pointer, a: Pointer, layer: Any) -> None:
-    for start in range(0, layer.width, _STRIP):
-        _forward_any(min(layer.width - start, _STRIP) // LANES, (w, a, layer, start))
+    for start in range(0, layer.width, STRIP):
+        _forward_any(min(layer.width - start, STRIP) // LANES, (w, a, layer, start))
 
 
 @inline
@@ -185,7 +214,7 @@ def _forward_any(n_registers: int, arguments: Any) -> None:
 
 @inline
 def _forward_strip(like: Strip, w: Pointer, a: Pointer, layer: Any, start: int) -> None:
-    row, width, inputs, n_inputs = layer.weights + start, layer.width, layer.inputs, layer.n_inputs
+    row, width, inputs, n_inputs = _first_row(layer, start), length(like), layer.inputs, layer.n_inputs
     total = load(like, w, row + n_inputs * width)
     for i in range(n_inputs):
         total = add_scaled(total, a[inputs + i], load(like, w, row + i * width))
@@ -240,13 +269,13 @@ def _backward_output(w: Pointer, into: Pointer, a: Pointer, layer: Any, n: int) 
 @kernel
 def _backward_layer(w: Pointer, a: Pointer, work: Pointer, layer: Any, task: int) -> None:
     one, inputs = zeros(1), layer.inputs
-    for start in range(0, layer.width, _STRIP):
-        _backward_any(min(layer.width - start, _STRIP) // LANES, (w, a, work, layer, start, task))
+    for start in range(0, layer.width, STRIP):
+        _backward_any(min(layer.width - start, STRIP) // LANES, (w, a, work, layer, start, task))
     if task != _UPDATE:
-        for i in range(layer.n_inputs, layer.input_width):
-            store(one, work, i * LANES)
+        for i in range(layer.n_inputs, layer.input_width, 2):
+            store(one, work, i * _HALF)
         for i in range(0, layer.input_width, LANES):
-            error = through_tanh(lane_sums(work, i * LANES), load(one, a, inputs + i))
+            error = through_tanh(lane_sums(work, i * _HALF), load(one, a, inputs + i))
             store(error, a, inputs + i)
 
 
@@ -273,18 +302,49 @@ def _backward_strip(
     like: Strip, w: Pointer, a: Pointer, work: Pointer, layer: Any, start: int, task: int
 ) -> None:
     """One pass over each row gathers its input's error, in ``work``, and updates the row."""
-    row, width, inputs, n_inputs = layer.weights + start, layer.width, layer.inputs, layer.n_inputs
-    one, error = zeros(1), load(like, a, layer.outputs + start)
-    for i in range(n_inputs):
-        weights = load(like, w, row + i * width)
-        if task != _UPDATE:
-            total = load(one, work, i * LANES) if start else one
-            store(add_products(total, weights, error), work, i * LANES)
-        if task != _PROPAGATE:
-            store(add_scaled(weights, a[inputs + i], error), w, row + i * width)
+    row, width, inputs, n_inputs = _first_row(layer, start), length(like), layer.inputs, layer.n_inputs
+    error = load(like, a, layer.outputs + start)
+    if task == _UPDATE:
+        for i in range(n_inputs):
+            at = row + i * width
+            store(add_scaled(load(like, w, at), a[inputs + i], error), w, at)
+    elif task == _BOTH and start == 0:  # the usual case, compiled with its constants
+        _through_rows(w, a, work, row, inputs, n_inputs, error, _ONE, False)
+    else:
+        gain = _ONE if task == _BOTH else _ZERO
+        _through_rows(w, a, work, row, inputs, n_inputs, error, gain, start > 0)
     if task != _PROPAGATE:
         biases = row + n_inputs * width
         store(add_scaled(load(like, w, biases), _ONE, error), w, biases)
+
+
+@inline
+def _through_rows(
+    w: Pointer,
+    a: Pointer,
+    work: Pointer,
+    row: int,
+    inputs: int,
+    n_inputs: int,
+    error: Strip,
+    gain: float,
+    adds: bool,
+) -> None:
+    """Take the rows two at a time, which halves the stores to ``work``."""
+    one, width = zeros(1), length(error)
+    for i in range(0, n_inputs, 2):
+        first = _through_row(w, row + i * width, gain * a[inputs + i], error)
+        second = _through_row(w, row + (i + 1) * width, gain * a[inputs + i + 1], error)
+        total = load(one, work, i * _HALF) if adds else one
+        store(add_folded(total, first, second), work, i * _HALF)
+
+
+@inline
+def _through_row(w: Pointer, at: int, factor: float, error: Strip) -> Strip:
+    weights = load(error, w, at)
+    total = add_products(zeros(1), weights, error)
+    store(add_scaled(weights, factor, error), w, at)
+    return total
 
 
 @kernel

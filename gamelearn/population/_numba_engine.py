@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.population._kernel import LAYER, train
+from gamelearn.population._kernel import LAYER, STRIP, train
 from gamelearn.population._network import Topology, layer_shapes
 from gamelearn.population._numpy_engine import Draws, LearningRule, Play, empty_play
 from gamelearn.population._simd import LANES
@@ -44,6 +44,7 @@ class NumbaEngine:
             _aligned_zeros(LANES * int(layout.layers["width"].max())),  # a register per input
             _aligned_zeros(2 * _padded(2 * n_actions**2)),  # the game in each role
             _aligned_zeros(2 * n_actions**2),  # the targets
+            _aligned_zeros(_padded(len(topologies) * n_actions)),  # the logits
         )
 
     def run(self, draws: Draws) -> Play:
@@ -70,14 +71,16 @@ def _lay_out(topologies: tuple[Topology, ...], n_actions: int) -> _Layout:
     weights = activations = 0
     for topology in topologies:
         for depth, (n_rows, n_units) in enumerate(layer_shapes(topology, n_actions)):
-            n_inputs = n_rows - 1
+            n_inputs = n_rows // 2 * 2  # the kernel takes rows two at a time
             input_width, width = _padded(n_inputs), _padded(n_units)
             layers.append(
                 (weights, activations, activations + input_width, n_inputs, input_width, width)
             )
             row, unit = np.indices((n_rows, n_units))
             if depth < len(topology):
-                place, size = row * width + unit, n_rows * width
+                row[-1], start = n_inputs, unit // STRIP * STRIP
+                place = start * (n_inputs + 1) + row * np.minimum(width - start, STRIP) + unit - start
+                size = (n_inputs + 1) * width
             else:
                 place, size = unit * input_width + row, n_units * input_width + width
                 place[-1] = n_units * input_width + unit[-1]

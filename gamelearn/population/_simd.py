@@ -7,6 +7,7 @@ in registers. LLVM lowers the operations on any CPU.
 numba's cache of the kernels does not notice edits here: touch ``_kernel.py`` after one.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -37,6 +38,7 @@ _ZERO = ir.Constant(_VECTOR, [0.0] * LANES)
 _TANH_LIMIT = 7.9
 _TANH_P = (-6.14019985e-09, 7.15077858e-06, 0.00269353557, 0.127087188, 0.999999157)
 _TANH_Q = (0.000196455557, 0.0228360143, 0.460417428, 1.0)
+_EXP_TAYLOR = tuple(32.0**-k / math.factorial(k) for k in range(9, -1, -1))
 
 
 class Strip(types.Type):
@@ -134,6 +136,13 @@ def zeros(typing: Any, count: Any) -> Any:
 
 
 @intrinsic
+def length(typing: Any, strip: Any) -> Any:
+    """The number of floats in a strip, as a constant."""
+    count = ir.IntType(64)(strip.n_registers * LANES)
+    return _operation(types.intp, (strip,), lambda code, _: count)
+
+
+@intrinsic
 def load(typing: Any, like: Any, pointer: Any, offset: Any) -> Any:
     """Read a strip as long as ``like``."""
 
@@ -194,17 +203,52 @@ def lane_sum(typing: Any, total: Any) -> Any:
 
 
 @intrinsic
+def add_folded(typing: Any, total: Any, a: Any, b: Any) -> Any:
+    """Add to ``total`` the first step of the lane sums of two registers, side by side."""
+
+    def emit(code: _Code, *strips: Any) -> Any:
+        (total,), (a,), (b,) = map(code.registers, strips)
+        return code.strip([code.builder.fadd(total, code.fold(a, b, 1))])
+
+    return _operation(total, (total, a, b), emit)
+
+
+@intrinsic
 def lane_sums(typing: Any, pointer: Any, offset: Any) -> Any:
-    """One register with the lane sums of ``LANES`` consecutive registers in memory."""
+    """Finish ``LANES`` lane sums from half as many results of ``add_folded`` in memory."""
 
     def emit(code: _Code, pointer: Any, offset: Any) -> Any:
-        registers, span = code.load(pointer, offset, LANES), 1
+        registers, span = code.load(pointer, offset, LANES // 2), 2
         while len(registers) > 1:
             registers = [code.fold(a, b, span) for a, b in zip(registers[::2], registers[1::2])]
             span *= 2
         return code.strip(registers)
 
     return _operation(Strip(1), (pointer, types.intp), emit)
+
+
+@intrinsic
+def keep_rolled(typing: Any) -> Any:
+    """Keep LLVM from unrolling the enclosing loop, whose set-up would cost more than it saves."""
+
+    def emit(code: _Code) -> None:
+        nothing = code.builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+        nothing.attributes.add("convergent")
+
+    return _operation(types.void, (), emit)
+
+
+@intrinsic
+def exp(typing: Any, strip: Any) -> Any:
+    """The exponential on [-32, 0], as a Taylor polynomial of x / 32 that is squared five times."""
+
+    def emit(code: _Code, values: Any) -> Any:
+        powers = [code.polynomial(_EXP_TAYLOR, x) for x in code.registers(values)]
+        for _ in range(5):
+            powers = [code.builder.fmul(x, x) for x in powers]
+        return code.strip(powers)
+
+    return _operation(strip, (strip,), emit)
 
 
 @intrinsic

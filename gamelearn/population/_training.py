@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gamelearn._utils.compile import kernel
 from gamelearn._utils.random import Stream, make_rng, read_stream
 from gamelearn._utils.typing import Array
 from gamelearn.population._history import History
@@ -17,8 +18,8 @@ ENGINES: dict[str, type[NumbaEngine | NumpyEngine]] = {"numba": NumbaEngine, "nu
 
 _MAX_PAYOFF, _MAX_TYPICAL_PAYOFF = 10, 2
 _MAX_WEIGHT = 1e3
-_DRAW_BLOCK = 1024  # saved populations rely on this number
-_MAX_CHUNK, _WEIGHTS_PER_CHUNK = 8192, 800_000_000  # about 0.1 s
+_DRAW_BLOCK, _UNIFORMS_PER_BLOCK = 4096, 1 << 17  # saved populations rely on these numbers
+_MAX_CHUNK, _WEIGHTS_PER_CHUNK = 4096, 800_000_000  # about 0.1 s
 
 
 @dataclass(frozen=True)
@@ -61,42 +62,50 @@ def advance(
     chunk = min(_MAX_CHUNK, _WEIGHTS_PER_CHUNK // weights.size)
     if first == 0 and 0 in checkpoints:
         kept.append(population)
-    for target in sorted({last, *(g for g in checkpoints if first < g < last)}):
-        while done < target:
-            span = range(done, min((done // chunk + 1) * chunk, target))
-            games = np.require(
-                games_at(range(span.start - first, span.stop - first)), None, ["C", "W"]
-            )
-            bound = max(bound, _largest(games))
-            draws = Draws(games, *_draw_seats(state.seed, span, len(topologies)))
+    stops = sorted({last, *(g for g in checkpoints if first < g < last)}, reverse=True)
+    while done < last:
+        span = range(done, min((done // chunk + 1) * chunk, last))
+        games = np.require(games_at(range(done - first, span.stop - first)), None, ["C", "W"])
+        drawn = games, *_draw_seats(state.seed, span, len(topologies))
+        while done < span.stop:
+            stop = min(stops[-1], span.stop)
+            draws = Draws(*(part[done - span.start : stop - span.start] for part in drawn))
             with np.errstate(all="ignore"):
                 play = engine.run(draws)
             if not engine.largest_weight() < _MAX_WEIGHT:
                 raise FloatingPointError(
-                    f"The weights diverged by generation {span.stop:,}. Lower learning_rate "
+                    f"The weights diverged by generation {stop:,}. Lower learning_rate "
                     f"({rule.learning_rate:g}) or momentum ({rule.momentum:g})."
                 )
-            history, done = history.extended(draws, play), span.stop
-        weights, velocity = engine.export()
-        population = replace(population, generation=done, payoff_bound=bound, weights=weights)
-        if done in checkpoints:
-            kept.append(population)
+            history, bound, done = history.extended(draws, play), max(bound, _largest(draws.games)), stop
+            if done == stops[-1]:
+                weights, velocity = engine.export()
+                population = replace(population, generation=stops.pop(), payoff_bound=bound, weights=weights)
+                kept += [population] * (done in checkpoints)
     return replace(
         state, population=population, velocity=velocity, checkpoints=tuple(kept), history=history
     )
 
 
 def _draw_seats(seed: int, span: range, n_agents: int) -> tuple[Array, Array]:
-    def seating(rng: np.random.Generator, size: int) -> Array:
-        return rng.permuted(np.tile(np.arange(n_agents), (size, 1)), axis=1)
+    def draw(rng: np.random.Generator, size: int) -> Array:
+        return rng.random((size, 2, n_agents), dtype=np.float32)
 
-    def uniforms(rng: np.random.Generator, size: int) -> Array:
-        return rng.random((size, n_agents), dtype=np.float32)
+    block_size = min(_DRAW_BLOCK, _UNIFORMS_PER_BLOCK // n_agents)
+    uniforms = read_stream(draw, seed, Stream.SEATS, span, block_size)
+    return _shuffled(uniforms[:, 0].copy()), uniforms[:, 1].copy()
 
-    return (
-        read_stream(seating, seed, Stream.PAIRINGS, span, _DRAW_BLOCK),
-        read_stream(uniforms, seed, Stream.ACTIONS, span, _DRAW_BLOCK),
-    )
+
+@kernel
+def _shuffled(uniforms: Array) -> Array:
+    """Turn each line of uniforms into a permutation, several times as fast as numpy shuffles."""
+    order = np.zeros(uniforms.shape, dtype=np.int64)
+    for line in range(len(order)):
+        for item in range(1, order.shape[1]):
+            place = int(np.float64(uniforms[line, item]) * (item + 1))
+            order[line, item] = order[line, place]
+            order[line, place] = item
+    return order
 
 
 def check_payoffs(games: Array, *, is_stream: bool = False) -> None:

@@ -1,10 +1,12 @@
 import os
 import subprocess
 import sys
+from itertools import permutations
 
 import numpy as np
 import pytest
 from scipy.special import softmax
+from scipy.stats import chisquare
 
 from gamelearn import GameSampler, PopulationLearner
 from gamelearn.population._network import (
@@ -14,6 +16,7 @@ from gamelearn.population._network import (
     initial_weights,
     logit_error,
 )
+from gamelearn.population._training import _draw_seats
 
 MIXED = [(), (1,), (5, 3), (50, 50, 50), (130, 17, 57), (16, 24, 32), (40, 48)]
 
@@ -132,3 +135,10 @@ print(np.abs(fast.checkpoints_.last.weights - plain.checkpoints_.last.weights).m
     features = "+avx512f,-avx512f" if lanes == 16 else ""
     options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
     assert float(run(script, NUMBA_CACHE_DIR=str(tmp_path), **options)) < 2e-5
+
+
+def test_every_seating_is_equally_likely():
+    seating = _draw_seats(0, range(24_000), 4)[0]
+    orders, counts = np.unique(seating, axis=0, return_counts=True)
+    assert orders.tolist() == [list(order) for order in permutations(range(4))]
+    assert chisquare(counts).pvalue > 1e-3

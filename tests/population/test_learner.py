@@ -3,6 +3,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import integer_games
+from hypothesis import given
 from scipy import stats
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError, UndefinedMetricWarning
@@ -12,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from gamelearn import GameSampler, PopulationLearner
 from gamelearn.games import normalize, swap_players
 from gamelearn.population import SgroiZizzoLearner
-from gamelearn.solvers import pure_nash
+from gamelearn.solvers import dominant_actions, pure_nash
 
 SMALL = [(), (6,), (9, 4)]
 GAMES = GameSampler(3, random_state=1).sample(300)
@@ -104,6 +106,15 @@ def test_history_records_the_play_that_a_still_population_predicts():
     bins = np.histogram([row, col], 10, (0, 1))[0] / 12
     np.testing.assert_allclose(history.filter(like="output_1"), bins, atol=0.02)
     assert np.isnan(history["nash_2_equilibria"])
+
+
+@given(integer_games(3, 3) | integer_games(2, 2))
+def test_history_classes_games_as_the_solvers_do(game):
+    line = PopulationLearner([(), ()], random_state=0).fit(normalize(game)).history_.iloc[0].dropna()
+    n_nash = min(pure_nash(game).sum(), game.shape[1])
+    n_dominant = dominant_actions([game, swap_players(game)]).sum()
+    assert f"payoff_{n_nash}_equilibria" in line
+    assert (f"nash_{n_dominant}_dominant" in line) == (n_nash > 0)
 
 
 def test_history_and_checkpoints_grow_with_the_logarithm():
