@@ -32,20 +32,21 @@ from gamelearn.population._simd import (
 Pointer: TypeAlias = Any
 Strip: TypeAlias = Any
 
-#: One row per layer. Offsets count floats; widths are padded to whole registers.
-#: A hidden layer is cut into strips of units. Each has a row of weights per input, then a row
-#: of biases. An output layer has a row per action, then the biases.
+#: One line per layer. Offsets count floats, and widths are padded to whole registers.
+#: Units lie in strips, each with a row of weights per input and then a row of biases. A few
+#: units that would waste most of a register form a tail instead, with a row of weights per unit
+#: and then their biases. An output layer is all tail.
 LAYER = np.dtype(
     [
-        ("weights", np.int64),  # offset among the weights
-        ("inputs", np.int64),  # offset among the activations
-        (
-            "outputs",
-            np.int64,
-        ),  # the same; an output layer keeps its error, times minus the rate, there
-        ("n_inputs", np.int64),  # of a hidden layer, padded to an even number
+        ("weights", np.int64),  # offsets among the weights
+        ("tail", np.int64),
+        ("end", np.int64),
+        ("inputs", np.int64),  # offsets among the activations
+        ("outputs", np.int64),  # an output layer keeps its error there, times minus the rate
+        ("n_inputs", np.int64),  # padded to an even number
         ("input_width", np.int64),
-        ("width", np.int64),
+        ("width", np.int64),  # of all strips
+        ("n_tail", np.int64),
     ]
 )
 
@@ -90,7 +91,7 @@ def train(
             agent = seating[t, seat]
             first, last = first_layer[agent], first_layer[agent + 1] - 1
             if has_played[agent]:
-                _learn(w, v, a, work, layers, first, last, n, momentum)
+                _learn(w, v, a, work, layers, first, last, momentum)
             has_played[agent] = True
             for i in range(0, input_width, LANES):
                 keep_rolled()
@@ -98,7 +99,7 @@ def train(
             for depth in range(first, last):
                 _forward_layer(w, a, layers[depth])
             for action in range(n):
-                odds[seat * n + action] = _logit(w, a, layers[last], n, action)
+                odds[seat * n + action] = _tail_sum(w, a, layers[last], action)
 
         _exponentiate(odds, n_playing, n)
         for seat in range(n_playing):
@@ -118,7 +119,7 @@ def train(
                 a[error + i] = -learning_rate * p[own + i] * slope
 
     for agent in np.flatnonzero(has_played):
-        _learn(w, v, a, work, layers, first_layer[agent], first_layer[agent + 1] - 1, n, momentum)
+        _learn(w, v, a, work, layers, first_layer[agent], first_layer[agent + 1] - 1, momentum)
 
 
 @inline
@@ -175,12 +176,13 @@ def _choose(odds: Pointer, start: int, p: Pointer, at: int, n: int, uniform: flo
 
 
 @inline
-def _logit(w: Pointer, a: Pointer, layer: Any, n: int, action: int) -> float:
+def _tail_sum(w: Pointer, a: Pointer, layer: Any, unit: int) -> float:
     one, width, inputs = zeros(1), layer.input_width, layer.inputs
-    row, total = layer.weights + action * width, one
+    row, total = layer.tail + unit * width, one
     for i in range(0, width, LANES):
+        keep_rolled()
         total = add_products(total, load(one, w, row + i), load(one, a, inputs + i))
-    return lane_sum(total) + w[layer.weights + n * width + action]
+    return lane_sum(total) + w[layer.tail + layer.n_tail * width + unit]
 
 
 @inline
@@ -188,10 +190,15 @@ def _first_row(layer: Any, start: int) -> int:
     return layer.weights + start * (layer.n_inputs + 1)
 
 
-@kernel
+@inline
 def _forward_layer(w: Pointer, a: Pointer, layer: Any) -> None:
+    tail = layer.outputs + layer.width
+    for unit in range(layer.n_tail):
+        a[tail + unit] = _tail_sum(w, a, layer, unit)
     for start in range(0, layer.width, STRIP):
         _forward_any(min(layer.width - start, STRIP) // LANES, (w, a, layer, start))
+    if layer.n_tail:
+        store(tanh(load(zeros(1), a, tail)), a, tail)
 
 
 @inline
@@ -214,11 +221,17 @@ def _forward_any(n_registers: int, arguments: Any) -> None:
 
 @inline
 def _forward_strip(like: Strip, w: Pointer, a: Pointer, layer: Any, start: int) -> None:
-    row, width, inputs, n_inputs = _first_row(layer, start), length(like), layer.inputs, layer.n_inputs
-    total = load(like, w, row + n_inputs * width)
-    for i in range(n_inputs):
-        total = add_scaled(total, a[inputs + i], load(like, w, row + i * width))
-    store(tanh(total), a, layer.outputs + start)
+    row, width, inputs, n_inputs = (
+        _first_row(layer, start),
+        length(like),
+        layer.inputs,
+        layer.n_inputs,
+    )
+    even, odd = load(like, w, row + n_inputs * width), like  # two sums hide the latency
+    for i in range(0, n_inputs, 2):
+        even = add_scaled(even, a[inputs + i], load(like, w, row + i * width))
+        odd = add_scaled(odd, a[inputs + i + 1], load(like, w, row + (i + 1) * width))
+    store(tanh(add_scaled(even, _ONE, odd)), a, layer.outputs + start)
 
 
 @inline
@@ -230,53 +243,51 @@ def _learn(
     layers: Array,
     first: int,
     last: int,
-    n: int,
     momentum: float,
 ) -> None:
     """Carry the error back. A layer's activations are overwritten by their errors on the way.
 
     The steps go straight into the weights, or with momentum into the velocities first.
     """
-    _backward_output(w, v if momentum else w, a, layers[last], n)
-    for depth in range(last - 1, first - 1, -1):
-        layer = layers[depth]
-        if momentum:
-            _backward_layer(v, a, work, layer, _UPDATE)
-        if depth > first:
-            _backward_layer(w, a, work, layer, _PROPAGATE if momentum else _BOTH)
-        elif not momentum:
-            _backward_layer(w, a, work, layer, _UPDATE)
+    for depth in range(last, first - 1, -1):
+        layer, propagates = layers[depth], depth > first
+        if layer.width:
+            if momentum or not propagates:
+                _backward_strips(v if momentum else w, a, work, layer, _UPDATE)
+            if propagates:
+                _backward_strips(w, a, work, layer, _PROPAGATE if momentum else _BOTH)
+        _finish_layer(w, v if momentum else w, a, work, layer, propagates and layer.width > 0)
     if momentum:
-        end = layers[last].weights + n * layers[last].input_width + layers[last].width
-        _coast(w, v, layers[first].weights, end, momentum)
+        _coast(w, v, layers[first].weights, layers[last].end, momentum)
 
 
 @inline
-def _backward_output(w: Pointer, into: Pointer, a: Pointer, layer: Any, n: int) -> None:
-    one, width, weights = zeros(1), layer.input_width, layer.weights
-    inputs, outputs = layer.inputs, layer.outputs
+def _finish_layer(
+    w: Pointer, into: Pointer, a: Pointer, work: Pointer, layer: Any, has_sums: bool
+) -> None:
+    """Update the tail, and write the inputs' errors from it and from the sums in ``work``."""
+    one, width, tail, n_tail = zeros(1), layer.input_width, layer.tail, layer.n_tail
+    inputs, errors = layer.inputs, layer.outputs + layer.width
     for i in range(0, width, LANES):
-        values, total = load(one, a, inputs + i), one
-        for action in range(n):
-            at, error = weights + action * width + i, a[outputs + action]
+        values, total = load(one, a, inputs + i), lane_sums(work, i * _HALF) if has_sums else one
+        for unit in range(n_tail):
+            keep_rolled()
+            at, error = tail + unit * width + i, a[errors + unit]
             total = add_scaled(total, error, load(one, w, at))
             store(add_scaled(load(one, into, at), error, values), into, at)
         store(through_tanh(total, values), a, inputs + i)
-    for action in range(n):
-        into[weights + n * width + action] += a[outputs + action]
+    for unit in range(n_tail):
+        keep_rolled()
+        into[tail + n_tail * width + unit] += a[errors + unit]
 
 
 @kernel
-def _backward_layer(w: Pointer, a: Pointer, work: Pointer, layer: Any, task: int) -> None:
-    one, inputs = zeros(1), layer.inputs
+def _backward_strips(w: Pointer, a: Pointer, work: Pointer, layer: Any, task: int) -> None:
     for start in range(0, layer.width, STRIP):
         _backward_any(min(layer.width - start, STRIP) // LANES, (w, a, work, layer, start, task))
-    if task != _UPDATE:
-        for i in range(layer.n_inputs, layer.input_width, 2):
-            store(one, work, i * _HALF)
-        for i in range(0, layer.input_width, LANES):
-            error = through_tanh(lane_sums(work, i * _HALF), load(one, a, inputs + i))
-            store(error, a, inputs + i)
+    for i in range(layer.n_inputs, layer.input_width, 2):
+        keep_rolled()
+        store(zeros(1), work, i * _HALF)
 
 
 @inline
@@ -302,7 +313,12 @@ def _backward_strip(
     like: Strip, w: Pointer, a: Pointer, work: Pointer, layer: Any, start: int, task: int
 ) -> None:
     """One pass over each row gathers its input's error, in ``work``, and updates the row."""
-    row, width, inputs, n_inputs = _first_row(layer, start), length(like), layer.inputs, layer.n_inputs
+    row, width, inputs, n_inputs = (
+        _first_row(layer, start),
+        length(like),
+        layer.inputs,
+        layer.n_inputs,
+    )
     error = load(like, a, layer.outputs + start)
     if task == _UPDATE:
         for i in range(n_inputs):

@@ -41,7 +41,7 @@ class NumbaEngine:
             self._velocity[layout.places] = velocity
         self._activations = _aligned_zeros(layout.n_activations)
         self._scratch = (
-            _aligned_zeros(LANES * int(layout.layers["width"].max())),  # a register per input
+            _aligned_zeros(LANES * int(layout.layers["input_width"].max())),  # a register per input
             _aligned_zeros(2 * _padded(2 * n_actions**2)),  # the game in each role
             _aligned_zeros(2 * n_actions**2),  # the targets
             _aligned_zeros(_padded(len(topologies) * n_actions)),  # the logits
@@ -71,22 +71,23 @@ def _lay_out(topologies: tuple[Topology, ...], n_actions: int) -> _Layout:
     weights = activations = 0
     for topology in topologies:
         for depth, (n_rows, n_units) in enumerate(layer_shapes(topology, n_actions)):
+            n_tail = n_units % LANES if n_units > LANES and n_units % LANES <= LANES // 4 else 0
+            n_tail = n_units if depth == len(topology) else n_tail
             n_inputs = n_rows // 2 * 2  # the kernel takes rows two at a time
-            input_width, width = _padded(n_inputs), _padded(n_units)
-            layers.append(
-                (weights, activations, activations + input_width, n_inputs, input_width, width)
-            )
-            row, unit = np.indices((n_rows, n_units))
-            if depth < len(topology):
-                row[-1], start = n_inputs, unit // STRIP * STRIP
-                place = start * (n_inputs + 1) + row * np.minimum(width - start, STRIP) + unit - start
-                size = (n_inputs + 1) * width
-            else:
-                place, size = unit * input_width + row, n_units * input_width + width
-                place[-1] = n_units * input_width + unit[-1]
-            places.append(weights + place.ravel())
-            weights += size
-            activations += input_width
+            input_width, width = _padded(n_inputs), _padded(n_units - n_tail)
+            tail = weights + (n_inputs + 1) * width
+            end = tail + n_tail * input_width + _padded(n_tail)
+            offsets = weights, tail, end, activations, activations + input_width
+            layers.append((*offsets, n_inputs, input_width, width, n_tail))
+
+            row, unit = np.indices((n_rows, n_units - n_tail))
+            row[-1], start = n_inputs, unit // STRIP * STRIP
+            in_strips = start * n_inputs + row * np.minimum(width - start, STRIP) + unit
+            row, unit = np.indices((n_rows, n_tail))
+            in_tail = unit * input_width + row
+            in_tail[-1] = n_tail * input_width + unit[-1]
+            places.append(np.hstack([weights + in_strips, tail + in_tail]).ravel())
+            weights, activations = end, activations + input_width
         activations += _padded(n_actions)
     first_layer = np.cumsum([0] + [len(topology) + 1 for topology in topologies])
     return _Layout(

@@ -77,10 +77,16 @@ def advance(
                     f"The weights diverged by generation {stop:,}. Lower learning_rate "
                     f"({rule.learning_rate:g}) or momentum ({rule.momentum:g})."
                 )
-            history, bound, done = history.extended(draws, play), max(bound, _largest(draws.games)), stop
+            history, bound, done = (
+                history.extended(draws, play),
+                max(bound, _largest(draws.games)),
+                stop,
+            )
             if done == stops[-1]:
                 weights, velocity = engine.export()
-                population = replace(population, generation=stops.pop(), payoff_bound=bound, weights=weights)
+                population = replace(
+                    population, generation=stops.pop(), payoff_bound=bound, weights=weights
+                )
                 kept += [population] * (done in checkpoints)
     return replace(
         state, population=population, velocity=velocity, checkpoints=tuple(kept), history=history

@@ -18,7 +18,7 @@ from gamelearn.population._network import (
 )
 from gamelearn.population._training import _draw_seats
 
-MIXED = [(), (1,), (5, 3), (50, 50, 50), (130, 17, 57), (16, 24, 32), (40, 48)]
+MIXED = [(), (1,), (5, 3), (50, 50, 50), (130, 17, 57), (16, 24, 32), (40, 48), (9, 10, 19)]
 
 
 @pytest.mark.parametrize("topology", [(), (4,), (5, 3, 4)])

@@ -110,7 +110,9 @@ def test_history_records_the_play_that_a_still_population_predicts():
 
 @given(integer_games(3, 3) | integer_games(2, 2))
 def test_history_classes_games_as_the_solvers_do(game):
-    line = PopulationLearner([(), ()], random_state=0).fit(normalize(game)).history_.iloc[0].dropna()
+    line = (
+        PopulationLearner([(), ()], random_state=0).fit(normalize(game)).history_.iloc[0].dropna()
+    )
     n_nash = min(pure_nash(game).sum(), game.shape[1])
     n_dominant = dominant_actions([game, swap_players(game)]).sum()
     assert f"payoff_{n_nash}_equilibria" in line

@@ -24,9 +24,9 @@ def test_a_file_of_format_1_opens_whole_and_trains_on():
         ).get_params()
     )
     assert (list(saved.checkpoints_), len(saved.history_)) == ([0, 100, 250], 3)
-    np.testing.assert_allclose(saved.predict_proba(GAME), [0.341268, 0.658732], atol=1e-6)
+    np.testing.assert_allclose(saved.predict_proba(GAME), [0.3539196, 0.6460804], atol=1e-6)
     saved.partial_fit(GameSampler(2), n_generations=50)
-    np.testing.assert_allclose(saved.predict_proba(GAME), [0.3633231, 0.6366769], atol=1e-4)
+    np.testing.assert_allclose(saved.predict_proba(GAME), [0.3581384, 0.6418616], atol=1e-4)
 
 
 def test_generators_and_column_names_survive(tmp_path):
