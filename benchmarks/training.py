@@ -36,33 +36,26 @@ def fit_sklearn(n_generations: int) -> None:
                 agent.partial_fit(view.reshape(1, -1), [view[0, :, other].argmax()])
 
 
-def speed() -> None:
+def speed(population: str) -> None:
     import _jax_peer
 
+    peer = partial(_jax_peer.fit, population=population)
     forms = [(form, unroll) for form in ("einsum", "sum") for unroll in (1, 2, 4, 8)]
-    trial = best_seconds({form: partial(_jax_peer.fit, 10_000, *form) for form in forms}, 3)
-    fastest = sorted(trial, key=trial.get)[:2]
-    jobs = {
-        "gamelearn": (fit, 100_000),
-        "gamelearn, heterogeneous": (partial(fit, topologies="heterogeneous"), 100_000),
-        **{
-            f"JAX, {form}, unroll {unroll}": (
-                partial(_jax_peer.fit, form=form, unroll=unroll),
-                40_000,
-            )
-            for form, unroll in fastest
-        },
-        "numpy engine": (partial(fit, engine="numpy"), 500),
-        "scikit-learn": (fit_sklearn, 20),
-    }
-    seconds = best_seconds({name: partial(*job) for name, job in jobs.items()}, 9)
+    trial = best_seconds({form: partial(peer, 5_000, *form) for form in forms}, 3)
+    jobs = {"gamelearn": (partial(fit, topologies=population), 100_000)}
+    for form, unroll in sorted(trial, key=trial.get)[:2]:
+        jobs[f"JAX, {form}, unroll {unroll}"] = partial(peer, form=form, unroll=unroll), 40_000
+    if population == "homogeneous":
+        jobs |= {
+            "numpy engine": (partial(fit, engine="numpy"), 500),
+            "scikit-learn": (fit_sklearn, 20),
+        }
+    seconds = best_seconds({name: partial(*job) for name, job in jobs.items()}, 7)
     micros = {name: 1e6 * seconds[name] / jobs[name][1] for name in jobs}
     for name, each in micros.items():
-        print(f"{name:28} {each:10.1f} us a generation {each / micros['gamelearn']:8.2f}x")
-    jax = min(each for name, each in micros.items() if name.startswith("JAX"))
-    print(
-        f"Against JAX: {jax / micros['gamelearn']:.2f}x ({verdict(jax / micros['gamelearn'], 2.5)})"
-    )
+        print(f"{name:24} {each:10.1f} us a generation {each / micros['gamelearn']:8.2f}x")
+    ratio = min(each for name, each in micros.items() if "JAX" in name) / micros["gamelearn"]
+    print(f"The {population} population against JAX: {ratio:.2f}x ({verdict(ratio, 2.5)})")
 
 
 def scale() -> None:
@@ -82,4 +75,8 @@ def scale() -> None:
 
 if __name__ == "__main__":
     print(describe_cpu())
-    scale() if "--scale" in sys.argv else speed()
+    if "--scale" in sys.argv:
+        scale()
+    else:
+        speed("homogeneous")
+        speed("heterogeneous")

@@ -105,7 +105,7 @@ def _draw_seats(seed: int, span: range, n_agents: int) -> tuple[Array, Array]:
 @kernel
 def _shuffled(uniforms: Array) -> Array:
     """Turn each line of uniforms into a permutation, several times as fast as numpy shuffles."""
-    order = np.zeros(uniforms.shape, dtype=np.int64)
+    order: Array = np.zeros(uniforms.shape, dtype=np.int64)
     for line in range(len(order)):
         for item in range(1, order.shape[1]):
             place = int(np.float64(uniforms[line, item]) * (item + 1))
