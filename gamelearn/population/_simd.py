@@ -21,7 +21,10 @@ def _vector_shape() -> tuple[int, int]:
     """Return the floats per register and the registers per strip for the CPU compiled for."""
     features = config.CPU_FEATURES
     if features is None:
-        features = binding.get_host_cpu_features().flatten()
+        try:
+            features = binding.get_host_cpu_features().flatten()
+        except RuntimeError:  # LLVM cannot tell on some systems
+            features = ""
     enabled = features.split(",")
     if "+avx512f" in enabled:
         return 16, 4
