@@ -17,29 +17,30 @@ URL = (
 )
 _SHA256 = "4966ccc6e372cb894c7ef0cf08d8c362c22c2fff290d3ee9321d2aefc9de0fe5"
 _DESCRIPTION = """\
-One-shot choices from eight lab studies, transcribed in github.com/polomsca/one-shot-games, which
+One-shot choices from seven lab studies, transcribed in github.com/polomsca/one-shot-games, which
 states no licence. Cite the studies:
 
 stahlwilson1994: Stahl and Wilson (1994), J. Economic Behavior & Organization 25, 309-327.
 stahlwilson1995: Stahl and Wilson (1995), Games and Economic Behavior 10, 218-254.
-costa-gomesetal1998: Costa-Gomes, Crawford and Broseta (2001), Econometrica 69, 1193-1235.
 goereeholt2001: Goeree and Holt (2001), American Economic Review 91, 1402-1422.
 haruvyetal2001: Haruvy, Stahl and Wilson (2001), Review of Economics and Statistics 83, 146-157.
 haruvystahl2007: Haruvy and Stahl (2007), J. Economic Behavior & Organization 62, 98-119.
 stahlharuvy2008: Stahl and Haruvy (2008), J. Economic Behavior & Organization 66, 226-232.
 rogersetal2009: Rogers, Palfrey and Camerer (2009), J. Economic Theory 144, 1440-1467.
 
-Corrections: haruvystahl1998 (part of haruvystahl2007), rydvalortmann2005 (no totals) and game 10
-of stahlharuvy2008 (a misprint that cannot be checked) are left out. A payoff of 25 in game 7 of
-haruvystahl2007 becomes 55. Totals come from the counts, since one in haruvyetal2001 is wrong.
-Omitted zero counts are restored in costa-gomesetal1998. The percentages of goereeholt2001 and the
-rounded shares of rogersetal2009 become the nearest whole counts, so the latter are approximate."""
+Left out: costa-gomesetal1998 (its counts do not line up with its matrices), haruvystahl1998 (part
+of haruvystahl2007), rydvalortmann2005 (no totals) and game 10 of stahlharuvy2008 (a misprint that
+cannot be checked).
+
+Corrections: a payoff of 25 in game 7 of haruvystahl2007 becomes 55. Totals come from the counts,
+since one in haruvyetal2001 is wrong. The percentages of goereeholt2001 and the rounded shares of
+rogersetal2009 become the nearest whole counts, so the latter are approximate."""
 
 
 def fetch_one_shot_games(
     *, data_home: FilePath | None = None, url: str = URL, progress: bool = True
 ) -> Experiment:
-    """Download eight lab studies of one-shot games, from 2x2 to 5x4, once.
+    """Download seven lab studies of one-shot games, from 2x2 to 5x4, once.
 
     Parameters
     ----------
@@ -56,7 +57,9 @@ def fetch_one_shot_games(
     """
     path = download(url, _SHA256, "one-shot-games.csv", data_home, progress)
     table = pd.read_csv(path, dtype={"game": str})
-    is_left_out = table["paper"].isin(["haruvystahl1998", "rydvalortmann2005"])
+    is_left_out = table["paper"].isin(
+        ["costa-gomesetal1998", "haruvystahl1998", "rydvalortmann2005"]
+    )
     is_left_out |= (table["paper"] == "stahlharuvy2008") & (table["game"] == "10")
     views = [view for line in table[~is_left_out].itertuples() for view in _views(line)]
     return make_experiment(views, _DESCRIPTION)
@@ -72,8 +75,6 @@ def _views(line: Any) -> Iterator[View]:
         counts = _matrix(text)[:, 0]
         if line.paper in ("goereeholt2001", "rogersetal2009"):
             counts = _apportioned(counts, round(line.subjects / len(roles)))
-        # Where zeros are omitted, the first and last actions are the ones that were chosen.
-        counts = np.insert(counts, 1, np.zeros(n_actions - len(counts)))
         actions = tuple(str(action + 1) for action in range(n_actions))
         yield View(line.paper, line.game, player, actions, payoffs, counts)
 

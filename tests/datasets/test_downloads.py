@@ -56,7 +56,8 @@ def test_the_lab_games_match_an_independent_transcription(server, tmp_path, refe
         fetch_one_shot_games(data_home=tmp_path, url=server.url),
         read_experiment(reference / "human"),
     )
-    assert fetched.views["study"].nunique() == 8
+    assert fetched.views["study"].nunique() == 7
+    assert "costa-gomesetal1998" not in set(fetched.views["study"])
     for study, game, counts in zip(fetched.views["study"], fetched.games, fetched.counts):
         assert study in fetched.description
         same = [
