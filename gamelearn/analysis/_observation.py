@@ -1,6 +1,6 @@
 """A player's play on test games, computed once for any number of analyses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -33,15 +33,14 @@ class Observation:
     """
 
     games: Array
-    _play: Callable[[Array], Array]
+    row: Array
+    _col: Array | Exception
 
-    @cached_property
-    def row(self) -> Array:
-        return self._play(self.games)
-
-    @cached_property
+    @property
     def col(self) -> Array:
-        return self._play(swap_players(self.games))
+        if isinstance(self._col, Exception):
+            raise self._col
+        return self._col
 
     @cached_property
     def _is_nash(self) -> Array:
@@ -73,6 +72,7 @@ def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:
     """Record how a player plays some games, to share among several analyses.
 
     Every analysis takes the same two arguments, or the result of this function as its player.
+    Both roles are played at once, so later changes to the player or the games leave it as it is.
 
     Parameters
     ----------
@@ -113,7 +113,12 @@ def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:
             raise ValueError(f"The player must return probabilities of shape {expected}.")
         return proba
 
-    return Observation(check_games(games, flat=True), checked_play)
+    batch = check_games(games, flat=True).copy()
+    row = checked_play(batch)
+    try:
+        return Observation(batch, row, checked_play(swap_players(batch)))
+    except Exception as error:  # a player of one role can still be analysed in that role
+        return Observation(batch, row, error)
 
 
 def weighted_means(values: Array, weights: Array) -> Array:

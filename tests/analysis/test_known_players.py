@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 from statsmodels.regression.linear_model import OLS
 from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
 
-from gamelearn import GameSampler, analysis
+from gamelearn import GameSampler, PopulationLearner, analysis
 from gamelearn.games import swap_players
 from gamelearn.heuristics import prescriptions
 from gamelearn.solvers import expected_payoffs, nash_equilibria, pure_nash, risk_dominant
@@ -186,3 +186,23 @@ def test_bad_players():
         analysis.observe("level1")
     with pytest.raises(ValueError, match="probabilities"):
         analysis.mean_payoffs(lambda games: np.ones((len(games), 3)), GAMES)
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_an_observation_does_not_follow_its_player_or_its_games(is_wrapped):
+    learner = PopulationLearner([(4,)] * 2, n_generations=10, random_state=0).fit(GameSampler(3))
+    games = GameSampler(3, random_state=1).sample(50)
+    row, col = learner.predict_proba(games), learner.predict_proba(swap_players(games))
+    seen = analysis.observe((lambda g: learner.predict_proba(g)) if is_wrapped else learner, games)
+    learner.partial_fit(GameSampler(3), n_generations=2000)
+    games[:] = 0
+    np.testing.assert_array_equal(seen.row.mean(axis=0), row)
+    np.testing.assert_array_equal(seen.col.mean(axis=0), col)
+    assert seen.games.any()
+
+
+def test_a_player_of_one_role_is_observed_in_that_role():
+    seen = analysis.observe(lambda g: np.full((len(g), 2), 0.5), np.zeros((4, 2, 2, 3)))
+    assert seen.row.shape == (1, 4, 2)
+    with pytest.raises(ValueError, match=r"shape \(4, 3\)"):
+        analysis.mean_payoffs(seen)
