@@ -55,10 +55,11 @@ def as_batch(games: GamesLike, *, flat: bool = False) -> tuple[Array, bool]:
         raise ValueError(f"The payoffs are empty: got shape {shape}. Pass {_SHAPES}.")
     if flat and array.ndim == 2:
         n_actions = math.isqrt(shape[1] // 2)
-        if 2 * n_actions**2 != shape[1]:
+        if n_actions < 2 or 2 * n_actions**2 != shape[1]:
             raise ValueError(
                 f"Flat games need 2*n*n columns (8, 18, 32, ...); got shape {shape}. "
-                f"Other games have shape {_SHAPES}."
+                f"Other games have shape {_SHAPES}. One player's matrix is not a game: "
+                "pass make_symmetric(A), or a pair (A, B)."
             )
         array = array.reshape(-1, 2, n_actions, n_actions)
     if array.ndim not in (3, 4) or array.shape[-3] != 2:

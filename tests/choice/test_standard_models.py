@@ -166,3 +166,9 @@ def test_mixed_lists_go_by_position_and_through_cross_val_predict(study):
     assert CognitiveHierarchy().fit(games, pd.Series(counts, range(7, -1, -1))).params_ == expected
     shares = cross_val_predict(CognitiveHierarchy(), games, counts, cv=choice.GameKFold(8))
     assert [len(line) for line in shares] == [len(line) for line in counts]
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (3, 2), (3, 3)])
+def test_one_players_matrix_is_not_taken_for_flat_games(shape):
+    with pytest.raises(ValueError, match="make_symmetric"):
+        choice.HaruvyStahl().predict_proba(np.ones(shape))
