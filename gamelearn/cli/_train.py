@@ -40,7 +40,8 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
     """Grow the population of Spiliopoulos (2008) on random games.
 
     Writes population.npz, history.csv and report.html. The population is saved as it grows:
-    after an interruption, --resume ends in the same result as an unbroken run.
+    after an interruption, --resume ends in the same result as an unbroken run. Under
+    --overwrite, the earlier run stays until the new one is first saved.
 
     \b
     Example:
@@ -53,7 +54,8 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
         if resume:
             learner, n_actions = _resumed(out, settings)
         else:
-            write_text(out / _PENDING, json.dumps(settings))
+            if not (out / _MODEL).exists():  # an earlier run stands until the new one is saved
+                write_text(out / _PENDING, json.dumps(settings))
             learner, n_actions = _fresh(settings)
         _grow(learner, n_actions, out)
 
@@ -89,11 +91,11 @@ def _fresh(settings: dict[str, Any]) -> tuple["PopulationLearner", int]:
 def _resumed(out: Path, settings: dict[str, Any]) -> tuple["PopulationLearner", int]:
     from gamelearn.population import PopulationLearner
 
-    if (out / _PENDING).exists():
-        learner, n_actions = _fresh(json.loads((out / _PENDING).read_text()))
-    elif (out / _MODEL).exists():
+    if (out / _MODEL).exists():
         learner = PopulationLearner.load(out / _MODEL)
         n_actions = learner.n_actions_
+    elif (out / _PENDING).exists():
+        learner, n_actions = _fresh(json.loads((out / _PENDING).read_text()))
     else:
         raise click.ClickException(f"{out} holds no run to resume.")
 
@@ -137,4 +139,8 @@ def _grow(learner: "PopulationLearner", n_actions: int, out: Path) -> None:
     except KeyboardInterrupt:
         if done():
             save()
+        elif (out / _MODEL).exists():
+            raise Interrupted(
+                f"Interrupted before the new run began; {out} still holds the earlier one."
+            ) from None
         raise Interrupted(f"Interrupted at generation {done():,}; go on with --resume.") from None

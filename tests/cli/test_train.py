@@ -97,3 +97,18 @@ def test_bad_folders_and_options(run, tmp_path):
         run("train", "--out", tmp_path, error="Another gamelearn run")
     (tmp_path / "population.npz").write_text("?")
     run("train", "--out", tmp_path, "--resume", error="not a whole gamelearn population")
+
+
+def test_an_overwrite_that_never_began_leaves_the_old_run_to_resume(run, tmp_path, monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    run("train", "--out", tmp_path, *SHORT, "--generations", 300)
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    with monkeypatch.context() as patch:
+        patch.setattr(PopulationLearner, "partial_fit", interrupted)
+        again = "--overwrite", "--generations", 100, "--seed", 9
+        run("train", "--out", tmp_path, *again, error="still holds the earlier one")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    run("train", "--out", tmp_path, "--resume")
+    assert (tmp_path / "population.npz").read_bytes() == before["population.npz"]
