@@ -1,15 +1,19 @@
 """Output folders, and printing results."""
 
+import errno
 import json
 import math
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
+
+_NO_LOCKS = errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP
 
 
 class Interrupted(click.ClickException):
@@ -23,8 +27,6 @@ def claim_folder(
     folder: Path | None, results: Sequence[str], overwrite: bool, advice: str = ""
 ) -> Iterator[None]:
     """Hold a writable folder for one run. It may hold earlier ``results`` only if told so."""
-    from filelock import FileLock, Timeout
-
     if folder is None:
         yield
         return
@@ -33,11 +35,7 @@ def claim_folder(
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise click.ClickException(f"Cannot write to {folder}: {error.strerror}.") from None
-    try:
-        lock = FileLock(folder / ".gamelearn.lock").acquire(blocking=False)
-    except Timeout:
-        raise click.ClickException(f"Another gamelearn run is writing to {folder}.") from None
-    with lock:
+    with _lock(folder):
         if not overwrite and (found := [name for name in results if (folder / name).exists()]):
             raise click.ClickException(
                 f"{folder} already holds {found[0]}. Choose another folder, or pass "
@@ -47,6 +45,21 @@ def claim_folder(
             for leftover in folder.glob(f".{name}.*.partial"):
                 leftover.unlink()
         yield
+
+
+def _lock(folder: Path) -> AbstractContextManager[object]:
+    """Lock a folder, unless it is on a mount that has no locks."""
+    from filelock import FileLock, Timeout
+
+    try:
+        return FileLock(folder / ".gamelearn.lock").acquire(blocking=False)
+    except Timeout:
+        raise click.ClickException(f"Another gamelearn run is writing to {folder}.") from None
+    except (OSError, NotImplementedError) as error:  # older filelocks raise the latter for ENOSYS
+        if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+            raise
+    warnings.warn(f"{folder} cannot be locked; start no other run in it.", stacklevel=1)
+    return nullcontext()
 
 
 def show(*paragraphs: object) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
+import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -40,11 +40,13 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
 
 
 def _image(display: Display) -> str:
-    figure, buffer = Figure(figsize=(4.6, 3.6), layout="constrained"), io.BytesIO()
-    display.plot(figure.subplots())
-    # The same page every time, with text left to the browser, which has fonts for any script.
+    # The same page every time, whatever the user's own style, with text left to the browser,
+    # which has fonts for any script.
     settings: Any = {"svg.hashsalt": "gamelearn", "svg.fonttype": "none"}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+    buffer = io.BytesIO()
+    with matplotlib.style.context(settings, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=(4.6, 3.6), layout="constrained")
+        display.plot(figure.subplots())
         figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -1,0 +1,27 @@
+"""Commands on machines that are set up in other ways."""
+
+import errno
+
+import matplotlib
+import pytest
+
+FORECAST = "forecast", "stag_hunt", "--payoff-range", 0, 4, "--paths", 50
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP])
+def test_a_mount_without_locks_can_be_written_to(run, tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    run(*FORECAST, "--out", tmp_path)
+    assert (tmp_path / "report.html").exists()
+
+
+def test_a_report_ignores_the_users_matplotlib_settings(run, tmp_path):
+    run(*FORECAST, "--out", tmp_path / "plain")
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        run(*FORECAST, "--out", tmp_path / "styled")
+        assert matplotlib.rcParams["text.usetex"]
+    plain, styled = ((tmp_path / name / "report.html").read_text() for name in ("plain", "styled"))
+    assert plain == styled
