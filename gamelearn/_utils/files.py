@@ -1,11 +1,16 @@
-"""Writing files so that a crash or a full disk leaves the old version whole."""
+"""Writing files so that a crash leaves the old version whole, and checking archives."""
 
+import math
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+from zipfile import ZipFile
+
+_MAX_EXPANSION = 50  # workbooks unpack to 5-25 times their size, and weights hardly compress
+_HARMLESS_BYTES = 20_000_000
 
 
 @contextmanager
@@ -30,3 +35,15 @@ def write_text(path: str | os.PathLike[str], text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_write(path) as file:
         file.write(text.encode())
+
+
+def check_archive(archive: ZipFile, max_bytes: float = math.inf) -> None:
+    """Refuse a zip archive that unpacks to too much, before any of it is unpacked."""
+    unpacked = sum(member.file_size for member in archive.infolist())
+    packed = Path(str(archive.filename)).stat().st_size
+    limit = min(max(_MAX_EXPANSION * packed, _HARMLESS_BYTES), max_bytes)
+    if unpacked > limit:
+        raise ValueError(
+            f"it unpacks to {unpacked / 1e6:,.0f} MB, and the limit for a file of its size is "
+            f"{limit / 1e6:,.0f} MB"
+        )

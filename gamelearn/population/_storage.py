@@ -5,12 +5,13 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from tokenize import TokenError
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from gamelearn._utils.checks import check_integer
-from gamelearn._utils.files import atomic_write
+from gamelearn._utils.files import atomic_write, check_archive
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.population._history import History, window_ends
 from gamelearn.population._network import count_weights
@@ -22,7 +23,7 @@ FORMAT, VERSION = "gamelearn.population", 1
 
 _READ_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),
-    *(KeyError, IndexError, TypeError, ValueError, SyntaxError, OSError),
+    *(KeyError, IndexError, TypeError, ValueError, SyntaxError, OSError, TokenError),
 )
 
 
@@ -55,8 +56,7 @@ def read_state(path: FilePath) -> tuple[State, dict[str, Any], list[str]]:
     """Read what :func:`write_state` wrote."""
     with Path(path).open("rb") as file:
         try:
-            if not zipfile.is_zipfile(file):
-                raise ValueError("it is not an .npz archive, or it is truncated")
+            _check_whole(file)
             file.seek(0)
             with np.load(file, allow_pickle=False) as arrays:
                 if "format" not in arrays or str(arrays["format"]) != FORMAT:
@@ -69,6 +69,16 @@ def read_state(path: FilePath) -> tuple[State, dict[str, Any], list[str]]:
         f"{path} has format version {version}, which is newer than this gamelearn reads "
         f"({VERSION}). Upgrade gamelearn."
     )
+
+
+def _check_whole(file: BinaryIO) -> None:
+    """Test the checksums. numpy stops reading an array where its header says, and misses them."""
+    if not zipfile.is_zipfile(file):
+        raise ValueError("it is not an .npz archive, or it is truncated")
+    with zipfile.ZipFile(file) as archive:
+        check_archive(archive)
+        if (damaged := archive.testzip()) is not None:
+            raise ValueError(f"its {damaged.removesuffix('.npy')} array is damaged")
 
 
 def _plain(value: Any) -> Any:

@@ -1,4 +1,5 @@
 import os
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -75,3 +76,40 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, learner, monkeypatch):
     with pytest.raises(OSError, match="No space.*p.npz"):
         learner.save(tmp_path / "p.npz")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing(tmp_path):
+    """The bits are those of the arrays' and the archive's headers, which say how much to read."""
+    learner = PopulationLearner([(40,)] * 4, n_generations=300, checkpoints=[100], random_state=0)
+    learner.fit(GameSampler(3)).save(path := tmp_path / "p.npz")
+    whole = path.read_bytes()
+    places = [*range(len(whole) - 150, len(whole))]
+    for name in b"weights.npy", b"history.npy":
+        places += range(whole.index(name), whole.index(name) + 120)
+    n_refused = 0
+    for place, bit in product(places, range(8)):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << bit
+        path.write_bytes(damaged)
+        try:
+            loaded = PopulationLearner.load(path)
+        except ValueError:
+            n_refused += 1
+            continue
+        for generation, population in learner.checkpoints_.items():
+            np.testing.assert_array_equal(
+                loaded.checkpoints_[generation].weights, population.weights
+            )
+        np.testing.assert_array_equal(loaded._state.history.rows, learner._state.history.rows)
+    assert n_refused > 1000
+
+
+def test_a_file_that_expands_hugely_is_refused_unread(tmp_path):
+    with np.load(DATA / "population_v1.npz") as arrays:
+        np.savez_compressed(tmp_path / "packed.npz", **arrays)
+        np.savez_compressed(
+            tmp_path / "huge.npz", **dict(arrays) | {"weights": np.zeros(4_000_000)}
+        )
+    assert PopulationLearner.load(tmp_path / "packed.npz").n_generations_ == 250
+    with pytest.raises(ValueError, match="unpacks to 32 MB, and the limit .* 20 MB"):
+        PopulationLearner.load(tmp_path / "huge.npz")
