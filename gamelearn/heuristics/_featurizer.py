@@ -5,19 +5,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import check_games
 from gamelearn.games._features import check_columns, recording_columns
+from gamelearn.games._transformer import GameTransformerMixin
 from gamelearn.games._validation import as_batch
 from gamelearn.heuristics._logit import as_counts, fit_conditional_logit
 from gamelearn.heuristics._rules import prescriptions
 
 
-class HeuristicFeaturizer(TransformerMixin, BaseEstimator):
+class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
     """Describe each action by the heuristics that prescribe it; see :func:`prescriptions`.
 
     Parameters
@@ -66,8 +67,10 @@ class HeuristicFeaturizer(TransformerMixin, BaseEstimator):
     def transform(self, X: GamesLike) -> Array:
         """Return shape (n_games, n_actions * n_heuristics), an action at a time."""
         games, is_single = self._check(X)
-        features = self._features(games)[1].reshape(len(games), -1)
-        return features[0] if is_single else features
+        heuristics, features = self._features(games)
+        lines = features.reshape(len(games), -1)
+        columns = _column_names(games.shape[2], heuristics)
+        return self._as_output(lines[0] if is_single else lines, X, columns)
 
     def score(self, X: GamesLike, y: ArrayLike) -> float:
         """Return the conditional logit's mean log-likelihood per choice."""
@@ -81,8 +84,7 @@ class HeuristicFeaturizer(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of :meth:`transform`."""
         check_is_fitted(self, "heuristics_")
-        names = [f"action{a}_{name}" for a in range(self.n_actions_) for name in self.heuristics_]
-        return np.array(names, dtype=object)
+        return _column_names(self.n_actions_, self.heuristics_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -102,3 +104,8 @@ class HeuristicFeaturizer(TransformerMixin, BaseEstimator):
     def _features(self, games: Array) -> tuple[tuple[str, ...], Array]:
         weights = prescriptions(games, max_level=self.max_level, equilibrium=self.equilibrium)
         return tuple(weights), np.stack(list(weights.values()), axis=-1)
+
+
+def _column_names(n_actions: int, heuristics: tuple[str, ...]) -> Array:
+    names = [f"action{action}_{name}" for action in range(n_actions) for name in heuristics]
+    return np.array(names, dtype=object)

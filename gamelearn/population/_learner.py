@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,6 +18,7 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
 from gamelearn.games import check_games, swap_players
 from gamelearn.games._features import check_columns, recording_columns
+from gamelearn.games._transformer import GameTransformerMixin
 from gamelearn.population._numpy_engine import LearningRule
 from gamelearn.population._snapshot import (
     Checkpoints,
@@ -38,7 +39,7 @@ _PROBE = 4096  # cells of a sampler's stream that show the scale of its payoffs
 DEFAULT_CHECKPOINTS = frozenset(d * 10**power for power in range(3, 11) for d in range(1, 10))
 
 
-class PopulationLearner(TransformerMixin, BaseEstimator):
+class PopulationLearner(GameTransformerMixin, BaseEstimator):
     """A population of neural networks that learn by playing each other (Spiliopoulos 2008).
 
     In each generation the agents are paired at random and all pairs play one new game. Each
@@ -135,7 +136,8 @@ class PopulationLearner(TransformerMixin, BaseEstimator):
 
     def transform(self, X: GamesLike) -> Array:
         """Return all agents' play side by side, of shape (n_games, n_agents * n_actions)."""
-        return np.concatenate(self.agent_proba(X), axis=-1)
+        play = np.concatenate(self.agent_proba(X), axis=-1)
+        return self._as_output(play, X, self.get_feature_names_out())
 
     def score(self, X: GamesLike, y: None = None) -> float:
         """Return the chance that two different agents meet in a pure equilibrium.

@@ -4,7 +4,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,6 +13,7 @@ from gamelearn._utils.random import Stream, make_rng, read_stream, resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import check_games, normalize
 from gamelearn.games._features import check_columns, recording_columns
+from gamelearn.games._transformer import GameTransformerMixin
 from gamelearn.sampling._families import FAMILIES
 from gamelearn.solvers import pure_nash
 
@@ -23,7 +24,7 @@ _PATIENCE = 20_000_000  # payoffs drawn in vain before a class is given up
 _RAREST = 1e-3
 
 
-class GameSampler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
     """Draw random square games.
 
     A game's *class* is its number of strict pure equilibria.
@@ -98,9 +99,14 @@ class GameSampler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: GamesLike) -> Array:
-        """Divide each game by its largest absolute payoff, keeping the shape of ``X``."""
+        """Divide each game by its largest absolute payoff, keeping the shape of ``X``.
+
+        Where ``set_output`` asks for a DataFrame, it holds flat games.
+        """
         check_columns(self, X)
         games = normalize(check_games(X, flat=True))
+        if self._container() != "default":
+            return self._as_output(games, X, self._flat_columns(X, games))
         if np.ndim(X) == 2:
             return games.reshape(len(games), -1)
         return games[0] if np.ndim(X) == 3 else games
@@ -116,6 +122,18 @@ class GameSampler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
+
+    def _flat_columns(self, X: GamesLike, games: Array) -> list[str]:
+        _, _, n_rows, n_cols = games.shape
+        if n_rows != n_cols:
+            raise ValueError(
+                f"A DataFrame holds square games only; got {n_rows}x{n_cols}. Use "
+                "gamelearn.games.normalize, or set_output(transform='default')."
+            )
+        given = getattr(self, "feature_names_in_", getattr(X, "columns", []))
+        if len(given) == games[0].size and all(isinstance(name, str) for name in given):
+            return list(given)
+        return [f"x{place}" for place in range(games[0].size)]
 
     def _training_games(self, span: range, learner_seed: int) -> Array:
         """Return a stretch of the endless stream of training games."""
