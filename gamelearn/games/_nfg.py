@@ -11,6 +11,7 @@ from gamelearn._utils.files import write_text
 from gamelearn._utils.tables import parse_number, read_text
 from gamelearn._utils.typing import FilePath, GamesLike
 from gamelearn.games._game import Game, format_number
+from gamelearn.games._nfg_text import GameText, for_gambit, from_gambit
 
 # Quoted text (a backslash escapes only a quote), a brace or comma, a word, or a stray quote.
 _TOKEN = re.compile(r'"(?:\\"|[^"])*+"|[{},]|[^\s{},"]+|"')
@@ -33,7 +34,7 @@ def read_nfg(path: FilePath) -> Game:
     tokens.expect("1")
     tokens.expect("R", "D")
     title = tokens.text("the title")
-    players = [tokens.text("a player's name") for _ in tokens.braced()]
+    players = tuple(tokens.text("a player's name") for _ in tokens.braced())
     if len(players) != 2:
         raise tokens.error(f"the game has {len(players)} players; only 2 are supported")
     strategies = [_strategies(tokens) for _ in tokens.braced()]
@@ -44,18 +45,17 @@ def read_nfg(path: FilePath) -> Game:
 
     body = _outcome_body if tokens.next == "{" else _payoff_body
     payoffs = np.array(body(tokens, n_rows, n_cols), dtype=object).reshape(n_cols, n_rows, 2).T
-    return Game(
-        payoffs,
-        row_labels=row_labels,
-        col_labels=col_labels,
-        players=players,
-        title=title,
-        description=description,
-    )
+    labels = row_labels or _numbered(n_rows), col_labels or _numbered(n_cols)
+    text = from_gambit(GameText(title, description, players, *labels))
+    return Game(payoffs, **text._asdict())
 
 
 def write_nfg(game: GamesLike, path: FilePath) -> None:
     """Write one game as a Gambit ``.nfg`` file in payoff form, exactly and atomically.
+
+    Gambit 16.7 takes only ASCII text, and refuses some numbered labels. Such text is respelled,
+    as in ``Cooperer`` and ``2.0``, and :func:`read_nfg` gets the original back from the file's
+    description.
 
     Parameters
     ----------
@@ -72,21 +72,26 @@ def write_nfg(game: GamesLike, path: FilePath) -> None:
     True
     """
     game = game if isinstance(game, Game) else Game(game)
-    sides = game.row_labels, game.col_labels
-    if all(labels == tuple(str(i + 1) for i in range(len(labels))) for labels in sides):
+    text = for_gambit(
+        GameText(game.title, game.description, game.players, game.row_labels, game.col_labels)
+    )
+    sides = text.row_labels, text.col_labels
+    if all(labels == _numbered(len(labels)) for labels in sides):
         strategies = " ".join(str(len(labels)) for labels in sides)  # the most portable form
     else:
         strategies = " ".join(f"{{ {' '.join(map(_quoted, labels))} }}" for labels in sides)
-    players = " ".join(map(_quoted, game.players))
-    lines = [f"NFG 1 R {_quoted(game.title)} {{ {players} }} {{ {strategies} }}"]
-    lines += [_quoted(game.description), ""] if game.description else [""]
+    players = " ".join(map(_quoted, text.players))
+    lines = [f"NFG 1 R {_quoted(text.title)} {{ {players} }} {{ {strategies} }}"]
+    lines += [_quoted(text.description), ""] if text.description else [""]
     lines += [" ".join(map(format_number, column.ravel())) for column in game.fractions.T]
     write_text(path, "\n".join(lines) + "\n")
 
 
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(str(place + 1) for place in range(count))
+
+
 def _quoted(text: str) -> str:
-    if text.endswith("\\"):
-        raise ValueError(f"An .nfg file cannot hold text that ends in a backslash: {text!r}.")
     return '"' + text.replace('"', '\\"') + '"'
 
 
@@ -149,10 +154,10 @@ class _Tokens:
             raise self.error(f"too many {what}: the game needs {count:,}; found {self.next[:40]!r}")
 
 
-def _strategies(tokens: _Tokens) -> tuple[int, list[str] | None]:
+def _strategies(tokens: _Tokens) -> tuple[int, tuple[str, ...] | None]:
     if tokens.next != "{":
         return tokens.integer("a number of strategies from 1 up", 1), None
-    labels = [tokens.text("a strategy's label") for _ in tokens.braced()]
+    labels = tuple(tokens.text("a strategy's label") for _ in tokens.braced())
     if not labels:
         raise tokens.error("a player has no strategies")
     return len(labels), labels

@@ -93,3 +93,25 @@ def test_gambits_files(reference):
         matrices = [[[Fraction(cell) for cell in row] for row in entry[side]] for side in "AB"]
         game = read_nfg(reference / "nfg" / name)
         assert (game.fractions.tolist(), game.title) == (matrices, entry["title"]), name
+
+
+@pytest.mark.parametrize(
+    ("labels", "written"),
+    [
+        (["2", "3", "4"], '"2.0" "3.0" "4.0"'),
+        (["0", "1", "2"], '"0" "1" "2"'),
+        (["Coopérer", " a  b", "合"], '"Cooperer" "a b" "U+5408"'),
+        (["é", "e", "e\\"], '"e_1" "e_2" "e/_3"'),
+    ],
+)
+def test_labels_are_written_as_gambit_takes_them_and_read_back_whole(tmp_path, labels, written):
+    game = Game(np.ones((2, 3, 1)), row_labels=labels, players=("2", "1"), title="Jeu répété")
+    write_nfg(game, path := tmp_path / "g.nfg")
+    assert f'"Jeu repete" {{ "2.0" "1.0" }} {{ {{ {written} }}' in path.read_text("ascii")
+    assert read_nfg(path) == game
+
+
+def test_a_label_that_was_edited_in_gambit_stays_edited(tmp_path):
+    write_nfg(Game(np.ones((2, 2, 1)), row_labels=["é", "b"]), path := tmp_path / "g.nfg")
+    path.write_text(path.read_text().replace('"b"', '"c"'))
+    assert read_nfg(path).row_labels == ("e", "c")
