@@ -58,6 +58,7 @@ _LOWEST_LOGIT = np.float32(-30)  # keeps products of probabilities clear of slow
 
 @kernel
 def train(
+    vectors: tuple[int, int],
     weights: Array,
     velocity: Array,
     activations: Array,
@@ -68,7 +69,15 @@ def train(
     draws: tuple[Array, Array, Array],
     play: tuple[Array, Array],
 ) -> None:
-    """Play one generation per game, recording the play and updating the weights in place."""
+    """Play one generation per game, recording the play and updating the weights in place.
+
+    ``vectors`` are the floats in a register and in a strip that the memory was laid out for.
+    """
+    if vectors != (LANES, STRIP):
+        raise RuntimeError(
+            "The compiled kernel is for another memory layout. Delete gamelearn's __pycache__ "
+            "folders, or the folder that NUMBA_CACHE_DIR names."
+        )
     learning_rate, momentum, exact = np.float32(rule[0]), np.float32(rule[1]), rule[2]
     games, seating, uniforms = draws
     proba, actions = play

@@ -52,7 +52,7 @@ class NumbaEngine:
         play = empty_play(draws)
         memory = self._weights, self._velocity, self._activations, self._scratch
         plan = self._layout.layers, self._layout.first_layer
-        train(*memory, *plan, tuple(self._rule), tuple(draws), tuple(play))
+        train((LANES, STRIP), *memory, *plan, tuple(self._rule), tuple(draws), tuple(play))
         return play
 
     def largest_weight(self) -> float:

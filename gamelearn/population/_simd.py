@@ -3,8 +3,6 @@
 A *strip* is a run of consecutive floats held in a fixed number of vector registers. Its length
 is part of its type, so a kernel that takes a strip is compiled once per length, with its sums
 in registers. LLVM lowers the operations on any CPU.
-
-numba's cache of the kernels does not notice edits here: touch ``_kernel.py`` after one.
 """
 
 import math

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gamelearn._utils.compile import kernel
+from gamelearn._utils.compile import IS_COMPILING, kernel
 from gamelearn._utils.random import Stream, make_rng, read_stream
 from gamelearn._utils.typing import Array
 from gamelearn.population._history import History
@@ -14,7 +14,10 @@ from gamelearn.population._numba_engine import NumbaEngine
 from gamelearn.population._numpy_engine import Draws, LearningRule, NumpyEngine
 from gamelearn.population._snapshot import SCALING_ADVICE, Population
 
-ENGINES: dict[str, type[NumbaEngine | NumpyEngine]] = {"numba": NumbaEngine, "numpy": NumpyEngine}
+ENGINES: dict[str, type[NumbaEngine | NumpyEngine]] = {
+    "numba": NumbaEngine if IS_COMPILING else NumpyEngine,  # its vectors exist only when compiled
+    "numpy": NumpyEngine,
+}
 
 _MAX_PAYOFF, _MAX_TYPICAL_PAYOFF = 10, 2
 _MAX_WEIGHT = 1e3

@@ -9,7 +9,7 @@ counts only if it clears a bound on the rounding error, and the game is marked u
 
 import numpy as np
 
-from gamelearn._utils.compile import kernel
+from gamelearn._utils.compile import IS_COMPILING, kernel
 from gamelearn._utils.typing import Array
 from gamelearn.solvers._minor_tables import Tables
 
@@ -19,6 +19,7 @@ _EPSILON = 2.0**-52
 _SAFETY = 1024.0
 _SMALLEST_TOTAL = 1e-5  # weights that sum to less may have lost too many digits
 _MINORS_PER_BLOCK = 2_000_000
+_GAMES_PER_WORD = 64 if IS_COMPILING else 63  # Python's integers do not wrap into the sign bit
 
 
 @kernel
@@ -27,7 +28,7 @@ def solve(games: Array, row_tables: Tables, col_tables: Tables, status: Array) -
     n_games, _, n_rows, n_cols = games.shape
     tables = row_tables, col_tables
     n_minors, n_bases = max(len(row_tables.order), len(col_tables.order)), len(row_tables.size)
-    width = max(1, min(64, n_games, _MINORS_PER_BLOCK // n_minors))
+    width = max(1, min(_GAMES_PER_WORD, n_games, _MINORS_PER_BLOCK // n_minors))
     payoffs, noise = np.empty((n_rows * n_cols, width)), np.empty((2, width))
     minors = np.ones((2, n_minors, width))
     signs = np.empty((2, 2 * n_minors), dtype=np.int64)

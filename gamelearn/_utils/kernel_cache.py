@@ -1,0 +1,87 @@
+"""A cache of compiled code that cannot hand out the wrong code.
+
+numba's own notices changes to a kernel's file alone. It also numbers the files of all CPUs and
+signatures in one index, which a failed write leaves pointing at another's code. Here all that the
+code depends on is in the name of its files.
+"""
+
+import hashlib
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+_OWN_IMPORT = re.compile(rb"^from (gamelearn[\w.]*) import", re.MULTILINE)
+
+
+class KernelCache(FunctionCache):
+    """numba's cache of one function, in which a damaged file or a failed write costs only time."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _FilesByKey(self.cache_path, function)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # a damaged pickle can raise anything
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+class _FilesByKey:
+    """An index and a data file for each key. numba's key holds the signature and the CPU."""
+
+    def __init__(self, folder: str, function: Callable[..., Any]) -> None:
+        self._folder = folder
+        self._function = function
+        self._sources = _source_digest(function.__module__)
+
+    def load(self, key: Any) -> Any:
+        return self._files(key).load(key)
+
+    def save(self, key: Any, data: Any) -> None:
+        files = self._files(key)
+        files.flush()  # the index may be damaged
+        files.save(key, data)
+
+    def flush(self) -> None:
+        """Do nothing, since no entry is ever out of date."""
+
+    def _files(self, key: Any) -> Any:
+        constants = {
+            name: value
+            for name, value in self._function.__globals__.items()
+            if isinstance(value, int | float | np.number) and not name.startswith("__")
+        }
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        options = numba.config.BOUNDSCHECK, numba.config.OPT
+        everything = repr((key, self._sources, constants, versions, options))
+        digest = hashlib.sha256(everything.encode()).hexdigest()
+        module = self._function.__module__.rpartition(".")[2]
+        name = f"{module}.{self._function.__name__}-{digest[:24]}"
+        return IndexDataCacheFile(self._folder, name, digest)
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Hash a module's source, and that of all modules of ours that it draws on."""
+    sources: dict[str, bytes] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in sources and name in sys.modules:
+            sources[name] = Path(str(sys.modules[name].__file__)).read_bytes()
+            waiting += [found.decode() for found in _OWN_IMPORT.findall(sources[name])]
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()
