@@ -36,8 +36,10 @@ def beside_peers() -> None:
     rng = np.random.default_rng(0)
     cases = {
         "2x2": (rng.uniform(-1, 1, (100_000, 2, 2, 2)), 500, None),
-        "3x3": (rng.uniform(-1, 1, (100_000, 2, 3, 3)), 200, 10),
-        "3x3, payoffs 0-9": (rng.integers(0, 10, (100_000, 2, 3, 3)).astype(float), 200, 1),
+        "3x3": (rng.uniform(-1, 1, (100_000, 2, 3, 3)), 200, 30),
+        "3x3, payoffs 0-9": (rng.integers(0, 10, (100_000, 2, 3, 3)).astype(float), 200, 10),
+        "3x3, tied tenths": (rng.integers(0, 10, (100_000, 2, 3, 3)) / 10, 200, 1),
+        "3x3, tied sevenths": (rng.integers(0, 10, (100_000, 2, 3, 3)) / 7, 200, 1),
         "5x5": (rng.uniform(-1, 1, (10_000, 2, 5, 5)), 20, None),
         "8x8": (rng.uniform(-1, 1, (200, 2, 8, 8)), 1, None),
     }
@@ -55,7 +57,7 @@ def beside_peers() -> None:
         listed = np.array([len(found) for found in jobs["QuantEcon"]()])
         short = np.mean(listed < nash_equilibria(games).counts)
         print(
-            f"{name:17} ours {ours:7.2f} us a game; QuantEcon {peer:9.1f} us, {peer / ours:5.1f}x, "
+            f"{name:18} ours {ours:7.2f} us a game; QuantEcon {peer:9.1f} us, {peer / ours:5.1f}x, "
             f"fewer equilibria in {short:.0%}; Nashpy {slow:11,.0f} us, {slow / ours:7,.0f}x"
             + (f" ({verdict(peer / ours, target)})" if target else "")
         )

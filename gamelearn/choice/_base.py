@@ -18,9 +18,9 @@ from gamelearn.choice._views import (
     played,
     split_choices,
     split_games,
-    unit_payoffs,
 )
 from gamelearn.games._features import check_columns, recording_columns
+from gamelearn.games._transform import unit_payoffs
 from gamelearn.games._validation import payoff_array
 
 

@@ -13,8 +13,9 @@ from gamelearn.choice._adam import descend
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._splitter import GameKFold, count_distinct
 from gamelearn.choice._standard import CognitiveHierarchy
-from gamelearn.choice._views import Batch, as_objects, unit_payoffs
+from gamelearn.choice._views import Batch, as_objects
 from gamelearn.games import normalize, swap_players
+from gamelearn.games._transform import unit_payoffs
 from gamelearn.heuristics._rules import mean_equilibrium
 from gamelearn.population._network import Network, backward, forward
 from gamelearn.solvers import dominated_actions, pure_nash

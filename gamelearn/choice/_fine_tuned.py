@@ -11,7 +11,8 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._adam import descend
 from gamelearn.choice._population import CheckpointModel
-from gamelearn.choice._views import Batch, unit_payoffs
+from gamelearn.choice._views import Batch
+from gamelearn.games._transform import unit_payoffs
 from gamelearn.population import Checkpoints
 from gamelearn.population._network import Network, backward, count_weights, forward
 from gamelearn.population._snapshot import check_size

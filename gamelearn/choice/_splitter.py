@@ -17,8 +17,9 @@ from sklearn.model_selection import BaseCrossValidator
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.choice._views import split_games, unit_payoffs
+from gamelearn.choice._views import split_games
 from gamelearn.games import swap_players
+from gamelearn.games._transform import unit_payoffs
 
 _RADIUS = np.sqrt(2 * (1 - 0.99))  # between unit vectors whose correlation is 0.99
 _MAX_RELABELLINGS = 576

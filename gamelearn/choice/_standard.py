@@ -11,8 +11,9 @@ from gamelearn._utils.likelihood import Parameter, Values, log_likelihood
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.choice._base import ParametricModel
-from gamelearn.choice._views import Batch, unit_payoffs
+from gamelearn.choice._views import Batch
 from gamelearn.games import swap_players
+from gamelearn.games._transform import unit_payoffs
 from gamelearn.heuristics import prescriptions
 from gamelearn.heuristics._logit import identified
 from gamelearn.heuristics._rules import MAX_LEVEL, level_k, mean_equilibrium, share

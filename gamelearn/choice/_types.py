@@ -9,8 +9,9 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.choice._base import ParametricModel
 from gamelearn.choice._standard import mix_with_uniform
-from gamelearn.choice._views import Batch, unit_payoffs
+from gamelearn.choice._views import Batch
 from gamelearn.games import swap_players
+from gamelearn.games._transform import unit_payoffs
 from gamelearn.heuristics._rules import level_k, mean_equilibrium, share
 from gamelearn.solvers import nash_equilibria, pure_nash
 from gamelearn.solvers._minor_tables import has_tables

@@ -89,10 +89,3 @@ def joined(batches: list[Batch]) -> tuple[Array, Array]:
     if len(batches) == 1:
         return batches[0].games, batches[0].counts
     return gather(batches, [b.games for b in batches]), gather(batches, [b.counts for b in batches])
-
-
-def unit_payoffs(games: Array) -> Array:
-    """Rescale each player's payoffs to run from 0 to 1. Constant payoffs become 0."""
-    shifted = games / 2 - games.min(axis=(2, 3), keepdims=True) / 2
-    span = shifted.max(axis=(2, 3), keepdims=True)
-    return shifted / np.where(span > 0, span, 1)

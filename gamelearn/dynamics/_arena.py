@@ -14,6 +14,7 @@ from gamelearn.games._validation import check_game, payoff_array
 INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled", "actual"
 _LEVEL1_PRECISION = 0.0952  # Haruvy and Stahl (2007), Table 1
 _NARROWEST_SPAN = 20
+_SYMMETRY = 2e-6  # of half the payoff range; it allows for the rounding of float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,9 @@ def as_game(game: GamesLike) -> Array:
 
 def is_symmetric(game: Array) -> bool:
     """Say whether one population can play the game."""
-    return game[0].shape == game[1].T.shape and np.allclose(game[0], game[1].T, rtol=1e-9, atol=0)
+    if game[0].shape != game[1].T.shape:
+        return False
+    return np.allclose(game[0], game[1].T, rtol=0, atol=_SYMMETRY * np.ptp(game / 2))
 
 
 def make_arena(game: Array, n_populations: int, payoff_range: Any) -> Arena:

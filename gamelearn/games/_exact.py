@@ -1,45 +1,34 @@
 """The exact value that a payoff stands for."""
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
 
 from gamelearn._utils.typing import Array
+from gamelearn.games._rounding import DOUBLE, grid_steps, is_typed, settle, tolerances
 
-# A double holds 16 digits. One in 10,000 matches a number of 12 digits by accident.
-_DIGITS = 12
-
-
-@lru_cache(maxsize=1 << 16)
-def _as_typed(value: float) -> Fraction | None:
-    """Return the short decimal or simple ratio that rounds to ``value``, if there is one."""
-    if value.is_integer() and abs(value) < 2**53:
-        return Fraction(int(value))
-    decimal = f"{value:.{_DIGITS}g}"
-    if float(decimal) == value:
-        return Fraction(decimal)
-    largest = math.isqrt(int(10**_DIGITS / Fraction(abs(value))))
-    ratio = Fraction(value).limit_denominator(max(largest, 1))
-    return ratio if float(ratio) == value else None
+_ACCIDENTS = 1e-3  # about the share of all floats that would pass for a simple ratio
+_ROUND_DIGITS = 8  # as few floats come within rounding of a decimal this short
 
 
 def to_fractions(matrix: Array) -> Array:
-    """Return one player's payoffs as fractions.
-
-    People who write 0.1 or 1/3 mean a tenth and a third, and the ties in their games depend
-    on it. So floats are read that way when all of them allow it, and otherwise at face value.
-    """
-    values = matrix.ravel().tolist()
-    exact = []
-    for value in values:
-        typed = _as_typed(value) if isinstance(value, float) else _rational(value)
-        if typed is None:
-            exact = [_rational(value) for value in values]
-            break
-        exact.append(typed)
-    return np.array(exact, dtype=object).reshape(matrix.shape)
+    """Return one player's payoffs as fractions. Integers and fractions stay as they are."""
+    given = matrix.ravel().tolist()
+    exact = given
+    if floats := [value for value in given if isinstance(value, float | np.floating)]:
+        dtype = matrix.dtype if matrix.dtype.kind == "f" else np.array(floats).dtype
+        doubles = settle(matrix.astype(dtype)).ravel()
+        distinct = np.unique(doubles)
+        meaning = dict(zip(distinct.tolist(), _meanings(distinct)))
+        exact = [
+            meaning[double] if isinstance(value, float | np.floating) else value
+            for value, double in zip(given, doubles.tolist())
+        ]
+    fractions = [Fraction(v.item() if isinstance(v, np.generic) else v) for v in exact]
+    return np.array(fractions, dtype=object).reshape(matrix.shape)
 
 
 def to_integers(matrix: Array) -> Array:
@@ -51,5 +40,77 @@ def to_integers(matrix: Array) -> Array:
     return shifted.reshape(matrix.shape) // (math.gcd(*shifted) or 1)
 
 
-def _rational(value: float | Fraction | np.generic) -> Fraction:
-    return Fraction(value.item() if isinstance(value, np.generic) else value)  # type: ignore[arg-type]
+def _meanings(distinct: Array) -> list[Fraction]:
+    """Read sorted doubles in the first way that suits them all.
+
+    People who write 0.1 or 1/3 mean a tenth and a third, and those who compute payoffs on a grid
+    mean its even steps. Ties between mixtures depend on it.
+    """
+    values = distinct.tolist()
+    if typed := _all(map(_as_typed, values)):
+        return typed
+    tolerance = float(tolerances(distinct[None])[0, 0])
+    if places := _places_in_range(distinct, tolerance):
+        return _in_units(places, values, tolerance)
+    return _all(_as_round(value, tolerance) for value in values) or [*map(Fraction, values)]
+
+
+def _all(readings: Iterable[Fraction | None]) -> list[Fraction] | None:
+    """Collect readings, and give up at the first that fails."""
+    found = []
+    for reading in readings:
+        if reading is None:
+            return None
+        found.append(reading)
+    return found
+
+
+@lru_cache(maxsize=1 << 16)
+def _as_typed(value: float) -> Fraction | None:
+    """Return the short decimal or simple ratio that rounds to ``value``, if there is one."""
+    if value.is_integer() and abs(value) < DOUBLE.max_whole:
+        return Fraction(int(value))
+    if is_typed(value):
+        return Fraction(f"{value:.{DOUBLE.digits}g}")
+    largest = math.isqrt(int(10**DOUBLE.digits / Fraction(abs(value))))
+    ratio = Fraction(value).limit_denominator(max(largest, 1))
+    return ratio if float(ratio) == value and abs(value) < DOUBLE.max_whole else None
+
+
+def _as_ratio(value: Fraction, tolerance: Fraction) -> Fraction | None:
+    """Return the simple ratio within ``tolerance`` of a value, if there is one."""
+    largest = math.isqrt(int(Fraction(_ACCIDENTS) / tolerance)) if tolerance else 0
+    ratio = value.limit_denominator(largest) if largest else Fraction(0)
+    return ratio if abs(ratio - value) <= tolerance else None
+
+
+def _as_round(value: float, tolerance: float) -> Fraction | None:
+    """Return the simple ratio or short decimal within ``tolerance`` of a value, if there is one."""
+    if (ratio := _as_ratio(Fraction(value), Fraction(tolerance))) is not None:
+        return ratio
+    decimal = f"{value:.{_ROUND_DIGITS}g}"
+    return Fraction(decimal) if abs(float(decimal) - value) <= tolerance else None
+
+
+def _places_in_range(distinct: Array, tolerance: float) -> list[Fraction] | None:
+    """Return each payoff's place from the lowest, 0, to the highest, 1, if all are simple."""
+    if len(distinct) == 1:
+        return None
+    (steps,), (is_on_grid,) = grid_steps(distinct[None])
+    if is_on_grid:
+        return [Fraction(int(step), int(steps[-1])) for step in steps]
+    low = Fraction(distinct[0])
+    span = Fraction(distinct[-1]) - low
+    return _all(
+        _as_ratio((Fraction(value) - low) / span, Fraction(tolerance) / span) for value in distinct
+    )
+
+
+def _in_units(places: list[Fraction], values: list[float], tolerance: float) -> list[Fraction]:
+    """Stretch places over the payoffs, through those nearest to and farthest from zero."""
+    by_size = np.argsort(np.abs(values), kind="stable")
+    near, far = by_size[0], by_size[-1]
+    anchors = 0.0 if abs(values[near]) <= tolerance else values[near], values[far]
+    origin, end = _all(_as_round(value, tolerance) for value in anchors) or map(Fraction, anchors)
+    span = (end - origin) / (places[far] - places[near])
+    return [origin + span * (place - places[near]) for place in places]

@@ -9,7 +9,9 @@ import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_fractions
-from gamelearn.games._validation import check_game, payoff_array
+from gamelearn.games._validation import check_game, exact_payoffs
+
+LONGEST_RATIO, _LONGEST_DECIMAL = 11, 17  # characters
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -30,7 +32,7 @@ class Game:
     payoffs : ndarray of shape (2, n_rows, n_cols)
         The payoffs as floats.
     fractions : ndarray of Fraction of shape (2, n_rows, n_cols)
-        The exact payoffs, which the exact solvers use.
+        The exact payoffs, which the exact solvers use; see :ref:`rounding`.
 
     Examples
     --------
@@ -59,8 +61,9 @@ class Game:
         title: str = "",
         description: str = "",
     ) -> None:
-        floats = check_game(payoffs).copy()
-        fractions = np.stack([to_fractions(m) for m in payoff_array(payoffs).reshape(floats.shape)])
+        (exact,) = exact_payoffs(payoffs, check_game(payoffs)[None])
+        fractions = np.stack([to_fractions(matrix) for matrix in exact])
+        floats = fractions.astype(np.float64)
         floats.flags.writeable = fractions.flags.writeable = False
         vars(self).update(
             payoffs=floats,
@@ -88,7 +91,7 @@ class Game:
         import pandas as pd
 
         cells = [
-            [f"{format_number(a)}, {format_number(b)}" for a, b in zip(*rows)]
+            [f"{readable(a)}, {readable(b)}" for a, b in zip(*rows)]
             for rows in zip(*self.fractions)
         ]
         return pd.DataFrame(cells, index=self.row_labels, columns=self.col_labels)
@@ -99,6 +102,13 @@ def format_number(number: Fraction) -> str:
     decimal = repr(float(number))
     is_short = number.denominator > 1 and "e" not in decimal and Fraction(decimal) == number
     return decimal if is_short else str(number)
+
+
+def readable(number: Fraction) -> str:
+    """Write a number exactly where that is easy to read, and otherwise to six digits."""
+    text = format_number(number)
+    longest = LONGEST_RATIO if "/" in text else _LONGEST_DECIMAL
+    return text if len(text.lstrip("-")) <= longest else f"{float(number):#.6g}".rstrip(".")
 
 
 def _labels(labels: Sequence[str] | None, count: int, name: str) -> tuple[str, ...]:

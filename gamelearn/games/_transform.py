@@ -71,3 +71,10 @@ def make_symmetric(matrix: GamesLike) -> Array:
     if matrix.ndim not in (2, 3) or matrix.shape[-1] != matrix.shape[-2]:
         raise ValueError(f"A symmetric game needs a square matrix; got shape {matrix.shape}.")
     return np.stack([matrix, matrix.swapaxes(-1, -2)], axis=-3)
+
+
+def unit_payoffs(games: Array) -> Array:
+    """Rescale each player's payoffs to run from 0 to 1. Constant payoffs become 0."""
+    shifted = games / 2 - games.min(axis=(2, 3), keepdims=True) / 2
+    span = shifted.max(axis=(2, 3), keepdims=True)
+    return shifted / np.where(span > 0, span, 1)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games._exact import to_fractions
+from gamelearn.games._rounding import DOUBLE, settle
 
 _SHAPES = "(n_games, 2, n_rows, n_cols), or (2, n_rows, n_cols) for one game"
 
@@ -44,11 +46,30 @@ def payoff_array(games: GamesLike) -> Array:
         ) from None
     if array.dtype.kind not in "biufO":
         raise ValueError(f"Payoffs must be real numbers; got values of type {array.dtype}.")
+    if isinstance(payoffs, list | tuple) and any(
+        getattr(part, "dtype", array.dtype) != array.dtype for part in payoffs
+    ):
+        return np.asarray([_ready_to_stack(np.asarray(part)) for part in payoffs])
     return array
 
 
-def as_batch(games: GamesLike, *, flat: bool = False) -> tuple[Array, bool]:
-    """Return :func:`check_games` of the input, and whether that was one game with no batch axis."""
+def _ready_to_stack(part: Array) -> Array:
+    """Keep what a game's or a player's own number type says, when it joins others."""
+    if part.ndim < 2 or part.size == 0 or part.dtype == object:
+        return part
+    if part.dtype.kind == "f":
+        return settle(part) if np.isfinite(part).all() else part
+    return part.astype(object) if np.abs(part.astype(float)).max() >= DOUBLE.max_whole else part
+
+
+def as_batch(
+    games: GamesLike, *, flat: bool = False, settle_doubles: bool = True
+) -> tuple[Array, bool]:
+    """Return :func:`check_games` of the input, and whether that was one game with no batch axis.
+
+    A solver that finds close calls by itself, and settles only those, saves time without
+    ``settle_doubles``.
+    """
     array = payoff_array(games)
     shape = array.shape
     if array.size == 0:
@@ -65,8 +86,10 @@ def as_batch(games: GamesLike, *, flat: bool = False) -> tuple[Array, bool]:
     if array.ndim not in (3, 4) or array.shape[-3] != 2:
         raise ValueError(f"Two-player games have shape {_SHAPES}; got shape {shape}.")
     is_single = array.ndim == 3
+    if is_single:
+        array = array[None]
     try:
-        batch = (array[None] if is_single else array).astype(np.float64, copy=False)
+        batch = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"Payoffs must be real numbers within a float's range: {error}") from None
     if not np.isfinite(batch).all():
@@ -76,20 +99,40 @@ def as_batch(games: GamesLike, *, flat: bool = False) -> tuple[Array, bool]:
             f"Payoffs must be finite; the payoff of game {game}, player {player}, "
             f"row {row}, column {col} is {value}."
         )
+    if array.dtype.kind == "f" and (settle_doubles or array.dtype != np.float64):
+        batch = settle(array)
+    elif _holds_floats(array):
+        batch = exact_payoffs(array, batch).astype(np.float64)
     return batch, is_single
+
+
+def exact_payoffs(games: GamesLike, batch: Array) -> Array:
+    """Return integers and fractions as given, in the shape of ``batch``; for floats, ``batch``."""
+    given = payoff_array(games).reshape(batch.shape)
+    if _holds_floats(given):
+        return np.array([[to_fractions(matrix) for matrix in game] for game in given])
+    return batch if given.dtype.kind == "f" else given
+
+
+def _holds_floats(array: Array) -> bool:
+    """Say whether an array of objects has floats among them."""
+    return array.dtype == object and any(isinstance(v, float | np.floating) for v in array.flat)
 
 
 def comparable(games: GamesLike, batch: Array) -> Array:
     """Return ``batch``, or the exact payoffs in its shape if floats merge some that differ."""
-    exact = payoff_array(games)
-    may_merge = exact.dtype == object or (exact.dtype.kind in "iu" and np.abs(batch).max() >= 2**53)
-    if may_merge and len(set(exact.flat)) > len(set(batch.flat)):
-        return exact.reshape(batch.shape).astype(object)
-    return batch
+    exact = exact_payoffs(games, batch)
+    is_huge = exact.dtype.kind in "iu" and np.abs(batch).max() >= DOUBLE.max_whole
+    if not (exact.dtype == object or is_huge):
+        return batch
+    are_merged = len(set(exact.flat)) > len(set(batch.flat)) or settle(batch) is not batch
+    return exact.astype(object) if are_merged else batch
 
 
 def check_games(games: GamesLike, *, flat: bool = False) -> Array:
     """Validate games and return them as a batch of floats.
+
+    Payoffs that differ only by the rounding of their float type become equal; see :ref:`rounding`.
 
     Parameters
     ----------

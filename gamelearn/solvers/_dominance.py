@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch, comparable, payoff_array
+from gamelearn.games._validation import as_batch, comparable, exact_payoffs
 from gamelearn.solvers._mixed_dominance import dominated_by_mixture
 
 
@@ -74,7 +74,7 @@ def dominated_actions(games: GamesLike, *, weak: bool = False, mixed: bool = Fal
     (array([False, False, False]), array([False, False,  True]))
     """
     batch, is_single = as_batch(games)
-    exact = payoff_array(games).reshape(batch.shape)
+    exact = exact_payoffs(games, batch)
     rows, cols = np.ones_like(batch[:, 0, :, 0], bool), np.ones_like(batch[:, 0, 0], bool)
     dominated = _dominated(batch[:, 0], exact[:, 0], rows, cols, weak, mixed)
     return dominated[0] if is_single else dominated
@@ -103,7 +103,7 @@ def iterated_dominance(games: GamesLike, *, weak: bool = False, mixed: bool = Fa
     (array([ True, False]), array([ True, False]), 2)
     """
     batch, is_single = as_batch(games)
-    exact = payoff_array(games).reshape(batch.shape)
+    exact = exact_payoffs(games, batch)
     rows, cols = np.ones_like(batch[:, 0, :, 0], bool), np.ones_like(batch[:, 0, 0], bool)
     n_rounds = np.zeros(len(batch), dtype=int)
     live = np.arange(len(batch))

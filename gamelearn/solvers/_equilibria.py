@@ -8,7 +8,8 @@ from joblib import Parallel, delayed
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_integers
-from gamelearn.games._validation import as_batch, payoff_array
+from gamelearn.games._rounding import settle, whole_steps
+from gamelearn.games._validation import as_batch, exact_payoffs
 from gamelearn.solvers import _minor_kernel
 from gamelearn.solvers._minor_kernel import DEGENERATE, GENERIC, UNSURE
 from gamelearn.solvers._minor_tables import has_tables, make_tables
@@ -85,7 +86,7 @@ def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibri
     """Find every extreme Nash equilibrium of each game, once each.
 
     Floating point is used where its answer is certain, and exact arithmetic elsewhere. Floats
-    such as ``0.1`` or ``1 / 3`` stand for the decimal or ratio that was typed.
+    stand for the decimals, ratios or grid that they were rounded from; see :ref:`rounding`.
 
     Parameters
     ----------
@@ -112,14 +113,14 @@ def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibri
     1     0     0     1     0     1       False
     2     0   2/3   1/3   2/3   1/3       False
     """
-    batch, _ = as_batch(games)
+    batch, _ = as_batch(games, settle_doubles=False)
     n_games, _, n_rows, n_cols = batch.shape
     if not is_enumerable(n_rows, n_cols):
         raise ValueError(
             f"A {n_rows}x{n_cols} game is too large to list all equilibria (the limit is 15x15, "
             "8x27 or 3x165). Use lemke_howson, which finds one."
         )
-    payoffs = payoff_array(games).reshape(batch.shape).copy()
+    payoffs = exact_payoffs(games, batch).copy()
     step = 1
     if has_tables(n_rows, n_cols):
         n_conditions = make_tables(n_rows, n_cols)[0].condition.size
@@ -136,7 +137,7 @@ def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibri
 def _solve_part(
     payoffs: Array, start: int
 ) -> tuple[Array, Array, Array, Array, dict[int, list[Profile]]]:
-    """Try floats as they are, then floats rescaled to exact integers, then exact pivoting."""
+    """Try floats as they are, then rescaled to integers, in bulk or singly, then exact pivoting."""
     n_games, _, n_rows, n_cols = payoffs.shape
     status = np.full(n_games, UNSURE)
     lines = [np.empty((0, 1 + n_rows + n_cols))]
@@ -151,6 +152,11 @@ def _solve_part(
 
     if payoffs.dtype != object:
         solve_in_floats(np.arange(n_games), np.ascontiguousarray(payoffs, dtype=np.float64))
+    if payoffs.dtype.kind == "f" and (unsure := np.flatnonzero(status == UNSURE)).size:
+        steps, is_whole = whole_steps(settle(payoffs[unsure]).reshape(-1, n_rows * n_cols))
+        are_both_whole = is_whole.reshape(-1, 2).all(axis=1)
+        rescaled = steps.reshape(-1, 2, n_rows, n_cols)[are_both_whole]
+        solve_in_floats(unsure[are_both_whole], rescaled.astype(np.float64))
     integers = {
         game: _integers(payoffs[game]) for game in np.flatnonzero(status == UNSURE).tolist()
     }
@@ -177,4 +183,4 @@ def _integers(game: Array) -> Array:
 def _as_floats(integers: Array) -> Array:
     """Keep small integers. Put large ones in [1/4, 1/2], where they cannot pass for exact."""
     largest = integers.max()
-    return (integers if largest < 2**52 else (integers + largest) / (4 * largest)).astype(float)
+    return (integers if largest < 2**50 else (integers + largest) / (4 * largest)).astype(float)

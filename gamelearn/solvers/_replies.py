@@ -51,9 +51,8 @@ def pure_nash(games: GamesLike, *, tol: float = 0.0, strict: bool = False) -> Ar
     """
     batch, is_single = as_batch(games)
     check_real(tol, "tol", 0, 1)
-    batch = np.asfortranarray(
-        comparable(games, batch)
-    )  # numpy is quick when the long axis is innermost
+    # numpy is quick when the long axis is innermost.
+    batch = np.asfortranarray(comparable(games, batch))
     stays = []
     for player in (0, 1):
         payoffs = batch[:, player]

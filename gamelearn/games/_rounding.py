@@ -1,0 +1,214 @@
+"""Telling the rounding of floats from real differences between payoffs.
+
+Functions here take ``values`` with a line for each player's matrix. ``docs/theory.rst`` states
+the rules for users.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.compile import kernel
+from gamelearn._utils.typing import Array
+
+
+class FloatType(NamedTuple):
+    """How far the payoffs of one float type can be trusted."""
+
+    dtype: type[np.floating]
+    rounding: float  # what a short calculation may lose, as a share of the largest payoff
+    last_bits: float  # what it may lose in the last few operations alone
+    digits: int  # a decimal of at most so many digits was typed, and not calculated
+    max_whole: float  # so was a whole number below this
+
+
+# A double's allowance also covers the 15 digits that R and Excel print.
+DOUBLE = FloatType(np.float64, 64 * 2.0**-52, 3 * 2.0**-52, 12, 2.0**50)
+_NARROW = {
+    4: FloatType(np.float32, 8 * 2.0**-23, 3 * 2.0**-23, 5, 2.0**21),
+    2: FloatType(np.float16, 2 * 2.0**-10, 2.0**-10, 2, 2.0**11),
+}
+
+_NEGLIGIBLE = 1e-3  # as a share of the payoff range
+_SURELY_REAL = 0.01  # beside one huge penalty, payoffs of this size are no residue of rounding
+_MAX_STEPS = 1_000_000  # of a grid, from the lowest payoff to the highest
+_MAX_PARTS = 32  # steps in the smallest gap between two payoffs
+_CLEAR_STEP = 20  # tolerances in a step; on a finer grid, any payoffs would fit
+_VALUES_PER_PASS = 100_000  # these stay in the processor's cache
+
+
+def settle(payoffs: Array) -> Array:
+    """Return finite floats as doubles, in which payoffs that differ only by rounding are equal.
+
+    The last two axes hold one player's matrix. Doubles that need no change are not copied.
+    """
+    kind = _NARROW.get(payoffs.dtype.itemsize, DOUBLE)
+    doubles = payoffs.astype(np.float64, copy=False)
+    values = doubles.reshape(-1, payoffs.shape[-2] * payoffs.shape[-1])
+    settled, step = values, max(1, _VALUES_PER_PASS // values.shape[1])
+    for start in range(0, len(values), step):
+        given = values[start : start + step]
+        part = _with_ties(given, kind)
+        if kind is not DOUBLE:
+            part = _widened(part, kind)
+        if part is not given:
+            if settled is values:
+                settled = values.copy()
+            settled[start : start + step] = part
+    return doubles if settled is values else settled.reshape(payoffs.shape)
+
+
+def tolerances(values: Array, kind: FloatType = DOUBLE) -> Array:
+    """Return how far rounding may have moved each matrix's payoffs, with shape (n_matrices, 1).
+
+    Where payoffs hardly vary, small differences are all there is, and only the last bits count.
+    """
+    scale = _scale(values, kind)
+    with np.errstate(over="ignore"):
+        negligible = _NEGLIGIBLE * np.ptp(values, axis=1, keepdims=True)
+    return np.clip(negligible, kind.last_bits * scale, kind.rounding * scale)
+
+
+def _scale(values: Array, kind: FloatType) -> Array:
+    """Return each largest payoff, passing over one that dwarfs all others, such as -1e18."""
+    sizes = np.abs(values)
+    scale = sizes.max(axis=1, keepdims=True)
+    while True:
+        rest = sizes.max(
+            axis=1, keepdims=True, where=sizes < scale * (1 - kind.rounding), initial=0
+        )
+        is_real = rest > np.minimum(kind.rounding * scale, _SURELY_REAL)
+        is_penalty = is_real & (rest < np.sqrt(kind.rounding) * scale)
+        if not is_penalty.any():
+            return scale
+        scale = np.where(is_penalty, rest, scale)
+
+
+def is_typed(value: float, kind: FloatType = DOUBLE) -> bool:
+    """Say whether a float is a whole number or a short decimal."""
+    if value.is_integer() and abs(value) < kind.max_whole:
+        return True
+    return float(kind.dtype(f"{value:.{kind.digits}g}")) == value
+
+
+def decimal_steps(values: Array, kind: FloatType = DOUBLE) -> tuple[Array, Array, Array]:
+    """Write short decimals as ``steps / power``. Return both, and the matrices that allow it."""
+    largest = np.abs(values).max(axis=1, keepdims=True)
+    n_whole_digits = np.floor(np.log10(np.where(largest > 0, largest, 1))) + 1
+    power = 10.0 ** np.clip(kind.digits - n_whole_digits, 0, 22)  # higher powers are inexact
+    steps = np.rint(values * power)
+    is_exact = ((steps / power).astype(kind.dtype) == values) & (largest < kind.max_whole)
+    return steps, power, is_exact.all(axis=1)
+
+
+def grid_steps(values: Array, kind: FloatType = DOUBLE) -> tuple[Array, Array]:
+    """Count the equal steps from the lowest payoff to each, in matrices that lie on such a grid.
+
+    Return the counts, and which matrices those are. The others' counts are zero.
+    """
+    ordered = np.sort(values, axis=1)
+    step = _grid_step(ordered, tolerances(values, kind).ravel())
+    is_on_grid = step > 0
+    steps = np.zeros(values.shape)
+    above_lowest = values[is_on_grid] - ordered[is_on_grid, :1]
+    steps[is_on_grid] = np.rint(above_lowest / step[is_on_grid, None])
+    return steps, is_on_grid
+
+
+def whole_steps(values: Array) -> tuple[Array, Array]:
+    """Rescale doubles to small integers from 0 up, where they are decimals or lie on a grid.
+
+    Return the integers, and the matrices for which that was possible.
+    """
+    steps, _, is_whole = decimal_steps(values)
+    if not is_whole.all():
+        steps[~is_whole], is_whole[~is_whole] = grid_steps(values[~is_whole])
+    integers = (steps - steps.min(axis=1, keepdims=True)).astype(np.int64)
+    return integers // np.gcd.reduce(integers, axis=1, keepdims=True).clip(min=1), is_whole
+
+
+def _with_ties(values: Array, kind: FloatType) -> Array:
+    """Merge payoffs that differ by rounding, except in a matrix that was typed throughout."""
+    ordered = np.asfortranarray(np.sort(values, axis=1))  # numpy is slow along a short last axis
+    largest = np.maximum(-ordered[:, :1], ordered[:, -1:])
+    with np.errstate(over="ignore"):
+        gaps = np.diff(ordered, axis=1)
+    has_near_tie = ((gaps > 0) & (gaps <= kind.rounding * largest)).any(axis=1)
+    computed = [
+        matrix
+        for matrix in np.flatnonzero(has_near_tie)
+        if not all(is_typed(value, kind) for value in values[matrix].tolist())
+    ]
+    if not computed:
+        return values
+    merged = values.copy()
+    merged[computed] = _merged(values[computed], kind)
+    return merged
+
+
+def _merged(values: Array, kind: FloatType) -> Array:
+    """Give each cluster of close payoffs its value nearest zero. A long chain is no cluster."""
+    order = np.argsort(values, axis=1)
+    ordered = np.take_along_axis(values, order, axis=1)
+    tolerance = np.maximum(tolerances(values, kind), kind.last_bits * np.abs(ordered))
+    with np.errstate(over="ignore"):
+        opens_cluster = np.diff(ordered, axis=1, prepend=-np.inf) > tolerance
+    closes_cluster = np.roll(opens_cluster, -1, axis=1)
+    low, high = ordered[opens_cluster], ordered[closes_cluster]
+    is_tight = high - low <= 2 * tolerance[opens_cluster]
+    cluster = opens_cluster.cumsum().reshape(values.shape) - 1
+    common = np.clip(0, low, high)
+    merged = np.empty_like(values)
+    np.put_along_axis(merged, order, np.where(is_tight[cluster], common[cluster], ordered), axis=1)
+    return merged
+
+
+def _widened(values: Array, kind: FloatType) -> Array:
+    """Restore narrow decimals and grids to a double's digits, so that their sums tie as well."""
+    digits, power, is_decimal = decimal_steps(values, kind)
+    widened = np.where(is_decimal[:, None], digits / power, values)
+
+    steps, is_on_grid = grid_steps(values, kind)
+    chosen = is_on_grid & ~is_decimal
+    given, steps = values[chosen], steps[chosen]
+    step = np.ptp(given, axis=1, keepdims=True) / steps.max(axis=1, keepdims=True)
+    nearest_zero = np.abs(given).argmin(axis=1, keepdims=True)
+    origin = np.take_along_axis(given, nearest_zero, axis=1)
+    origin[np.abs(origin) <= tolerances(given, kind)] = 0
+    widened[chosen] = origin + step * (steps - np.take_along_axis(steps, nearest_zero, axis=1))
+    return widened
+
+
+@kernel
+def _grid_step(ordered: Array, tolerance: Array) -> Array:
+    """Return the widest step that each line of sorted payoffs fits, or 0."""
+    steps = np.zeros(len(ordered))
+    for matrix in range(len(ordered)):
+        line = ordered[matrix]
+        span, smallest_gap = line[-1] - line[0], np.inf
+        for i in range(1, len(line)):
+            if line[i] > line[i - 1]:
+                smallest_gap = min(smallest_gap, line[i] - line[i - 1])
+        if not 0 < span < np.inf:
+            continue
+        for n_parts in range(1, _MAX_PARTS + 1):
+            rough_step = smallest_gap / n_parts
+            if rough_step <= max(_CLEAR_STEP * tolerance[matrix], span / _MAX_STEPS):
+                break
+            # Counted gap by gap, since the rough step's error would add up over the whole span.
+            n_steps = 0.0
+            for i in range(1, len(line)):
+                n_steps += np.rint((line[i] - line[i - 1]) / rough_step)
+            if _fits(line, span / n_steps, tolerance[matrix]):
+                steps[matrix] = span / n_steps
+                break
+    return steps
+
+
+@kernel
+def _fits(line: Array, step: float, tolerance: float) -> bool:
+    for value in line:
+        height = value - line[0]
+        if abs(height - step * np.rint(height / step)) > tolerance:
+            return False
+    return True
