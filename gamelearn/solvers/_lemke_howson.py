@@ -6,13 +6,16 @@ from gamelearn._utils.checks import check_integer
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_integers
-from gamelearn.games._validation import as_batch, payoff_array
+from gamelearn.games._validation import as_batch, comparable, exact_payoffs
+from gamelearn.solvers._qre_limit import limit_equilibrium
+from gamelearn.solvers._replies import pure_nash
 from gamelearn.solvers._tableau import Tableau, to_strategy
 from gamelearn.solvers._vertices import Profile
 
 # A comparison closer than this, on payoffs scaled to [1, 2], is left to exact arithmetic.
 _CLOSE = 1e-9
-_LARGE = 40 * 40
+_LARGE = 20 * 20  # beyond so many cells, exact pivoting takes seconds
+_LAST_QUICK_TRY = 2  # if this attempt at a large game fails too, other means are tried
 _CELLS_PER_CALL = 20_000_000
 _RUNNING, _SOLVED, _UNSURE, _TOO_LONG = range(4)
 
@@ -23,12 +26,13 @@ def lemke_howson(
     """Find one Nash equilibrium of each game (Lemke and Howson, 1964).
 
     The path is followed in floating point. A game whose path meets a tie or a close call is
-    solved again in exact arithmetic with the lexicographic rule, which cannot cycle. Beyond 40x40,
+    solved again in exact arithmetic with the lexicographic rule, which cannot cycle. Beyond 20x20,
     ties are first broken by a slight perturbation, and the answer is checked against the payoffs.
 
     Paths can be exponentially long, as they are from most labels of a traveller's dilemma. One
     that outlasts several hundred pivots, and more in a large game, is dropped for the paths from
-    labels 0, 1, 2 and so on.
+    labels 0, 1, 2 and so on. Beyond 20x20, a pure equilibrium and then the limit of
+    :func:`logit_qre` are tried as well.
 
     Parameters
     ----------
@@ -51,8 +55,10 @@ def lemke_howson(
     batch, is_single = as_batch(games)
     label = check_integer(label, "label", 0, sum(batch.shape[2:]) - 1)
     n_games, _, n_rows, n_cols = batch.shape
-    n_labels, exact = n_rows + n_cols, payoff_array(games).reshape(batch.shape)
+    n_labels = n_rows + n_cols
+    exact = exact_payoffs(games, batch)
     row, col = (np.empty((n_games, n), object if fractions else float) for n in (n_rows, n_cols))
+    avoids_exact = n_rows * n_cols > _LARGE and not fractions
     left, attempt = np.arange(n_games), 0
     while left.size:
         start = (attempt - 1) % n_labels if attempt else label
@@ -60,11 +66,28 @@ def lemke_howson(
         status = np.full(len(left), _UNSURE)
         if not fractions:
             row[left], col[left], status = _follow(batch[left], start, patience)
-        for place in np.flatnonzero(status == _UNSURE):
-            if found := _follow_exactly(exact[left[place]], start, patience * (3 * n_labels + 200)):
-                (row[left[place]], col[left[place]]), status[place] = found, _SOLVED
-        left, attempt = left[status != _SOLVED], attempt + 1
+        for place in np.flatnonzero(status != _SOLVED):
+            game = left[place]
+            found: Profile | tuple[Array, Array] | None = None
+            if avoids_exact and attempt == _LAST_QUICK_TRY:
+                found = _by_other_means(batch[game], exact[game])
+            elif status[place] == _UNSURE and not (avoids_exact and attempt <= n_labels):
+                found = _follow_exactly(exact[game], start, patience * (3 * n_labels + 200))
+            if found:
+                row[game], col[game] = found
+                status[place] = _SOLVED
+        left = left[status != _SOLVED]
+        attempt += 1
     return (row[0], col[0]) if is_single else (row, col)
+
+
+def _by_other_means(game: Array, exact: Array) -> tuple[Array, Array] | None:
+    is_nash = pure_nash(exact)
+    if is_nash.any():
+        row, col = np.argwhere(is_nash)[0]
+        return np.eye(is_nash.shape[0])[row], np.eye(is_nash.shape[1])[col]
+    are_floats_faithful = comparable(exact, game[None]).dtype != object
+    return limit_equilibrium(game) if are_floats_faithful else None
 
 
 def _follow_exactly(game: Array, label: int, max_pivots: int) -> Profile | None:
