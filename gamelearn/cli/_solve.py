@@ -1,5 +1,6 @@
 """``gamelearn solve``."""
 
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -28,7 +29,8 @@ def solve(game: str, matrix: str | None, one: bool, as_json: bool) -> None:
     """Print a game, its equilibria as fractions, dominated actions and selected equilibria.
 
     GAME is a Gambit .nfg file, a payoff table (.csv or .xlsx), or a name such as stag_hunt.
-    Beyond 40x40, probabilities are decimals and dominance by mixtures is not checked.
+    A long fraction is printed as a decimal of six digits; --json gives it exactly. Beyond 40x40,
+    probabilities are decimals and dominance by mixtures is not checked.
 
     \b
     Example:
@@ -86,10 +88,20 @@ def _solved(game: "Game", one: bool) -> dict[str, Any]:
     }
 
 
+def _number(value: Fraction | float) -> str:
+    from gamelearn.games._game import LONGEST_RATIO, readable
+
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return str(value) if len(str(value)) <= LONGEST_RATIO else readable(value)
+
+
 def _paragraphs(game: "Game", result: dict[str, Any]) -> list[str]:
     def mixture(strategy: Any, labels: tuple[str, ...]) -> str:
         played = [(share, label) for share, label in zip(strategy, labels) if share]
-        return " + ".join(label if share == 1 else f"{share} {label}" for share, label in played)
+        return " + ".join(
+            label if share == 1 else f"{_number(share)} {label}" for share, label in played
+        )
 
     def is_numbered(labels: tuple[str, ...]) -> bool:
         return any(not label or label[0].isdigit() for label in labels)
@@ -101,7 +113,7 @@ def _paragraphs(game: "Game", result: dict[str, Any]) -> list[str]:
     first, second = game.players
     equilibria = [
         f"  {first}: {mixture(found['row'], rows)};  {second}: {mixture(found['col'], cols)};  "
-        f"payoffs {found['payoffs'][0]}, {found['payoffs'][1]}"
+        f"payoffs {', '.join(map(_number, found['payoffs']))}"
         for found in result["equilibria"]
     ]
     heading = {

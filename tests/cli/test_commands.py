@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -122,3 +123,12 @@ def test_forecast_of_an_asymmetric_game_in_other_units(run, tmp_path):
     chances = table.groupby(["player", "region"])["probability"].mean()
     assert chances["row", "central"] == 0
     assert chances["row", "Opera"] == pytest.approx(chances["col", "Football"], abs=0.05)
+
+
+def test_solve_prints_decimals_for_long_fractions_and_keeps_them_in_json(run, tmp_path):
+    game = Game(np.random.default_rng(0).random((2, 3, 3)) + np.eye(3))
+    write_nfg(game, path := tmp_path / "g.nfg")
+    assert max(map(len, run("solve", path).split())) < 16
+    mixed = json.loads(run("solve", path, "--json"))["equilibria"][-1]["row"]
+    assert sum(map(Fraction, mixed)) == 1
+    assert f"{float(Fraction(mixed[0])):#.6g} [1]" in run("solve", path)
