@@ -16,6 +16,7 @@ from gamelearn.heuristics._rules import level_k, mean_equilibrium, share
 from gamelearn.solvers import nash_equilibria, pure_nash
 from gamelearn.solvers._minor_tables import has_tables
 from gamelearn.solvers._replies import action_values
+from gamelearn.solvers._symmetry import action_classes, class_means, is_mirrored
 
 # Table 1 of Haruvy and Stahl (2000): each type's share and precision. Level 0 has the rest.
 _TYPES = {
@@ -68,7 +69,7 @@ class HaruvyStahl(ParametricModel):
     def prepare(self, games: Array) -> _Evidence:
         """Return the payoffs that each type expects."""
         scaled = 100 * unit_payoffs(games)
-        own, equilibrium = scaled[:, 0], _opponents_equilibrium(games, scaled)
+        own, equilibrium = scaled[:, 0], _opponents_equilibrium(games)
         values = {
             "level1": own.mean(axis=2),
             "level2": action_values(own, level_k(swap_players(games), 1)[1]),
@@ -102,22 +103,24 @@ class HaruvyStahl(ParametricModel):
         return bool(self.refit)
 
 
-def _opponents_equilibrium(games: Array, scaled: Array) -> Array:
+def _opponents_equilibrium(games: Array) -> Array:
     """Return the mean of the pure equilibrium actions, or else of the mixed equilibria.
 
-    In a symmetric game, only symmetric equilibria count.
+    In a game that is symmetric under some order of its columns, only symmetric equilibria count.
     """
+    n_rows, classes = games.shape[2], action_classes(games)
+    is_symmetric = is_mirrored(classes, n_rows)
+    is_diagonal = classes[:, :n_rows, None] == classes[:, None, n_rows:]
     is_nash = pure_nash(games)
-    is_symmetric: Array = np.zeros(len(games), dtype=bool)
-    if games.shape[2] == games.shape[3]:
-        is_symmetric[:] = np.isclose(scaled[:, 0], scaled[:, 1].mT).all(axis=(1, 2))
-        is_nash[is_symmetric] &= np.eye(games.shape[2], dtype=bool)
+    is_nash[is_symmetric] &= is_diagonal[is_symmetric]
     weights = is_nash.any(axis=1).astype(float)
     mixed = np.flatnonzero(~weights.any(axis=1) & is_symmetric)
     if mixed.size and has_tables(*games.shape[2:]):
         found = nash_equilibria(games[mixed])
-        mirrored = np.isclose(found.row, found.col).all(axis=1)
-        np.add.at(weights, mixed[found.game[mirrored]], found.col[mirrored])
+        game = mixed[found.game]
+        lead_of_rows = action_values(class_means(classes[game]), np.hstack([found.row, -found.col]))
+        is_alike = np.isclose(lead_of_rows, 0, atol=1e-5).all(axis=1)
+        np.add.at(weights, game[is_alike], found.col[is_alike])
     if (rest := ~weights.any(axis=1)).any():
         weights[rest] = mean_equilibrium(games[rest])[1]
     return share(weights)

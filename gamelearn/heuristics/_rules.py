@@ -15,6 +15,7 @@ from gamelearn.solvers import (
 )
 from gamelearn.solvers._minor_tables import has_tables
 from gamelearn.solvers._replies import action_values, is_best, rounding_slack
+from gamelearn.solvers._symmetry import action_classes
 
 MAX_LEVEL = 100
 
@@ -42,7 +43,7 @@ def prescriptions(
     max_level : int, default=4
     equilibrium : bool, default=False
         Whether to include ``equilibrium``. Beyond 11x11 it is the mean of the pure equilibria
-        or, without any, Lemke and Howson's.
+        or, without any, one mixed equilibrium, which does not depend on the actions' order.
 
     Returns
     -------
@@ -99,8 +100,8 @@ def mean_equilibrium(batch: Array) -> tuple[Array, Array]:
     """Return each player's mean strategy over the extreme equilibria of each game."""
     if not has_tables(*batch.shape[2:]):
         cells = pure_nash(batch).astype(float)
-        if (is_mixed := ~cells.any(axis=(1, 2))).any():
-            cells[is_mixed] = np.einsum("gi,gj->gij", *lemke_howson(batch[is_mixed]))
+        for game in np.flatnonzero(~cells.any(axis=(1, 2))):
+            cells[game] = np.outer(*_unlabelled_equilibrium(batch[game]))
         return share(cells.sum(axis=2)), share(cells.sum(axis=1))
     found = nash_equilibria(batch)
     counts = found.counts
@@ -109,3 +110,11 @@ def mean_equilibrium(batch: Array) -> tuple[Array, Array]:
         for strategies in (found.row, found.col)
     )
     return row, col
+
+
+def _unlabelled_equilibrium(game: Array) -> tuple[Array, Array]:
+    """Solve the game between classes of alike actions, whose order the payoffs alone decide."""
+    classes = np.split(action_classes(game[None])[0], [game.shape[1]])
+    rows, cols = (share(np.unique(side)[:, None] == side) for side in classes)
+    row, col = lemke_howson(rows @ game @ cols.T)
+    return row @ rows, col @ cols

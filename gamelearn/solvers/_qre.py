@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._validation import as_batch
+from gamelearn.solvers._symmetry import class_means, equal_earners, joint_matrix
 
 MAX_PRECISION = 1e6  # times the payoff range
 _TOLERANCE = 1e-11
+_SAME_PAYOFF = 1e-12  # of the payoff range
 _BIFURCATION_STEP, _SMALLEST_STEP = 1e-6, 1e-12
 _MAX_STEPS = 100_000
 _WORK_PER_CALL = 30_000_000
@@ -25,7 +27,7 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
     Each player picks an action with probability proportional to ``exp(precision * payoff)``.
     The principal branch starts from uniform play at precision 0, and is followed through
     its turning points and straight through bifurcations. Where it passes a precision more than
-    once, the first passage is returned.
+    once, the first passage is returned. So a symmetric game has a symmetric answer.
 
     Parameters
     ----------
@@ -65,16 +67,35 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
     for start in range(0, n_games, step):
         part = slice(start, start + step)
         scaled = shifted[part] / np.where(span[part] > 0, span[part], 1)[:, None, None, None]
-        proba[part] = _follow_all(scaled, np.outer(span[part], levels))
+        proba[part] = _follow_unlabelled(scaled, np.outer(span[part], levels))
     proba = proba[0 if is_single else slice(None), place.reshape(wanted.shape)]
     return proba[..., :n_rows], proba[..., n_rows:]
 
 
-def _follow_all(games: Array, targets: Array) -> Array:
-    n_games, _, n_rows, n_cols = games.shape
-    size = n_rows + n_cols
-    payoffs = np.zeros((n_games, size, size))  # times both strategies, gives all expected payoffs
-    payoffs[:, :n_rows, n_rows:], payoffs[:, n_rows:, :n_rows] = games[:, 0], games[:, 1].mT
+def _follow_unlabelled(games: Array, targets: Array) -> Array:
+    """Follow the branches so that the actions' order cannot decide where rounding leads."""
+    n_rows, size = games.shape[2], sum(games.shape[2:])
+    # What an action of the opponent adds to all of a player's payoffs changes no reply.
+    own = games[:, 0] - games[:, 0].mean(axis=1, keepdims=True)
+    other = games[:, 1] - games[:, 1].mean(axis=2, keepdims=True)
+    classes = equal_earners(np.stack([own, other], axis=1), _SAME_PAYOFF)
+
+    order = np.hstack([classes[:, :n_rows].argsort(), n_rows + classes[:, n_rows:].argsort()])
+    game = np.arange(len(games))[:, None, None]
+    payoffs = joint_matrix(games)[game, order[:, :, None], order[:, None, :]]
+    classes = np.take_along_axis(classes, order, axis=1)
+
+    # Alike actions are played alike all along the principal branch. Replying to their mean play
+    # leaves that branch as it is, and removes those that would break the symmetry.
+    has_alike = classes.max(axis=1) < size - 1
+    payoffs[has_alike] @= class_means(classes[has_alike])
+    proba = _follow_all(payoffs, n_rows, targets)
+    return np.take_along_axis(proba, order.argsort()[:, None, :], axis=2)
+
+
+def _follow_all(payoffs: Array, n_rows: int, targets: Array) -> Array:
+    n_games, size, _ = payoffs.shape
+    n_cols = size - n_rows
     uniform = np.r_[np.full(n_rows, -np.log(n_rows)), np.full(n_cols, -np.log(n_cols)), 0]
     points, tangents = np.tile(uniform, (n_games, 1)), np.zeros((n_games, size + 1))
     progress, logs = np.zeros((n_games, 4)), np.empty((*targets.shape, size))
@@ -198,7 +219,9 @@ def _linearise(payoffs: Array, n_rows: int, point: Array, normal: Array, system:
                     gain = (payoffs[i, j] - payoffs[top, j]) * proba[j]
                     system[i, j] = -precision * gain
                     lead += gain
-                system[i, i], system[i, top], system[i, n] = 1.0, -1.0, -lead
+                system[i, i] += 1.0
+                system[i, top] -= 1.0
+                system[i, n] = -lead
                 system[i, n + 1] = point[i] - point[top] - precision * lead
                 error = abs(system[i, n + 1]) / (1 + 1e-3 * abs(precision))
             largest = max(largest, error) if np.isfinite(error) else np.inf

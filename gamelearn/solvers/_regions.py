@@ -4,6 +4,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.solvers._replies import is_best, rounding_slack
+from gamelearn.solvers._symmetry import action_classes
 
 _MAX_EXACT_ACTIONS = 5
 _LOG2_POINTS, _SAMPLING_ERROR = 16, 2e-3
@@ -66,7 +67,9 @@ def _sampled_shares(payoffs: Array) -> Array:
     points = -np.log1p(-qmc.Sobol(payoffs.shape[2], rng=0).random_base2(_LOG2_POINTS))
     points /= points.sum(axis=1, keepdims=True)
     shares = []
-    for matrix, slack in zip(payoffs, rounding_slack(payoffs)):
-        best = is_best(points @ matrix.T, slack)
+    # The points favour no column by much, but enough to tip a close call if the order changed.
+    col_classes = action_classes(np.stack([payoffs, payoffs], axis=1))[:, payoffs.shape[1] :]
+    for matrix, slack, classes in zip(payoffs, rounding_slack(payoffs), col_classes):
+        best = is_best(points @ matrix[:, np.argsort(classes)].T, slack)
         shares.append((best / best.sum(axis=1, keepdims=True)).mean(axis=0))
     return np.array(shares)
