@@ -3,6 +3,7 @@
 from gamelearn._utils.likelihood import Parameter
 from gamelearn.choice._base import ChoiceModel, ParametricModel
 from gamelearn.choice._comparison import Comparison, compare_models, make_models
+from gamelearn.choice._copies import game_groups
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import FineTunedPopulation
 from gamelearn.choice._metrics import (
@@ -12,7 +13,7 @@ from gamelearn.choice._metrics import (
     spearman_scorer,
 )
 from gamelearn.choice._population import HumanDataScorer, PopulationChoiceModel
-from gamelearn.choice._splitter import GameKFold, game_groups
+from gamelearn.choice._splitter import GameKFold
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import (
     CognitiveHierarchy,

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -36,9 +37,13 @@ class ChoiceModel(BaseEstimator, ABC):
         The shapes of the games that it was fitted on.
     """
 
-    def fit(self, X: GamesLike, y: Any) -> Self:
-        """Fit to the counts ``y`` of the row player's choices in the games ``X``."""
-        batches = split_choices(X, y)
+    def fit(self, X: GamesLike, y: Any, *, copies: ArrayLike | None = None) -> Self:
+        """Fit to the counts ``y`` of the row player's choices in the games ``X``.
+
+        If you have ``game_groups(X)`` at hand, pass it as ``copies``. A model that tunes itself on
+        held-out games then need not find them again.
+        """
+        batches = split_choices(X, y, copies)
         with recording_columns(self, X, None):
             self._fit(played(batches))
         self.shapes_ = [batch.games.shape[2:] for batch in batches]

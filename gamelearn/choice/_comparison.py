@@ -14,11 +14,12 @@ from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.stats import bootstrap_means, spearman
 from gamelearn._utils.typing import Array, GamesLike, Seed
+from gamelearn.choice._copies import game_groups
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
 from gamelearn.choice._metrics import flatten
 from gamelearn.choice._population import HumanDataScorer
-from gamelearn.choice._splitter import game_groups, make_folds
+from gamelearn.choice._splitter import make_folds
 from gamelearn.choice._stacking import StackedModel, held_out
 from gamelearn.choice._standard import (
     CognitiveHierarchy,
@@ -140,8 +141,12 @@ def compare_models(
             f"Too few games to cross-validate: at least {MIN_GAMES} distinct games with choices "
             f"are needed, and there are {groups.max() + 1} once copies and roles are joined."
         )
-    folds = make_folds(cv, games, counts, seed)
-    tasks = [joblib.delayed(_held_out)(m, games, counts, f) for m in models.values() for f in folds]
+    folds = make_folds(cv, games, counts, groups, seed)
+    tasks = [
+        joblib.delayed(_held_out)(model, games, counts, groups, fold)
+        for model in models.values()
+        for fold in folds
+    ]
     results = joblib.Parallel(n_jobs, return_as="generator")(tasks)
     parts = list(progress_bar(results, "Fitting", len(tasks), disable=not progress, unit="fit"))
     lines = as_objects(line for part in parts for line in part).reshape(len(models), -1)
@@ -153,9 +158,11 @@ def compare_models(
     return Comparison(_ranking(counts, predictions, groups, seed), counts, predictions)
 
 
-def _held_out(model: Any, games: Array, counts: Array, fold: tuple[Array, Array]) -> Array:
+def _held_out(
+    model: Any, games: Array, counts: Array, groups: Array, fold: tuple[Array, Array]
+) -> Array:
     with threadpool_limits(1):  # small products gain nothing, and results stay the same
-        return held_out(model, games, counts, fold)
+        return held_out(model, games, counts, groups, fold)
 
 
 def _ranking(

@@ -11,9 +11,9 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._adam import descend
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._splitter import GameKFold, count_distinct
+from gamelearn.choice._splitter import make_folds
 from gamelearn.choice._standard import CognitiveHierarchy
-from gamelearn.choice._views import Batch, as_objects
+from gamelearn.choice._views import Batch, joined, joined_copies
 from gamelearn.games import normalize, swap_players
 from gamelearn.games._transform import unit_payoffs
 from gamelearn.heuristics._rules import mean_equilibrium
@@ -77,16 +77,17 @@ class CorrectedHierarchy(ChoiceModel):
         penalties = [check_real(penalty, "Each of penalties", 0) for penalty in self.penalties]
         check_integer(len(penalties), "The number of penalties", 1, 100)
         rng = make_rng(self.random_state)
-        games = as_objects(game for batch in batches for game in batch.games)
-        splitter = GameKFold(int(np.clip(count_distinct(games), 2, _N_FOLDS)), random_state=rng)
-        is_held_out = [np.isin(range(len(games)), test) for _, test in splitter.split(games)]
-        held_out = np.split(
-            np.array(is_held_out), np.cumsum([len(b.games) for b in batches])[:-1], axis=1
-        )
+        games, counts = joined(batches)
+        folds = make_folds(None, games, counts, joined_copies(batches), rng, _N_FOLDS)
+        places = np.sort(np.concatenate([batch.places for batch in batches]))
+        held_out = [
+            np.array([np.isin(batch.places, places[test]) for _, test in folds])
+            for batch in batches
+        ]
 
-        hierarchy = CognitiveHierarchy().fit(games, [line for b in batches for line in b.counts])
+        hierarchy = CognitiveHierarchy().fit(games, counts)
         described = [_describe(batch.games, hierarchy) for batch in batches]
-        stack, n_features = (len(penalties), len(is_held_out)), described[0][0].shape[-1]
+        stack, n_features = (len(penalties), len(folds)), described[0][0].shape[-1]
         networks = [
             rng.normal(0, n_features**-0.5, (*stack, n_features + 1, n_units)).astype(np.float32),
             np.zeros((*stack, n_units + 1, 1), dtype=np.float32),

@@ -83,7 +83,7 @@ class FineTunedPopulation(CheckpointModel):
         if self.generation is None:
             nearest = min(self.checkpoints, key=lambda g: abs(np.log((g + 1) / _USUAL_GENERATION)))
             population = self.checkpoints[nearest]
-        _, games, counts = self._only_batch(batches)
+        _, games, counts, _ = self._only_batch(batches)
         n = check_integer(
             population.n_actions, "The population's number of actions", 2, MAX_TUNED_ACTIONS
         )

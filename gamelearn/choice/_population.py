@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
 from gamelearn._utils.checks import check_option, check_real
@@ -159,10 +160,10 @@ class HumanDataScorer(CheckpointModel):
         self.scoring = scoring
         self.cv = cv
 
-    def fit(self, X: GamesLike, y: Any) -> Self:
+    def fit(self, X: GamesLike, y: Any, *, copies: ArrayLike | None = None) -> Self:
         """Search over the grid on the games ``X`` and the counts ``y``."""
         check_option(self.scoring, "scoring", _METRICS)
-        return super().fit(X, y)
+        return super().fit(X, y, copies=copies)
 
     def score(self, X: GamesLike, y: Any) -> float:
         """Score the best generation and scale by ``scoring``."""
@@ -178,8 +179,8 @@ class HumanDataScorer(CheckpointModel):
         )
 
     def _fit(self, batches: list[Batch]) -> None:
-        _, games, counts = self._only_batch(batches)
-        folds = make_folds(self.cv, games, counts)
+        _, games, counts, copies = self._only_batch(batches)
+        folds = make_folds(self.cv, games, counts, copies)
         generations = self.checkpoints if self.generations is None else self.generations
         grid = list(product(generations, _SCALES if self.scales is None else self.scales))
         if not grid:

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.likelihood import TINY
 from gamelearn._utils.typing import Array
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._splitter import make_folds
-from gamelearn.choice._views import Batch, joined
+from gamelearn.choice._views import Batch, joined, joined_copies
 
 
 class StackedModel(ChoiceModel):
@@ -51,28 +52,35 @@ class StackedModel(ChoiceModel):
         if not len(self.models):
             raise ValueError("models must hold at least one choice model.")
         games, counts = joined(batches)
+        copies = joined_copies(batches)
         weights = np.full(len(self.models), 1 / len(self.models))
         if self.weights == "fitted":
-            folds = make_folds(self.cv, games, counts)
+            folds = make_folds(self.cv, games, counts, copies)
             observed = np.concatenate([line for _, test in folds for line in counts[test]])
-            predicted = np.array(
-                [
-                    np.concatenate(
-                        [line for fold in folds for line in held_out(m, games, counts, fold)]
-                    )
-                    for m in self.models
-                ]
-            ).clip(min=TINY)
+            predicted = np.empty((len(self.models), len(observed)))
+            for place, model in enumerate(self.models):
+                parts = [held_out(model, games, counts, copies, fold) for fold in folds]
+                predicted[place] = np.concatenate([line for part in parts for line in part])
+            predicted = predicted.clip(min=TINY)
             for _ in range(2000):  # expectation-maximisation
                 weights *= predicted @ (observed / (weights @ predicted)) / observed.sum()
-        self.models_ = [clone(model).fit(games, counts) for model in self.models]
+        self.models_ = [_fitted(model, games, counts, copies) for model in self.models]
         self.weights_ = weights
 
     def _predict(self, games: Array) -> Array:
         return np.tensordot(self.weights_, [m.predict_proba(games) for m in self.models_], axes=1)
 
 
-def held_out(model: Any, games: Array, counts: Array, fold: tuple[Array, Array]) -> Array:
+def held_out(
+    model: Any, games: Array, counts: Array, copies: Array | None, fold: tuple[Array, Array]
+) -> Array:
     """Fit a copy of a model on a fold's training games, and predict its test games."""
     train, test = fold
-    return clone(model).fit(games[train], counts[train]).predict_proba(games[test])
+    known = None if copies is None else copies[train]
+    return _fitted(model, games[train], counts[train], known).predict_proba(games[test])
+
+
+def _fitted(model: Any, games: Array, counts: Array, copies: Array | None) -> Any:
+    if has_fit_parameter(model, "copies"):
+        return clone(model).fit(games, counts, copies=copies)
+    return clone(model).fit(games, counts)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._validation import as_batch, check_counts, check_game, payoff_array
@@ -15,6 +16,7 @@ class Batch(NamedTuple):
     places: Array
     games: Array
     counts: Array
+    copies: Array | None = None  # the games' groups, if they are known
 
 
 def is_ragged(X: GamesLike) -> bool:
@@ -44,7 +46,7 @@ def split_games(X: GamesLike) -> list[Batch]:
     ]
 
 
-def split_choices(X: GamesLike, y: Any) -> list[Batch]:
+def split_choices(X: GamesLike, y: Any, copies: ArrayLike | None = None) -> list[Batch]:
     """Sort games and their counts by shape. At least one choice must have been made."""
     batches = split_games(X)
     if y is None:
@@ -64,13 +66,20 @@ def split_choices(X: GamesLike, y: Any) -> list[Batch]:
         ]
     if not any(batch.counts.any() for batch in batches):
         raise ValueError("There are no choices: all counts are zero.")
-    return batches
+    if copies is None:
+        return batches
+    if np.shape(copies) != (n_games := sum(len(batch.places) for batch in batches),):
+        raise ValueError(f"copies must have shape ({n_games},); got {np.shape(copies)}.")
+    return [batch._replace(copies=np.asarray(copies)[batch.places]) for batch in batches]
 
 
 def played(batches: Iterable[Batch]) -> list[Batch]:
     """Leave out the games in which nobody chose."""
-    kept = (Batch(*(part[b.counts.any(axis=1)] for part in b)) for b in batches)
-    return [batch for batch in kept if len(batch.places)]
+    kept = []
+    for batch in batches:
+        if (is_played := batch.counts.any(axis=1)).any():
+            kept.append(Batch._make(None if part is None else part[is_played] for part in batch))
+    return kept
 
 
 def as_objects(items: Iterable[Array]) -> Array:
@@ -89,3 +98,9 @@ def joined(batches: list[Batch]) -> tuple[Array, Array]:
     if len(batches) == 1:
         return batches[0].games, batches[0].counts
     return gather(batches, [b.games for b in batches]), gather(batches, [b.counts for b in batches])
+
+
+def joined_copies(batches: list[Batch]) -> Array | None:
+    """Return the groups of the games that :func:`joined` returns, if they are known."""
+    known = [batch.copies for batch in batches if batch.copies is not None]
+    return gather(batches, known).astype(known[0].dtype) if known else None

@@ -93,8 +93,7 @@ def _unfitted(checkpoints: "Checkpoints | None") -> dict[str, Any]:
 def _fitted(
     experiment: "Experiment", checkpoints: "Checkpoints | None", names: Sequence[str], seed: int
 ) -> dict[str, Any]:
-    from gamelearn.choice import make_models
-    from gamelearn.choice._splitter import count_distinct
+    from gamelearn.choice import game_groups, make_models
 
     n = 0 if checkpoints is None else checkpoints.last.n_actions
     shape = f"{n}x{n}"
@@ -103,8 +102,10 @@ def _fitted(
     known = {name.casefold(): name for name in models}
     if unknown := [name for name in names if name.casefold() not in known]:
         raise click.UsageError(f"--model must be one of {', '.join(models)}; got {unknown[0]!r}.")
-    if not names:  # the first of these tunes itself on held-out games
-        names = [name for name in _USUAL[count_distinct(experiment.games) < 2 :] if name in models]
+    if not names:
+        names = [name for name in _USUAL if name in models]
+        if len(set(game_groups(experiment.games))) < 2:
+            names.remove("corrected hierarchy")  # it tunes itself on held-out games
     fitted = {}
     for name in (known[name.casefold()] for name in names):
         needs_one_size = has_shape and (name == "ensemble" or "population" in name)

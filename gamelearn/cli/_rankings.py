@@ -7,9 +7,8 @@ import pandas as pd
 
 from gamelearn import plotting
 from gamelearn._utils.typing import Array
-from gamelearn.choice import Comparison, compare_models, make_models
+from gamelearn.choice import Comparison, compare_models, game_groups, make_models
 from gamelearn.choice._comparison import MIN_GAMES
-from gamelearn.choice._splitter import count_distinct
 from gamelearn.cli._inputs import population_for
 from gamelearn.cli._report import Section, write_report
 from gamelearn.datasets import Experiment
@@ -52,7 +51,9 @@ def rank_by_shape(
         raise ValueError(f"The saved population plays {n}x{n} games, and these are {found}.")
     rankings, notes, too_few = [], [], []
 
-    def rank(shape: str, part: Experiment, checkpoints: Checkpoints | None) -> None:
+    def rank(
+        shape: str, part: Experiment, n_distinct: int, checkpoints: Checkpoints | None
+    ) -> None:
         models = make_models(checkpoints, random_state=seed)
         if absent := [name for name in _POPULATION_MODELS if name not in models]:
             why = (
@@ -70,21 +71,24 @@ def rank_by_shape(
             models, part.games, part.counts, random_state=seed, n_jobs=n_jobs, progress=True
         )
         rankings.append(Ranking(shape, part, comparison))
-        if (n_distinct := count_distinct(part.games)) < _FEW_GAMES:
+        if n_distinct < _FEW_GAMES:
             notes.append(
                 f"With {n_distinct} distinct games, the ranking for {shape} games is rough and "
                 "its intervals are too narrow."
             )
 
+    groups = game_groups(experiment.games)
     for size in sizes.value_counts().index:
-        part, shape = experiment[(sizes == size).to_numpy()], "{}x{}".format(*size)
-        if count_distinct(part.games) < MIN_GAMES:
+        has_size = (sizes == size).to_numpy()
+        shape = "{}x{}".format(*size)
+        n_distinct = len(set(groups[has_size]))
+        if n_distinct < MIN_GAMES:
             too_few.append(shape)
         else:
-            rank(shape, part, population_for(size, saved, seed))
+            rank(shape, experiment[has_size], n_distinct, population_for(size, saved, seed))
     if too_few:
         notes.append(f"Too few distinct games to rank on their own: {', '.join(too_few)}.")
-        rank("all", experiment, None)
+        rank("all", experiment, len(set(groups)), None)
     return rankings, notes
 
 

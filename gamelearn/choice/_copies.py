@@ -1,0 +1,197 @@
+"""Finding the games that are copies of each other."""
+
+from functools import cache
+from itertools import permutations, product
+from math import factorial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.choice._views import split_games
+from gamelearn.games._transform import unit_payoffs
+
+_RADIUS = np.sqrt(2 * (1 - 0.99))  # between unit vectors whose correlation is 0.99
+_REACH = np.sqrt(2 * (1 - 0.98))  # from a group's centre; designers vary a game in several steps
+_MAX_RELABELLINGS = 576  # up to 4x4, all are tried
+_MAX_PERMUTED_ROWS = 6
+_PRINT_SIZE = 8  # with more numbers in a fingerprint, the search for neighbours turns quadratic
+_N_NEIGHBOURS = 10
+_VALUES_PER_PASS = 2_000_000
+
+
+def game_groups(games: GamesLike) -> Array:
+    """Give the same number to a game's copies, relabellings, rescalings and two roles.
+
+    Games are close if their payoffs, standardised for each player, correlate above 0.99 under some
+    relabelling. That also catches copies whose payoffs were rounded. The closest games are joined
+    first. All games of a group correlate above 0.98 with one of them, so no long chains form.
+
+    Parameters
+    ----------
+    games : array-like of shape (n_games, 2, n_rows, n_cols), or a list of mixed shapes
+
+    Returns
+    -------
+    groups : ndarray of int of shape (n_games,)
+        Numbered from 0, in the order in which they first appear.
+
+    Examples
+    --------
+    >>> hunt = np.array([[[4, 0], [3, 2]], [[4, 3], [0, 2]]])
+    >>> pennies = [[[1, 0], [0, 1]], [[0, 1], [1, 0]]]
+    >>> game_groups([hunt, pennies, 10 * hunt[:, ::-1] + 5]).tolist()
+    [0, 1, 0]
+    """
+    batches = split_games(games)
+    by_shape: dict[tuple[int, ...], list[tuple[Array, Array]]] = {}
+    for batch in batches:
+        is_tall = batch.games.shape[2] > batch.games.shape[3]
+        wide = _swapped(batch.games) if is_tall else batch.games
+        by_shape.setdefault(wide.shape[2:], []).append((batch.places, _standardized(wide)))
+
+    centre_of = np.empty(sum(len(batch.places) for batch in batches), dtype=int)
+    for parts in by_shape.values():
+        places, alike = map(np.concatenate, zip(*parts))
+        prints = _fingerprints(alike)
+        _, first, copy_of = np.unique(
+            prints.round(9), return_index=True, return_inverse=True, axis=0
+        )
+        centres = _centres(alike[first], prints[first])
+        centre_of[places] = places[first][centres][copy_of.ravel()]
+    return pd.factorize(centre_of)[0]
+
+
+def _swapped(games: Array) -> Array:
+    return games[..., ::-1, :, :].mT
+
+
+def _standardized(games: Array) -> Array:
+    centred = unit_payoffs(games)
+    centred -= centred.mean(axis=(2, 3), keepdims=True)
+    length = np.sqrt(2 * (centred**2).sum(axis=(2, 3), keepdims=True))
+    return centred / np.where(length > 0, length, 1)
+
+
+def _centres(games: Array, prints: Array) -> Array:
+    """Return the game at the centre of each game's group."""
+    centre_of = np.arange(len(games))
+    members = {game: [game] for game in range(len(games))}
+    while True:  # a clump of near-copies hides its neighbours until it has been joined
+        centres = np.array(list(members))
+        refused = set()
+        for pair in centres[_close_pairs(games[centres], prints[centres])].tolist():
+            small, large = sorted(centre_of[pair].tolist(), key=lambda game: len(members[game]))
+            if small == large or (small, large) in refused:
+                continue
+            joining = members[small]
+            is_known_close = len(joining) == 1 and large in pair
+            if is_known_close or _distances(games[joining], games[[large]], _REACH).max() <= _REACH:
+                centre_of[joining] = large
+                members[large] += members.pop(small)
+            else:
+                refused.add((small, large))
+        if len(members) == len(centres):
+            return centre_of
+
+
+def _close_pairs(games: Array, prints: Array) -> Array:
+    """Return the pairs of close games among neighbouring fingerprints, closest first."""
+    n_games = len(games)
+    neighbours = KDTree(prints).query(prints, min(_N_NEIGHBOURS, n_games))[1].reshape(n_games, -1)
+    own = np.arange(n_games)[:, None]
+    codes = np.minimum(own, neighbours) * n_games + np.maximum(own, neighbours)
+    pairs = np.column_stack(np.divmod(np.unique(codes[own != neighbours]), n_games))
+    distances = np.empty(len(pairs))
+    step = max(1, _VALUES_PER_PASS // games[0].size)
+    for start in range(0, len(pairs), step):
+        first, second = pairs[start : start + step].T
+        distances[start : start + step] = _distances(games[first], games[second], _RADIUS)
+    order = np.argsort(distances, kind="stable")
+    return pairs[order[distances[order] <= _RADIUS]]
+
+
+def _fingerprints(games: Array) -> Array:
+    """Return a few numbers that no relabelling changes, and that are close for close games."""
+    n_games, _, n_rows, n_cols = games.shape
+    rng = np.random.default_rng(0)
+    if (orders := _relabellings(n_rows, n_cols)) is not None:
+        lines, directions = (
+            games.reshape(n_games, -1),
+            rng.normal(size=(games[0].size, _PRINT_SIZE)),
+        )
+        prints = np.full((n_games, _PRINT_SIZE), -np.inf)
+        for order in orders:
+            np.maximum(prints, lines @ directions[order], out=prints)
+        return prints
+
+    def summary(views: Array) -> Array:
+        spectra = (np.linalg.svdvals(np.concatenate([views[:, 0], views[:, 1]], a)) for a in (1, 2))
+        return np.hstack([_sorted(views).reshape(n_games, -1), *spectra])
+
+    summaries = [summary(games), summary(_swapped(games))] if n_rows == n_cols else [summary(games)]
+    directions = rng.normal(size=(summaries[0].shape[1], _PRINT_SIZE))
+    return np.max([lines @ directions for lines in summaries], axis=0)
+
+
+@cache
+def _relabellings(n_rows: int, n_cols: int) -> Array | None:
+    """Return every order of a flat game's payoffs, in both roles, or None if there are too many."""
+    if factorial(n_rows) * factorial(n_cols) > _MAX_RELABELLINGS:
+        return None
+    cells = np.arange(2 * n_rows * n_cols).reshape(2, n_rows, n_cols)
+    views = (cells, _swapped(cells)) if n_rows == n_cols else (cells,)
+    orders = product(views, permutations(range(n_rows)), permutations(range(n_cols)))
+    return np.array([view[:, rows][..., cols].ravel() for view, rows, cols in orders])
+
+
+def _sorted(games: Array) -> Array:
+    """Sorting brings two games at least as close as any relabelling does."""
+    return np.sort(np.sort(games, axis=-1), axis=-2)
+
+
+def _distances(first: Array, second: Array, limit: float) -> Array:
+    """Return the distances between relabelled games. Beyond ``limit`` they may be infinite."""
+    first, second = np.broadcast_arrays(first, second)
+    n_pairs, _, n_rows, n_cols = first.shape
+    if (orders := _relabellings(n_rows, n_cols)) is not None:
+        # The product of two games is largest under the best relabelling.
+        a, b = first.reshape(n_pairs, -1), second.reshape(n_pairs, -1)
+        step = max(1, _VALUES_PER_PASS // orders.size)
+        parts = (slice(start, start + step) for start in range(0, n_pairs, step))
+        best = np.concatenate([(a[p][:, orders] @ b[p, :, None]).max(axis=(1, 2)) for p in parts])
+        return np.sqrt(np.maximum((a**2 + b**2).sum(axis=1) - 2 * best, 0))
+
+    distances = np.full(n_pairs, np.inf)
+    for view in (second, _swapped(second)) if n_rows == n_cols else (second,):
+        least = np.sqrt(((_sorted(first) - _sorted(view)) ** 2).sum(axis=(1, 2, 3)))
+        for pair in np.flatnonzero(least <= limit):
+            aligned = _aligned_distance(first[pair], view[pair], limit)
+            distances[pair] = min(distances[pair], aligned)
+    return distances
+
+
+def _aligned_distance(a: Array, b: Array, limit: float) -> float:
+    """Match the rows in every way if they are few, or else by their sorted payoffs.
+
+    That can fail when many rows look alike. Exact copies are still caught by their fingerprints.
+    """
+
+    def match(x: Array, y: Array) -> Array:
+        flat = (np.moveaxis(game, 1, 0).reshape(game.shape[1], -1) for game in (x, y))
+        return linear_sum_assignment(cdist(*flat, "sqeuclidean"))[1]
+
+    n_rows = a.shape[1]
+    guesses: list[Any] = [match(np.sort(a), np.sort(b)), range(n_rows)]
+    if n_rows <= _MAX_PERMUTED_ROWS:
+        guesses += permutations(range(n_rows))
+    for rows in guesses:
+        moved = b[:, list(rows)]
+        moved = moved[..., match(a.mT, moved.mT)]
+        if (distance := np.linalg.norm(a - moved[:, match(a, moved)])) <= limit:
+            return float(distance)
+    return np.inf
