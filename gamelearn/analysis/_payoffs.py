@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.checks import check_integer
+from gamelearn._utils.checks import check_integer, check_option
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.analysis._observation import observe, tabulate, weighted_means
@@ -77,6 +77,7 @@ def sophistication_regression(
     games: GamesLike = None,
     *,
     sophistication: Sequence[float] | None = None,
+    resample: str = "agents",
     n_resamples: int = 2000,
     random_state: Seed = 0,
 ) -> pd.DataFrame:
@@ -91,8 +92,10 @@ def sophistication_regression(
         See :func:`observe`. The player needs at least four agents.
     sophistication : sequence of float, optional
         A number per agent; by default 1, 2, 3 ... as in the paper.
+    resample : {"agents", "pairings"}, default="agents"
+        What the bootstrap draws. The paper draws pairings as if they were independent. But those
+        of one agent are not, so its intervals are too narrow.
     n_resamples : int, default=2000
-        Bootstrap resamples of the pairings.
     random_state : int or numpy generator, default=0
 
     Returns
@@ -109,21 +112,29 @@ def sophistication_regression(
             "The regression needs at least 4 agents, and a sophistication for each with at least "
             f"3 different values; got {n_agents} agents and {level.tolist()}."
         )
+    check_option(resample, "resample", ("agents", "pairings"))
     check_integer(n_resamples, "n_resamples", 2, 100_000)
     rng, tables = make_rng(random_state), []
     for count, pairings in pairing_payoffs(seen).groupby("n_equilibria", sort=False):
-        own, other = level[pairings["agent"]], level[pairings["opponent"]]
+        agent, opponent = pairings["agent"].to_numpy(), pairings["opponent"].to_numpy()
+        if resample == "agents":
+            draws = _times_drawn(n_agents, n_resamples, rng)
+            weights = draws[:, agent] * draws[:, opponent]
+        else:
+            weights = _times_drawn(len(pairings), n_resamples, rng)
+        own, other = level[agent], level[opponent]
         design = np.column_stack([own * 0 + 1, (own + other) / 2, own - other, abs(own - other)])
-        fit = _bootstrap_ols(design, pairings["payoff"].to_numpy(), n_resamples, rng)
+        fit = _bootstrap_ols(design, pairings["payoff"].to_numpy(), weights)
         tables.append(pd.DataFrame({"n_equilibria": count, "term": _TERMS, **fit}))
     return pd.concat(tables, ignore_index=True)
 
 
-def _bootstrap_ols(
-    design: Array, outcome: Array, n_resamples: int, rng: np.random.Generator
-) -> dict[str, Any]:
-    n = len(outcome)
-    weights = np.vstack([np.ones(n), rng.multinomial(n, np.full(n, 1 / n), n_resamples)])
+def _times_drawn(n: int, n_resamples: int, rng: np.random.Generator) -> Array:
+    return rng.multinomial(n, np.full(n, 1 / n), n_resamples)
+
+
+def _bootstrap_ols(design: Array, outcome: Array, resamples: Array) -> dict[str, Any]:
+    weights = np.vstack([np.ones(len(outcome)), resamples])
     gram = np.tensordot(weights, design[:, :, None] * design[:, None, :], axes=1)
     is_identified = np.linalg.matrix_rank(gram) == design.shape[1]
     moments = weights[is_identified] @ (design * outcome[:, None])

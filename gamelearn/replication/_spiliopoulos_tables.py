@@ -75,7 +75,8 @@ def heterogeneous_3x3(seen: Observation, several: Observation) -> Cells:
     yield from _hits("XXV", seen)
     selected = analysis.selection_play(several, by_agent=True)
     yield from _cells("XI", selected, "{psi}", "{measure}_{n_equilibria}")
-    fit = analysis.sophistication_regression(seen).query("n_equilibria != 'any'")
+    fit = analysis.sophistication_regression(seen, resample="pairings")  # as the paper does
+    fit = fit.query("n_equilibria != 'any'")
     for value, row in (("coef", "{term}"), ("low", "{term}_low"), ("high", "{term}_high")):
         yield from _cells("XIV", fit, row, "{n_equilibria}", value)
     fit = fit.drop_duplicates("n_equilibria")

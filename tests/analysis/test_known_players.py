@@ -111,7 +111,8 @@ def test_payoffs():
 
 def test_the_regression_on_sophistication_is_least_squares():
     team = Team(*(lambda g, s=s: softmax(s * g[:, 0].mean(axis=2), axis=1) for s in range(6)))
-    fit = analysis.sophistication_regression(team, GAMES).query("n_equilibria == 1")
+    fit = analysis.sophistication_regression(team, GAMES, resample="pairings")
+    fit = fit.query("n_equilibria == 1")
     lines = analysis.pairing_payoffs(team, GAMES).query("n_equilibria == 1")
     a, b = lines["agent"] + 1, lines["opponent"] + 1
     theirs = OLS(
@@ -121,6 +122,19 @@ def test_the_regression_on_sophistication_is_least_squares():
     np.testing.assert_allclose(fit["std_err"], theirs.HC1_se, rtol=0.3)
     assert (fit["low"] < fit["coef"]).all()
     assert fit["low"].iloc[2] > 0
+
+
+def test_the_regressions_intervals_cover_the_mean_over_populations():
+    rng, fits = np.random.default_rng(0), []
+    for _ in range(150):
+        skills = np.arange(1, 11) / 2 * rng.lognormal(0, 0.4, 10)
+        team = Team(*(lambda g, s=s: softmax(s * g[:, 0].mean(axis=2), axis=1) for s in skills))
+        fits.append(analysis.sophistication_regression(team, GAMES[:200], n_resamples=400)[:4])
+    coef, low, high = (np.array([fit[name] for fit in fits]) for name in ("coef", "low", "high"))
+    truth = coef.mean(axis=0)
+    coverage = ((low < truth) & (truth < high)).mean(axis=0)
+    assert coverage.min() >= 0.88
+    assert coverage.mean() < 0.99
 
 
 def test_rules_and_hits():
