@@ -3,9 +3,7 @@
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from itertools import islice
 from numbers import Integral, Real
 from pathlib import Path
@@ -13,14 +11,14 @@ from typing import Any, NamedTuple
 
 from gamelearn._utils.files import write_text
 from gamelearn._utils.typing import FilePath
+from gamelearn._utils.workbook import read_workbook
 
 MAX_FILE_BYTES = 200_000_000
-_SEPARATORS = "\t;,|"
-_NUMBER = re.compile(r"[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})(e[+-]?\d{1,3})?", re.I | re.A)
-_RATIO = re.compile(r"[+-]?\d{1,400}/\d{1,400}", re.A)
-_CURRENCY = re.compile(r"\s*[$€£¥]\s*")
-_DECIMAL_COMMA = re.compile(r"[+\N{MINUS SIGN}-]?\d+,\d+(e[+-]?\d+)?", re.I)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+SEPARATORS = "\t;,|"
+_HEAD_LINES = 200  # these decide the separator
+# A cell between spaces: in quotes, in brackets, or a word, which may go on as in "3, 1".
+_WORD = re.compile(r'"[^"]*"|\([^()]*\)(?!\S)|\[[^][]*\](?!\S)|(?:[,;] (?=\S)|\S)+')
+_PHRASE = re.compile(r"\S+(?: \S+)*")
 
 
 class Line(NamedTuple):
@@ -35,7 +33,8 @@ class Sheet(NamedTuple):
 
     name: str
     lines: list[Line]
-    separator: str = ""
+    separator: str = ""  # a space stands for any run of them, and nothing for a workbook
+    narrow_columns: frozenset[str] = frozenset()  # the names of a DataFrame's float32 columns
 
 
 def read_text(path: FilePath) -> str:
@@ -52,20 +51,58 @@ def read_text(path: FilePath) -> str:
     return text
 
 
-def read_sheets(path: FilePath, merit: Callable[[list[Line]], Any]) -> list[Sheet]:
+def read_sheets(path: FilePath, merit: Callable[[list[Line]], int]) -> list[Sheet]:
     """Return the sheets of a workbook, or a text file split by the separator of most ``merit``."""
+    if is_workbook(path):
+        return workbook_sheets(path)
+    text = read_text(path)
+    head = "".join(islice(io.StringIO(text, newline=""), _HEAD_LINES))
+
+    def merit_of(separator: str) -> int:
+        # Quotes are dropped, since the head may end within them.
+        return merit(split_text(head.replace('"', ""), separator, str(path)).lines)
+
+    return [split_text(text, max(SEPARATORS, key=merit_of), str(path))]
+
+
+def is_workbook(path: FilePath) -> bool:
+    """Say whether a file is a workbook rather than text, and refuse kinds that cannot be read."""
     suffix = Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
-        return _read_workbook(path)
     if suffix in (".xls", ".ods", ".numbers"):
         raise ValueError(f"{path}: {suffix} files cannot be read; save it as .xlsx or .csv.")
-    text = read_text(path)
-    head = "".join(islice(io.StringIO(text, newline=""), 200))
-    try:
-        separator = max(_SEPARATORS, key=lambda s: merit(list(_split(head, s))))
-        return [Sheet(str(path), list(_split(text, separator)), separator)]
-    except csv.Error as error:
-        raise ValueError(f"{path} is not a readable table: {error}.") from None
+    return suffix in (".xlsx", ".xlsm")
+
+
+def workbook_sheets(path: FilePath) -> list[Sheet]:
+    """Return the filled sheets of a workbook."""
+    _checked_size(path)
+    sheets = []
+    for title, rows in read_workbook(path).items():
+        lines = [Line(number, [*map(cell_text, values)]) for number, values in rows.items()]
+        if filled := [line for line in lines if any(line.cells)]:
+            sheets.append(Sheet(f"{path}, sheet {title!r}", filled))
+    return sheets
+
+
+def split_text(text: str, separator: str, name: str) -> Sheet:
+    """Split text into cells at one of ``SEPARATORS``."""
+    return Sheet(name, list(_split(text, separator, name)), separator)
+
+
+def split_at_spaces(text: str, name: str, *, only_wide: bool = False) -> Sheet:
+    """Split text into cells at spaces or, with ``only_wide``, at two or more.
+
+    A line starts with an empty cell for each space that it is indented by.
+    """
+    lines = []
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+        cells = (_PHRASE if only_wide else _WORD).findall(line)
+        if any(cell.startswith('"') and cell.count('"') == 1 for cell in cells):
+            raise _open_quote(name, number)
+        if any(cells := [cell.strip('" ') for cell in cells]):
+            indent = len(line) - len(line.lstrip())
+            lines.append(Line(number, [""] * indent + cells))
+    return Sheet(name, lines, " ")
 
 
 def cell_text(value: Any) -> str:
@@ -73,54 +110,6 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float):
         return "" if value != value else repr(float(value)).removesuffix(".0")
     return "" if value is None else str(value).strip()
-
-
-def parse_number(text: str) -> Fraction | None:
-    """Read an integer, decimal or ratio exactly; return None if it is not one that floats hold."""
-    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")
-    if _NUMBER.fullmatch(text) or (_RATIO.fullmatch(text) and int(text.split("/")[1])):
-        number = Fraction(text)
-        return number if not number or 1e-323 < abs(number) < 1.7e308 else None
-    return None
-
-
-def parse_amount(text: str) -> Fraction | None:
-    """Read a table's number, which may have a decimal comma or a currency sign."""
-    text = _CURRENCY.sub("", text)
-    return parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
-
-
-def parse_numbers(
-    cells: list[tuple[int, str]], sheet: Sheet, what: str, *, are_whole: bool = False
-) -> list[Fraction]:
-    """Read (line, text) cells that must all be numbers, with decimal points or decimal commas."""
-    bare = {text: _CURRENCY.sub("", text) for _, text in cells}
-    cells = [(line, bare[text]) for line, text in cells]
-    first_line = {text: line for line, text in reversed(cells)}
-    marks = {
-        mark
-        for text in first_line
-        for mark in ".,"
-        if mark in text and not _GROUPED.fullmatch(text)
-    }
-    values = {}
-    for text, line in reversed(first_line.items()):
-        where = f"{sheet.name}, line {line}: the {what}"
-        if _GROUPED.fullmatch(text):
-            mark = text[-4]
-            is_usual = mark == "." and sheet.separator != ";" and "," not in marks
-            if marks != {mark} and (not is_usual or (are_whole and text.endswith("000"))):
-                raise ValueError(
-                    f"{where} {text!r} is ambiguous. Write {text.replace(mark, '')} for "
-                    f"thousands, or {text}0 for a decimal."
-                )
-        value = parse_amount(text)
-        if value is None:
-            raise ValueError(
-                f"{where} {text!r} is not a number." if text else f"{where} is missing."
-            )
-        values[text] = value
-    return [values[text] for _, text in cells]
 
 
 def format_cell(value: Any) -> str:
@@ -155,26 +144,33 @@ def _checked_size(path: FilePath) -> int:
     return size
 
 
-def _split(text: str, separator: str) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    for cells in reader:
-        if any(trimmed := [cell.strip() for cell in cells]):
-            yield Line(reader.line_num, trimmed)
-
-
-def _read_workbook(path: FilePath) -> list[Sheet]:
-    import openpyxl
-
-    _checked_size(path)
-    sheets = []
+def _split(text: str, separator: str, name: str) -> Iterator[Line]:
+    # With two more line ends, a quote that is left open always spans several lines.
+    source = io.StringIO(text + "\n\n", newline="").readlines()
+    reader, start = csv.reader(source, delimiter=separator, skipinitialspace=True), 0
     try:
-        with Path(path).open("rb") as file:
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()
-                rows = enumerate(sheet.iter_rows(values_only=True), start=1)
-                lines = (Line(number, [*map(cell_text, cells)]) for number, cells in rows)
-                filled = [line for line in lines if any(line.cells)]
-                sheets.append(Sheet(f"{path}, sheet {sheet.title!r}", filled))
-    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as error:
-        raise ValueError(f"{path} is not a readable Excel workbook: {error}") from None
-    return [sheet for sheet in sheets if sheet.lines]
+        for cells in reader:
+            if reader.line_num > start + 1:
+                _check_closed(source[start : reader.line_num], separator, name, start + 1)
+            if any(trimmed := [cell.strip() for cell in cells]):
+                yield Line(reader.line_num, trimmed)
+            start = reader.line_num
+    except csv.Error as error:
+        if reader.line_num > start + 1:  # the open quote has swallowed more than a cell holds
+            raise _open_quote(name, start + 1) from None
+        raise ValueError(f"{name}, line {start + 1} is not part of a table: {error}.") from None
+
+
+def _check_closed(lines: list[str], separator: str, name: str, number: int) -> None:
+    """Refuse a record of several lines whose quote runs to the end, or into another stray one."""
+    record = [re.sub(r'" +', '"', line) for line in lines]
+    try:
+        next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        raise _open_quote(name, number) from None
+
+
+def _open_quote(name: str, number: int) -> ValueError:
+    return ValueError(
+        f"{name}, line {number} has a quote that is never closed. Close or delete it."
+    )

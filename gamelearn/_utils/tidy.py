@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from gamelearn._utils.tables import Line, Sheet, cell_text, parse_numbers, read_sheets
+from gamelearn._utils.numbers import parse_numbers
+from gamelearn._utils.tables import Line, Sheet, cell_text, read_sheets
 
 _HEADER_LINES = 50
 _SYNONYMS = {
@@ -92,7 +93,9 @@ def load_sheets(source: Any, names: Collection[str]) -> list[Sheet]:
     cells = source.astype(object).where(source.notna(), None)
     rows = enumerate([source.columns, *cells.itertuples(index=False)], start=1)
     lines = (Line(number, [*map(cell_text, row)]) for number, row in rows)
-    return [Sheet("the DataFrame", [line for line in lines if any(line.cells)])]
+    narrow = (column_name(str(name)) for name, kind in source.dtypes.items() if kind == "float32")
+    filled = [line for line in lines if any(line.cells)]
+    return [Sheet("the DataFrame", filled, narrow_columns=frozenset(narrow))]
 
 
 def header_merit(lines: list[Line], names: Collection[str]) -> int:

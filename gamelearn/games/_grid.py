@@ -1,156 +1,249 @@
-"""Finding grids of payoffs, and their labels, among the lines of a sheet."""
+"""The ways to see some lines of a sheet as one grid of payoffs with its labels."""
 
 import re
-from itertools import groupby, pairwise
-from statistics import multimode
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from gamelearn._utils.tables import Line, Sheet, parse_amount
+from gamelearn._utils.numbers import is_amount, parse_amount
+from gamelearn.games._cells import DATE, DATE_ADVICE, is_pair, is_payoff, is_word
 
-_PAIR_MARKS = r"\s*[;|]\s*", r"\s*,\s+", r"\s*,\s*", r"\s+"
+_CORNER = re.compile(
+    r"(row|action|strateg(y|ie)|choice|index|payoff)s?|(row )?player ?\w?|unnamed: 0|.+\\.+", re.I
+)
+#: Words of a title or a player's name, which are no labels where spaces separate the cells.
+CAPTION = re.compile(r"\b(player|firm|payoffs?|game|table|matrix|treatment)\b", re.I)
+_UNIT = re.compile(r"(?<=\d)( ?%| [^\W\d]+)$")
+_FIRST_ACTIONS = "top", "up", "left", "high", "low", "rock", "heads", "stag", "cooperate"
+
+
+class Row(NamedTuple):
+    """A line of a sheet from its first filled cell, at ``start``, to its last."""
+
+    number: int
+    start: int
+    cells: list[str]
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.cells)
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
 
 
 class Grid(NamedTuple):
-    """A block of payoff cells, each as (line number, text)."""
+    """Lines that end in ``width`` payoff cells, and the line that labels their columns."""
 
-    cells: list[list[tuple[int, str]]]
+    rows: list[Row]
+    width: int
     row_labels: list[str] | None
-    col_labels: list[str] | None
+    header: Row | None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), self.width
+
+    @property
+    def col_labels(self) -> list[str] | None:
+        return None if self.header is None else self.header.cells[-self.width :]
+
+    @property
+    def cells(self) -> list[tuple[int, str]]:
+        """The payoff cells row by row, each with its line's number."""
+        return [(row.number, cell) for row in self.rows for cell in row.cells[-self.width :]]
 
 
-def split_pair(text: str) -> list[str] | None:
-    """Return the two numbers of a cell such as "(3, 1)"."""
-    for mark in _PAIR_MARKS:
-        if len(parts := re.split(mark, text.strip("()[] "))) == 2 and all(map(_is_number, parts)):
-            return parts
-    return None
+class MisfitError(ValueError):
+    """Some lines cannot be read in the way that was tried. The message starts with "line"."""
 
 
-def is_surely_pair(text: str) -> bool:
-    """Say whether a cell is a pair that cannot be one number with a decimal comma."""
-    return not _is_number(text) and split_pair(text) is not None
+def find_grids(rows: list[Row], above: Row | None, width: int, is_spaced: bool) -> list[Grid]:
+    """Return each way to label lines that end in payoffs, or raise the reason that there is none.
 
-
-def is_payoff(text: str) -> bool:
-    """Say whether a cell holds one payoff or two."""
-    return _is_number(text) or split_pair(text) is not None
-
-
-def find_grids(sheet: Sheet, *, expect_two: bool) -> list[Grid]:
-    """Return each run of payoff lines. With ``expect_two``, a run of matrices may be cut in two."""
-    lines = [_with_brackets_joined(line) for line in sheet.lines if line.cells[0][:1] != "#"]
-    runs = [(is_grid, list(run)) for is_grid, run in groupby(lines, _holds_payoffs)]
-    grids = []
-    for place, (is_grid, run) in enumerate(runs):
-        if is_grid:
-            above = runs[place - 1][1] if place else []
-            for part in _halves(run) if expect_two else [run]:
-                grids.append(_grid(part, above, sheet))
-                above = []
-        elif grids:
-            _check_not_a_row(run[0], grids[-1], sheet, is_last=place == len(runs) - 1)
+    The header may be the line ``above``, or the first line if the actions are numbered.
+    """
+    options: list[tuple[list[Row], Row | None]] = [(rows, None)]
+    if above is not None:
+        options.append((rows, above))
+    if len(rows) > 1:
+        options.append((rows[1:], rows[0]))
+    grids, misfits = [], []
+    for body, header in options:
+        try:
+            grid = Grid(body, width, _row_labels(body, width, is_spaced), header)
+            if header is None:
+                _check_without_header(grid)
+            if header is None or _is_header(header, grid, is_spaced):
+                grids.append(grid)
+        except MisfitError as misfit:
+            misfits.append(misfit)
     if not grids:
-        raise ValueError(
-            f"{sheet.name} holds no payoffs: no cell is a number, or a pair, of ordinary size."
-        )
+        raise misfits[-1]
     return grids
 
 
-def _is_number(text: str) -> bool:
-    return parse_amount(text) is not None
+def trend(labels: Sequence[str]) -> int:
+    """Return 1 for numbers that rise, -1 for positive ones that fall, as prices may, or else 0."""
+    parsed = (parse_amount(_UNIT.sub("", label)) for label in labels)
+    numbers = [number for number in parsed if number is not None]
+    if len(numbers) < max(len(labels), 2):
+        return 0
+    if all(a < b for a, b in pairwise(numbers)):
+        return 1
+    return -1 if all(a > b > 0 for a, b in pairwise(numbers)) else 0
 
 
-def _filled(line: Line) -> list[str]:
-    return [cell for cell in line.cells if cell]
+def is_monotonic(labels: Sequence[str]) -> bool:
+    """Say whether cells are numbers in the order in which actions are listed."""
+    return trend(labels) != 0
 
 
-def _span(line: Line) -> tuple[int, int]:
-    places = [place for place, cell in enumerate(line.cells) if cell]
-    return places[0], places[-1] + 1
+def is_index(labels: Sequence[str]) -> bool:
+    """Say whether cells count up from 0 or 1, as pandas and R number rows."""
+    return any(list(labels) == [str(i + first) for i in range(len(labels))] for first in (0, 1))
 
 
-def _with_brackets_joined(line: Line) -> Line:
-    """Mend pairs such as (3, 1) that were typed without quotes."""
-    cells: list[str] = []
-    for cell in line.cells:
-        if cells and cells[-1][:1] in ("(", "[") and split_pair(joined := f"{cells[-1]}, {cell}"):
-            cells[-1] = joined
-        else:
-            cells.append(cell)
-    return Line(line.number, cells)
+def is_series(labels: Sequence[str]) -> bool:
+    """Say whether labels are of one make, such as L, M, R or V1, V2, V3."""
+    stems = {label.rstrip("0123456789") for label in labels}
+    are_letters = all(len(stem) == 1 for stem in stems) and len(set(map(str.isupper, stems))) == 1
+    return len(stems) == 1 or are_letters
 
 
-def _holds_payoffs(line: Line) -> bool:
-    return any(map(is_payoff, _filled(line)[1:] or _filled(line)))
+def _row_labels(rows: list[Row], width: int, is_spaced: bool) -> list[str] | None:
+    """Return the cell before each line's payoffs. Before that may stand the row player's name."""
+    if not is_spaced:
+        for row in rows:
+            if row.stop != rows[0].stop:
+                raise MisfitError(
+                    f"line {row.number} ends in column {row.stop}, and line {rows[0].number} in "
+                    f"column {rows[0].stop}. Give each row a payoff cell for each column."
+                )
+    leads = [row.cells[:-width] for row in rows]
+    if not any(leads):
+        return None
+    if is_spaced:
+        leads = [[" ".join(lead)] if lead and all(map(is_word, lead)) else lead for lead in leads]
+
+    names = {name for lead in leads for name in lead[:-1] if name}
+    line_of: dict[str, int] = {}
+    for row, lead in zip(rows, leads):
+        if not lead or not lead[-1]:
+            raise MisfitError(
+                f"line {row.number} has {width} payoff cells with no label right before them. "
+                "Label every row or none, and leave no payoff empty."
+            )
+        label = lead[-1]
+        if any(lead[:-1]) and (len(names) > 1 or not all(map(is_word, names))):
+            raise MisfitError(
+                f"line {row.number}: {label!r} is not a payoff like those after it, and the row "
+                f"has its label before it. Write a number, or a pair, in each payoff cell."
+            )
+        if label in line_of:
+            raise MisfitError(
+                f"line {row.number} repeats the label {label!r} of line {line_of[label]}. Give "
+                "each action a label of its own."
+            )
+        line_of[label] = row.number
+    _check_no_strays(rows, list(line_of))
+    return list(line_of)
 
 
-def _halves(run: list[Line]) -> list[list[Line]]:
-    """Cut two matrices apart at the one empty line, or at a repeated line of numbered labels."""
-    half = len(run) // 2
-    if len(run) % 2 or half < 2 or any(split_pair(cell) for line in run for cell in line.cells[1:]):
-        return [run]
-    gaps = [place for place, (a, b) in enumerate(pairwise(run), 1) if b.number > a.number + 1]
-    has_two_headers = run[0].cells == run[half].cells and _span(run[0])[0] > _span(run[1])[0]
-    return [run[:half], run[half:]] if gaps == [half] or has_two_headers else [run]
+def _check_no_strays(rows: list[Row], labels: list[str]) -> None:
+    """Refuse numbers that stand apart, below rows whose labels are words."""
+    for place, label in enumerate(labels):
+        if is_payoff(label):
+            if place in gaps(rows):
+                raise MisfitError(
+                    f"line {rows[place].number}: {label!r} and the numbers after it stand apart "
+                    "from the table. Delete them, or give the row a label like the others."
+                )
+            return
 
 
-def _grid(lines: list[Line], above: list[Line], sheet: Sheet) -> Grid:
-    has_pairs = any(is_surely_pair(cell) for line in lines for cell in line.cells)
-    top, rest = lines[0], lines[1:]
-    start = min(_span(line)[0] for line in lines)
-    if rest and _is_numbered_header(top, rest, has_pairs):
-        above, lines = [top], rest
-        start = min(_span(line)[0] for line in lines)
-        start += _span(top)[0] > start or not is_payoff(_filled(top)[0])
-    stop = max(multimode(_span(line)[1] for line in lines))
-    for line in lines:
-        if (end := _span(line)[1]) != stop:
-            raise ValueError(
-                f"{sheet.name}, line {line.number} ends in column {end}, and other lines in {stop}."
+def gaps(rows: list[Row]) -> list[int]:
+    """Return the places of the rows that have more empty lines before them than others have."""
+    steps = [b.number - a.number for a, b in pairwise(rows)]
+    usual = min(steps, default=1)
+    return [place for place, step in enumerate(steps, start=1) if step > usual]
+
+
+def _check_without_header(grid: Grid) -> None:
+    """With no header to mark a column of labels, only words can be told from payoffs."""
+    labels = grid.row_labels or []
+    has_pairs = not all(is_amount(cell) for cell in grid.rows[0].cells[-grid.width :])
+    if has_pairs and is_monotonic(labels) and not any(map(is_pair, labels)):
+        return
+    for row, label in zip(grid.rows, labels):
+        is_corner = _CORNER.fullmatch(label) and not any(map(_CORNER.fullmatch, labels[1:]))
+        if DATE.fullmatch(label):
+            raise MisfitError(f"line {row.number}: {label!r} is a date. {DATE_ADVICE}")
+        if is_corner or not is_word(label):
+            raise MisfitError(
+                f"line {row.number}: {label!r} is not a payoff like those after it. If it labels "
+                "the row, put a line of column labels above, with an empty corner."
             )
 
-    # Labels come first; before them may stand the row player's name, on one line.
-    is_cell = split_pair if has_pairs else is_payoff
-    while start < stop - 1 and not any(is_cell(line.cells[start]) for line in lines):
-        if start and all(line.cells[start - 1] for line in lines):
-            break
-        start += 1
-    row_labels = [line.cells[start - 1] for line in lines] if start else [""]
-    col_labels = _filled(above[-1])[-(stop - start) :] if above else []
-    is_labelled = len(col_labels) == stop - start and (len(col_labels) > 1 or all(row_labels))
-    if not is_labelled and len(col_labels) > 1 and all(row_labels) and not above[-1].cells[0]:
-        raise ValueError(
-            f"{sheet.name}, line {above[-1].number} names {len(col_labels)} columns, but line "
-            f"{lines[0].number} has {stop - start} payoff cells. Put quotes around a pair such "
-            'as "3, 1".'
-        )
-    if [_span(line) for line in above[-2:]] == [
-        (start, stop),
-        (start - 1, stop),
-    ] and stop > start + 1:
-        raise ValueError(f"{sheet.name}, line {above[-1].number} has no payoffs.")
-    return Grid(
-        [[(line.number, cell) for cell in line.cells[start:stop]] for line in lines],
-        row_labels if all(row_labels) else None,
-        col_labels if is_labelled else None,
-    )
+
+def _is_header(header: Row, grid: Grid, is_spaced: bool) -> bool:
+    """Say whether a line can label a grid's columns."""
+    labels, corner = header.cells[-grid.width :], header.cells[: -grid.width]
+    if len(set(filter(None, labels))) < grid.width:
+        return False
+    if is_spaced and CAPTION.search(" ".join(labels)):
+        return False
+    is_aligned = is_spaced or header.stop == grid.rows[0].stop
+    if grid.row_labels is None:
+        return is_aligned and not corner and _labels_bare_columns(labels, grid)
+    if all(map(is_amount, [*labels, *grid.row_labels])) and not _are_scales(labels, grid):
+        return False
+    if not corner:
+        is_indented = header.start > min(row.start for row in grid.rows)
+        if is_aligned and is_indented:  # the corner is empty
+            return not is_spaced or not any(map(is_amount, labels)) or is_monotonic(labels)
+        is_shifted = is_spaced or header.stop == grid.rows[0].stop - 1  # as R's write.table does
+        has_plain_rows = all(map(is_word, grid.row_labels)) or is_index(grid.row_labels)
+        if is_shifted and labels == grid.row_labels:
+            return True
+        return is_shifted and has_plain_rows and (all(map(is_word, labels)) or is_monotonic(labels))
+    if not is_aligned or len(corner) > (1 if is_spaced else 2):
+        return False
+    if not all(is_word(cell) or _CORNER.fullmatch(cell) for cell in corner if cell):
+        return False
+    return not corner[-1] or _fits_filled_corner(corner[-1], labels, grid.row_labels)
 
 
-def _is_numbered_header(top: Line, rest: list[Line], has_pairs: bool) -> bool:
-    """Numbers label the columns if pairs stand below them, or the corner is empty or a name."""
-    if has_pairs:
-        return not any(map(split_pair, top.cells))
-    starts = [_filled(line)[0] for line in rest]
-    if _span(top)[0] > _span(rest[0])[0]:
-        return not any(map(split_pair, top.cells))
-    return not is_payoff(_filled(top)[0]) and all(map(is_payoff, starts))
+def _are_scales(labels: list[str], grid: Grid) -> bool:
+    """Tell numbered actions from the edge of a matrix whose first payoff is missing."""
+    row_labels = grid.row_labels or []
+    has_pairs = not is_amount(grid.rows[0].cells[-1])
+    if has_pairs or set(labels) == set(row_labels) or min(grid.shape) == 1:
+        return True
+    return is_monotonic(labels) and trend(labels) == trend(row_labels)
 
 
-def _check_not_a_row(line: Line, grid: Grid, sheet: Sheet, is_last: bool) -> None:
-    """Refuse a line right under a grid that looks like a row whose payoffs cannot be read."""
-    first, *others = _filled(line)
-    has_pairs = split_pair(grid.cells[0][0][1]) is not None
-    is_wide = len(others) >= len(grid.cells[0]) - (grid.row_labels is None) and bool(others)
-    is_label = grid.row_labels and not others and len(first.split()) <= 2 and ":" not in first
-    if line.number == grid.cells[-1][0][0] + 1 and (is_last or has_pairs) and (is_wide or is_label):
-        raise ValueError(f"{sheet.name}, line {line.number} has no payoffs.")
+def _labels_bare_columns(labels: list[str], grid: Grid) -> bool:
+    if all(map(is_word, labels)):
+        return not _CORNER.fullmatch(labels[0])
+    if not is_amount(grid.rows[0].cells[0]):  # numbers above pairs
+        return is_monotonic(labels) and not any(map(is_pair, labels))
+    # pandas without its index. Other numbers, or these above an oblong, are a row of payoffs.
+    return labels[0] == "0" and is_index(labels) and len(grid.rows) == grid.width
+
+
+def _fits_filled_corner(corner: str, labels: list[str], row_labels: list[str]) -> bool:
+    """Say whether a line that starts with a word can be a header, rather than a row or a title."""
+    if _CORNER.fullmatch(corner) or set(labels) == set(row_labels):
+        return True
+    has_named_rows = all(map(is_word, row_labels))
+    if all(map(is_word, labels)):
+        labels_first_column = len(labels) == 1 or is_series([corner, *labels])
+        return has_named_rows or (is_monotonic(row_labels) and not labels_first_column)
+    if not is_monotonic(labels) or len(row_labels) < 2:
+        return False
+    if not has_named_rows:
+        return is_monotonic(row_labels)
+    labels_first_row = is_series([corner, *row_labels]) or corner.casefold() in _FIRST_ACTIONS
+    return not labels_first_row and not any(map(is_pair, labels))

@@ -8,7 +8,8 @@ from fractions import Fraction
 import numpy as np
 
 from gamelearn._utils.files import write_text
-from gamelearn._utils.tables import parse_number, read_text
+from gamelearn._utils.numbers import parse_number
+from gamelearn._utils.tables import read_text
 from gamelearn._utils.typing import FilePath, GamesLike
 from gamelearn.games._game import Game, format_number
 from gamelearn.games._nfg_text import GameText, for_gambit, from_gambit

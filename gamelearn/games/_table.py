@@ -1,27 +1,47 @@
-"""Payoff tables as people keep them in spreadsheets."""
+"""Payoff tables as people keep them in spreadsheets and text files."""
 
-import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from gamelearn._utils.checks import check_option
-from gamelearn._utils.tables import Line, Sheet, parse_numbers, read_sheets
+from gamelearn._utils.numbers import parse_numbers
+from gamelearn._utils.tables import (
+    SEPARATORS,
+    Line,
+    Sheet,
+    is_workbook,
+    read_text,
+    split_at_spaces,
+    split_text,
+    workbook_sheets,
+)
 from gamelearn._utils.tidy import find_tables, header_merit
 from gamelearn._utils.typing import Array, FilePath
+from gamelearn.games._cells import as_payoffs, split_pair
+from gamelearn.games._doubts import (
+    TIDY_ADVICE,
+    check_no_totals,
+    check_not_tidy,
+    doubt_about_pairs,
+)
 from gamelearn.games._game import Game
-from gamelearn.games._grid import Grid, find_grids, is_payoff, is_surely_pair, split_pair
+from gamelearn.games._readings import Failure, Reading, find_readings
 from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy, label_key
-from gamelearn.games._transform import make_symmetric
+
+_MATRICES = "symmetric", "zero_sum"
 
 
 def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
-    """Read one game from a CSV or Excel payoff table.
+    """Read one game from a payoff table in a text file or an Excel workbook.
 
     Three layouts are understood (see :ref:`payoff-tables`): a grid with both payoffs in each
     cell, one matrix for each player under each other, and a tidy table with the columns
-    ``row, col, row_payoff, col_payoff``. Labels, a title and empty lines are optional.
+    ``row, col, row_payoff, col_payoff``. Labels, players' names, a title and empty lines are
+    optional. A table is refused unless exactly one reading accounts for all of its cells.
 
     Parameters
     ----------
@@ -34,92 +54,189 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
     Game
     """
     if matrix is not None:
-        check_option(matrix, "matrix", ("symmetric", "zero_sum"))
-    sheets = read_sheets(path, partial(_merit, matrix))
+        check_option(matrix, "matrix", _MATRICES)
+    failures = []
+    for sheets in _splittings(path):
+        if game := _tidy_game(sheets):
+            return game
+        outcomes = [outcome for sheet in sheets for outcome in find_readings(sheet)]
+        if readings := [outcome for outcome in outcomes if isinstance(outcome, Reading)]:
+            return _one_game(readings, matrix, Path(path).stem)
+        failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+    if not failures:
+        raise ValueError(f"{path} holds no payoffs: no cell is a number, or a pair of them.")
+    raise ValueError(max(failures, key=lambda failure: failure[:2]).message)
+
+
+def _splittings(path: FilePath) -> Iterator[list[Sheet]]:
+    """Yield the ways to split a file into cells: first at separators, and then at spaces."""
+    if is_workbook(path):
+        sheets = workbook_sheets(path)
+        if len(sheets) > 1:
+            raise ValueError(f"{path} has {len(sheets)} filled sheets; keep only the game's.")
+    else:
+        text = read_text(path)
+        separators = [separator for separator in SEPARATORS if separator in text] or [","]
+        sheets = _split_at_each(text, separators, str(path))
     if not any(sheet.lines for sheet in sheets):
         raise ValueError(f"{path} is empty.")
-    if len(sheets) > 1:
-        raise ValueError(f"{path} has {len(sheets)} filled sheets; keep only the game's.")
+    yield sheets
+    # In a table of tabs, an empty cell must not vanish among the spaces.
+    if not is_workbook(path) and not any(map(_is_table_of_tabs, sheets)):
+        spaced = [split_at_spaces(text, str(path))]
+        with suppress(ValueError):  # a quote may open in one phrase and close in the next
+            spaced.append(split_at_spaces(text, str(path), only_wide=True))
+        yield spaced
+
+
+def _split_at_each(text: str, separators: list[str], name: str) -> list[Sheet]:
+    """A quote may seem open under a wrong separator. Under the commonest, it is."""
+    commonest, sheets = max(separators, key=text.count), []
+    for separator in separators:
+        try:
+            sheets.append(split_text(text, separator, name))
+        except ValueError:
+            if separator == commonest:
+                raise
+    return sheets
+
+
+def _is_table_of_tabs(sheet: Sheet) -> bool:
+    widths = [len(line.cells) for line in sheet.lines if len(line.cells) > 1]
+    return sheet.separator == "\t" and len(widths) > 1 and len(set(widths)) == 1
+
+
+def _tidy_game(sheets: list[Sheet]) -> Game | None:
+    """Return the game of a tidy table, and refuse a table that is tidy under other names."""
+    sheets = [_unindented(sheet) if sheet.separator == " " else sheet for sheet in sheets]
     for table in find_tables(sheets, PAYOFF_COLUMNS):
         games = list(games_from_tidy(table).values())
         if len(games) > 1:
-            raise ValueError(f"{path} holds {len(games):,} games; expected one.")
+            raise ValueError(f"{table.sheet.name} holds {len(games):,} games; expected one.")
         return games[0]
-    if header_merit(sheets[0].lines, PAYOFF_COLUMNS) > 1 and header_merit(
-        sheets[0].lines, PAYOFF_COLUMNS[2:]
-    ):
-        raise ValueError(f"{path}: a tidy table needs the columns {', '.join(PAYOFF_COLUMNS)}.")
-    grids = find_grids(sheets[0], expect_two=matrix is None)
+    for sheet in sheets:
+        count_names = partial(header_merit, sheet.lines)
+        if count_names(PAYOFF_COLUMNS) > 1 and count_names(PAYOFF_COLUMNS[2:]):
+            raise ValueError(f"{sheet.name}: {TIDY_ADVICE}.")
+        check_not_tidy(sheet)
+    return None
+
+
+def _unindented(sheet: Sheet) -> Sheet:
+    lines = [Line(number, list(filter(None, cells))) for number, cells in sheet.lines]
+    return sheet._replace(lines=lines)
+
+
+def _one_game(readings: list[Reading], matrix: str | None, title: str) -> Game:
+    """Return the game of the readings that pass over least, if they agree on it."""
     if matrix == "symmetric":
-        grids = [_columns_like_rows(grid) for grid in grids]
-    return Game(
-        _payoffs(grids, sheets[0], matrix),
-        row_labels=grids[0].row_labels,
-        col_labels=grids[0].col_labels,
-        title=Path(path).stem,
-    )
+        readings = [reading for reading in readings if _is_square(reading)] or readings
+    if matrix is not None and not all(reading.has_pairs for reading in readings):
+        # Cells such as "1,5" are now decimals, unless as pairs they make just such a game.
+        readings = [r for r in readings if not r.has_pairs or _is_of_kind(r, matrix)]
+    least = min(reading.strain for reading in readings)
+    readings = [reading for reading in readings if reading.strain == least]
+    if matrix is None:
+        readings = [reading for reading in readings if reading.has_both_players] or readings
 
-
-def _columns_like_rows(grid: Grid) -> Grid:
-    """Put the columns in the order of the rows, if both name the same actions."""
-    rows, cols = ([*map(label_key, labels or [])] for labels in (grid.row_labels, grid.col_labels))
-    if not cols or sorted(rows) != sorted(set(cols)):
-        return grid
-    cells = [[line[cols.index(action)] for action in rows] for line in grid.cells]
-    return Grid(cells, grid.row_labels, grid.row_labels)
-
-
-def _merit(matrix: str | None, lines: list[Line]) -> tuple[bool, bool, int]:
-    """Prefer the separator that finds a tidy header, then a game, then the fewest torn cells."""
-    sheet = Sheet("", lines)
-    try:
-        is_game = _payoffs(find_grids(sheet, expect_two=matrix is None), sheet, matrix).shape[2] > 1
-    except ValueError:
-        is_game = False
-    cells = [cell for line in sheet.lines for cell in line.cells if cell]
-    n_torn = sum(
-        bool(re.search(r"\d\s*[\t;|,]|[\t;|,]\s*\d", c)) and not is_payoff(c) for c in cells
-    )
-    return (
-        header_merit(lines, PAYOFF_COLUMNS) > 1,
-        is_game and not n_torn,
-        sum(map(is_payoff, cells)) - 1000 * n_torn,
-    )
-
-
-def _payoffs(grids: list[Grid], sheet: Sheet, matrix: str | None) -> Array:
-    def numbers(cells: list[tuple[int, str]], *shape: int) -> Array:
-        return np.array(parse_numbers(cells, sheet, "payoff"), dtype=object).reshape(shape)
-
-    shapes = [(len(grid.cells), len(grid.cells[0])) for grid in grids]
-    cells = [cell for grid in grids for line in grid.cells for cell in line]
-    if len(grids) > 1:
-        first, second = grids[:2]
-        where = f"{sheet.name}, line {second.cells[0][0][0]}"
-        if shapes != [shapes[0]] * 2 or matrix is not None:
-            sizes = ", ".join(f"{rows}x{cols}" for rows, cols in shapes[:5])
+    first, *others = readings
+    game = _game(first, matrix, title)
+    for other in others:
+        if not np.array_equal(_game(other, matrix, title).fractions, game.fractions):
             raise ValueError(
-                f"{where} starts the second of {len(grids)} tables ({sizes}); expected one, or one "
-                "of the same shape for each player."
+                f"{first.sheet.name} can be read as {_describe(first)} or as {_describe(other)}. "
+                "To settle it, label the rows and the columns and leave the corner cell empty, "
+                'and write any pairs as "(3, 1)".'
             )
-        for labels, again in zip(first[1:], second[1:]):
-            if labels and again and [*map(label_key, labels)] != [*map(label_key, again)]:
-                raise ValueError(f"{where}: the second matrix must have the first one's labels.")
-        return numbers(cells, 2, *shapes[0])
-    if matrix is not None and not any(is_surely_pair(text) for _, text in cells):
-        own = numbers(cells, *shapes[0])
-        return make_symmetric(own) if matrix == "symmetric" else np.stack([own, -own])
-    pairs = [split_pair(text) for _, text in cells]
-    if not any(pairs):
-        numbers(cells, -1)
+    return game
+
+
+def _game(reading: Reading, matrix: str | None, title: str) -> Game:
+    check_no_totals(reading)
+    if reading.has_pairs:
+        _check_pairs(reading)
+    elif reading.has_both_players and matrix and not _is_of_kind(reading, matrix):
         raise ValueError(
-            f"{sheet.name} holds one {shapes[0][0]}x{shapes[0][1]} matrix. Say what it stands for "
-            "with matrix='symmetric' or 'zero_sum' (--matrix on the command line), or write both "
-            'payoffs in each cell, as in "3, 1".'
+            f"{reading.sheet.name} seems to hold {_describe(reading)}, and their game is not "
+            f"{matrix}. Leave out matrix= (--matrix) or, if it is one matrix, label its rows."
         )
-    halves = []
-    for (line, text), pair in zip(cells, pairs):
-        if pair is None:
-            raise ValueError(f"{sheet.name}, line {line}: {text!r} is not a pair of payoffs.")
-        halves += [(line, half) for half in pair]
-    return np.moveaxis(numbers(halves, *shapes[0], 2), -1, 0)
+    payoffs = _payoffs(reading)
+    row_labels = reading.grids[0].row_labels or reading.grids[-1].row_labels
+    col_labels = reading.grids[0].col_labels or reading.grids[-1].col_labels
+    if not reading.has_both_players:
+        _check_one_matrix(reading, matrix)
+        (own,) = payoffs
+        if matrix == "symmetric" and (order := _like_rows(col_labels, row_labels)):
+            own, col_labels = own[:, order], row_labels
+        payoffs = [own, own.T if matrix == "symmetric" else -own]
+    return Game(payoffs, row_labels=row_labels, col_labels=col_labels, title=title)
+
+
+def _payoffs(reading: Reading) -> list[Array]:
+    """Return the matrix of each player that a reading has."""
+    players = [grid.cells for grid in reading.grids]
+    if reading.has_pairs:
+        pairs = [(line, split_pair(text) or []) for line, text in players[0]]
+        players = [[(line, pair[player]) for line, pair in pairs] for player in (0, 1)]
+    # Read together, since one player's decimals show how the other's are meant.
+    numbers = parse_numbers([cell for cells in players for cell in cells], reading.sheet, "payoff")
+    matrices = []
+    for player, cells in enumerate(players):
+        own = numbers[player * len(cells) : (player + 1) * len(cells)]
+        matrices.append(
+            as_payoffs(own, [text for _, text in cells]).reshape(reading.grids[0].shape)
+        )
+    return matrices
+
+
+def _like_rows(col_labels: list[str] | None, row_labels: list[str] | None) -> list[int]:
+    """Return the columns in the order of the rows, if both name the same actions."""
+    rows, cols = ([*map(label_key, labels or [])] for labels in (row_labels, col_labels))
+    return [cols.index(action) for action in rows] if sorted(rows) == sorted(set(cols)) else []
+
+
+def _is_square(reading: Reading) -> bool:
+    n_rows, n_cols = reading.grids[0].shape
+    return n_rows == n_cols
+
+
+def _is_of_kind(reading: Reading, matrix: str) -> bool:
+    own, other = _payoffs(reading)
+    return np.array_equal(other, own.T if matrix == "symmetric" else -own)
+
+
+def _check_pairs(reading: Reading) -> None:
+    """Refuse pairs that may be something else. A symmetric or zero-sum game is no accident."""
+    doubt = doubt_about_pairs(reading)
+    if doubt and not any(_is_of_kind(reading, matrix) for matrix in _MATRICES):
+        line, text = reading.grids[0].cells[0]
+        pair = ", ".join(split_pair(text) or [])
+        raise ValueError(
+            f"{reading.sheet.name}, line {line}: {text!r} is ambiguous. It may be {doubt}. If it "
+            f"is a pair of payoffs, write {pair!r}."
+        )
+
+
+def _check_one_matrix(reading: Reading, matrix: str | None) -> None:
+    found = f"{reading.sheet.name} holds {_describe(reading)}"
+    if matrix is None:
+        message = (
+            f"{found}. Say what it stands for with matrix='symmetric' or 'zero_sum' (--matrix on "
+            'the command line), or write both payoffs in each cell, as in "3, 1".'
+        )
+        if reading.grids[0].header is not None:
+            message += f" If each line is one cell of a game, {TIDY_ADVICE}."
+        raise ValueError(message)
+    if matrix == "symmetric" and not _is_square(reading):
+        raise ValueError(f"{found}, and a symmetric game needs a square matrix.")
+
+
+def _describe(reading: Reading) -> str:
+    grid = reading.grids[0]
+    line, text = grid.cells[0]
+    shape = "{}x{}".format(*grid.shape)
+    if reading.has_pairs:
+        kind = f"{shape} pairs"
+    else:
+        kind = f"two {shape} matrices" if reading.has_both_players else f"one {shape} matrix"
+    return f"{kind} (from {text!r} in line {line})"

@@ -4,8 +4,12 @@ from collections.abc import Iterable
 from fractions import Fraction
 from itertools import product
 
-from gamelearn._utils.tables import parse_number
+import numpy as np
+
+from gamelearn._utils.numbers import parse_number
 from gamelearn._utils.tidy import Tidy
+from gamelearn._utils.typing import Array
+from gamelearn.games._cells import as_payoffs
 from gamelearn.games._game import Game
 
 PAYOFF_COLUMNS = "row", "col", "row_payoff", "col_payoff"
@@ -29,7 +33,7 @@ def game_keys(table: Tidy) -> list[tuple[str, str]]:
 def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
     """Return the games by study and game. A game's title is its name, its description its study."""
     rows, cols = table.labels("row"), table.labels("col")
-    payoffs = list(zip(table.values("row_payoff"), table.values("col_payoff")))
+    payoffs = {name: table.values(name) for name in PAYOFF_COLUMNS[2:]}
     studies, names = table.labels("study"), table.labels("game")
     records: dict[tuple[str, str], list[int]] = {}
     for record, key in enumerate(game_keys(table)):
@@ -39,14 +43,14 @@ def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
     for key, own in records.items():
         study, name = studies[own[0]], names[own[0]]
         called = f"game {name!r}" if name else "the game"
-        cells: dict[tuple[str, str], tuple[Fraction, Fraction]] = {}
+        cells: dict[tuple[str, str], int] = {}
         for record in own:
             if (cell := (label_key(rows[record]), label_key(cols[record]))) in cells:
                 raise ValueError(
                     f"{table.where(record)} is a duplicate: {called} already has the cell in "
                     f"row {rows[record]!r}, column {cols[record]!r}."
                 )
-            cells[cell] = payoffs[record]
+            cells[cell] = record
         row_labels, col_labels = (_in_order(side[r] for r in own) for side in (rows, cols))
         if set(row_labels) == set(col_labels):
             col_labels = {action: col_labels[action] for action in row_labels}
@@ -56,14 +60,24 @@ def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
                     f"{table.sheet.name}: {called} is missing the payoff cell in "
                     f"row {row_labels[row]!r}, column {col_labels[col]!r}."
                 )
+        in_order = [cells[cell] for cell in product(row_labels, col_labels)]
+        matrices = [_player(table, name, payoffs[name], in_order) for name in payoffs]
         games[key] = Game(
-            [[[cells[r, c][player] for c in col_labels] for r in row_labels] for player in (0, 1)],
+            [matrix.reshape(len(row_labels), -1) for matrix in matrices],
             row_labels=list(row_labels.values()),
             col_labels=list(col_labels.values()),
             title=name,
             description=study,
         )
     return games
+
+
+def _player(table: Tidy, column: str, values: list[Fraction], records: list[int]) -> Array:
+    """Return one player's payoffs in some records, in the number type that they came from."""
+    numbers = [values[record] for record in records]
+    if column in table.sheet.narrow_columns:
+        return np.array(numbers, dtype=np.float32)
+    return as_payoffs(numbers, [table.columns[column][record] for record in records])
 
 
 def _in_order(labels: Iterable[str]) -> dict[str, str]:

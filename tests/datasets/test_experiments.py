@@ -3,9 +3,11 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from grids import computed, cournot
 from helpers import write
 
 from gamelearn.datasets import load_haruvy_stahl, read_experiment
+from gamelearn.solvers import nash_equilibria
 
 GAMES = """game,row,col,row_payoff,col_payoff
 hunt,Stag,Stag,4,4
@@ -137,3 +139,28 @@ def test_the_reference_tables(reference):
         n_games=("game", "nunique"), n_choices=("n_choices", "sum")
     )
     assert found.to_dict() == listed.set_index("study")[list(found)].to_dict()
+
+
+@pytest.mark.parametrize("n_more", [0, 2, 20_000])
+def test_a_quote_that_is_never_closed_swallows_no_lines(tmp_path, n_more):
+    choices = 'game,subject,action,note\nhunt,a,Stag,\nhunt,b,Hare,"safe\n'
+    choices += "".join(f"hunt,{subject},Stag,\n" for subject in range(n_more))
+    for text in choices, choices.rstrip(), choices + 'hunt,c,Stag,"bold\n':
+        with pytest.raises(ValueError, match="line 3 has a quote that is never closed"):
+            read(tmp_path, choices=text)
+
+
+def test_a_closed_quote_may_span_lines(tmp_path):
+    choices = CHOICES.replace("count", "count,note").replace("Hare,2", 'Hare,2,"a\n""b"" c" ')
+    assert_is_the_study(read(tmp_path, choices=choices))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_computed_payoffs_keep_their_ties(dtype):
+    game = computed(cournot, 7, dtype=dtype)
+    row, col = np.indices(game.shape[1:]).reshape(2, -1)
+    payoffs = pd.DataFrame(
+        {"row": row, "col": col, "row_payoff": game[0].ravel(), "col_payoff": game[1].ravel()}
+    )
+    study = read_experiment(payoffs, pd.DataFrame({"action": [2], "count": [5]}))
+    assert len(nash_equilibria(study.games)) == 3

@@ -1,0 +1,78 @@
+"""Numbers as people write them in tables."""
+
+import re
+from fractions import Fraction
+
+from gamelearn._utils.tables import Sheet
+
+_NUMBER = re.compile(r"[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})(e[+-]?\d{1,3})?", re.I | re.A)
+_RATIO = re.compile(r"[+-]?\d{1,400}/\d{1,400}", re.A)
+_CURRENCY = re.compile(r"\s*[$€£¥]\s*")
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(e[+-]?\d+)?", re.I)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_PRINTED_DIGITS = range(13, 20)  # nobody types so many, and programs print floats with 15 to 19
+
+
+def parse_number(text: str) -> Fraction | None:
+    """Read an integer, decimal or ratio exactly; return None if it is not one that floats hold."""
+    text = _with_hyphens(text)
+    if _NUMBER.fullmatch(text) or (_RATIO.fullmatch(text) and int(text.split("/")[1])):
+        number = Fraction(text)
+        return number if not number or 1e-323 < abs(number) < 1.7e308 else None
+    return None
+
+
+def is_amount(text: str) -> bool:
+    """Say whether a cell is spelled like one of a table's numbers."""
+    text = _with_hyphens(_CURRENCY.sub("", text))
+    return any(form.fullmatch(text) for form in (_NUMBER, _RATIO, _DECIMAL_COMMA))
+
+
+def is_printed_float(text: str) -> bool:
+    """Say whether a number has the digits of a float that a program printed, rounding and all."""
+    mantissa = text.lower().partition("e")[0]
+    is_decimal = "." in mantissa or "," in mantissa
+    return is_decimal and len(re.sub(r"\D", "", mantissa).strip("0")) in _PRINTED_DIGITS
+
+
+def parse_amount(text: str) -> Fraction | None:
+    """Read a table's number, which may have a decimal comma or a currency sign."""
+    text = _with_hyphens(_CURRENCY.sub("", text))
+    return parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
+
+
+def parse_numbers(
+    cells: list[tuple[int, str]], sheet: Sheet, what: str, *, are_whole: bool = False
+) -> list[Fraction]:
+    """Read (line, text) cells that must all be numbers, with decimal points or decimal commas."""
+    bare = {text: _CURRENCY.sub("", text) for _, text in cells}
+    cells = [(line, bare[text]) for line, text in cells]
+    first_line = {text: line for line, text in reversed(cells)}
+    marks = {
+        mark
+        for text in first_line
+        for mark in ".,"
+        if mark in text and not _GROUPED.fullmatch(text)
+    }
+    values = {}
+    for text, line in reversed(first_line.items()):
+        where = f"{sheet.name}, line {line}: the {what}"
+        if _GROUPED.fullmatch(text):
+            mark = text[-4]
+            is_usual = mark == "." and sheet.separator != ";" and "," not in marks
+            if marks != {mark} and (not is_usual or (are_whole and text.endswith("000"))):
+                raise ValueError(
+                    f"{where} {text!r} is ambiguous. Write {text.replace(mark, '')} for "
+                    f"thousands, or {text}0 for a decimal."
+                )
+        value = parse_amount(text)
+        if value is None:
+            raise ValueError(
+                f"{where} {text!r} is not a number." if text else f"{where} is missing."
+            )
+        values[text] = value
+    return [values[text] for _, text in cells]
+
+
+def _with_hyphens(text: str) -> str:
+    return text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-")

@@ -1,0 +1,244 @@
+"""Every reading of a sheet that accounts for all of its filled cells.
+
+A cell is a payoff, a label, a player's name, part of a title or note, or part of a size line.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import groupby, product, takewhile
+from typing import NamedTuple
+
+from gamelearn._utils.numbers import is_amount
+from gamelearn._utils.tables import Line, Sheet
+from gamelearn.games._cells import is_pair, is_payoff
+from gamelearn.games._grid import Grid, MisfitError, Row, find_grids, gaps
+from gamelearn.games._notes import is_like_a_header, is_note, objection
+from gamelearn.games._tidy import label_key
+
+_MAX_NOTES = 200  # lines
+_SIZE = re.compile(r"([1-9]\d{0,5})\s+([1-9]\d{0,5})")
+_ROW_PLAYER = re.compile(r"\brow\b|\bplayer (1|i|one)\b", re.I)
+_COL_PLAYER = re.compile(r"\bcol(umn)?\b|\bplayer (2|ii|two)\b", re.I)
+
+
+class Reading(NamedTuple):
+    """One grid of pairs, one of the row player's payoffs, or one for each player."""
+
+    sheet: Sheet
+    grids: tuple[Grid, ...]
+    has_pairs: bool
+    n_notes: int
+
+    @property
+    def has_both_players(self) -> bool:
+        return self.has_pairs or len(self.grids) == 2
+
+    @property
+    def strain(self) -> tuple[int, int]:
+        """How much is passed over: gaps within a grid, and then lines that are taken for notes."""
+        return sum(len(gaps(grid.rows)) for grid in self.grids), self.n_notes
+
+
+class Failure(NamedTuple):
+    """Why an attempt failed. The greatest is the attempt that came closest."""
+
+    n_payoffs: int
+    n_lines_read: int
+    message: str
+
+
+def find_readings(sheet: Sheet) -> Iterator[Reading | Failure]:
+    """Try a sheet's cells as pairs and as single payoffs, with and without numbered rows."""
+    rows = [_as_row(line) for line in sheet.lines if not _is_decoration(line, sheet)]
+    for row in rows:
+        if any(map(is_payoff, row.cells)) and not is_payoff(row.cells[-1]):
+            problem = f"{row.cells[-1]!r} stands after the payoffs. Correct it, or delete it."
+            yield Failure(0, 0, f"{sheet.name}, line {row.number}: {problem}")
+            break
+    for is_cell, n_players in (is_pair, 2), (is_amount, 1):
+        tail_of = {row.number: len([*takewhile(is_cell, reversed(row.cells))]) for row in rows}
+        n_payoffs = n_players * sum(tail_of.values())
+        for size, table in _with_and_without_size(rows, sheet):
+            tails = [tail_of[row.number] for row in table]
+            n_lines = Counter(tails)
+            usual = max(n_lines, key=lambda tail: (tail * n_lines[tail], tail), default=0)
+            attempt = _Attempt(sheet, table, is_cell, size, n_payoffs)
+            for width in usual, usual - 1:  # a numbered row's label passes for a payoff
+                if width > 0:
+                    yield from attempt.outcomes([tail >= width for tail in tails], width)
+
+
+def _is_decoration(line: Line, sheet: Sheet) -> bool:
+    filled = [cell for cell in line.cells if cell]
+    is_one_text = sheet.separator == " " or len(filled) == 1
+    is_comment = is_one_text and re.match(r"#+(\s|$)", filled[0])
+    return bool(is_comment or all(_is_rule(cell) for cell in filled))
+
+
+def _is_rule(cell: str) -> bool:
+    """Say whether a cell is part of a line that is drawn across a table."""
+    return len(cell) >= 3 and not cell.strip("-=_*:+|` ")
+
+
+def _as_row(line: Line) -> Row:
+    """Trim a line, and mend pairs such as (3, 1) that were typed without quotes."""
+    cells: list[str] = []
+    for cell in line.cells:
+        if cells and cells[-1][:1] in ("(", "[") and is_pair(joined := f"{cells[-1]}, {cell}"):
+            cells[-1] = joined
+        else:
+            cells.append(cell)
+    if cells[0].startswith("# ") and not any(map(is_payoff, cells)):  # np.savetxt's header
+        cells[0] = cells[0].removeprefix("# ")
+    places = [place for place, cell in enumerate(cells) if cell]
+    return Row(line.number, places[0], cells[places[0] : places[-1] + 1])
+
+
+def _with_and_without_size(
+    rows: list[Row], sheet: Sheet
+) -> Iterator[tuple[tuple[int, int] | None, list[Row]]]:
+    """Yield the rows as they are and, if the first numbers may be lrsnash's size line, without."""
+    yield None, rows
+    for place, row in enumerate(rows[:-1]):
+        if all(map(is_payoff, row.cells)):
+            size = _SIZE.fullmatch(" ".join(row.cells))
+            stands_apart = rows[place + 1].number > row.number + 1 or len(row.cells) == 1
+            is_narrower = len(rows[place + 1].cells) > len(row.cells)
+            if size and (sheet.separator in (" ", "\t") or stands_apart or is_narrower):
+                yield (int(size[1]), int(size[2])), rows[:place] + rows[place + 1 :]
+            return
+
+
+class _Attempt(NamedTuple):
+    """An attempt to read a sheet with one kind of payoff cell."""
+
+    sheet: Sheet
+    rows: list[Row]
+    is_cell: Callable[[str], bool]
+    size: tuple[int, int] | None
+    n_payoffs: int
+
+    @property
+    def is_spaced(self) -> bool:
+        return self.sheet.separator == " "
+
+    def outcomes(self, is_full: list[bool], width: int) -> Iterator[Reading | Failure]:
+        """Read the lines that end in ``width`` payoff cells as grids, and the rest as notes."""
+        places = groupby(range(len(self.rows)), key=is_full.__getitem__)
+        runs = [list(run) for is_grid, run in places if is_grid]
+        if is_full.count(False) > _MAX_NOTES:
+            yield self._failure(0, f"more than {_MAX_NOTES} lines are not rows of {width} payoffs.")
+            return
+        for blocks in self._cuts(runs):
+            try:
+                options = [self._grids(block, width, is_full) for block in blocks]
+            except MisfitError as misfit:
+                yield self._failure(0, str(misfit))
+                continue
+            if len(blocks) > 2:  # it fails in any case; look for the reason once
+                options = [grids[-1:] for grids in options]
+            for grids in product(*options):
+                yield self._outcome(grids)
+
+    def _cuts(self, runs: list[list[int]]) -> Iterator[list[list[int]]]:
+        """Yield the runs of payoff lines, and the ways to cut a lone one into two matrices."""
+        yield runs
+        if len(runs) == 1 and self.is_cell is is_amount:
+            (run,) = runs
+            rows = [self.rows[place] for place in run]
+            for cut in {len(run) // 2, (len(run) + 1) // 2} - {0, len(run)}:
+                if self.size or cut in gaps(rows) or _shares_labels(rows[0], rows[cut]):
+                    yield [run[:cut], run[cut:]]
+
+    def _grids(self, block: list[int], width: int, is_full: list[bool]) -> list[Grid]:
+        before = block[0] - 1
+        above = self.rows[before] if before >= 0 and not is_full[before] else None
+        return find_grids([self.rows[place] for place in block], above, width, self.is_spaced)
+
+    def _failure(self, n_lines_read: int, message: str) -> Failure:
+        return Failure(self.n_payoffs, n_lines_read, f"{self.sheet.name}, {message}")
+
+    def _outcome(self, grids: tuple[Grid, ...]) -> Reading | Failure:
+        used = {row.number for grid in grids for row in (*grid.rows, grid.header) if row}
+        others = [row for row in self.rows if row.number not in used]
+        misfits = []
+        for row in others:
+            grid = next((grid for grid in grids if row.number < grid.rows[0].number), grids[-1])
+            if not is_note(row, grid, self.is_spaced):
+                misfits.append((row, grid))
+        if misfits:
+            row, grid = min(misfits, key=lambda misfit: self._may_be_header(*misfit))
+            problem = objection(row, grid, self.is_cell, self.is_spaced)
+            return self._failure(max(len(used) - len(misfits), 0), problem)
+        if problem := self._flaw(grids, others):
+            return self._failure(len(used), problem)
+        return Reading(self.sheet, grids, self.is_cell is is_pair, len(others))
+
+    def _may_be_header(self, row: Row, grid: Grid) -> bool:
+        """A header may be at fault only because a row below it is."""
+        is_numbered = row.number < grid.rows[0].number and all(map(is_amount, row.cells))
+        return is_numbered or is_like_a_header(row, grid, self.is_spaced)
+
+    def _flaw(self, grids: tuple[Grid, ...], notes: list[Row]) -> str:
+        """Say why grids that account for all cells still make no game, if so."""
+        first = grids[0]
+        where = f"line {first.rows[0].number}"
+        if first.width == 1 and not self._is_one_column(first):
+            return f"{where} has one payoff cell. In a game with one column, label all actions."
+        if self.size not in (None, first.shape):
+            sizes = "{}x{}".format(*self.size), "{}x{}".format(*first.shape)
+            return f"{where} starts a {sizes[1]} matrix, but the size line says {sizes[0]}."
+        return self._mismatch(grids, notes) if len(grids) > 1 else ""
+
+    def _is_one_column(self, grid: Grid) -> bool:
+        """Tell a game with one column from lines that the separator did not split."""
+        if self.size or (grid.row_labels and grid.header):
+            return True
+        was_quoted = self.sheet.separator in grid.rows[0].cells[-1] and not self.is_spaced
+        return self.is_cell is is_pair and was_quoted
+
+    def _mismatch(self, grids: tuple[Grid, ...], notes: list[Row]) -> str:
+        first, second = grids[:2]
+        where = f"line {second.rows[0].number}"
+        between = [row for row in notes if first.rows[-1].number < row.number]
+        between = [row for row in between if row.number < second.rows[0].number]
+        is_labelled = first.row_labels and second.row_labels
+        is_parted = between or len(first.rows) in gaps(first.rows + second.rows)
+        is_announced = self.size or (first.header and second.header)
+        are_two = is_announced or ((is_labelled or is_parted) and len(first.rows) > 1)
+
+        problem = ""
+        if len(grids) > 2 or self.is_cell is is_pair or first.shape != second.shape or not are_two:
+            sizes = ", ".join("{}x{}".format(*grid.shape) for grid in grids[:5])
+            problem = (
+                f"{where} starts the second of {len(grids)} tables ({sizes}); expected one, or one "
+                "of the same shape for each player."
+            )
+        elif _differ(first.row_labels, second.row_labels) or _differ(
+            first.col_labels, second.col_labels
+        ):
+            problem = f"{where}: the second matrix must have the first one's labels, in its order."
+        elif _is_reversed([row for row in notes if row.number < first.rows[0].number], between):
+            return f"{where}: this seems to be the row player's matrix. Put it first."
+        if problem and between and second.header is None and len(between[0].filled) == 1:
+            problem = f"line {between[0].number} has no payoffs, so {problem}"
+        return problem
+
+
+def _shares_labels(row: Row, other: Row) -> bool:
+    """Say whether two lines have the same row label, or the same column labels."""
+    return label_key(row.cells[0]) == label_key(other.cells[0]) or row.cells[1:] == other.cells[1:]
+
+
+def _differ(labels: list[str] | None, again: list[str] | None) -> bool:
+    return bool(labels and again and [*map(label_key, labels)] != [*map(label_key, again)])
+
+
+def _is_reversed(above_first: list[Row], above_second: list[Row]) -> bool:
+    """Say whether the captions give the first matrix to the column player, and the other away."""
+    first, second = (
+        " ".join(c for row in rows for c in row.cells) for rows in (above_first, above_second)
+    )
+    names_col = _COL_PLAYER.search(first) and not _ROW_PLAYER.search(first)
+    return bool(names_col and _ROW_PLAYER.search(second) and not _COL_PLAYER.search(second))
