@@ -63,13 +63,13 @@ def tolerances(values: Array, kind: FloatType = DOUBLE) -> Array:
 
     Where payoffs hardly vary, small differences are all there is, and only the last bits count.
     """
-    scale = _scale(values, kind)
+    scale = ordinary_size(values, kind)
     with np.errstate(over="ignore"):
         negligible = _NEGLIGIBLE * np.ptp(values, axis=1, keepdims=True)
     return np.clip(negligible, kind.last_bits * scale, kind.rounding * scale)
 
 
-def _scale(values: Array, kind: FloatType) -> Array:
+def ordinary_size(values: Array, kind: FloatType = DOUBLE) -> Array:
     """Return each largest payoff, passing over one that dwarfs all others, such as -1e18."""
     sizes = np.abs(values)
     scale = sizes.max(axis=1, keepdims=True)

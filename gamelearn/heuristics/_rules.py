@@ -5,7 +5,7 @@ import numpy as np
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import swap_players
-from gamelearn.games._validation import as_batch
+from gamelearn.games._validation import as_batch, comparable
 from gamelearn.solvers import (
     dominant_actions,
     dominated_actions,
@@ -14,7 +14,7 @@ from gamelearn.solvers import (
     pure_nash,
 )
 from gamelearn.solvers._minor_tables import has_tables
-from gamelearn.solvers._replies import action_values, is_best, rounding_slack
+from gamelearn.solvers._replies import is_best, is_best_reply
 from gamelearn.solvers._symmetry import action_classes
 
 MAX_LEVEL = 100
@@ -58,18 +58,20 @@ def prescriptions(
     batch, is_single = as_batch(games)
     check_integer(max_level, "max_level", 1, MAX_LEVEL)
     batch = np.asfortranarray(batch)
-    swapped = swap_players(batch)
-    own, other = batch[:, 0], swapped[:, 0]
+    exact = comparable(games, batch)  # for the heuristics that only compare payoffs
+    swapped = swap_players(exact)
+    own = batch[:, 0]
 
     weights = {}
     for name, outlook in (("minimax", np.min), ("maximax", np.max)):
-        weights[name] = share(is_best(outlook(own, axis=2)))
-        weights[f"br_{name}"] = best_reply(own, share(is_best(outlook(other, axis=2))))
+        row, col = (share(is_best(outlook(view[:, 0], axis=2))) for view in (exact, swapped))
+        weights[name] = row
+        weights[f"br_{name}"] = best_reply(own, col)
     for level, play in enumerate(level_k(batch, max_level)[1:], start=1):
         weights[f"level{level}"] = play
     dominant = dominant_actions(swapped)
     weights["br_dominant"] = best_reply(own, dominant) * dominant.any(axis=1, keepdims=True)
-    weights["dominated"] = dominated_actions(batch).astype(float)
+    weights["dominated"] = dominated_actions(exact).astype(float)
     if equilibrium:
         weights["equilibrium"] = mean_equilibrium(batch)[0]
     return {name: weight[0] for name, weight in weights.items()} if is_single else weights
@@ -82,7 +84,7 @@ def share(marked: Array) -> Array:
 
 def best_reply(payoffs: Array, belief: Array) -> Array:
     """Return the even mixture of the best rows against a mixture of columns."""
-    return share(is_best(action_values(payoffs, belief), rounding_slack(payoffs)))
+    return share(is_best_reply(payoffs, belief))
 
 
 def level_k(batch: Array, max_level: int) -> list[Array]:

@@ -5,13 +5,14 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games._rounding import ordinary_size
 from gamelearn.games._validation import as_batch, comparable
 
 #: Expected payoffs this close, as a share of the payoff range, differ by rounding only.
 ROUNDING = 1e-12
 
 
-def is_best(values: Array, slack: Array | float = 0.0, axis: int = 1) -> Array:
+def is_best(values: Array, slack: Array | float = 0, axis: int = 1) -> Array:
     """Mark the values within ``slack`` of the largest along an axis."""
     return values >= values.max(axis=axis, keepdims=True) - slack
 
@@ -25,6 +26,19 @@ def rounding_slack(payoffs: Array) -> Array:
 def action_values(payoffs: Array, belief: Array) -> Array:
     """Return each row's expected payoff against a mixture of columns, game by game."""
     return np.einsum("gij,gj->gi", payoffs, belief)
+
+
+def is_best_reply(payoffs: Array, belief: Array) -> Array:
+    """Mark the best rows against a mixture of columns, up to rounding.
+
+    A huge penalty blurs the value of the rows that incur it, and of no others.
+    """
+    limit = ordinary_size(payoffs.reshape(len(payoffs), -1))[:, :, None]
+    ordinary = payoffs.clip(-limit, limit)
+    blur = ROUNDING * action_values(np.abs(payoffs - ordinary), belief)
+    values = action_values(payoffs, belief)
+    surely_reached = (values - blur).max(axis=1, keepdims=True)
+    return values + blur >= surely_reached - rounding_slack(ordinary)
 
 
 def pure_nash(games: GamesLike, *, tol: float = 0.0, strict: bool = False) -> Array:
@@ -84,7 +98,7 @@ def best_replies(games: GamesLike, col: ArrayLike) -> Array:
     """
     batch, is_single = as_batch(games)
     col = _check_strategy(col, "col", batch[:, 0, 0].shape)
-    best = is_best(action_values(batch[:, 0], col), rounding_slack(batch[:, 0]))
+    best = is_best_reply(batch[:, 0], col)
     return best[0] if is_single else best
 
 

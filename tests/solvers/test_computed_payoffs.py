@@ -102,6 +102,7 @@ def test_real_differences_survive(low, high, other):
     assert solvers.dominated_actions(game, weak=True).tolist() == [True, False]
     assert solvers.pure_nash(swap_players(game))[0].tolist() == [False, True]
     assert not solvers.nash_equilibria(game).row[:, 0] @ solvers.nash_equilibria(game).col[:, 0]
+    assert prescriptions((own[:, :1], np.ones((2, 1))))["minimax"].tolist() == [0, 1]
     assert Game(game).fractions[0, 0, 0] < Game(game).fractions[0, 1, 0]
 
 
@@ -109,6 +110,8 @@ def test_a_penalty_hides_no_tie_and_makes_none():
     game, truth = computed(cournot, 7), exact(cournot, 7)
     game[0, -1], truth[0, -1] = -1e18, -(10**18)
     np.testing.assert_array_equal(Game(game).fractions, truth)
+    best = solvers.best_replies(game, np.eye(7)[1])  # to 1/6, the quantity 5/12 would be best
+    assert np.flatnonzero(best).tolist() == [2, 3]
 
 
 def test_each_player_is_judged_by_its_own_float_type():
