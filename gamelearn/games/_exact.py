@@ -50,9 +50,12 @@ def _meanings(distinct: Array) -> list[Fraction]:
     if typed := _all(map(_as_typed, values)):
         return typed
     tolerance = float(tolerances(distinct[None])[0, 0])
-    if places := _places_in_range(distinct, tolerance):
+    # Ties have been settled, so a reading must not make new ones.
+    places = _places_in_range(distinct, tolerance)
+    if places and len(set(places)) == len(values):
         return _in_units(places, values, tolerance)
-    return _all(_as_round(value, tolerance) for value in values) or [*map(Fraction, values)]
+    rounded = _all(_as_round(value, tolerance) for value in values)
+    return rounded if rounded and len(set(rounded)) == len(values) else [*map(Fraction, values)]
 
 
 def _all(readings: Iterable[Fraction | None]) -> list[Fraction] | None:

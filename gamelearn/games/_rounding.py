@@ -23,14 +23,15 @@ class FloatType(NamedTuple):
 
 
 # A double's allowance also covers the 15 digits that R and Excel print.
-DOUBLE = FloatType(np.float64, 64 * 2.0**-52, 3 * 2.0**-52, 12, 2.0**50)
+DOUBLE = FloatType(np.float64, 64 * 2.0**-52, 3 * 2.0**-52, 12, 2.0**53)
 _NARROW = {
-    4: FloatType(np.float32, 8 * 2.0**-23, 3 * 2.0**-23, 5, 2.0**21),
+    4: FloatType(np.float32, 8 * 2.0**-23, 3 * 2.0**-23, 5, 2.0**24),
     2: FloatType(np.float16, 2 * 2.0**-10, 2.0**-10, 2, 2.0**11),
 }
 
 _NEGLIGIBLE = 1e-3  # as a share of the payoff range
 _SURELY_REAL = 0.01  # beside one huge penalty, payoffs of this size are no residue of rounding
+_RESIDUE_BITS = 12  # a difference of nearly equal floats has fewer
 _MAX_STEPS = 1_000_000  # of a grid, from the lowest payoff to the highest
 _MAX_PARTS = 32  # steps in the smallest gap between two payoffs
 _CLEAR_STEP = 20  # tolerances in a step; on a finer grid, any payoffs would fit
@@ -45,7 +46,8 @@ def settle(payoffs: Array) -> Array:
     kind = _NARROW.get(payoffs.dtype.itemsize, DOUBLE)
     doubles = payoffs.astype(np.float64, copy=False)
     values = doubles.reshape(-1, payoffs.shape[-2] * payoffs.shape[-1])
-    settled, step = values, max(1, _VALUES_PER_PASS // values.shape[1])
+    settled = values
+    step = max(1, _VALUES_PER_PASS // values.shape[1])
     for start in range(0, len(values), step):
         given = values[start : start + step]
         part = _with_ties(given, kind)
@@ -123,7 +125,8 @@ def whole_steps(values: Array) -> tuple[Array, Array]:
     steps, _, is_whole = decimal_steps(values)
     if not is_whole.all():
         steps[~is_whole], is_whole[~is_whole] = grid_steps(values[~is_whole])
-    integers = (steps - steps.min(axis=1, keepdims=True)).astype(np.int64)
+    integers = steps.astype(np.int64)
+    integers -= integers.min(axis=1, keepdims=True)
     return integers // np.gcd.reduce(integers, axis=1, keepdims=True).clip(min=1), is_whole
 
 
@@ -151,6 +154,8 @@ def _merged(values: Array, kind: FloatType) -> Array:
     order = np.argsort(values, axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
     tolerance = np.maximum(tolerances(values, kind), kind.last_bits * np.abs(ordered))
+    is_relative = _is_exponential(values, kind)
+    tolerance[is_relative] = kind.rounding * np.abs(ordered[is_relative])
     with np.errstate(over="ignore"):
         opens_cluster = np.diff(ordered, axis=1, prepend=-np.inf) > tolerance
     closes_cluster = np.roll(opens_cluster, -1, axis=1)
@@ -161,6 +166,21 @@ def _merged(values: Array, kind: FloatType) -> Array:
     merged = np.empty_like(values)
     np.put_along_axis(merged, order, np.where(is_tight[cluster], common[cluster], ordered), axis=1)
     return merged
+
+
+def _is_exponential(values: Array, kind: FloatType) -> Array:
+    """Mark the matrices whose tiny payoffs are real, as those of the utility ``-exp(-x)`` are.
+
+    Their payoffs have one sign. What rounding leaves of a zero, in contrast, lies far below all
+    real payoffs, and either has a true zero beside it or has only a few bits.
+    """
+    sizes, tolerance = np.abs(values), tolerances(values, kind)
+    has_one_sign = (values >= 0).all(axis=1) | (values <= 0).all(axis=1)
+    is_tiny = sizes <= tolerance
+    is_nearly_tiny = ~is_tiny & (sizes < tolerance / kind.rounding**0.25)
+    has_many_bits = np.ldexp(np.frexp(sizes)[0], _RESIDUE_BITS) % 1 != 0
+    is_no_residue = (is_tiny & has_many_bits).any(axis=1) & sizes.all(axis=1)
+    return has_one_sign & (is_nearly_tiny.any(axis=1) | is_no_residue)
 
 
 def _widened(values: Array, kind: FloatType) -> Array:

@@ -183,4 +183,4 @@ def _integers(game: Array) -> Array:
 def _as_floats(integers: Array) -> Array:
     """Keep small integers. Put large ones in [1/4, 1/2], where they cannot pass for exact."""
     largest = integers.max()
-    return (integers if largest < 2**50 else (integers + largest) / (4 * largest)).astype(float)
+    return (integers if largest < 2**52 else (integers + largest) / (4 * largest)).astype(float)

@@ -11,13 +11,11 @@ import numpy as np
 
 from gamelearn._utils.compile import IS_COMPILING, kernel
 from gamelearn._utils.typing import Array
-from gamelearn.games._rounding import DOUBLE
 from gamelearn.solvers._minor_tables import Tables
 
 GENERIC, DEGENERATE, UNSURE = 0, 1, 2
 
 _EPSILON = 2.0**-52
-_MAX_WHOLE = DOUBLE.max_whole
 _SAFETY = 1024.0
 _SMALLEST_TOTAL = 1e-5  # weights that sum to less may have lost too many digits
 _MINORS_PER_BLOCK = 2_000_000
@@ -104,7 +102,7 @@ def _load(games: Array, side: int, top_order: int, payoffs: Array, noise: Array)
     for lane in range(n_games):
         radius, largest = high[lane] / 2 - low[lane] / 2, max(high[lane], -low[lane])
         middle = high[lane] / 2 + low[lane] / 2
-        is_exact = fraction[lane] == 0 and radius < exact_radius and largest < _MAX_WHOLE
+        is_exact = fraction[lane] == 0 and radius < exact_radius and largest < 2.0**52
         centre[lane] = np.floor(middle) if is_exact else middle
         scale[lane] = 1.0 if is_exact else 1 / radius
         noise[lane] = 0.0 if is_exact else (largest + 1e-290) / radius

@@ -11,6 +11,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.games._transform import unit_payoffs
 
 _SAME_PAYOFF = 1e-6  # of the payoff range; it allows for the rounding of float32
+_SLANT, _TWIST = 0.3719, 0.6113  # any numbers that are in no simple ratio
 
 
 def joint_matrix(games: Array) -> Array:
@@ -26,7 +27,7 @@ def action_classes(games: Array) -> Array:
     """Class the actions that meet the same pairs of payoffs, in whatever unit each player's are."""
     own, other = unit_payoffs(games).swapaxes(0, 1)
     # Sums of this agree only where the pairs do, since it is curved in no special way.
-    marks = [np.exp(a + 0.37 * b + 0.61 * a * b) for a, b in ((own, other), (other, own))]
+    marks = [np.exp(a + _SLANT * b + _TWIST * a * b) for a, b in ((own, other), (other, own))]
     return equal_earners(np.stack(marks, axis=1), _SAME_PAYOFF)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from gamelearn import solvers
 from gamelearn.choice import HaruvyStahl
-from gamelearn.games import Game, check_games, swap_players
+from gamelearn.games import Game, check_games, make_symmetric, swap_players
 from gamelearn.heuristics import prescriptions
 
 UNITS = 1, 0.1, 7.3, np.pi, 1e-6, 1e9
@@ -88,6 +88,7 @@ def test_rounding_changes_no_answer(game, unit, dtype, seed):
         (0.0, 1e-20, 1.0),
         (np.pi, np.pi + 1e-9, -1e18),
         (np.float32(1e6), np.float32(1e6 + 1), np.float32(0)),
+        (np.float32(16e6), np.float32(16e6 + 1), np.float32(0)),
         (np.float32(1 / 3), np.float32(0.34), np.float32(-1e9)),
         (2**60, 2**60 + 1, 0),
         (2**52, 2**52 + 1, 0),
@@ -147,3 +148,15 @@ def test_a_player_who_is_indifferent_up_to_rounding():
     game = [[0.1 + 0.2, 0.3], [0.3, 0.1 * 3]], [[1, 0], [0, 1]]
     assert solvers.pure_nash(game).tolist() == [[True, False], [False, True]]
     assert solvers.nash_equilibria(game).degenerate.all()
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("aversion", [0.1, 0.3, 0.5])
+def test_exponential_utility_keeps_the_order_of_payoffs(dtype, aversion):
+    effort = np.arange(1, 8)
+    weakest = 60 + 20 * np.minimum(effort[:, None], effort) - 10 * effort[:, None]
+    for money in np.array([[80, 0], [100, 70]]), weakest:
+        game = make_symmetric(-np.exp(-aversion * money).astype(dtype))
+        expected = solvers.pure_nash(make_symmetric(money))
+        np.testing.assert_array_equal(solvers.pure_nash(game), expected)
+        np.testing.assert_array_equal(solvers.pure_nash(Game(game)), expected)
