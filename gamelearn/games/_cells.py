@@ -22,7 +22,7 @@ DATE = re.compile(
 )
 DATE_ADVICE = "Spreadsheets turn 1/3 into one; format the cells as text, and type them again."
 # What programs print in place of a number.
-_NO_NUMBER = re.compile(r"#[A-Z/0]+[!?]|#?n/a|<na>|nan?|null|inf|infinity|true|false", re.I)
+_NO_NUMBER = re.compile(r"#[A-Z/0]+[!?]|#?n/a|<na>|nan?|null|inf|infinity", re.I)
 _STARTS_LIKE_A_NUMBER = re.compile(r"[\s(\[$€£¥+\N{MINUS SIGN}.-]*\d")
 _TORN = re.compile(r"\d\s*[\t;|,]|[\t;|,]\s*\d")  # cells that another separator would split
 

@@ -1,7 +1,9 @@
 """Tables whose cells are all accounted for, and that still seem to hold something else."""
 
 import re
-from itertools import pairwise, product
+from collections import Counter
+from itertools import pairwise
+from statistics import mode
 
 import numpy as np
 
@@ -9,17 +11,21 @@ from gamelearn._utils.numbers import is_amount, parse_amount
 from gamelearn._utils.tables import Sheet
 from gamelearn._utils.typing import Array
 from gamelearn.games._cells import THOUSANDS, is_word
-from gamelearn.games._grid import is_series
+from gamelearn.games._grid import Grid
 from gamelearn.games._readings import Reading
 from gamelearn.games._tidy import PAYOFF_COLUMNS
 
 TIDY_ADVICE = f"a tidy table needs the columns {', '.join(PAYOFF_COLUMNS)}"
 _TOTAL = re.compile(
     r"(grand |sub)?total[es]?|sum(me|a)?|somme|gesamt"
-    r"|(row|col|column)[ _]?(total|sum|min|max|mean)s?",
+    r"|(row|col|column)[ _]?(total|sum|min|max|mean)\w*",
     re.I,
 )
-_MAYBE_TOTAL = re.compile(r"all|mean|average|avg", re.I)  # these may also name an action
+_MAYBE_TOTAL = re.compile(
+    r"all|mean|average|avg|(min|max)(imum)?", re.I
+)  # these may also name an action
+_ROW_PLAYER = re.compile(r"\brow\b|\bplayer (1|i|one)\b", re.I)
+_COL_PLAYER = re.compile(r"\bcol(umn)?\b|\bplayer (2|ii|two)\b", re.I)
 _TITLE_LINES = 10
 
 
@@ -41,8 +47,35 @@ def check_no_totals(reading: Reading) -> None:
 
 def _sums_up(lines: Array) -> bool:
     *others, last = np.array([[parse_amount(text) or 0 for text in line] for line in lines], float)
-    total = np.sum(others, axis=0)
-    return len(others) > 1 and any(np.allclose(last, total / n, 0.01) for n in (1, len(others)))
+    if len(others) < 2:
+        return False
+    summaries = (summary(others, axis=0) for summary in (np.sum, np.mean, np.min, np.max))
+    return any(np.allclose(last, summary, rtol=0.01) for summary in summaries)
+
+
+def check_order_of_players(reading: Reading) -> None:
+    """Refuse two matrices whose captions give the first to the column player."""
+    first, second = reading.grids
+    above_first = _caption(reading.sheet, first, 0)
+    above_second = _caption(reading.sheet, second, first.rows[-1].number)
+    starts_with_col = _COL_PLAYER.search(above_first) and not _ROW_PLAYER.search(above_first)
+    ends_with_row = _ROW_PLAYER.search(above_second) and not _COL_PLAYER.search(above_second)
+    if starts_with_col and ends_with_row:
+        raise ValueError(
+            f"{reading.sheet.name}, line {second.rows[0].number}: this seems to be the row "
+            "player's matrix. Put it first."
+        )
+
+
+def _caption(sheet: Sheet, grid: Grid, after: int) -> str:
+    """Return the text above a grid and below line ``after``, but for the column labels."""
+    words = []
+    for line in sheet.lines:
+        if grid.header is not None and line.number == grid.header.number:
+            words += grid.header.cells[: -grid.width]
+        elif after < line.number < grid.rows[0].number:
+            words += line.cells
+    return " ".join(words)
 
 
 def doubt_about_pairs(reading: Reading) -> str:
@@ -62,9 +95,16 @@ def check_not_tidy(sheet: Sheet) -> None:
     """Refuse a table in which two columns list each pair of actions, as a tidy one does."""
     for place, header in enumerate(sheet.lines[:_TITLE_LINES]):
         names = [cell for cell in header.cells if cell]
-        if len(names) < 3 or is_series(names) or not all(map(is_word, names)):
+        # A matrix's labels may be a series, such as V1, V2, V3 or A, B, C.
+        has_one_stem = len({name.rstrip("0123456789") for name in names}) == 1
+        is_series = has_one_stem or all(len(name) == 1 and name.isupper() for name in names)
+        if len(names) < 3 or is_series or not all(map(is_word, names)):
             continue
-        columns = list(zip(*(line.cells for line in sheet.lines[place + 1 :])))
+        below = [line.cells for line in sheet.lines[place + 1 :]]
+        if header.cells in below:
+            continue  # it heads a matrix for each player
+        width = mode(map(len, below)) if below else 0
+        columns = list(zip(*(cells for cells in below if len(cells) == width)))
         if columns and _are_distinct_words(columns[0]):
             continue  # its rows have labels
         if any(_lists_all_pairs(*neighbours) for neighbours in pairwise(columns)):
@@ -79,12 +119,8 @@ def _are_distinct_words(cells: tuple[str, ...]) -> bool:
 
 
 def _lists_all_pairs(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
-    """Say whether two columns run through all their combinations in order, once or more."""
-    for slow, fast in (first, second), (second, first):
-        outer, inner = dict.fromkeys(slow), dict.fromkeys(fast)
-        n_pairs = len(outer) * len(inner)
-        if min(len(outer), len(inner)) > 1 and len(slow) % n_pairs == 0:
-            in_order = list(product(outer, inner)) * (len(slow) // n_pairs)
-            if list(zip(slow, fast)) == in_order:
-                return True
-    return False
+    """Say whether two columns hold each of their combinations equally often."""
+    n_first, n_second = len(set(first)), len(set(second))
+    times = Counter(zip(first, second))
+    is_complete = min(n_first, n_second) > 1 and len(times) == n_first * n_second
+    return is_complete and len(set(times.values())) == 1

@@ -9,7 +9,9 @@ from gamelearn._utils.numbers import is_amount, parse_amount
 from gamelearn.games._cells import DATE, DATE_ADVICE, is_pair, is_payoff, is_word
 
 _CORNER = re.compile(
-    r"(row|action|strateg(y|ie)|choice|index|payoff)s?|(row )?player ?\w?|unnamed: 0|.+\\.+", re.I
+    r"(row|col|column|action|strateg(y|ie)|choice|index|payoff)s?|(row )?player ?\w?"
+    r"|unnamed: 0|#|.+\\.+",
+    re.I,
 )
 #: Words of a title or a player's name, which are no labels where spaces separate the cells.
 CAPTION = re.compile(r"\b(player|firm|payoffs?|game|table|matrix|treatment)\b", re.I)
@@ -66,7 +68,7 @@ def find_grids(rows: list[Row], above: Row | None, width: int, is_spaced: bool) 
     """
     options: list[tuple[list[Row], Row | None]] = [(rows, None)]
     if above is not None:
-        options.append((rows, above))
+        options.insert(0, (rows, above))
     if len(rows) > 1:
         options.append((rows[1:], rows[0]))
     grids, misfits = [], []
@@ -92,7 +94,9 @@ def trend(labels: Sequence[str]) -> int:
         return 0
     if all(a < b for a, b in pairwise(numbers)):
         return 1
-    return -1 if all(a > b > 0 for a, b in pairwise(numbers)) else 0
+    falls = all(a > b for a, b in pairwise(numbers))
+    ends_like_a_scale = numbers[-1] > 0 or (numbers[-1] == 0 and len(numbers) > 2)
+    return -1 if falls and ends_like_a_scale else 0
 
 
 def is_monotonic(labels: Sequence[str]) -> bool:
@@ -103,13 +107,6 @@ def is_monotonic(labels: Sequence[str]) -> bool:
 def is_index(labels: Sequence[str]) -> bool:
     """Say whether cells count up from 0 or 1, as pandas and R number rows."""
     return any(list(labels) == [str(i + first) for i in range(len(labels))] for first in (0, 1))
-
-
-def is_series(labels: Sequence[str]) -> bool:
-    """Say whether labels are of one make, such as L, M, R or V1, V2, V3."""
-    stems = {label.rstrip("0123456789") for label in labels}
-    are_letters = all(len(stem) == 1 for stem in stems) and len(set(map(str.isupper, stems))) == 1
-    return len(stems) == 1 or are_letters
 
 
 def _row_labels(rows: list[Row], width: int, is_spaced: bool) -> list[str] | None:
@@ -190,29 +187,28 @@ def _check_without_header(grid: Grid) -> None:
 def _is_header(header: Row, grid: Grid, is_spaced: bool) -> bool:
     """Say whether a line can label a grid's columns."""
     labels, corner = header.cells[-grid.width :], header.cells[: -grid.width]
-    if len(set(filter(None, labels))) < grid.width:
-        return False
-    if is_spaced and CAPTION.search(" ".join(labels)):
+    are_distinct = len(set(filter(None, labels))) == grid.width
+    if not are_distinct or (is_spaced and CAPTION.search(" ".join(labels))):
         return False
     is_aligned = is_spaced or header.stop == grid.rows[0].stop
     if grid.row_labels is None:
         return is_aligned and not corner and _labels_bare_columns(labels, grid)
-    if all(map(is_amount, [*labels, *grid.row_labels])) and not _are_scales(labels, grid):
+    if all(map(is_amount, labels + grid.row_labels)) and not _are_scales(labels, grid):
         return False
-    if not corner:
-        is_indented = header.start > min(row.start for row in grid.rows)
-        if is_aligned and is_indented:  # the corner is empty
-            return not is_spaced or not any(map(is_amount, labels)) or is_monotonic(labels)
-        is_shifted = is_spaced or header.stop == grid.rows[0].stop - 1  # as R's write.table does
+
+    if corner:  # "effort,1,2", perhaps after the row player's name
+        are_names = all(is_word(cell) or _CORNER.fullmatch(cell) for cell in corner if cell)
+        if not (is_aligned and are_names and len(corner) <= (1 if is_spaced else 2)):
+            return False
+        return not corner[-1] or _fits_filled_corner(corner[-1], labels, grid.row_labels)
+    if is_aligned and header.start > min(row.start for row in grid.rows):  # ",1,2"
+        # Among spaces, a short row of payoffs may be indented too.
+        return not (is_spaced and any(map(is_amount, labels))) or is_monotonic(labels)
+    if is_spaced or header.stop == grid.rows[0].stop - 1:  # "1,2", as R's write.table has it
         has_plain_rows = all(map(is_word, grid.row_labels)) or is_index(grid.row_labels)
-        if is_shifted and labels == grid.row_labels:
-            return True
-        return is_shifted and has_plain_rows and (all(map(is_word, labels)) or is_monotonic(labels))
-    if not is_aligned or len(corner) > (1 if is_spaced else 2):
-        return False
-    if not all(is_word(cell) or _CORNER.fullmatch(cell) for cell in corner if cell):
-        return False
-    return not corner[-1] or _fits_filled_corner(corner[-1], labels, grid.row_labels)
+        has_plain_columns = all(map(is_word, labels)) or is_monotonic(labels)
+        return labels == grid.row_labels or (has_plain_rows and has_plain_columns)
+    return False
 
 
 def _are_scales(labels: list[str], grid: Grid) -> bool:
@@ -221,7 +217,9 @@ def _are_scales(labels: list[str], grid: Grid) -> bool:
     has_pairs = not is_amount(grid.rows[0].cells[-1])
     if has_pairs or set(labels) == set(row_labels) or min(grid.shape) == 1:
         return True
-    return is_monotonic(labels) and trend(labels) == trend(row_labels)
+    if not (is_monotonic(labels) and is_monotonic(row_labels)):
+        return False
+    return trend(labels) == trend(row_labels) or min(grid.shape) > 2  # any two have a trend
 
 
 def _labels_bare_columns(labels: list[str], grid: Grid) -> bool:
@@ -239,11 +237,17 @@ def _fits_filled_corner(corner: str, labels: list[str], row_labels: list[str]) -
         return True
     has_named_rows = all(map(is_word, row_labels))
     if all(map(is_word, labels)):
-        labels_first_column = len(labels) == 1 or is_series([corner, *labels])
+        labels_first_column = len(labels) == 1 or _is_first_action(corner, labels)
         return has_named_rows or (is_monotonic(row_labels) and not labels_first_column)
     if not is_monotonic(labels) or len(row_labels) < 2:
         return False
     if not has_named_rows:
         return is_monotonic(row_labels)
-    labels_first_row = is_series([corner, *row_labels]) or corner.casefold() in _FIRST_ACTIONS
-    return not labels_first_row and not any(map(is_pair, labels))
+    return not _is_first_action(corner, row_labels) and not any(map(is_pair, labels))
+
+
+def _is_first_action(corner: str, others: list[str]) -> bool:
+    """Say whether a word is of one make with some labels, as in L, M, R or V1, V2, V3."""
+    stems = {label.rstrip("0123456789") for label in (corner, *others)}
+    are_letters = all(len(stem) == 1 for stem in stems) and len(set(map(str.isupper, stems))) == 1
+    return len(stems) == 1 or are_letters or corner.casefold() in _FIRST_ACTIONS

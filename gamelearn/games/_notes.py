@@ -24,8 +24,10 @@ def is_note(row: Row, grid: Grid, is_spaced: bool) -> bool:
     if DATE.fullmatch(text):
         return is_above_header
     undated = DATE.sub(" ", text)
-    n_words, n_numbers = count_words(undated), len(re.findall(r"(?<![\w.])\d+", undated))
-    if n_words < min(max(n_numbers, 1), _SENTENCE):
+    n_words = count_words(undated)
+    n_numbers = len(re.findall(r"(?<![\w.])\d+", undated))
+    is_mostly_text = n_words >= _SENTENCE or n_words >= max(n_numbers, 1)
+    if not is_mostly_text:
         return False
     if is_like_a_header(row, grid, is_spaced):
         return False
@@ -39,11 +41,13 @@ def is_like_a_header(row: Row, grid: Grid, is_spaced: bool) -> bool:
     filled, top = row.filled, grid.rows[0]
     if row.number > top.number or len(set(filled)) < 2:
         return False
-    is_nearest = grid.header is None and row.number == top.number - 1
     if is_spaced:  # it might head numbered rows
         first_column = [line.cells[0] for line in grid.rows]
-        is_one_short = len(filled) == grid.width - 1 and not CAPTION.search(" ".join(filled))
-        return is_nearest and is_one_short and is_monotonic(first_column)
+        is_near = grid.header is None and row.number >= top.number - 2
+        has_a_label_each = len(filled) in (grid.width - 1, grid.width) and grid.width > 2
+        is_caption = CAPTION.search(" ".join(filled))
+        return is_near and has_a_label_each and not is_caption and is_monotonic(first_column)
+    is_nearest = grid.header is None and row.number == top.number - 1
     has_empty_corner = row.start > min(line.start for line in grid.rows)
     are_labels = all(is_word(cell) and count_words(cell) < _SENTENCE for cell in filled)
     return are_labels and (has_empty_corner or (is_nearest and len(filled) != _length(grid)))
@@ -67,7 +71,7 @@ def objection(row: Row, grid: Grid, is_cell: Callable[[str], bool], is_spaced: b
     if not any(map(is_payoff, row.cells)):
         return (
             f"{where} has no payoffs: {wrong or row.cells[0]!r} is not {wanted}. Fill them in or, "
-            "if the line is a note, start it with '# ' and keep it in one cell."
+            "if the line is a note, start it with '# '."
         )
     if wrong == "":
         return f"{where}, column {row.start + row.cells.index('') + 1} is empty. Fill it in."
@@ -75,6 +79,11 @@ def objection(row: Row, grid: Grid, is_cell: Callable[[str], bool], is_spaced: b
         return f"{where}: {wrong!r} is not {wanted}. Write thousands with no separator."
     if wrong is not None:
         return f"{where}: {wrong!r} is not {wanted}. Correct it, or delete it if it is no payoff."
+    if row.number < top.number and row.stop == top.stop and not is_spaced:
+        return (
+            f"{where} starts with an empty cell. If a payoff is missing there, fill it in. If the "
+            "line labels the columns, number both players' actions in rising order, or name them."
+        )
     found = f"has {len(row.cells)} cells, and line {top.number} has {len(top.cells)}"
     if not is_spaced:
         found = f"ends in column {row.stop}, and other lines in {top.stop}"
@@ -86,22 +95,25 @@ def _length(grid: Grid) -> int:
 
 
 def _is_like_a_row(row: Row, grid: Grid, n_words: int, is_spaced: bool) -> bool:
+    """Say whether a line of text beside a grid may be one of its rows, cut short or mistyped."""
     filled = row.filled
-    has_payoffs = any(map(is_payoff, filled))
+    n_payoffs = sum(map(is_payoff, filled))
     is_below = row.number > grid.rows[-1].number
-    if re.search(r":(\s|$)", filled[0]) and (is_spaced or not has_payoffs):  # "Source: ..."
-        return False
     is_touching = row.number in (grid.rows[0].number - 1, grid.rows[-1].number + 1)
-    if is_touching and is_spaced and sum(map(is_payoff, filled)) > 1:
-        return True
-    if is_touching and is_below:
-        if len(filled) == 1:
-            return grid.row_labels is not None and n_words < _SENTENCE
-        return not is_spaced or has_payoffs or len(filled) <= _length(grid)
-    if len(set(filled)) == 1:
+
+    if re.search(r":(\s|$)", filled[0]) and (is_spaced or not n_payoffs):  # "Source: my notes"
         return False
-    if is_spaced:
+    if is_touching and n_payoffs > 1:  # "Down 3 2 best"
+        return True
+    if is_touching and is_below and len(filled) == 1:  # "Down", with its payoffs left empty
+        return grid.row_labels is not None and n_words < _SENTENCE
+    if is_touching and is_below:  # anything but a sentence that was split at its spaces
+        return not is_spaced or n_payoffs > 0 or len(filled) <= _length(grid)
+    if len(set(filled)) == 1:  # "Player 2", in one cell or in each
+        return False
+    if is_spaced:  # "Down 3", but not "Player 2" or "This is game 2"
         is_caption = not is_below and CAPTION.search(" ".join(filled))
-        return has_payoffs and n_words < _SENTENCE and not is_caption
+        return n_payoffs > 0 and n_words < _SENTENCE and not is_caption
+    # "Down,x,y" or "Down,3", but not the title "My study, 2026"
     may_be_title = not is_below and n_words > 1 and not (grid.row_labels and is_touching)
-    return len(filled) == _length(grid) or (has_payoffs and not may_be_title)
+    return len(filled) == _length(grid) or (n_payoffs > 0 and not may_be_title)

@@ -11,15 +11,14 @@ from typing import NamedTuple
 
 from gamelearn._utils.numbers import is_amount
 from gamelearn._utils.tables import Line, Sheet
-from gamelearn.games._cells import is_pair, is_payoff
+from gamelearn.games._cells import is_pair, is_payoff, is_word
 from gamelearn.games._grid import Grid, MisfitError, Row, find_grids, gaps
 from gamelearn.games._notes import is_like_a_header, is_note, objection
 from gamelearn.games._tidy import label_key
 
 _MAX_NOTES = 200  # lines
+_COMMENT = re.compile(r"#+\s(?!of )")  # "#1" and "# of firms" are labels
 _SIZE = re.compile(r"([1-9]\d{0,5})\s+([1-9]\d{0,5})")
-_ROW_PLAYER = re.compile(r"\brow\b|\bplayer (1|i|one)\b", re.I)
-_COL_PLAYER = re.compile(r"\bcol(umn)?\b|\bplayer (2|ii|two)\b", re.I)
 
 
 class Reading(NamedTuple):
@@ -70,10 +69,10 @@ def find_readings(sheet: Sheet) -> Iterator[Reading | Failure]:
 
 
 def _is_decoration(line: Line, sheet: Sheet) -> bool:
+    """Say whether a line is a comment, or is drawn across the table."""
     filled = [cell for cell in line.cells if cell]
-    is_one_text = sheet.separator == " " or len(filled) == 1
-    is_comment = is_one_text and re.match(r"#+(\s|$)", filled[0])
-    return bool(is_comment or all(_is_rule(cell) for cell in filled))
+    start = " ".join(filled[:2]) if sheet.separator == " " else filled[0]
+    return bool(_COMMENT.match(start)) or filled == ["#"] or all(map(_is_rule, filled))
 
 
 def _is_rule(cell: str) -> bool:
@@ -89,8 +88,6 @@ def _as_row(line: Line) -> Row:
             cells[-1] = joined
         else:
             cells.append(cell)
-    if cells[0].startswith("# ") and not any(map(is_payoff, cells)):  # np.savetxt's header
-        cells[0] = cells[0].removeprefix("# ")
     places = [place for place, cell in enumerate(cells) if cell]
     return Row(line.number, places[0], cells[places[0] : places[-1] + 1])
 
@@ -173,7 +170,15 @@ class _Attempt(NamedTuple):
             return self._failure(max(len(used) - len(misfits), 0), problem)
         if problem := self._flaw(grids, others):
             return self._failure(len(used), problem)
-        return Reading(self.sheet, grids, self.is_cell is is_pair, len(others))
+        n_notes = len(others) + sum(map(self._may_head_by_chance, grids))
+        return Reading(self.sheet, grids, self.is_cell is is_pair, n_notes)
+
+    def _may_head_by_chance(self, grid: Grid) -> bool:
+        """Say whether a header may as well be a title that has a word for each column."""
+        if not (self.is_spaced and grid.header and grid.row_labels):
+            return False
+        is_flush = grid.header.start <= grid.rows[0].start and len(grid.header.cells) == grid.width
+        return is_flush and all(map(is_word, grid.row_labels))
 
     def _may_be_header(self, row: Row, grid: Grid) -> bool:
         """A header may be at fault only because a row below it is."""
@@ -193,8 +198,10 @@ class _Attempt(NamedTuple):
 
     def _is_one_column(self, grid: Grid) -> bool:
         """Tell a game with one column from lines that the separator did not split."""
-        if self.size or (grid.row_labels and grid.header):
+        if self.size:
             return True
+        if grid.row_labels and grid.col_labels:
+            return not self.is_spaced or all(map(is_word, grid.row_labels + grid.col_labels))
         was_quoted = self.sheet.separator in grid.rows[0].cells[-1] and not self.is_spaced
         return self.is_cell is is_pair and was_quoted
 
@@ -219,8 +226,6 @@ class _Attempt(NamedTuple):
             first.col_labels, second.col_labels
         ):
             problem = f"{where}: the second matrix must have the first one's labels, in its order."
-        elif _is_reversed([row for row in notes if row.number < first.rows[0].number], between):
-            return f"{where}: this seems to be the row player's matrix. Put it first."
         if problem and between and second.header is None and len(between[0].filled) == 1:
             problem = f"line {between[0].number} has no payoffs, so {problem}"
         return problem
@@ -233,12 +238,3 @@ def _shares_labels(row: Row, other: Row) -> bool:
 
 def _differ(labels: list[str] | None, again: list[str] | None) -> bool:
     return bool(labels and again and [*map(label_key, labels)] != [*map(label_key, again)])
-
-
-def _is_reversed(above_first: list[Row], above_second: list[Row]) -> bool:
-    """Say whether the captions give the first matrix to the column player, and the other away."""
-    first, second = (
-        " ".join(c for row in rows for c in row.cells) for rows in (above_first, above_second)
-    )
-    names_col = _COL_PLAYER.search(first) and not _ROW_PLAYER.search(first)
-    return bool(names_col and _ROW_PLAYER.search(second) and not _COL_PLAYER.search(second))

@@ -1,14 +1,16 @@
 """Payoff tables as people keep them in spreadsheets and text files."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 
 from gamelearn._utils.checks import check_option
-from gamelearn._utils.numbers import parse_numbers
+from gamelearn._utils.numbers import is_amount, parse_numbers
 from gamelearn._utils.tables import (
     SEPARATORS,
     Line,
@@ -26,9 +28,11 @@ from gamelearn.games._doubts import (
     TIDY_ADVICE,
     check_no_totals,
     check_not_tidy,
+    check_order_of_players,
     doubt_about_pairs,
 )
 from gamelearn.games._game import Game
+from gamelearn.games._grid import is_index
 from gamelearn.games._readings import Failure, Reading, find_readings
 from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy, label_key
 
@@ -65,7 +69,7 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
         failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if not failures:
         raise ValueError(f"{path} holds no payoffs: no cell is a number, or a pair of them.")
-    raise ValueError(max(failures, key=lambda failure: failure[:2]).message)
+    raise ValueError(max(failures, key=attrgetter("n_payoffs", "n_lines_read")).message)
 
 
 def _splittings(path: FilePath) -> Iterator[list[Sheet]]:
@@ -83,15 +87,29 @@ def _splittings(path: FilePath) -> Iterator[list[Sheet]]:
     yield sheets
     # In a table of tabs, an empty cell must not vanish among the spaces.
     if not is_workbook(path) and not any(map(_is_table_of_tabs, sheets)):
+        text = _without_axis_names(text)
         spaced = [split_at_spaces(text, str(path))]
         with suppress(ValueError):  # a quote may open in one phrase and close in the next
             spaced.append(split_at_spaces(text, str(path), only_wide=True))
         yield spaced
 
 
+def _without_axis_names(text: str) -> str:
+    """Blank the names that pandas prints before the column labels, and on a line below them."""
+    lines = ["", *text.splitlines(), ""]
+    for place in range(2, len(lines) - 1):
+        before, header, name, first_row = lines[place - 2 : place + 2]
+        is_padded = len(before) != len(header) == len(name) == len(first_row)
+        if is_padded and re.fullmatch(r"\S+( \S+)* {3,}", name):
+            lines[place - 1] = re.sub(r"^\S+( \S+)*(?=  )", lambda m: " " * len(m[0]), header)
+            lines[place] = ""
+    return "\n".join(lines[1:])
+
+
 def _split_at_each(text: str, separators: list[str], name: str) -> list[Sheet]:
     """A quote may seem open under a wrong separator. Under the commonest, it is."""
-    commonest, sheets = max(separators, key=text.count), []
+    commonest = max(separators, key=text.count)
+    sheets = []
     for separator in separators:
         try:
             sheets.append(split_text(text, separator, name))
@@ -108,7 +126,7 @@ def _is_table_of_tabs(sheet: Sheet) -> bool:
 
 def _tidy_game(sheets: list[Sheet]) -> Game | None:
     """Return the game of a tidy table, and refuse a table that is tidy under other names."""
-    sheets = [_unindented(sheet) if sheet.separator == " " else sheet for sheet in sheets]
+    sheets = [_as_columns(sheet) if sheet.separator == " " else sheet for sheet in sheets]
     for table in find_tables(sheets, PAYOFF_COLUMNS):
         games = list(games_from_tidy(table).values())
         if len(games) > 1:
@@ -122,8 +140,12 @@ def _tidy_game(sheets: list[Sheet]) -> Game | None:
     return None
 
 
-def _unindented(sheet: Sheet) -> Sheet:
+def _as_columns(sheet: Sheet) -> Sheet:
+    """Line up cells that spaces separate, and drop the row numbers that R and pandas print."""
     lines = [Line(number, list(filter(None, cells))) for number, cells in sheet.lines]
+    widest = max((len(line.cells) for line in lines), default=0)
+    if is_index([line.cells[0] for line in lines if len(line.cells) == widest]):
+        lines = [Line(number, cells[-(widest - 1) :]) for number, cells in lines]
     return sheet._replace(lines=lines)
 
 
@@ -132,8 +154,7 @@ def _one_game(readings: list[Reading], matrix: str | None, title: str) -> Game:
     if matrix == "symmetric":
         readings = [reading for reading in readings if _is_square(reading)] or readings
     if matrix is not None and not all(reading.has_pairs for reading in readings):
-        # Cells such as "1,5" are now decimals, unless as pairs they make just such a game.
-        readings = [r for r in readings if not r.has_pairs or _is_of_kind(r, matrix)]
+        readings = [r for r in readings if not r.has_pairs or _may_be_pairs(r, matrix)]
     least = min(reading.strain for reading in readings)
     readings = [reading for reading in readings if reading.strain == least]
     if matrix is None:
@@ -146,16 +167,27 @@ def _one_game(readings: list[Reading], matrix: str | None, title: str) -> Game:
             raise ValueError(
                 f"{first.sheet.name} can be read as {_describe(first)} or as {_describe(other)}. "
                 "To settle it, label the rows and the columns and leave the corner cell empty, "
-                'and write any pairs as "(3, 1)".'
+                'or write pairs as "(3, 1)" and decimals as 3.1.'
             )
     return game
+
+
+def _may_be_pairs(reading: Reading, matrix: str) -> bool:
+    """Say whether cells may be pairs although ``matrix`` announces one payoff in each."""
+    are_decimals = all(is_amount(text) for _, text in reading.grids[0].cells)
+    expects_decimal_commas = reading.sheet.separator in (";", "\t")
+    return (are_decimals and not expects_decimal_commas) or _is_of_kind(reading, matrix)
 
 
 def _game(reading: Reading, matrix: str | None, title: str) -> Game:
     check_no_totals(reading)
     if reading.has_pairs:
         _check_pairs(reading)
-    elif reading.has_both_players and matrix and not _is_of_kind(reading, matrix):
+    elif reading.has_both_players:
+        check_order_of_players(reading)
+    # Pairs say all there is to say, unless they are one line of a matrix, as in "[3, 0]".
+    is_plain = reading.has_pairs and min(reading.grids[0].shape) > 1
+    if reading.has_both_players and matrix and not is_plain and not _is_of_kind(reading, matrix):
         raise ValueError(
             f"{reading.sheet.name} seems to hold {_describe(reading)}, and their game is not "
             f"{matrix}. Leave out matrix= (--matrix) or, if it is one matrix, label its rows."

@@ -129,6 +129,10 @@ ONE_MATRIX = {
     "labels with spaces": "Go out 4 0\nStay in 3 2\n",
     "names around": ",,Firm 2,\n,,10,20\nFirm 1,10,4,0\n,20,3,2\n",
     "a dated title": "My study, 2026\n2026-01-02\n,1,2\n1,4,0\n2,3,2\n\nSource: page 3\n",
+    "pandas printed with named axes": "q2  1  2\nq1      \n1   4  0\n2   3  2\n",
+    "pandas printed with a named index": "   S  H\nq      \n1  4  0\n2  3  2\n",
+    "comments with commas": ",L,R\nU,4,0\n# M,2,2\nD,3,2\n# Prize 10, cost 2\n",
+    "a corner that is no comment": "# of firms,1,2\n1,4,0\n2,3,2\n",
     "a title above spaces": "Game 1\n4 0\n3 2\n",
     "a size line": "2 2\n\n4 0\n3 2\n",
     "tabs that align": "4\t\t0\n3\t2\n",
@@ -145,6 +149,8 @@ BOTH_PLAYERS = {
     "spaced brackets": "(4, 4) (0, 3)\n(3, 0) (2, 2)\n",
     "numbered pairs": "1 2\n1 4,4 0,3\n2 3,0 2,2\n",
     "pairs that could be decimals, but are symmetric": "4,4;0,3\n3,0;2,2\n",
+    "tidy as pandas prints it": "  row col  row_payoff  col_payoff\n0 S S 4 4\n1 S H 0 3\n"
+    "2 H S 3 0\n3 H H 2 2\n",
     "tidy with spaces": "row col row_payoff col_payoff\nS S 4 4\nS H 0 3\nH S 3 0\nH H 2 2\n",
 }
 
@@ -183,6 +189,15 @@ def test_both_players_as_programs_and_people_write_them(tmp_path, text):
         (",10,20\n10,4,\n20,3,", "zero_sum", "line"),
         ("U,4,0,safe\nD,3,2,bold", "zero_sum", "line 1: 'safe' stands after the payoffs"),
         ("U,4,0,best\nM,1,1\nD,3,2", "zero_sum", "line 1: 'best'"),
+        (',L,R\nT,"2,1","0,0"\nB,"0,0","1,2"', "symmetric", "can be read as 2x2 pairs"),
+        ("[3, 0]\n[5, 1]", "symmetric", "line 1"),
+        (",L,R,Min\nT,3,0,0\nB,5,1,1", "zero_sum", "totals"),
+        ("Player 2,L,R\nT,2,6\nB,1,4\n\nPlayer 1,L,R\nT,3,0\nB,5,1", None, "Put it first"),
+        ("# Column\n2 6\n1 4\n\n# Row\n3 0\n5 1", None, "Put it first"),
+        (",a1,a2,u1,u2\n0,1,1,3,2\n1,2,2,0,6\n2,2,1,5,1\n3,1,2,1,4", "symmetric", "row_payoff"),
+        ("state Low Mid\neffort\n1 3 0\n2 5 1", "zero_sum", "line 1"),
+        ("Player 1\n3 0\n5 1\nPlayer 2\n2 6\n1 4", "zero_sum", "two 2x2 matrices"),
+        ("Stag hunt\neffort 1 2\nM 4 0\nD 3 2", "zero_sum", "can be read as"),
         ("4 0\n3 2\nnan nan", "zero_sum", "line 3 has no payoffs"),
         ("nan 0 1\nnan 2 3", "zero_sum", "line 2"),
         ("4* 0 1\n3* 2 3", "zero_sum", "'4\\*'|'3\\*'"),
@@ -253,6 +268,14 @@ def test_a_first_row_that_rises_is_no_header_under_an_actions_label(tmp_path, la
 def test_a_file_of_other_things_is_refused_at_once(tmp_path):
     with pytest.raises(ValueError, match="more than 200 lines"):
         read_table(write(tmp_path, "g.txt", "1 2\nword\n" * 300))
+
+
+@pytest.mark.parametrize(
+    "text", ["Left,Middle,Right\n7,0,2\n5,1,9\n4,4,6", ",1,2,3\n30,7,0,2\n20,5,1,9\n0,4,4,6"]
+)
+def test_falling_numbers_as_payoffs_and_as_labels(tmp_path, text):
+    game = read_table(write(tmp_path, "g.csv", text), matrix="zero_sum")
+    assert game.payoffs[0].tolist() == [[7, 0, 2], [5, 1, 9], [4, 4, 6]]
 
 
 def test_typed_numbers_stay_exact(tmp_path):
