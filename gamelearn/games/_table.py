@@ -1,8 +1,5 @@
 """Payoff tables as people keep them in spreadsheets and text files."""
 
-import re
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -12,14 +9,7 @@ import numpy as np
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.numbers import is_amount, parse_numbers
 from gamelearn._utils.tables import (
-    SEPARATORS,
-    Line,
     Sheet,
-    is_workbook,
-    read_text,
-    split_at_spaces,
-    split_text,
-    workbook_sheets,
 )
 from gamelearn._utils.tidy import find_tables, header_merit
 from gamelearn._utils.typing import Array, FilePath
@@ -32,8 +22,8 @@ from gamelearn.games._doubts import (
     doubt_about_pairs,
 )
 from gamelearn.games._game import Game
-from gamelearn.games._grid import is_index
 from gamelearn.games._readings import Failure, Reading, find_readings
+from gamelearn.games._splitting import as_columns, splittings
 from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy, label_key
 
 _MATRICES = "symmetric", "zero_sum"
@@ -60,7 +50,7 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
     if matrix is not None:
         check_option(matrix, "matrix", _MATRICES)
     failures = []
-    for sheets in _splittings(path):
+    for sheets in splittings(path):
         if game := _tidy_game(sheets):
             return game
         outcomes = [outcome for sheet in sheets for outcome in find_readings(sheet)]
@@ -72,61 +62,9 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
     raise ValueError(max(failures, key=attrgetter("n_payoffs", "n_lines_read")).message)
 
 
-def _splittings(path: FilePath) -> Iterator[list[Sheet]]:
-    """Yield the ways to split a file into cells: first at separators, and then at spaces."""
-    if is_workbook(path):
-        sheets = workbook_sheets(path)
-        if len(sheets) > 1:
-            raise ValueError(f"{path} has {len(sheets)} filled sheets; keep only the game's.")
-    else:
-        text = read_text(path)
-        separators = [separator for separator in SEPARATORS if separator in text] or [","]
-        sheets = _split_at_each(text, separators, str(path))
-    if not any(sheet.lines for sheet in sheets):
-        raise ValueError(f"{path} is empty.")
-    yield sheets
-    # In a table of tabs, an empty cell must not vanish among the spaces.
-    if not is_workbook(path) and not any(map(_is_table_of_tabs, sheets)):
-        text = _without_axis_names(text)
-        spaced = [split_at_spaces(text, str(path))]
-        with suppress(ValueError):  # a quote may open in one phrase and close in the next
-            spaced.append(split_at_spaces(text, str(path), only_wide=True))
-        yield spaced
-
-
-def _without_axis_names(text: str) -> str:
-    """Blank the names that pandas prints before the column labels, and on a line below them."""
-    lines = ["", *text.splitlines(), ""]
-    for place in range(2, len(lines) - 1):
-        before, header, name, first_row = lines[place - 2 : place + 2]
-        is_padded = len(before) != len(header) == len(name) == len(first_row)
-        if is_padded and re.fullmatch(r"\S+( \S+)* {3,}", name):
-            lines[place - 1] = re.sub(r"^\S+( \S+)*(?=  )", lambda m: " " * len(m[0]), header)
-            lines[place] = ""
-    return "\n".join(lines[1:])
-
-
-def _split_at_each(text: str, separators: list[str], name: str) -> list[Sheet]:
-    """A quote may seem open under a wrong separator. Under the commonest, it is."""
-    commonest = max(separators, key=text.count)
-    sheets = []
-    for separator in separators:
-        try:
-            sheets.append(split_text(text, separator, name))
-        except ValueError:
-            if separator == commonest:
-                raise
-    return sheets
-
-
-def _is_table_of_tabs(sheet: Sheet) -> bool:
-    widths = [len(line.cells) for line in sheet.lines if len(line.cells) > 1]
-    return sheet.separator == "\t" and len(widths) > 1 and len(set(widths)) == 1
-
-
 def _tidy_game(sheets: list[Sheet]) -> Game | None:
     """Return the game of a tidy table, and refuse a table that is tidy under other names."""
-    sheets = [_as_columns(sheet) if sheet.separator == " " else sheet for sheet in sheets]
+    sheets = [as_columns(sheet) if sheet.separator == " " else sheet for sheet in sheets]
     for table in find_tables(sheets, PAYOFF_COLUMNS):
         games = list(games_from_tidy(table).values())
         if len(games) > 1:
@@ -138,15 +76,6 @@ def _tidy_game(sheets: list[Sheet]) -> Game | None:
             raise ValueError(f"{sheet.name}: {TIDY_ADVICE}.")
         check_not_tidy(sheet)
     return None
-
-
-def _as_columns(sheet: Sheet) -> Sheet:
-    """Line up cells that spaces separate, and drop the row numbers that R and pandas print."""
-    lines = [Line(number, list(filter(None, cells))) for number, cells in sheet.lines]
-    widest = max((len(line.cells) for line in lines), default=0)
-    if is_index([line.cells[0] for line in lines if len(line.cells) == widest]):
-        lines = [Line(number, cells[-(widest - 1) :]) for number, cells in lines]
-    return sheet._replace(lines=lines)
 
 
 def _one_game(readings: list[Reading], matrix: str | None, title: str) -> Game:
