@@ -14,7 +14,7 @@ from gamelearn.solvers import (
     pure_nash,
 )
 from gamelearn.solvers._minor_tables import has_tables
-from gamelearn.solvers._replies import is_best, is_best_reply
+from gamelearn.solvers._replies import BestReplies, is_best
 from gamelearn.solvers._symmetry import action_classes
 
 MAX_LEVEL = 100
@@ -60,17 +60,17 @@ def prescriptions(
     batch = np.asfortranarray(batch)
     exact = comparable(games, batch)  # for the heuristics that only compare payoffs
     swapped = swap_players(exact)
-    own = batch[:, 0]
+    replies = BestReplies(batch[:, 0])
 
     weights = {}
     for name, outlook in (("minimax", np.min), ("maximax", np.max)):
-        row, col = (share(is_best(outlook(view[:, 0], axis=2))) for view in (exact, swapped))
-        weights[name] = row
-        weights[f"br_{name}"] = best_reply(own, col)
+        weights[name] = share(is_best(outlook(exact[:, 0], axis=2)))
+        opponent = share(is_best(outlook(swapped[:, 0], axis=2)))
+        weights[f"br_{name}"] = share(replies.against(opponent))
     for level, play in enumerate(level_k(batch, max_level)[1:], start=1):
         weights[f"level{level}"] = play
     dominant = dominant_actions(swapped)
-    weights["br_dominant"] = best_reply(own, dominant) * dominant.any(axis=1, keepdims=True)
+    weights["br_dominant"] = share(replies.against(dominant)) * dominant.any(axis=1, keepdims=True)
     weights["dominated"] = dominated_actions(exact).astype(float)
     if equilibrium:
         weights["equilibrium"] = mean_equilibrium(batch)[0]
@@ -82,18 +82,14 @@ def share(marked: Array) -> Array:
     return marked / marked.sum(axis=-1, keepdims=True)
 
 
-def best_reply(payoffs: Array, belief: Array) -> Array:
-    """Return the even mixture of the best rows against a mixture of columns."""
-    return share(is_best_reply(payoffs, belief))
-
-
 def level_k(batch: Array, max_level: int) -> list[Array]:
     """Return the row player's strategies at levels 0, which is uniform, to ``max_level``."""
     own, other = batch[:, 0], batch[:, 1].mT
     row, col = share(np.ones(own.shape[:2])), share(np.ones(other.shape[:2]))
+    row_replies, col_replies = BestReplies(own), BestReplies(other)
     levels = [row]
     for _ in range(max_level):
-        row, col = best_reply(own, col), best_reply(other, row)
+        row, col = share(row_replies.against(col)), share(col_replies.against(row))
         levels.append(row)
     return levels
 

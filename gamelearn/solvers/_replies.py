@@ -28,17 +28,25 @@ def action_values(payoffs: Array, belief: Array) -> Array:
     return np.einsum("gij,gj->gi", payoffs, belief)
 
 
-def is_best_reply(payoffs: Array, belief: Array) -> Array:
-    """Mark the best rows against a mixture of columns, up to rounding.
+class BestReplies:
+    """One player's best rows against mixtures of columns, up to rounding.
 
     A huge penalty blurs the value of the rows that incur it, and of no others.
     """
-    limit = ordinary_size(payoffs.reshape(len(payoffs), -1))[:, :, None]
-    ordinary = payoffs.clip(-limit, limit)
-    blur = ROUNDING * action_values(np.abs(payoffs - ordinary), belief)
-    values = action_values(payoffs, belief)
-    surely_reached = (values - blur).max(axis=1, keepdims=True)
-    return values + blur >= surely_reached - rounding_slack(ordinary)
+
+    def __init__(self, payoffs: Array) -> None:
+        limit = ordinary_size(payoffs.reshape(len(payoffs), -1))[:, :, None]
+        ordinary = payoffs.clip(-limit, limit)
+        self._payoffs = payoffs
+        self._penalties = np.abs(payoffs - ordinary)
+        self._slack = rounding_slack(ordinary)
+
+    def against(self, belief: Array) -> Array:
+        """Mark the best rows of each game."""
+        values = action_values(self._payoffs, belief)
+        blur = ROUNDING * action_values(self._penalties, belief)
+        surely_reached = (values - blur).max(axis=1, keepdims=True)
+        return values + blur >= surely_reached - self._slack
 
 
 def pure_nash(games: GamesLike, *, tol: float = 0.0, strict: bool = False) -> Array:
@@ -98,7 +106,7 @@ def best_replies(games: GamesLike, col: ArrayLike) -> Array:
     """
     batch, is_single = as_batch(games)
     col = _check_strategy(col, "col", batch[:, 0, 0].shape)
-    best = is_best_reply(batch[:, 0], col)
+    best = BestReplies(batch[:, 0]).against(col)
     return best[0] if is_single else best
 
 
