@@ -8,6 +8,7 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.games._transform import unit_payoffs
 from gamelearn.solvers._qre import MAX_PRECISION, logit_qre
+from gamelearn.solvers._replies import regret
 
 _PRECISIONS = 1e3, 1e4, 1e5, MAX_PRECISION / 2  # per payoff range; the lower come sooner
 _SMALLEST_SHARES = 1e-3, 1e-5, 1e-8  # of an action that is taken to be played in the limit
@@ -26,7 +27,7 @@ def limit_equilibrium(game: Array) -> tuple[Array, Array] | None:
             rows, cols = near_row > smallest, near_col > smallest
             row = _equalising(other.T[cols], near_row, rows)
             col = _equalising(own[rows], near_col, cols)
-            if max(_regret(own, row, col), _regret(other.T, col, row)) < _MAX_REGRET:
+            if regret((own, other), row, col).max() < _MAX_REGRET:
                 return row, col
     return None
 
@@ -41,8 +42,3 @@ def _equalising(payoffs: Array, near: Array, is_played: Array) -> Array:
     mixture[is_played] = near[is_played] - np.linalg.lstsq(equations, misses)[0]
     mixture[mixture < _MAX_REGRET] = 0
     return mixture / mixture.sum()
-
-
-def _regret(payoffs: Array, own: Array, other: Array) -> float:
-    values = payoffs @ other
-    return float(values.max() - own @ values)
