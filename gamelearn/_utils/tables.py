@@ -36,6 +36,10 @@ class Sheet(NamedTuple):
     separator: str = ""  # a space stands for any run of them, and nothing for a workbook
     narrow_columns: frozenset[str] = frozenset()  # the names of a DataFrame's float32 columns
 
+    @property
+    def is_spaced(self) -> bool:
+        return self.separator == " "
+
 
 def read_text(path: FilePath) -> str:
     """Return the text of a file."""

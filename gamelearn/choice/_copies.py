@@ -67,7 +67,14 @@ def game_groups(games: GamesLike) -> Array:
 
 
 def _swapped(games: Array) -> Array:
+    """Swap the players without validation, so that arrays of cell numbers stay integers."""
     return games[..., ::-1, :, :].mT
+
+
+def _roles(games: Array) -> list[Array]:
+    """Return the games as they are and, if that keeps their shape, with the players swapped."""
+    is_square = games.shape[-2] == games.shape[-1]
+    return [games, _swapped(games)] if is_square else [games]
 
 
 def _standardized(games: Array) -> Array:
@@ -120,20 +127,19 @@ def _fingerprints(games: Array) -> Array:
     n_games, _, n_rows, n_cols = games.shape
     rng = np.random.default_rng(0)
     if (orders := _relabellings(n_rows, n_cols)) is not None:
-        lines, directions = (
-            games.reshape(n_games, -1),
-            rng.normal(size=(games[0].size, _PRINT_SIZE)),
-        )
+        lines = games.reshape(n_games, -1)
+        directions = rng.normal(size=(games[0].size, _PRINT_SIZE))
         prints = np.full((n_games, _PRINT_SIZE), -np.inf)
         for order in orders:
             np.maximum(prints, lines @ directions[order], out=prints)
         return prints
 
     def summary(views: Array) -> Array:
-        spectra = (np.linalg.svdvals(np.concatenate([views[:, 0], views[:, 1]], a)) for a in (1, 2))
+        stacks = (np.concatenate([views[:, 0], views[:, 1]], axis=axis) for axis in (1, 2))
+        spectra = map(np.linalg.svdvals, stacks)
         return np.hstack([_sorted(views).reshape(n_games, -1), *spectra])
 
-    summaries = [summary(games), summary(_swapped(games))] if n_rows == n_cols else [summary(games)]
+    summaries = [summary(views) for views in _roles(games)]
     directions = rng.normal(size=(summaries[0].shape[1], _PRINT_SIZE))
     return np.max([lines @ directions for lines in summaries], axis=0)
 
@@ -144,8 +150,7 @@ def _relabellings(n_rows: int, n_cols: int) -> Array | None:
     if factorial(n_rows) * factorial(n_cols) > _MAX_RELABELLINGS:
         return None
     cells = np.arange(2 * n_rows * n_cols).reshape(2, n_rows, n_cols)
-    views = (cells, _swapped(cells)) if n_rows == n_cols else (cells,)
-    orders = product(views, permutations(range(n_rows)), permutations(range(n_cols)))
+    orders = product(_roles(cells), permutations(range(n_rows)), permutations(range(n_cols)))
     return np.array([view[:, rows][..., cols].ravel() for view, rows, cols in orders])
 
 
@@ -167,7 +172,7 @@ def _distances(first: Array, second: Array, limit: float) -> Array:
         return np.sqrt(np.maximum((a**2 + b**2).sum(axis=1) - 2 * best, 0))
 
     distances = np.full(n_pairs, np.inf)
-    for view in (second, _swapped(second)) if n_rows == n_cols else (second,):
+    for view in _roles(second):
         least = np.sqrt(((_sorted(first) - _sorted(view)) ** 2).sum(axis=(1, 2, 3)))
         for pair in np.flatnonzero(least <= limit):
             aligned = _aligned_distance(first[pair], view[pair], limit)

@@ -26,6 +26,7 @@ _TYPES = {
     "nash": (0.023, 0.902),
     "worldly": (0.422, 0.248),
 }
+_SAME_SHARE = 1e-5  # payoffs that were float32 move an equilibrium by less
 
 
 class _Evidence(NamedTuple):
@@ -108,7 +109,8 @@ def _opponents_equilibrium(games: Array) -> Array:
 
     In a game that is symmetric under some order of its columns, only symmetric equilibria count.
     """
-    n_rows, classes = games.shape[2], action_classes(games)
+    n_rows = games.shape[2]
+    classes = action_classes(games)
     is_symmetric = is_mirrored(classes, n_rows)
     is_diagonal = classes[:, :n_rows, None] == classes[:, None, n_rows:]
     is_nash = pure_nash(games)
@@ -119,7 +121,7 @@ def _opponents_equilibrium(games: Array) -> Array:
         found = nash_equilibria(games[mixed])
         game = mixed[found.game]
         lead_of_rows = action_values(class_means(classes[game]), np.hstack([found.row, -found.col]))
-        is_alike = np.isclose(lead_of_rows, 0, atol=1e-5).all(axis=1)
+        is_alike = np.isclose(lead_of_rows, 0, atol=_SAME_SHARE).all(axis=1)
         np.add.at(weights, game[is_alike], found.col[is_alike])
     if (rest := ~weights.any(axis=1)).any():
         weights[rest] = mean_equilibrium(games[rest])[1]

@@ -68,7 +68,8 @@ def split_choices(X: GamesLike, y: Any, copies: ArrayLike | None = None) -> list
         raise ValueError("There are no choices: all counts are zero.")
     if copies is None:
         return batches
-    if np.shape(copies) != (n_games := sum(len(batch.places) for batch in batches),):
+    n_games = sum(len(batch.places) for batch in batches)
+    if np.shape(copies) != (n_games,):
         raise ValueError(f"copies must have shape ({n_games},); got {np.shape(copies)}.")
     return [batch._replace(copies=np.asarray(copies)[batch.places]) for batch in batches]
 

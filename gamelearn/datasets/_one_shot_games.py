@@ -16,6 +16,7 @@ URL = (
     "9aacc26f0e3c672acb9a56624e6d9f43484d89b9/games.csv"
 )
 _SHA256 = "4966ccc6e372cb894c7ef0cf08d8c362c22c2fff290d3ee9321d2aefc9de0fe5"
+_LEFT_OUT = "costa-gomesetal1998", "haruvystahl1998", "rydvalortmann2005"
 _DESCRIPTION = """\
 One-shot choices from seven lab studies, transcribed in github.com/polomsca/one-shot-games, which
 states no licence. Cite the studies:
@@ -57,9 +58,7 @@ def fetch_one_shot_games(
     """
     path = download(url, _SHA256, "one-shot-games.csv", data_home, progress)
     table = pd.read_csv(path, dtype={"game": str})
-    is_left_out = table["paper"].isin(
-        ["costa-gomesetal1998", "haruvystahl1998", "rydvalortmann2005"]
-    )
+    is_left_out = table["paper"].isin(_LEFT_OUT)
     is_left_out |= (table["paper"] == "stahlharuvy2008") & (table["game"] == "10")
     views = [view for line in table[~is_left_out].itertuples() for view in _views(line)]
     return make_experiment(views, _DESCRIPTION)

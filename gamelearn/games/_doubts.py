@@ -21,9 +21,8 @@ _TOTAL = re.compile(
     r"|(row|col|column)[ _]?(total|sum|min|max|mean)\w*",
     re.I,
 )
-_MAYBE_TOTAL = re.compile(
-    r"all|mean|average|avg|(min|max)(imum)?", re.I
-)  # these may also name an action
+# These may also name an action.
+_MAYBE_TOTAL = re.compile(r"all|mean|average|avg|(min|max)(imum)?", re.I)
 _ROW_PLAYER = re.compile(r"\brow\b|\bplayer (1|i|one)\b", re.I)
 _COL_PLAYER = re.compile(r"\bcol(umn)?\b|\bplayer (2|ii|two)\b", re.I)
 _TITLE_LINES = 10
@@ -80,13 +79,14 @@ def _caption(sheet: Sheet, grid: Grid, after: int) -> str:
 
 def doubt_about_pairs(reading: Reading) -> str:
     """Say how else every pair of a reading could be meant, if it could."""
-    (grid,), separator = reading.grids, reading.sheet.separator
+    (grid,) = reading.grids
     texts = [text for _, text in grid.cells]
     if all(map(THOUSANDS.fullmatch, texts)):
         return "one number with a thousands separator, which must be left out"
-    if separator == ";" and all(map(is_amount, texts)):
+    if reading.sheet.separator == ";" and all(map(is_amount, texts)):
         return "one number with a decimal comma, which needs matrix='symmetric' or 'zero_sum'"
-    if separator == " " and grid.header is None and all(" " in t and "," not in t for t in texts):
+    are_parted_by_spaces = all(" " in text and "," not in text for text in texts)
+    if reading.sheet.is_spaced and grid.header is None and are_parted_by_spaces:
         return "two cells of one matrix, which needs matrix='symmetric' or 'zero_sum'"
     return ""
 

@@ -16,18 +16,16 @@ _ROUND_DIGITS = 8  # as few floats come within rounding of a decimal this short
 
 def to_fractions(matrix: Array) -> Array:
     """Return one player's payoffs as fractions. Integers and fractions stay as they are."""
-    given = matrix.ravel().tolist()
-    exact = given
-    if floats := [value for value in given if isinstance(value, float | np.floating)]:
+    values = matrix.ravel().tolist()
+    if floats := [value for value in values if isinstance(value, float | np.floating)]:
         dtype = matrix.dtype if matrix.dtype.kind == "f" else np.array(floats).dtype
         doubles = settle(matrix.astype(dtype)).ravel()
         distinct = np.unique(doubles)
         meaning = dict(zip(distinct.tolist(), _meanings(distinct)))
-        exact = [
-            meaning[double] if isinstance(value, float | np.floating) else value
-            for value, double in zip(given, doubles.tolist())
-        ]
-    fractions = [Fraction(v.item() if isinstance(v, np.generic) else v) for v in exact]
+        for place, double in enumerate(doubles.tolist()):
+            if isinstance(values[place], float | np.floating):
+                values[place] = meaning[double]
+    fractions = [Fraction(v.item() if isinstance(v, np.generic) else v) for v in values]
     return np.array(fractions, dtype=object).reshape(matrix.shape)
 
 
@@ -113,7 +111,8 @@ def _in_units(places: list[Fraction], values: list[float], tolerance: float) -> 
     """Stretch places over the payoffs, through those nearest to and farthest from zero."""
     by_size = np.argsort(np.abs(values), kind="stable")
     near, far = by_size[0], by_size[-1]
-    anchors = 0.0 if abs(values[near]) <= tolerance else values[near], values[far]
+    nearest = 0.0 if abs(values[near]) <= tolerance else values[near]
+    anchors = nearest, values[far]
     origin, end = _all(_as_round(value, tolerance) for value in anchors) or map(Fraction, anchors)
     span = (end - origin) / (places[far] - places[near])
     return [origin + span * (place - places[near]) for place in places]

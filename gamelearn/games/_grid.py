@@ -66,9 +66,10 @@ def find_grids(rows: list[Row], above: Row | None, width: int, is_spaced: bool) 
 
     The header may be the line ``above``, or the first line if the actions are numbered.
     """
-    options: list[tuple[list[Row], Row | None]] = [(rows, None)]
+    options: list[tuple[list[Row], Row | None]] = []
     if above is not None:
-        options.insert(0, (rows, above))
+        options.append((rows, above))
+    options.append((rows, None))
     if len(rows) > 1:
         options.append((rows[1:], rows[0]))
     grids, misfits = [], []
@@ -87,7 +88,7 @@ def find_grids(rows: list[Row], above: Row | None, width: int, is_spaced: bool) 
 
 
 def trend(labels: Sequence[str]) -> int:
-    """Return 1 for numbers that rise, -1 for positive ones that fall, as prices may, or else 0."""
+    """Return 1 for numbers that rise, -1 for ones that fall as a scale of prices may, or else 0."""
     parsed = (parse_amount(_UNIT.sub("", label)) for label in labels)
     numbers = [number for number in parsed if number is not None]
     if len(numbers) < max(len(labels), 2):

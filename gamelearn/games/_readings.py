@@ -56,6 +56,7 @@ def find_readings(sheet: Sheet) -> Iterator[Reading | Failure]:
             yield Failure(0, 0, f"{sheet.name}, line {row.number}: {problem}")
             break
     for is_cell, n_players in (is_pair, 2), (is_amount, 1):
+        # A line's tail is the number of payoff cells that it ends in.
         tail_of = {row.number: len([*takewhile(is_cell, reversed(row.cells))]) for row in rows}
         n_payoffs = n_players * sum(tail_of.values())
         for size, table in _with_and_without_size(rows, sheet):
@@ -71,7 +72,7 @@ def find_readings(sheet: Sheet) -> Iterator[Reading | Failure]:
 def _is_decoration(line: Line, sheet: Sheet) -> bool:
     """Say whether a line is a comment, or is drawn across the table."""
     filled = [cell for cell in line.cells if cell]
-    start = " ".join(filled[:2]) if sheet.separator == " " else filled[0]
+    start = " ".join(filled[:2]) if sheet.is_spaced else filled[0]
     return bool(_COMMENT.match(start)) or filled == ["#"] or all(map(_is_rule, filled))
 
 
@@ -116,17 +117,13 @@ class _Attempt(NamedTuple):
     size: tuple[int, int] | None
     n_payoffs: int
 
-    @property
-    def is_spaced(self) -> bool:
-        return self.sheet.separator == " "
-
     def outcomes(self, is_full: list[bool], width: int) -> Iterator[Reading | Failure]:
         """Read the lines that end in ``width`` payoff cells as grids, and the rest as notes."""
-        places = groupby(range(len(self.rows)), key=is_full.__getitem__)
-        runs = [list(run) for is_grid, run in places if is_grid]
         if is_full.count(False) > _MAX_NOTES:
             yield self._failure(0, f"more than {_MAX_NOTES} lines are not rows of {width} payoffs.")
             return
+        places = groupby(range(len(self.rows)), key=is_full.__getitem__)
+        runs = [list(run) for is_grid, run in places if is_grid]
         for blocks in self._cuts(runs):
             try:
                 options = [self._grids(block, width, is_full) for block in blocks]
@@ -151,7 +148,7 @@ class _Attempt(NamedTuple):
     def _grids(self, block: list[int], width: int, is_full: list[bool]) -> list[Grid]:
         before = block[0] - 1
         above = self.rows[before] if before >= 0 and not is_full[before] else None
-        return find_grids([self.rows[place] for place in block], above, width, self.is_spaced)
+        return find_grids([self.rows[place] for place in block], above, width, self.sheet.is_spaced)
 
     def _failure(self, n_lines_read: int, message: str) -> Failure:
         return Failure(self.n_payoffs, n_lines_read, f"{self.sheet.name}, {message}")
@@ -162,11 +159,11 @@ class _Attempt(NamedTuple):
         misfits = []
         for row in others:
             grid = next((grid for grid in grids if row.number < grid.rows[0].number), grids[-1])
-            if not is_note(row, grid, self.is_spaced):
+            if not is_note(row, grid, self.sheet.is_spaced):
                 misfits.append((row, grid))
         if misfits:
             row, grid = min(misfits, key=lambda misfit: self._may_be_header(*misfit))
-            problem = objection(row, grid, self.is_cell, self.is_spaced)
+            problem = objection(row, grid, self.is_cell, self.sheet.is_spaced)
             return self._failure(max(len(used) - len(misfits), 0), problem)
         if problem := self._flaw(grids, others):
             return self._failure(len(used), problem)
@@ -175,7 +172,7 @@ class _Attempt(NamedTuple):
 
     def _may_head_by_chance(self, grid: Grid) -> bool:
         """Say whether a header may as well be a title that has a word for each column."""
-        if not (self.is_spaced and grid.header and grid.row_labels):
+        if not (self.sheet.is_spaced and grid.header and grid.row_labels):
             return False
         is_flush = grid.header.start <= grid.rows[0].start and len(grid.header.cells) == grid.width
         return is_flush and all(map(is_word, grid.row_labels))
@@ -183,7 +180,7 @@ class _Attempt(NamedTuple):
     def _may_be_header(self, row: Row, grid: Grid) -> bool:
         """A header may be at fault only because a row below it is."""
         is_numbered = row.number < grid.rows[0].number and all(map(is_amount, row.cells))
-        return is_numbered or is_like_a_header(row, grid, self.is_spaced)
+        return is_numbered or is_like_a_header(row, grid, self.sheet.is_spaced)
 
     def _flaw(self, grids: tuple[Grid, ...], notes: list[Row]) -> str:
         """Say why grids that account for all cells still make no game, if so."""
@@ -192,8 +189,8 @@ class _Attempt(NamedTuple):
         if first.width == 1 and not self._is_one_column(first):
             return f"{where} has one payoff cell. In a game with one column, label all actions."
         if self.size not in (None, first.shape):
-            sizes = "{}x{}".format(*self.size), "{}x{}".format(*first.shape)
-            return f"{where} starts a {sizes[1]} matrix, but the size line says {sizes[0]}."
+            stated, found = "{}x{}".format(*self.size), "{}x{}".format(*first.shape)
+            return f"{where} starts a {found} matrix, but the size line says {stated}."
         return self._mismatch(grids, notes) if len(grids) > 1 else ""
 
     def _is_one_column(self, grid: Grid) -> bool:
@@ -201,15 +198,15 @@ class _Attempt(NamedTuple):
         if self.size:
             return True
         if grid.row_labels and grid.col_labels:
-            return not self.is_spaced or all(map(is_word, grid.row_labels + grid.col_labels))
-        was_quoted = self.sheet.separator in grid.rows[0].cells[-1] and not self.is_spaced
+            return not self.sheet.is_spaced or all(map(is_word, grid.row_labels + grid.col_labels))
+        was_quoted = self.sheet.separator in grid.rows[0].cells[-1] and not self.sheet.is_spaced
         return self.is_cell is is_pair and was_quoted
 
     def _mismatch(self, grids: tuple[Grid, ...], notes: list[Row]) -> str:
         first, second = grids[:2]
         where = f"line {second.rows[0].number}"
-        between = [row for row in notes if first.rows[-1].number < row.number]
-        between = [row for row in between if row.number < second.rows[0].number]
+        gap = range(first.rows[-1].number + 1, second.rows[0].number)
+        between = [row for row in notes if row.number in gap]
         is_labelled = first.row_labels and second.row_labels
         is_parted = between or len(first.rows) in gaps(first.rows + second.rows)
         is_announced = self.size or (first.header and second.header)
@@ -222,9 +219,7 @@ class _Attempt(NamedTuple):
                 f"{where} starts the second of {len(grids)} tables ({sizes}); expected one, or one "
                 "of the same shape for each player."
             )
-        elif _differ(first.row_labels, second.row_labels) or _differ(
-            first.col_labels, second.col_labels
-        ):
+        elif _have_other_labels(first, second):
             problem = f"{where}: the second matrix must have the first one's labels, in its order."
         if problem and between and second.header is None and len(between[0].filled) == 1:
             problem = f"line {between[0].number} has no payoffs, so {problem}"
@@ -236,5 +231,10 @@ def _shares_labels(row: Row, other: Row) -> bool:
     return label_key(row.cells[0]) == label_key(other.cells[0]) or row.cells[1:] == other.cells[1:]
 
 
-def _differ(labels: list[str] | None, again: list[str] | None) -> bool:
-    return bool(labels and again and [*map(label_key, labels)] != [*map(label_key, again)])
+def _have_other_labels(first: Grid, second: Grid) -> bool:
+    """Say whether two grids both label their rows, or their columns, and do so differently."""
+    sides = (first.row_labels, second.row_labels), (first.col_labels, second.col_labels)
+    return any(
+        labels and again and [*map(label_key, labels)] != [*map(label_key, again)]
+        for labels, again in sides
+    )

@@ -76,9 +76,8 @@ def ordinary_size(values: Array, kind: FloatType = DOUBLE) -> Array:
     sizes = np.abs(values)
     scale = sizes.max(axis=1, keepdims=True)
     while True:
-        rest = sizes.max(
-            axis=1, keepdims=True, where=sizes < scale * (1 - kind.rounding), initial=0
-        )
+        is_smaller = sizes < scale * (1 - kind.rounding)
+        rest = sizes.max(axis=1, keepdims=True, where=is_smaller, initial=0)
         is_real = rest > np.minimum(kind.rounding * scale, _SURELY_REAL)
         is_penalty = is_real & (rest < np.sqrt(kind.rounding) * scale)
         if not is_penalty.any():

@@ -64,7 +64,7 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
 
 def _tidy_game(sheets: list[Sheet]) -> Game | None:
     """Return the game of a tidy table, and refuse a table that is tidy under other names."""
-    sheets = [as_columns(sheet) if sheet.separator == " " else sheet for sheet in sheets]
+    sheets = [as_columns(sheet) if sheet.is_spaced else sheet for sheet in sheets]
     for table in find_tables(sheets, PAYOFF_COLUMNS):
         games = list(games_from_tidy(table).values())
         if len(games) > 1:

@@ -66,12 +66,14 @@ def lemke_howson(
         status = np.full(len(left), _UNSURE)
         if not fractions:
             row[left], col[left], status = _follow(batch[left], start, patience)
+        has_tried_all_labels = attempt > n_labels
+        may_pivot_exactly = has_tried_all_labels or not avoids_exact
         for place in np.flatnonzero(status != _SOLVED):
             game = left[place]
             found: Profile | tuple[Array, Array] | None = None
             if avoids_exact and attempt == _LAST_QUICK_TRY:
                 found = _by_other_means(batch[game], exact[game])
-            elif status[place] == _UNSURE and not (avoids_exact and attempt <= n_labels):
+            elif status[place] == _UNSURE and may_pivot_exactly:
                 found = _follow_exactly(exact[game], start, patience * (3 * n_labels + 200))
             if found:
                 row[game], col[game] = found
@@ -82,6 +84,7 @@ def lemke_howson(
 
 
 def _by_other_means(game: Array, exact: Array) -> tuple[Array, Array] | None:
+    """Return a pure equilibrium, or else the limit of the quantal response equilibria."""
     is_nash = pure_nash(exact)
     if is_nash.any():
         row, col = np.argwhere(is_nash)[0]

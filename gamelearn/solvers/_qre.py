@@ -27,7 +27,7 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
     Each player picks an action with probability proportional to ``exp(precision * payoff)``.
     The principal branch starts from uniform play at precision 0, and is followed through
     its turning points and straight through bifurcations. Where it passes a precision more than
-    once, the first passage is returned. So a symmetric game has a symmetric answer.
+    once, the first passage is returned. A symmetric game has a symmetric answer.
 
     Parameters
     ----------
@@ -74,20 +74,21 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
 
 def _follow_unlabelled(games: Array, targets: Array) -> Array:
     """Follow the branches so that the actions' order cannot decide where rounding leads."""
-    n_rows, size = games.shape[2], sum(games.shape[2:])
+    n_games, _, n_rows, n_cols = games.shape
     # What an action of the opponent adds to all of a player's payoffs changes no reply.
     own = games[:, 0] - games[:, 0].mean(axis=1, keepdims=True)
     other = games[:, 1] - games[:, 1].mean(axis=2, keepdims=True)
     classes = equal_earners(np.stack([own, other], axis=1), _SAME_PAYOFF)
 
     order = np.hstack([classes[:, :n_rows].argsort(), n_rows + classes[:, n_rows:].argsort()])
-    game = np.arange(len(games))[:, None, None]
+    game = np.arange(n_games)[:, None, None]
     payoffs = joint_matrix(games)[game, order[:, :, None], order[:, None, :]]
     classes = np.take_along_axis(classes, order, axis=1)
 
     # Alike actions are played alike all along the principal branch. Replying to their mean play
     # leaves that branch as it is, and removes those that would break the symmetry.
-    has_alike = classes.max(axis=1) < size - 1
+    n_classes = classes.max(axis=1) + 1
+    has_alike = n_classes < n_rows + n_cols
     payoffs[has_alike] @= class_means(classes[has_alike])
     proba = _follow_all(payoffs, n_rows, targets)
     return np.take_along_axis(proba, order.argsort()[:, None, :], axis=2)

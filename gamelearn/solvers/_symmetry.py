@@ -64,7 +64,8 @@ def _refined(joint: Array, classes: Array, tolerance: float) -> Array:
     """Split classes by their payoffs against a play with an unrelated weight on each class."""
     n_actions = classes.shape[1]
     weights = np.random.default_rng(0).uniform(1, 2, 2 * n_actions) / n_actions
-    classes, live = classes.copy(), np.arange(len(classes))
+    classes = classes.copy()
+    live = np.arange(len(classes))
     while live.size:
         old = classes[live]
         payoffs = np.einsum("gij,gj->gi", joint[live], weights[old])
