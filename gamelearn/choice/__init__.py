@@ -3,7 +3,6 @@
 from gamelearn._utils.likelihood import Parameter
 from gamelearn.choice._base import ChoiceModel, ParametricModel
 from gamelearn.choice._comparison import Comparison, compare_models, make_models
-from gamelearn.choice._copies import game_groups
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import FineTunedPopulation
 from gamelearn.choice._metrics import (
@@ -24,6 +23,7 @@ from gamelearn.choice._standard import (
     Uniform,
 )
 from gamelearn.choice._types import HaruvyStahl
+from gamelearn.datasets import game_groups
 
 __all__ = [
     "ChoiceModel",

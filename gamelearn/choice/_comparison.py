@@ -14,7 +14,6 @@ from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.stats import bootstrap_means, spearman
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.choice._copies import game_groups
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
 from gamelearn.choice._metrics import flatten
@@ -31,6 +30,7 @@ from gamelearn.choice._standard import (
 )
 from gamelearn.choice._types import HaruvyStahl
 from gamelearn.choice._views import as_objects, joined, played, split_choices
+from gamelearn.datasets import game_groups
 from gamelearn.population import Checkpoints
 
 #: A model that tunes itself needs two distinct games, and a third is held out.

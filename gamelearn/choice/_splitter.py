@@ -13,7 +13,7 @@ from sklearn.model_selection import BaseCrossValidator
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, Seed
-from gamelearn.choice._copies import game_groups
+from gamelearn.datasets import game_groups
 
 _USUAL_FOLDS = 10
 

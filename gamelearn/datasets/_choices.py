@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gamelearn.datasets._experiment import Experiment, View, make_experiment
+from gamelearn.datasets._experiment import Experiment, View, join_views
 from gamelearn.datasets._sources import games_of, load_all, one_table, read_games
 from gamelearn.datasets._tally import Choice, read_roles, tally
 from gamelearn.games._tidy import PAYOFF_COLUMNS
@@ -70,4 +70,4 @@ def read_experiment(*sources: Any) -> Experiment:
         game.title for game in games.values() if (game.description, game.title) not in chosen
     ]:
         warnings.warn(f"Left out, with no choices: game {', '.join(idle[:10])}.", stacklevel=2)
-    return make_experiment(views)
+    return join_views(views)

@@ -1,19 +1,183 @@
 """One-shot choices in a set of games."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.choice._views import as_objects
-from gamelearn.games import swap_players
+from gamelearn.datasets._batches import Batch, by_shape, stacked
+from gamelearn.datasets._copies import game_groups
+from gamelearn.datasets._records import (
+    CONDITIONS,
+    Data,
+    first_members,
+    is_column_player,
+    number_groups,
+    tally,
+)
+from gamelearn.games import Game
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Experiment(Data):
+    """Choices in games. A *view* is one role in one game and treatment, seen as the row player.
+
+    Attributes
+    ----------
+    records, n_missing
+        See :class:`Data`.
+    games : ndarray of shape (n_views, 2, n_rows, n_cols)
+        With mixed shapes, an array that holds an array for each view.
+    counts : ndarray of shape (n_views, n_rows)
+        Likewise. They add up the records.
+    views : DataFrame
+        Each view's ``study``, ``game``, ``player``, ``shape``, ``n_choices`` and ``actions``, and
+        its ``treatment`` and ``match`` if the records have them.
+    description : str
+        The source, citation and corrections of a public data set.
+    """
+
+    games: Array
+    views: pd.DataFrame
+    description: str = ""
+    known_copies: Array | None = None  # handed down to parts of the experiment
+
+    @property
+    def places(self) -> pd.DataFrame:
+        """The same as ``views``."""
+        return self.views
+
+    @cached_property
+    def copies(self) -> Array:
+        """The :func:`~gamelearn.choice.game_groups` of the views."""
+        return game_groups(self.games) if self.known_copies is None else self.known_copies
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        """The views' games, sorted by shape."""
+        if self.games.dtype == object:
+            return by_shape(list(self.games))
+        return [Batch(np.arange(len(self)), self.games)]
+
+    @cached_property
+    def record_cells(self) -> Array:
+        """Each record's place among the actions of all views, batch after batch."""
+        starts, start = np.empty(len(self), dtype=np.int64), 0
+        for places, games in self.batches:
+            n_views, _, n_rows, _ = games.shape
+            starts[places] = start + n_rows * np.arange(n_views)
+            start += n_views * n_rows
+        return starts[self.record_places] + self.record_actions
+
+    @cached_property
+    def counts(self) -> Array:
+        """How often each action was chosen in each view."""
+        if self.games.dtype != object:
+            n_views, _, n_rows, _ = self.games.shape
+            return tally(self.record_cells, self.weights, n_views * n_rows).reshape(-1, n_rows)
+        ends = np.cumsum([game.shape[1] for game in self.games])
+        cells = np.r_[0, ends][self.record_places] + self.record_actions
+        lines = np.split(tally(cells, self.weights, ends[-1]), ends[:-1])
+        return np.fromiter(lines, dtype=object)
+
+    def counts_of(self, batch: Batch) -> Array:
+        """Return the counts of one of ``batches``, of shape (n_games, n_rows)."""
+        counts = self.counts[batch.places]
+        return stacked(counts) if counts.dtype == object else counts
+
+    def take(self, keep: Array) -> Self:
+        """Keep the records that a mask, or ascending indices, pick. Views with no choice go."""
+        kept = np.arange(len(self.records))[keep]
+        is_played = np.bincount(self.record_places[kept], self.weights[kept], len(self)) > 0
+        kept = kept[is_played[self.record_places[kept]]]
+        new_places = np.cumsum(is_played) - 1
+        return self._part(np.flatnonzero(is_played), kept, new_places[self.record_places[kept]])
+
+    def __getitem__(self, keep: Array) -> Self:
+        """Keep the views that a mask or an array of indices picks."""
+        views = np.arange(len(self))[keep]
+        records = pd.DataFrame({"view": self.record_places}).reset_index(names="record")
+        pairs = records.merge(pd.DataFrame({"view": views}).reset_index(names="place"))
+        return self._part(views, pairs["record"].to_numpy(), pairs["place"].to_numpy())
+
+    def __repr__(self) -> str:
+        shapes = ", ".join(self.views["shape"].unique())
+        return f"<Experiment: {len(self):,} views ({shapes}), {self.weights.sum():,.0f} choices>"
+
+    def _part(self, views: Array, records: Array, record_places: Array) -> Self:
+        if not len(views):
+            raise ValueError("There are no choices in this part of the data.")
+        games = self.games[views]
+        copies = vars(self).get("copies", self.known_copies)
+        n_choices = tally(record_places, self.weights[records], len(views))
+        return replace(
+            self,
+            records=self.records.take(records).reset_index(drop=True),
+            record_places=record_places,
+            record_actions=self.record_actions[records],
+            games=stacked(games) if games.dtype == object else games,
+            views=self.views.take(views).reset_index(drop=True).assign(n_choices=n_choices),
+            known_copies=None if copies is None else pd.factorize(copies[views])[0],
+        )
+
+
+def make_experiment(
+    records: pd.DataFrame,
+    games: Sequence[Game],
+    game_of: Array,
+    action_of: Array,
+    *,
+    n_missing: int = 0,
+) -> Experiment:
+    """Sort records into views, given each one's place among ``games`` and among its actions."""
+    conditions = [name for name in CONDITIONS if name in records]
+    is_column = is_column_player(records)
+    condition_of = number_groups([game_of, *(records[name] for name in conditions)])
+    groups = number_groups([condition_of, is_column])
+    firsts = first_members(groups)
+    order = np.lexsort([is_column[firsts], condition_of[firsts], game_of[firsts]])
+    firsts = firsts[order]
+
+    sides = [_side(games[game_of[first]], is_column[first]) for first in firsts]
+    labels = {name: records[name].to_numpy()[firsts] for name in conditions}
+    views = {
+        "study": "",
+        **labels,
+        "game": [games[game].title for game in game_of[firsts]],
+        "player": np.where(is_column[firsts], "col", "row"),
+        "shape": [shape_name(payoffs) for payoffs, _ in sides],
+        "n_choices": 0,  # until the views without choices go, below
+        "actions": [actions for _, actions in sides],
+    }
+    everything = Experiment(
+        records=records,
+        record_places=np.argsort(order)[groups],
+        record_actions=action_of,
+        n_missing=n_missing,
+        games=stacked(payoffs for payoffs, _ in sides),
+        views=pd.DataFrame(views),
+    )
+    return everything.take(np.arange(len(records)))
+
+
+def _side(game: Game, is_column: bool) -> tuple[Array, tuple[str, ...]]:
+    """Return a game as one player sees it, and that player's actions."""
+    if is_column:
+        return game.payoffs[::-1].mT, game.col_labels
+    return game.payoffs, game.row_labels
+
+
+def shape_name(game: Array) -> str:
+    """Name a game's shape, as in "3x3"."""
+    return f"{game.shape[-2]}x{game.shape[-1]}"
 
 
 class View(NamedTuple):
-    """One role in one game. ``payoffs`` are as printed, whichever player chooses."""
+    """One role's counts in a published game. ``payoffs`` are as printed, whoever chooses."""
 
     study: str
     game: str
@@ -23,68 +187,18 @@ class View(NamedTuple):
     counts: Sequence[float] | Array
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Experiment:
-    """Choices in games, with one *view* per game and role, always seen as the row player.
-
-    Attributes
-    ----------
-    games : ndarray of shape (n_views, 2, n_rows, n_cols)
-        With mixed shapes, an array that holds an array for each view. Choice models take both.
-    counts : ndarray of shape (n_views, n_rows)
-        Likewise.
-    views : DataFrame
-        Each view's ``study``, ``game``, ``player``, ``shape``, ``n_choices`` and ``actions``.
-    description : str
-        The source, citation and corrections of a public data set.
-    """
-
-    games: Array
-    counts: Array
-    views: pd.DataFrame
-    description: str = ""
-
-    def select(self, *, study: str | None = None, shape: str | None = None) -> Self:
-        """Keep the views of one study, of one shape such as "3x3", or both."""
-        keep = np.ones(len(self), dtype=bool)
-        for name, value in (("study", study), ("shape", shape)):
-            if value is not None:
-                known = self.views.loc[keep, name].unique().tolist()
-                if value not in known:
-                    there = ", ".join(filter(None, known)) or "none"
-                    raise ValueError(f"These data have no {name} {value!r}; they have {there}.")
-                keep &= (self.views[name] == value).to_numpy()
-        return self[keep]
-
-    def __getitem__(self, keep: Array) -> Self:
-        """Keep the views that a mask or an array of indices picks."""
-        games, counts = _batched(self.games[keep], self.counts[keep])
-        views = self.views.iloc[np.asarray(keep)].reset_index(drop=True)
-        return replace(self, games=games, counts=counts, views=views)
-
-    def __len__(self) -> int:
-        return len(self.views)
-
-    def __repr__(self) -> str:
-        shapes = ", ".join(self.views["shape"].unique())
-        n_choices = self.views["n_choices"].sum()
-        return f"<Experiment: {len(self):,} views ({shapes}), {n_choices:,} choices>"
-
-
-def make_experiment(views: Sequence[View], description: str = "") -> Experiment:
-    """Turn each view to the row player's side, and collect them."""
-    games = [swap_players(v.payoffs) if v.player == "col" else v.payoffs for v in views]
-    counts = [np.asarray(view.counts, dtype=np.int64) for view in views]
-    table = pd.DataFrame(views)[["study", "game", "player"]].assign(
-        shape=[f"{game.shape[1]}x{game.shape[2]}" for game in games],
-        n_choices=[line.sum() for line in counts],
-        actions=[view.actions for view in views],
+def join_views(views: Sequence[View], description: str = "") -> Experiment:
+    """Turn each view to the row player's side, and give it a record for each action."""
+    games = [view.payoffs[::-1].mT if view.player == "col" else view.payoffs for view in views]
+    table = pd.DataFrame(views).assign(shape=[shape_name(game) for game in games])
+    table["n_choices"] = [int(np.sum(view.counts)) for view in views]
+    lines = table[["study", "game", "player", "actions", "counts"]].explode(["actions", "counts"])
+    records = lines.rename(columns={"actions": "action", "counts": "count"})
+    return Experiment(
+        records=records.astype({"count": np.int64}).reset_index(drop=True),
+        record_places=lines.index.to_numpy(),
+        record_actions=lines.groupby(level=0).cumcount().to_numpy(),
+        games=stacked(np.asarray(game, dtype=np.float64) for game in games),
+        views=table[["study", "game", "player", "shape", "n_choices", "actions"]].copy(),
+        description=description,
     )
-    return Experiment(*_batched(games, counts), table, description)
-
-
-def _batched(games: Iterable[Array], counts: Iterable[Array]) -> tuple[Array, Array]:
-    games, counts = [np.asarray(game, dtype=np.float64) for game in games], list(counts)
-    if len({game.shape for game in games}) == 1:
-        return np.array(games), np.array(counts)
-    return as_objects(games), as_objects(counts)

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import pandas as pd
 
-from gamelearn.datasets._experiment import Experiment, View, make_experiment
+from gamelearn.datasets._experiment import Experiment, View, join_views
 from gamelearn.games import Game, make_symmetric
 
 _ACTIONS = "A", "B", "C"
@@ -52,7 +52,7 @@ def load_haruvy_stahl() -> Experiment:
         View("haruvystahl2000", name, "row", _ACTIONS, games[name].payoffs, counts.to_numpy())
         for name, counts in first[list(_ACTIONS)].iterrows()
     ]
-    experiment = make_experiment(views, _DESCRIPTION)
+    experiment = join_views(views, _DESCRIPTION)
     outcomes = _read("outcomes").set_index("game").loc[first.index]
     experiment.views["n_runs"] = outcomes.pop("runs").to_numpy()
     experiment.views[[f"ended_{region}" for region in outcomes]] = outcomes.to_numpy()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.datasets._download import download
-from gamelearn.datasets._experiment import Experiment, View, make_experiment
+from gamelearn.datasets._experiment import Experiment, View, join_views
 from gamelearn.games import make_symmetric
 
 URL = (
@@ -61,7 +61,7 @@ def fetch_one_shot_games(
     is_left_out = table["paper"].isin(_LEFT_OUT)
     is_left_out |= (table["paper"] == "stahlharuvy2008") & (table["game"] == "10")
     views = [view for line in table[~is_left_out].itertuples() for view in _views(line)]
-    return make_experiment(views, _DESCRIPTION)
+    return join_views(views, _DESCRIPTION)
 
 
 def _views(line: Any) -> Iterator[View]:

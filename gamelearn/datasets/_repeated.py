@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._sources import games_of, load_all, one_table, read_games
 from gamelearn.datasets._tally import Choice, read_roles, role_column, tally
 from gamelearn.games import Game
-from gamelearn.games._tidy import PAYOFF_COLUMNS, label_key
+from gamelearn.games._tidy import PAYOFF_COLUMNS
 
 _RUN_COLUMNS = "session", "run", "group", "pair"
 _PLAY_COLUMNS = (

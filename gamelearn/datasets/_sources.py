@@ -4,10 +4,11 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.tables import Sheet
 from gamelearn._utils.tidy import Tidy, find_tables, load_sheets
 from gamelearn.games import Game
-from gamelearn.games._tidy import PAYOFF_COLUMNS, game_keys, games_from_tidy, label_key
+from gamelearn.games._tidy import PAYOFF_COLUMNS, game_keys, games_from_tidy
 
 _SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm"
 

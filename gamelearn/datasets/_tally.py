@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.games import Game
-from gamelearn.games._tidy import label_key
 
 _KNOWN = "study", "game", "player", "action", "count", "n"
 _SHARES = "share", "shares", "proportion", "probability", "percent", "percentage", "frequency"

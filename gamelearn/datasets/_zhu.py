@@ -10,7 +10,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.datasets._download import download
-from gamelearn.datasets._experiment import Experiment, View, make_experiment
+from gamelearn.datasets._experiment import Experiment, View, join_views
 from gamelearn.games import swap_players
 
 URL = (
@@ -64,7 +64,7 @@ def fetch_zhu_games(
         View("zhuetal2025", number[game], player, ("1", "2"), np.reshape(game, (2, 2, 2)), counts)
         for (game, player), counts in sorted(tallies.items(), key=lambda item: item[0])
     ]
-    return make_experiment(views, _DESCRIPTION)
+    return join_views(views, _DESCRIPTION)
 
 
 def _spellings(shown: Array) -> Iterable[tuple[tuple[float, ...], str, bool]]:

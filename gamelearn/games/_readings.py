@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from itertools import groupby, product, takewhile
 from typing import NamedTuple
 
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import is_amount
 from gamelearn._utils.tables import Line, Sheet
 from gamelearn.games._cells import is_pair, is_payoff, is_word
 from gamelearn.games._grid import Grid, MisfitError, Row, find_grids, gaps
 from gamelearn.games._notes import is_like_a_header, is_note, objection
-from gamelearn.games._tidy import label_key
 
 _MAX_NOTES = 200  # lines
 _COMMENT = re.compile(r"#+\s(?!of )")  # "#1" and "# of firms" are labels

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gamelearn._utils.checks import check_option
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import is_amount, parse_numbers
 from gamelearn._utils.tables import (
     Sheet,
@@ -24,7 +25,7 @@ from gamelearn.games._doubts import (
 from gamelearn.games._game import Game
 from gamelearn.games._readings import Failure, Reading, find_readings
 from gamelearn.games._splitting import as_columns, splittings
-from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy, label_key
+from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy
 
 _MATRICES = "symmetric", "zero_sum"
 

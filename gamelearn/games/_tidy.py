@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import parse_number
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
@@ -13,14 +14,6 @@ from gamelearn.games._cells import as_payoffs
 from gamelearn.games._game import Game
 
 PAYOFF_COLUMNS = "row", "col", "row_payoff", "col_payoff"
-
-
-def label_key(label: str) -> str:
-    """Return the form in which labels are compared: "A" is "a", and "1.0" is "1"."""
-    whole, _, decimals = label.partition(".")
-    return (
-        whole if whole.isdigit() and not decimals.strip("0") else " ".join(label.casefold().split())
-    )
 
 
 def game_keys(table: Tidy) -> list[tuple[str, str]]:

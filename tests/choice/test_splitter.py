@@ -5,8 +5,8 @@ from sklearn import config_context
 from sklearn.model_selection import cross_validate
 
 from gamelearn import choice
-from gamelearn.choice import GameKFold, _copies, game_groups
-from gamelearn.datasets import load_haruvy_stahl, read_experiment
+from gamelearn.choice import GameKFold, game_groups
+from gamelearn.datasets import _copies, load_haruvy_stahl, read_experiment
 from gamelearn.games import swap_players
 
 

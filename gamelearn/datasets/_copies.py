@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.choice._views import split_games
+from gamelearn.datasets._batches import split_games
 from gamelearn.games._transform import unit_payoffs
 
 _RADIUS = np.sqrt(2 * (1 - 0.99))  # between unit vectors whose correlation is 0.99

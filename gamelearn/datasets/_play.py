@@ -1,0 +1,155 @@
+"""Runs of repeated play."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.typing import Array
+from gamelearn.datasets._copies import game_groups
+from gamelearn.datasets._records import CONDITIONS, Data, first_members, is_column_player, tally
+from gamelearn.games import Game
+
+
+class Run(NamedTuple):
+    """A game's payoffs, and each population's counts, of shape (n_periods, n_actions)."""
+
+    game: Array
+    counts: tuple[Array, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RepeatedPlay(Data):
+    """Runs of repeated play, ready for ``Dynamic.fit``.
+
+    Attributes
+    ----------
+    records, n_missing
+        See :class:`Data`.
+    games : list of Game
+        The game of each run.
+    counts : list
+        Each run's counts, of shape (n_periods, n_actions), or a tuple of the row and the column
+        population's. They add up the records.
+    runs : DataFrame
+        Each run's ``game``, ``run`` and ``n_periods``, and its ``study``, ``treatment`` and
+        ``match`` if the records have them.
+    record_periods : ndarray of int of shape (n_records,)
+        Each record's period within its run, from 0.
+    n_populations : ndarray of int of shape (n_runs,)
+    """
+
+    games: list[Game]
+    runs: pd.DataFrame
+    record_periods: Array
+    n_populations: Array
+
+    @property
+    def places(self) -> pd.DataFrame:
+        """The same as ``runs``."""
+        return self.runs
+
+    @cached_property
+    def copies(self) -> Array:
+        """The :func:`~gamelearn.choice.game_groups` of the runs."""
+        return game_groups([game.payoffs for game in self.games])
+
+    @cached_property
+    def record_cells(self) -> Array:
+        """Each record's place among all counts: by run, then population, period and action."""
+        run, side = self.record_places, is_column_player(self.records).astype(int)
+        sizes = self._sizes().ravel()
+        starts = (np.cumsum(sizes) - sizes).reshape(-1, 2)
+        within = self.record_periods * self._n_actions()[run, side] + self.record_actions
+        return starts[run, side] + within
+
+    @cached_property
+    def observed(self) -> list[Run]:
+        """Each run's payoffs and counts, with a tuple of one for a lone population."""
+        ends = np.cumsum(self._sizes())
+        cells = np.split(tally(self.record_cells, self.weights, ends[-1]), ends[:-1])
+        runs = []
+        for run, n_periods in enumerate(self.runs["n_periods"]):
+            sides = cells[2 * run : 2 * run + self.n_populations[run]]
+            counts = tuple(side.reshape(n_periods, -1) for side in sides)
+            runs.append(Run(self.games[run].payoffs, counts))
+        return runs
+
+    @cached_property
+    def counts(self) -> list[Array | tuple[Array, ...]]:
+        """How often each action was chosen in each period of each run."""
+        return [counts if len(counts) == 2 else counts[0] for _, counts in self.observed]
+
+    def take(self, keep: Array) -> Self:
+        """Keep the records that a mask, or ascending indices, pick.
+
+        A run then lasts from the first to the last of its periods that is left.
+        """
+        kept = np.arange(len(self.records))[keep]
+        if not self.weights[kept].any():
+            raise ValueError("There are no choices in this part of the data.")
+        runs, places = np.unique(self.record_places[kept], return_inverse=True)
+        periods = pd.Series(self.record_periods[kept]).groupby(places)
+        first, last = periods.min().to_numpy(), periods.max().to_numpy()
+        return replace(
+            self,
+            records=self.records.take(kept).reset_index(drop=True),
+            record_places=places,
+            record_actions=self.record_actions[kept],
+            record_periods=self.record_periods[kept] - first[places],
+            games=[self.games[run] for run in runs],
+            runs=self.runs.take(runs).reset_index(drop=True).assign(n_periods=last - first + 1),
+            n_populations=self.n_populations[runs],
+        )
+
+    def __repr__(self) -> str:
+        longest = self.runs["n_periods"].max()
+        return f"<RepeatedPlay: {len(self):,} runs of up to {longest:,} periods>"
+
+    def _n_actions(self) -> Array:
+        return np.array([game.payoffs.shape[1:] for game in self.games])
+
+    def _sizes(self) -> Array:
+        """Return how many counts each run has for the row and for the column population."""
+        sizes = self._n_actions() * self.runs[["n_periods"]].to_numpy()
+        sizes[self.n_populations == 1, 1] = 0
+        return sizes
+
+
+def make_play(
+    records: pd.DataFrame,
+    games: Sequence[Game],
+    game_of: Array,
+    action_of: Array,
+    run_of: Array,
+    period_of: Array,
+    run_names: Sequence[str],
+    *,
+    n_missing: int = 0,
+) -> RepeatedPlay:
+    """Collect records, given each one's game, action, run and period as numbers from 0.
+
+    A run that has no record is left out.
+    """
+    present, places = np.unique(run_of, return_inverse=True)
+    firsts = first_members(places)
+    runs = {
+        **{name: records[name].to_numpy()[firsts] for name in CONDITIONS if name in records},
+        "game": [games[game].title for game in game_of[firsts]],
+        "run": [run_names[run] for run in present],
+        "n_periods": pd.Series(period_of).groupby(places).max().to_numpy() + 1,
+    }
+    has_column_players = np.bincount(places, is_column_player(records)) > 0
+    return RepeatedPlay(
+        records=records,
+        record_places=places,
+        record_actions=action_of,
+        record_periods=period_of,
+        n_missing=n_missing,
+        games=[games[game] for game in game_of[firsts]],
+        runs=pd.DataFrame(runs),
+        n_populations=np.where(has_column_players, 2, 1),
+    )
