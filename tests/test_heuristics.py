@@ -75,13 +75,15 @@ def test_agrees_with_statsmodels_conditional_logit():
 
 
 def test_clustered_errors_agree_with_statsmodels_binary_logit():
-    features, counts = simulated(300, n_actions=2)
-    groups = np.arange(300) // 5
+    features, counts = simulated(3000, n_actions=2)
+    groups = np.arange(3000) // 5
     theirs = Logit(counts[:, 1], features[:, 1] - features[:, 0]).fit(
         disp=False, cov_type="cluster", cov_kwds={"groups": groups}
     )
     ours = fit_conditional_logit(features, counts, groups=groups.astype(str))
-    np.testing.assert_allclose(ours.bse, theirs.bse, rtol=1e-6)
+    # Ours also correct for each cluster's leverage, which statsmodels takes to be equal.
+    np.testing.assert_allclose(ours.bse, theirs.bse, rtol=0.01)
+    assert ours.df_resid_inference == 599
 
 
 def test_counts_are_single_choices_pooled():

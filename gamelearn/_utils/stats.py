@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array
+
+#: Probabilities are kept above this inside logarithms.
+TINY = 1e-300
 
 
 def rank_correlations(series: Array) -> Array:
@@ -35,8 +37,6 @@ def softmax(values: Array) -> Array:
     return weights
 
 
-def bootstrap_means(totals: Array, sizes: Array, seed: int) -> Array:
-    """Return the 95% interval of each row's ``sum(totals) / sum(sizes)``, resampling columns."""
-    rng, n = make_rng(seed), len(sizes)
-    draws = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(2000))
-    return np.percentile([totals @ draw / (sizes @ draw) for draw in draws], [2.5, 97.5], axis=0)
+def log_likelihood(counts: Array, proba: Array) -> Array:
+    """Return the log-likelihood of counts along the last axis, with no multinomial coefficient."""
+    return (counts * np.log(np.maximum(proba, TINY))).sum(axis=-1)

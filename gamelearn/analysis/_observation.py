@@ -11,7 +11,7 @@ import pandas as pd
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import check_games, swap_players
 from gamelearn.heuristics import prescriptions
-from gamelearn.population._snapshot import others_play
+from gamelearn.population import others_play
 from gamelearn.sampling import GameSampler
 from gamelearn.solvers import pure_nash
 

@@ -10,7 +10,7 @@ from gamelearn._utils.checks import check_integer, check_option
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.analysis._observation import observe, tabulate, weighted_means
-from gamelearn.population._snapshot import others_play
+from gamelearn.population import others_play
 
 _TERMS = "constant", "average", "relative", "distance"
 

@@ -8,9 +8,8 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.analysis._observation import ANY, Observation, observe, tabulate, weighted_means
-from gamelearn.heuristics import fit_conditional_logit
-from gamelearn.heuristics._rules import share
-from gamelearn.solvers._replies import is_best
+from gamelearn.heuristics import fit_conditional_logit, share
+from gamelearn.solvers import is_best
 
 _ESTIMATES = ["coef", "std_err", "p_value", "low", "high"]
 _FIT = ["pseudo_r2", "llr", "llr_p_value"]

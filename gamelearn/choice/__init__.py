@@ -1,31 +1,32 @@
 """Models of one-shot human choice, and honest comparisons between them."""
 
-from gamelearn._utils.likelihood import Parameter
-from gamelearn.choice._base import ChoiceModel, ParametricModel
-from gamelearn.choice._comparison import Comparison, compare_models, make_models
+from gamelearn.choice._base import ChoiceModel
+from gamelearn.choice._comparison import MIN_GAMES, Comparison, compare_models, make_models
 from gamelearn.choice._corrected import CorrectedHierarchy
-from gamelearn.choice._fine_tuned import FineTunedPopulation
+from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
+from gamelearn.choice._haruvy_stahl import HaruvyStahl
+from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._metrics import (
+    flatten,
     likelihood_scorer,
     log_likelihood_score,
     spearman_score,
     spearman_scorer,
 )
+from gamelearn.choice._parametric import ParametricModel
 from gamelearn.choice._population import HumanDataScorer, PopulationChoiceModel
-from gamelearn.choice._splitter import GameKFold
+from gamelearn.choice._simulation import simulate_subjects
 from gamelearn.choice._stacking import StackedModel
-from gamelearn.choice._standard import (
-    CognitiveHierarchy,
-    HeuristicLogit,
-    LevelK,
-    LogitQRE,
-    NoisyEquilibrium,
-    Uniform,
-)
-from gamelearn.choice._types import HaruvyStahl
+from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
+from gamelearn.choice._types import PlayerType, make_types
+from gamelearn.choice._utility import CRRA, InequityAversion, Utility
 from gamelearn.datasets import game_groups
+from gamelearn.estimation import GameKFold, Parameter
 
 __all__ = [
+    "CRRA",
+    "MAX_TUNED_ACTIONS",
+    "MIN_GAMES",
     "ChoiceModel",
     "CognitiveHierarchy",
     "Comparison",
@@ -35,19 +36,26 @@ __all__ = [
     "HaruvyStahl",
     "HeuristicLogit",
     "HumanDataScorer",
+    "InequityAversion",
     "LevelK",
     "LogitQRE",
     "NoisyEquilibrium",
     "Parameter",
     "ParametricModel",
+    "PlayerType",
+    "PoissonHierarchy",
     "PopulationChoiceModel",
     "StackedModel",
     "Uniform",
+    "Utility",
     "compare_models",
+    "flatten",
     "game_groups",
     "likelihood_scorer",
     "log_likelihood_score",
     "make_models",
+    "make_types",
+    "simulate_subjects",
     "spearman_score",
     "spearman_scorer",
 ]

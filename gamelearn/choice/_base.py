@@ -1,35 +1,27 @@
 """What all choice models share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Self
 
+import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gamelearn._utils.likelihood import Parameter, Values, log_likelihood, maximize
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._metrics import log_likelihood_score
-from gamelearn.choice._views import (
-    Batch,
-    gather,
-    is_ragged,
-    played,
-    split_choices,
-    split_games,
-)
-from gamelearn.games._features import check_columns, recording_columns
-from gamelearn.games._transform import unit_payoffs
-from gamelearn.games._validation import payoff_array
+from gamelearn.datasets import Experiment, as_experiment, gather, is_ragged, split_games
+from gamelearn.games import check_columns, payoff_array, recording_columns
 
 
 class ChoiceModel(BaseEstimator, ABC):
     """The base of all models of one-shot choice.
 
-    Games may be a batch, flat square games, or a list of mixed shapes. Choices are the row
-    player's counts.
+    Its methods take an :class:`~gamelearn.datasets.Experiment`, or games and the row player's
+    counts. Games may be a batch, flat square games, or a list of mixed shapes. A subclass writes
+    :meth:`estimate` and :meth:`predict_batch`.
 
     Attributes
     ----------
@@ -37,27 +29,33 @@ class ChoiceModel(BaseEstimator, ABC):
         The shapes of the games that it was fitted on.
     """
 
-    def fit(self, X: GamesLike, y: Any, *, copies: ArrayLike | None = None) -> Self:
-        """Fit to the counts ``y`` of the row player's choices in the games ``X``.
+    @abstractmethod
+    def estimate(self, data: Experiment) -> object:
+        """Fit to the records. This is what ``fit`` calls, once it has an experiment."""
 
-        If you have ``game_groups(X)`` at hand, pass it as ``copies``. A model that tunes itself on
-        held-out games then need not find them again.
-        """
-        batches = split_choices(X, y, copies)
+    @abstractmethod
+    def predict_batch(self, games: Array) -> Array:
+        """Return the row player's shares in checked games of one shape."""
+
+    def fit(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> Self:
+        """Fit to an experiment, or to the counts ``y`` of the choices in the games ``X``."""
+        data = as_experiment(X, y)
         with recording_columns(self, X, None):
-            self._fit(played(batches))
-        self.shapes_ = [batch.games.shape[2:] for batch in batches]
+            self.estimate(data)
+        self.shapes_ = [batch.games.shape[2:] for batch in data.batches]
         return self
 
-    def predict_proba(self, X: GamesLike) -> Array:
-        """Return the row player's shares, of shape (n_games, n_rows).
+    def predict_proba(self, X: Experiment | GamesLike) -> Array:
+        """Return the row player's shares in each game or view, of shape (n_games, n_rows).
 
         For mixed shapes, or any list after a fit on them, return an array of arrays.
         """
         check_is_fitted(self)
         check_columns(self, X)
+        if isinstance(X, Experiment):
+            X = X.games
         batches = split_games(X)
-        proba = [self._predict(batch.games) for batch in batches]
+        proba = [self.predict_batch(batch.games) for batch in batches]
         if is_ragged(X):
             return gather(batches, proba)
         if payoff_array(X).ndim == 3:
@@ -66,81 +64,29 @@ class ChoiceModel(BaseEstimator, ABC):
         is_mixed = isinstance(X, list) and len(getattr(self, "shapes_", ())) > 1
         return gather(batches, proba) if is_mixed else proba[0]
 
-    def predict(self, X: GamesLike) -> Array:
+    def predict(self, X: Experiment | GamesLike) -> Array:
         """The same as :meth:`predict_proba`, so that ``cross_val_predict`` works."""
         return self.predict_proba(X)
 
-    def score(self, X: GamesLike, y: Any) -> float:
+    def log_likelihoods(self, data: Experiment) -> Array:
+        """Return each record's log-likelihood."""
+        return data.log_likelihoods(self.predict_proba(data))
+
+    def score(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> float:
         """Return the mean log-likelihood per choice."""
-        return log_likelihood_score(y, self.predict_proba(X))
+        if y is not None:
+            return log_likelihood_score(y, self.predict_proba(X))
+        check_is_fitted(self)
+        data = as_experiment(X)
+        return float(np.sum(self.log_likelihoods(data)) / data.weights.sum())
+
+    def evaluate(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> pd.DataFrame:
+        """Return each action of each view, with its ``observed`` and ``predicted`` share."""
+        data = as_experiment(X, y)
+        return data.by_action({"predicted": self.predict_proba(data)})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True
         tags.target_tags.single_output = False
-        tags.requires_fit = self._needs_fit()
         return tags
-
-    def _needs_fit(self) -> bool:
-        return True
-
-    @abstractmethod
-    def _fit(self, batches: list[Batch]) -> None: ...
-
-    @abstractmethod
-    def _predict(self, games: Array) -> Array: ...
-
-
-class ParametricModel(ChoiceModel):
-    """A choice model with a few parameters, fitted by maximum likelihood.
-
-    To add one, set ``parameters`` and write :meth:`shares`; see :ref:`new-choice-model`.
-    Parameters whose names start with ``share_`` sum to at most 1.
-
-    Attributes
-    ----------
-    params_ : dict of str to float
-    summary_ : DataFrame
-        Each parameter's ``estimate``, ``std_err`` and ``status``: "ok", "at bound" or "not
-        identified". Standard errors take choices as independent, and are NaN unless it is "ok".
-    """
-
-    parameters: ClassVar[Mapping[str, Parameter]] = {}
-    _n_starts: ClassVar[int] = 3
-
-    def prepare(self, games: Array) -> Any:
-        """Compute, once, what :meth:`shares` needs of a batch of games.
-
-        By default each player's payoffs are rescaled to run from 0 to 1 in each game, so that
-        their unit does not matter.
-        """
-        return unit_payoffs(games)
-
-    @abstractmethod
-    def shares(self, prepared: Any, params: Values) -> Array:
-        """Return the row player's shares in a prepared batch, of shape (n_games, n_rows)."""
-
-    def _fit(self, batches: list[Batch]) -> None:
-        prepared = [self.prepare(batch.games) for batch in batches]
-
-        def objective(params: Values) -> float:
-            return sum(
-                log_likelihood(batch.counts, self.shares(own, params)).sum()
-                for batch, own in zip(batches, prepared)
-            )
-
-        parameters = self._parameters(batches)
-        self.summary_ = maximize(
-            objective,
-            parameters,
-            sum(batch.counts.sum() for batch in batches),
-            shares=[name for name in parameters if name.startswith("share_")],
-            n_starts=self._n_starts,
-        )
-        self.params_ = self.summary_["estimate"].to_dict()
-
-    def _predict(self, games: Array) -> Array:
-        return self.shares(self.prepare(games), self.params_)
-
-    def _parameters(self, batches: list[Batch]) -> Mapping[str, Parameter]:
-        return self.parameters

@@ -5,21 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from gamelearn._utils.checks import check_integer, check_real
-from gamelearn._utils.likelihood import TINY, log_likelihood
 from gamelearn._utils.random import make_rng
-from gamelearn._utils.stats import softmax
+from gamelearn._utils.stats import TINY, log_likelihood, softmax
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._adam import descend
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._splitter import make_folds
-from gamelearn.choice._standard import CognitiveHierarchy
-from gamelearn.choice._views import Batch, joined, joined_copies
-from gamelearn.games import normalize, swap_players
-from gamelearn.games._transform import unit_payoffs
-from gamelearn.heuristics._rules import mean_equilibrium
-from gamelearn.population._network import Network, backward, forward
-from gamelearn.solvers import dominated_actions, pure_nash
-from gamelearn.solvers._replies import action_values
+from gamelearn.choice._levels import CognitiveHierarchy
+from gamelearn.datasets import Experiment
+from gamelearn.estimation import make_folds
+from gamelearn.games import normalize, swap_players, unit_payoffs
+from gamelearn.heuristics import mean_equilibrium
+from gamelearn.population import Network, backward, forward
+from gamelearn.solvers import action_values, dominated_actions, pure_nash
 
 _GAMES_PER_STEP = 192
 _LEARNING_RATE = 0.01
@@ -56,7 +53,7 @@ class CorrectedHierarchy(ChoiceModel):
     --------
     >>> from gamelearn.datasets import load_haruvy_stahl
     >>> study = load_haruvy_stahl()
-    >>> model = CorrectedHierarchy(random_state=0).fit(study.games, study.counts)
+    >>> model = CorrectedHierarchy(random_state=0).fit(study)
     >>> model.predict_proba(([[4, 0], [3, 2]], [[4, 3], [0, 2]])).shape
     (2,)
     """
@@ -72,46 +69,47 @@ class CorrectedHierarchy(ChoiceModel):
         self.penalties = penalties
         self.random_state = random_state
 
-    def _fit(self, batches: list[Batch]) -> None:
+    def estimate(self, data: Experiment) -> None:
+        """Fit the hierarchy, and then the networks."""
         n_units = check_integer(self.n_units, "n_units", 1, 1000)
         penalties = [check_real(penalty, "Each of penalties", 0) for penalty in self.penalties]
         check_integer(len(penalties), "The number of penalties", 1, 100)
         rng = make_rng(self.random_state)
-        games, counts = joined(batches)
-        folds = make_folds(None, games, counts, joined_copies(batches), rng, _N_FOLDS)
-        places = np.sort(np.concatenate([batch.places for batch in batches]))
+        batches, counts = data.batches, [data.counts_of(batch) for batch in data.batches]
+        folds = make_folds(data, random_state=rng, usual=_N_FOLDS)
         held_out = [
-            np.array([np.isin(batch.places, places[test]) for _, test in folds])
+            np.array([np.isin(batch.places, data.record_places[fold.test]) for fold in folds])
             for batch in batches
         ]
 
-        hierarchy = CognitiveHierarchy().fit(games, counts)
+        hierarchy = CognitiveHierarchy(cluster=None).fit(data)
         described = [_describe(batch.games, hierarchy) for batch in batches]
         stack, n_features = (len(penalties), len(folds)), described[0][0].shape[-1]
         networks = [
             rng.normal(0, n_features**-0.5, (*stack, n_features + 1, n_units)).astype(np.float32),
             np.zeros((*stack, n_units + 1, 1), dtype=np.float32),
         ]
-        total = sum(batch.counts.sum() for batch in batches)
+        total = data.weights.sum()
         lessons = [
             (
                 features.astype("f4"),
                 base.astype("f4"),
-                (~out[..., None] * b.counts / total).astype("f4"),
+                (~out[..., None] * table / total).astype("f4"),
             )
-            for (features, base), b, out in zip(described, batches, held_out)
+            for (features, base), table, out in zip(described, counts, held_out)
         ]
         _train(networks, lessons, np.array(penalties), rng)
 
         fits = sum(
-            (log_likelihood(batch.counts, _corrected(networks, *own)[1]) * out).sum(axis=(1, 2))
-            for own, batch, out in zip(described, batches, held_out)
+            (log_likelihood(table, _corrected(networks, *own)[1]) * out).sum(axis=(1, 2))
+            for own, table, out in zip(described, counts, held_out)
         )
         best = int(np.argmax(fits))
         self.hierarchy_, self.penalty_ = hierarchy, penalties[best]
         self.networks_ = [layer[best] for layer in networks]
 
-    def _predict(self, games: Array) -> Array:
+    def predict_batch(self, games: Array) -> Array:
+        """Average the networks' corrections."""
         parts = np.array_split(games, 1 + len(games) // 10_000)
         proba = (_corrected(self.networks_, *_describe(part, self.hierarchy_))[1] for part in parts)
         return np.concatenate([part.mean(axis=0) for part in proba])

@@ -1,7 +1,6 @@
 """A population that goes on to learn from people."""
 
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 
@@ -11,11 +10,9 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._adam import descend
 from gamelearn.choice._population import CheckpointModel
-from gamelearn.choice._views import Batch
-from gamelearn.games._transform import unit_payoffs
-from gamelearn.population import Checkpoints
-from gamelearn.population._network import Network, backward, count_weights, forward
-from gamelearn.population._snapshot import check_size
+from gamelearn.datasets import Experiment
+from gamelearn.games import unit_payoffs
+from gamelearn.population import Checkpoints, Network, backward, check_size, count_weights, forward
 
 MAX_TUNED_ACTIONS = 5  # predictions average over (n!)^2 relabellings
 _USUAL_GENERATION = 50_000
@@ -78,16 +75,18 @@ class FineTunedPopulation(CheckpointModel):
         self.learning_rate = learning_rate
         self.random_state = random_state
 
-    def _fit(self, batches: list[Batch]) -> None:
+    def estimate(self, data: Experiment) -> None:
+        """Train the agents on the choices."""
         population = self._population(self.generation)
         if self.generation is None:
             nearest = min(self.checkpoints, key=lambda g: abs(np.log((g + 1) / _USUAL_GENERATION)))
             population = self.checkpoints[nearest]
-        _, games, counts, _ = self._only_batch(batches)
+        self._check_sizes(data)
+        games, counts = data.games, data.counts
         n = check_integer(
             population.n_actions, "The population's number of actions", 2, MAX_TUNED_ACTIONS
         )
-        n_steps: Any = self.n_steps
+        n_steps = self.n_steps
         if n_steps is None:
             n_steps = min(int(80 * np.sqrt(len(games))), 1500)
         check_integer(n_steps, "n_steps", 0)
@@ -103,7 +102,8 @@ class FineTunedPopulation(CheckpointModel):
         ]
         self.generation_ = population.generation
 
-    def _predict(self, games: Array) -> Array:
+    def predict_batch(self, games: Array) -> Array:
+        """Average over the agents and the relabellings."""
         n = self.networks_[0][-1].shape[1]
         check_size(games.shape[2:], n)
         orders = np.array(list(permutations(range(n))))

@@ -1,19 +1,17 @@
 """How well predicted shares match choices."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import make_scorer
 
-from gamelearn._utils.likelihood import log_likelihood
-from gamelearn._utils.stats import spearman
-from gamelearn._utils.typing import Array
-from gamelearn.games._validation import check_counts
+from gamelearn._utils.stats import log_likelihood, spearman
+from gamelearn._utils.typing import Array, Lines
+from gamelearn.games import check_counts
 
 
-def log_likelihood_score(counts: Any, proba: Any) -> float:
+def log_likelihood_score(counts: Lines, proba: Lines) -> float:
     """Return the mean log-likelihood per choice.
 
     Parameters
@@ -33,7 +31,7 @@ def log_likelihood_score(counts: Any, proba: Any) -> float:
     return float(log_likelihood(observed, predicted) / observed.sum())
 
 
-def spearman_score(counts: Any, proba: Any) -> float:
+def spearman_score(counts: Lines, proba: Lines) -> float:
     """Return one Spearman correlation over the shares of all games and actions.
 
     Games without choices are left out. Constant shares rank nothing: they score 0, with a warning.
@@ -59,7 +57,7 @@ def spearman_score(counts: Any, proba: Any) -> float:
     return correlation
 
 
-def flatten(counts: Any, proba: Any) -> tuple[Array, Array, Array]:
+def flatten(counts: Lines, proba: Lines) -> tuple[Array, Array, Array]:
     """Return the counts, observed shares and predicted shares of each action of a played game."""
     counts, proba = (x.to_numpy() if hasattr(x, "columns") else x for x in (counts, proba))
     if len(proba) and np.ndim(proba[0]) == 0:
@@ -67,7 +65,7 @@ def flatten(counts: Any, proba: Any) -> tuple[Array, Array, Array]:
     sizes = [np.size(line) for line in proba]
     if not sizes or [np.size(line) for line in counts] != sizes:
         raise ValueError("counts must hold one count for each action of each game.")
-    observed = check_counts(np.concatenate(counts), (sum(sizes),))
+    observed = check_counts(np.concatenate(counts), (sum(sizes),), whole=False)
     totals = np.repeat(np.add.reduceat(observed, np.cumsum(sizes) - sizes), sizes)
     if not (used := totals > 0).any():
         raise ValueError("There are no choices to score: all counts are zero.")

@@ -2,24 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
+from sklearn.utils import Tags
 
 from gamelearn._utils.checks import check_option, check_real
-from gamelearn._utils.likelihood import log_likelihood
-from gamelearn._utils.stats import spearman
+from gamelearn._utils.stats import log_likelihood, spearman
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._metrics import log_likelihood_score, spearman_score
-from gamelearn.choice._splitter import make_folds
-from gamelearn.choice._views import Batch
+from gamelearn.datasets import Experiment, as_experiment
+from gamelearn.estimation import Splits, make_folds
 from gamelearn.games import normalize
-from gamelearn.heuristics._rules import share
-from gamelearn.population import Checkpoints, Population
-from gamelearn.population._snapshot import check_size
+from gamelearn.heuristics import share
+from gamelearn.population import Checkpoints, Population, check_size
 
 _SCALES = tuple(tenths / 10 for tenths in range(1, 11))
 _METRICS = {"spearman": spearman_score, "likelihood": log_likelihood_score}
@@ -45,10 +43,9 @@ class CheckpointModel(ChoiceModel):
             raise ValueError(f"generation must be one of {known}; got {generation!r}.")
         return self.checkpoints.last if generation is None else self.checkpoints[generation]
 
-    def _only_batch(self, batches: list[Batch]) -> Batch:
-        for batch in batches:
+    def _check_sizes(self, data: Experiment) -> None:
+        for batch in data.batches:
             check_size(batch.games.shape[2:], self.n_actions)
-        return batches[0]
 
 
 class PopulationChoiceModel(CheckpointModel):
@@ -91,15 +88,20 @@ class PopulationChoiceModel(CheckpointModel):
         self.generation = generation
         self.scale = scale
 
-    def _fit(self, batches: list[Batch]) -> None:
-        self._predict(self._only_batch(batches).games[:1])
+    def estimate(self, data: Experiment) -> None:
+        """Check the settings and the games' size."""
+        self._check_sizes(data)
+        self.predict_batch(data.games[:1])
 
-    def _predict(self, games: Array) -> Array:
+    def predict_batch(self, games: Array) -> Array:
+        """Return the agents' mean play."""
         population = self._population(self.generation)
         return population.predict_proba(check_real(self.scale, "scale", 0, 2) * normalize(games))
 
-    def _needs_fit(self) -> bool:
-        return False
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
 
 
 class HumanDataScorer(CheckpointModel):
@@ -152,7 +154,7 @@ class HumanDataScorer(CheckpointModel):
         generations: Sequence[int] | None = None,
         scales: Sequence[float] | None = None,
         scoring: str = "spearman",
-        cv: Any = None,
+        cv: Splits = None,
     ) -> None:
         self.checkpoints = checkpoints
         self.generations = generations
@@ -160,14 +162,10 @@ class HumanDataScorer(CheckpointModel):
         self.scoring = scoring
         self.cv = cv
 
-    def fit(self, X: GamesLike, y: Any, *, copies: ArrayLike | None = None) -> Self:
-        """Search over the grid on the games ``X`` and the counts ``y``."""
-        check_option(self.scoring, "scoring", _METRICS)
-        return super().fit(X, y, copies=copies)
-
-    def score(self, X: GamesLike, y: Any) -> float:
+    def score(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> float:
         """Score the best generation and scale by ``scoring``."""
-        return _METRICS[self.scoring](y, self.predict_proba(X))
+        counts = as_experiment(X).counts if y is None else y
+        return _METRICS[self.scoring](counts, self.predict_proba(X))
 
     def __str__(self) -> str:
         if not hasattr(self, "best_params_"):
@@ -178,9 +176,11 @@ class HumanDataScorer(CheckpointModel):
             + f"{self.held_out_score_:.3f} held out"
         )
 
-    def _fit(self, batches: list[Batch]) -> None:
-        _, games, counts, copies = self._only_batch(batches)
-        folds = make_folds(self.cv, games, counts, copies)
+    def estimate(self, data: Experiment) -> None:
+        """Search over the grid."""
+        check_option(self.scoring, "scoring", _METRICS)
+        self._check_sizes(data)
+        games, counts, folds = data.games, data.counts, make_folds(data, cv=self.cv)
         generations = self.checkpoints if self.generations is None else self.generations
         grid = list(product(generations, _SCALES if self.scales is None else self.scales))
         if not grid:
@@ -189,7 +189,8 @@ class HumanDataScorer(CheckpointModel):
         proba = np.array([model.predict_proba(games) for model in models])
 
         held_out = np.empty_like(proba[0])
-        for train, test in folds:
+        for fold in folds:
+            train, test = (np.unique(data.record_places[records]) for records in fold)
             held_out[test] = proba[self._scores(counts[train], proba[:, train]).argmax(), test]
         scores = self._scores(counts, proba)
         best, metric = int(scores.argmax()), _METRICS[self.scoring]
@@ -211,5 +212,6 @@ class HumanDataScorer(CheckpointModel):
             return log_likelihood(counts, proba).sum(axis=1) / counts.sum()
         return np.nan_to_num([spearman(share(counts), candidate) for candidate in proba])
 
-    def _predict(self, games: Array) -> Array:
+    def predict_batch(self, games: Array) -> Array:
+        """Return the play at the best generation and scale."""
         return self.best_estimator_.predict_proba(games)

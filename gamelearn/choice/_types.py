@@ -1,128 +1,126 @@
-"""Haruvy and Stahl's mixture of types."""
+"""The types of player that one-shot studies look for."""
 
-from typing import ClassVar, NamedTuple
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from gamelearn._utils.likelihood import Parameter, Values
+from gamelearn._utils.checks import check_option
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
-from gamelearn.choice._base import ParametricModel
-from gamelearn.choice._standard import mix_with_uniform
-from gamelearn.choice._views import Batch
-from gamelearn.games import swap_players
-from gamelearn.games._transform import unit_payoffs
-from gamelearn.heuristics._rules import level_k, mean_equilibrium, share
-from gamelearn.solvers import nash_equilibria, pure_nash
-from gamelearn.solvers._minor_tables import has_tables
-from gamelearn.solvers._replies import action_values
-from gamelearn.solvers._symmetry import action_classes, class_means, is_mirrored
+from gamelearn.choice._levels import best_actions
+from gamelearn.choice._parametric import PRECISION, ParametricModel
+from gamelearn.choice._standard import Uniform
+from gamelearn.choice._utility import Utility
+from gamelearn.estimation import Parameter, Values
+from gamelearn.games import swap_players, unit_payoffs
+from gamelearn.heuristics import level_k, mean_equilibrium, share
+from gamelearn.solvers import action_values, dominated_actions
 
-# Table 1 of Haruvy and Stahl (2000): each type's share and precision. Level 0 has the rest.
-_TYPES = {
-    "level1": (0.310, 0.560),
-    "level2": (0.039, 0.480),
-    "maximax": (0.127, 0.331),
-    "nash": (0.023, 0.902),
-    "worldly": (0.422, 0.248),
-}
-_SAME_SHARE = 1e-5  # payoffs that were float32 move an equilibrium by less
+USUAL_TYPES = "uniform", "level 1", "level 2", "level 3", "nash", "maximax", "maximin", "altruistic"
+_NAMED_RULES = "nash", "dominance 1", "maximax", "maximin", "minimax regret", "altruistic"
+_LEVEL = re.compile(r"level ([1-9])")
 
 
-class _Evidence(NamedTuple):
-    own: Array  # payoffs from 0 to 100
-    other_means: Array
-    equilibrium: Array  # of the opponent
-    values: dict[str, Array]
+@dataclass(repr=False, eq=False)
+class PlayerType(ParametricModel):
+    """A player who follows one rule, with errors (Costa-Gomes, Crawford and Broseta 2001).
 
+    The rule gives each action a value:
 
-class HaruvyStahl(ParametricModel):
-    """The mixture of types known as HS99 (Haruvy and Stahl 2000, section 2.3).
+    ==================== ===================================================================
+    ``"level 1"``, ...   its payoff against uniform play, against an error-free level 1, ...
+    ``"nash"``           its payoff against the mean of the extreme equilibria
+    ``"dominance 1"``    its payoff against uniform play of the undominated actions
+    ``"maximax"``        its best payoff
+    ``"maximin"``        its worst payoff
+    ``"minimax regret"`` minus its largest regret
+    ``"altruistic"``     its best sum of both players' payoffs
+    ==================== ===================================================================
 
-    Uniform, level-1, level-2, maximax, Nash and worldly types make logit choices on payoffs
-    rescaled to 0-100; see :ref:`hs99`. See :class:`ParametricModel` for the fitted attributes.
+    See :class:`ParametricModel` for the other options and the fitted attributes.
 
     Parameters
     ----------
-    refit : bool, default=False
-        Estimate the twelve parameters. Otherwise the published values are used, and no fit is
-        needed.
+    rule : str, default="level 1"
+    errors : {"logit", "tremble"}, default="logit"
+        A logit choice on the values, with a ``precision``; or the best action, and with chance
+        ``eps`` a random one. A trembling "nash" type plays the equilibrium mixture itself.
+    """
+
+    rule: str = "level 1"
+    errors: str = "logit"
+
+    def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:
+        """Return the one parameter of the errors."""
+        check_option(self.errors, "errors", ("logit", "tremble"))
+        if self.errors == "logit":
+            return {"precision": PRECISION}
+        return {"eps": Parameter(0.3, 1e-4, 1.0)}
+
+    def prepare(self, games: Array) -> Array:
+        """Return the actions' values or, with trembles, the intended play."""
+        if self.rule == "altruistic":  # the sum is taken before any rescaling
+            games = games + games[:, ::-1]
+        if self.errors == "logit":
+            return self._values(super().prepare(games)[:, 0], games)
+        if self.rule == "nash":
+            return mean_equilibrium(games)[0]
+        return best_actions(self._values(unit_payoffs(games)[:, 0], games))
+
+    def shares(self, prepared: Array, params: Values) -> Array:
+        """Add the errors."""
+        if self.errors == "logit":
+            return softmax(params["precision"] * prepared)
+        return (1 - params["eps"]) * prepared + params["eps"] / prepared.shape[1]
+
+    def _values(self, payoffs: Array, games: Array) -> Array:
+        """Value each action, given the row player's payoffs on the scale that errors are on."""
+        if level := _LEVEL.fullmatch(str(self.rule)):
+            return action_values(payoffs, level_k(swap_players(games), int(level[1]) - 1)[-1])
+        match self.rule:
+            case "nash":
+                return action_values(payoffs, mean_equilibrium(games)[1])
+            case "dominance 1":
+                return action_values(payoffs, share(~dominated_actions(swap_players(games))))
+            case "maximax" | "altruistic":
+                return payoffs.max(axis=2)
+            case "maximin":
+                return payoffs.min(axis=2)
+            case "minimax regret":
+                return np.min(payoffs - payoffs.max(axis=1, keepdims=True), axis=2)
+        raise ValueError(
+            f"rule must be 'level 1' to 'level 9', {', '.join(map(repr, _NAMED_RULES))}; "
+            f"got {self.rule!r}."
+        )
+
+
+def make_types(
+    rules: Sequence[str] = USUAL_TYPES,
+    *,
+    errors: str = "logit",
+    utility: str | Utility = "rescaled",
+) -> dict[str, ParametricModel]:
+    """Return types of player by name, for a :class:`~gamelearn.estimation.Mixture`.
+
+    Parameters
+    ----------
+    rules : sequence of str, optional
+        "uniform", and the rules of :class:`PlayerType`.
+    errors, utility
+        See :class:`PlayerType`.
+
+    Returns
+    -------
+    types : dict of choice models
 
     Examples
     --------
-    >>> from gamelearn.games import make_symmetric
-    >>> game = make_symmetric([[80, 60, 50], [60, 70, 90], [0, 0, 100]])
-    >>> HaruvyStahl().predict_proba(game).round(3)
-    array([0.156, 0.695, 0.149])
+    >>> list(make_types())
+    ['uniform', 'level 1', 'level 2', 'level 3', 'nash', 'maximax', 'maximin', 'altruistic']
     """
-
-    parameters: ClassVar = {
-        **{f"share_{name}": Parameter(values[0], 0, 1) for name, values in _TYPES.items()},
-        **{f"precision_{name}": Parameter(values[1], 0, 5) for name, values in _TYPES.items()},
-        "belief_in_level1": Parameter(0.845, 0, 1),
-        "believed_precision": Parameter(0.045, 0, 5),
+    return {
+        rule: Uniform() if rule == "uniform" else PlayerType(rule, errors, utility=utility)
+        for rule in rules
     }
-    _n_starts = 1
-
-    def __init__(self, *, refit: bool = False) -> None:
-        self.refit = refit
-
-    def prepare(self, games: Array) -> _Evidence:
-        """Return the payoffs that each type expects."""
-        scaled = 100 * unit_payoffs(games)
-        own, equilibrium = scaled[:, 0], _opponents_equilibrium(games)
-        values = {
-            "level1": own.mean(axis=2),
-            "level2": action_values(own, level_k(swap_players(games), 1)[1]),
-            "maximax": own.max(axis=2),
-            "nash": action_values(own, equilibrium),
-        }
-        return _Evidence(own, scaled[:, 1].mean(axis=1), equilibrium, values)
-
-    def shares(self, prepared: _Evidence, params: Values) -> Array:
-        """Mix the types."""
-        level1 = softmax(params["believed_precision"] * prepared.other_means)
-        belief = prepared.equilibrium + params["belief_in_level1"] * (level1 - prepared.equilibrium)
-        values = {**prepared.values, "worldly": action_values(prepared.own, belief)}
-        plays = [softmax(params[f"precision_{name}"] * values[name]) for name in _TYPES]
-        return mix_with_uniform([params[f"share_{name}"] for name in _TYPES], np.array(plays))
-
-    def _fit(self, batches: list[Batch]) -> None:
-        if self.refit:
-            super()._fit(batches)
-        else:
-            self.params_ = self._published()
-            self.__dict__.pop("summary_", None)
-
-    def _predict(self, games: Array) -> Array:
-        return self.shares(self.prepare(games), self.params_ if self.refit else self._published())
-
-    def _published(self) -> dict[str, float]:
-        return {name: parameter.start for name, parameter in self.parameters.items()}
-
-    def _needs_fit(self) -> bool:
-        return bool(self.refit)
-
-
-def _opponents_equilibrium(games: Array) -> Array:
-    """Return the mean of the pure equilibrium actions, or else of the mixed equilibria.
-
-    In a game that is symmetric under some order of its columns, only symmetric equilibria count.
-    """
-    n_rows = games.shape[2]
-    classes = action_classes(games)
-    is_symmetric = is_mirrored(classes, n_rows)
-    is_diagonal = classes[:, :n_rows, None] == classes[:, None, n_rows:]
-    is_nash = pure_nash(games)
-    is_nash[is_symmetric] &= is_diagonal[is_symmetric]
-    weights = is_nash.any(axis=1).astype(float)
-    mixed = np.flatnonzero(~weights.any(axis=1) & is_symmetric)
-    if mixed.size and has_tables(*games.shape[2:]):
-        found = nash_equilibria(games[mixed])
-        game = mixed[found.game]
-        lead_of_rows = action_values(class_means(classes[game]), np.hstack([found.row, -found.col]))
-        is_alike = np.isclose(lead_of_rows, 0, atol=_SAME_SHARE).all(axis=1)
-        np.add.at(weights, game[is_alike], found.col[is_alike])
-    if (rest := ~weights.any(axis=1)).any():
-        weights[rest] = mean_equilibrium(games[rest])[1]
-    return share(weights)

@@ -51,7 +51,7 @@ def forecast(game: str, out: Path | None, overwrite: bool, as_json: bool, **sett
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn._utils.tables import write_csv
         from gamelearn.cli._forecast_report import MODEL_GUIDE, Outlook
-        from gamelearn.dynamics._comparison import by_region
+        from gamelearn.dynamics import by_region
 
         outlook = Outlook.of(_inputs.read_game(game, settings.pop("matrix")), **settings)
         if out is not None:

@@ -10,12 +10,17 @@ from gamelearn import plotting
 from gamelearn.choice import PopulationChoiceModel
 from gamelearn.cli._inputs import required_population
 from gamelearn.cli._report import Section, write_report
-from gamelearn.dynamics import Dynamic, forecast, make_dynamics, region_threshold
-from gamelearn.dynamics._arena import is_symmetric
-from gamelearn.dynamics._comparison import FORECASTING_INITIALS, by_region
+from gamelearn.dynamics import (
+    FORECASTING_INITIALS,
+    Dynamic,
+    by_region,
+    forecast,
+    is_symmetric,
+    make_dynamics,
+    region_threshold,
+)
 from gamelearn.games import Game
-from gamelearn.plotting._base import Display
-from gamelearn.plotting._dynamics import phase_paths
+from gamelearn.plotting import Display, phase_paths
 
 MODEL_GUIDE = (
     "A model is a dynamic and a first period. The dynamics are the mental replicator (mr), "

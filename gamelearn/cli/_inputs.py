@@ -19,7 +19,7 @@ def read_game(source: str, matrix: str | None) -> "Game":
     """Read an .nfg file, a payoff table, or the name of a textbook game."""
     from gamelearn import games
     from gamelearn._utils.tables import read_text
-    from gamelearn.games._named import GAME_NAMES
+    from gamelearn.games import GAME_NAMES
 
     path = Path(source)
     if not path.exists():
@@ -64,7 +64,7 @@ def population_for(
     shape: tuple[int, ...], saved: "Checkpoints | None", seed: int
 ) -> "Checkpoints | None":
     """Return the saved population, or else a new one, if it can play games of this shape."""
-    from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS
+    from gamelearn.choice import MAX_TUNED_ACTIONS
     from gamelearn.population import PopulationLearner
     from gamelearn.sampling import GameSampler
 
@@ -80,7 +80,7 @@ def required_population(
     shape: tuple[int, ...], path: Path | None, seed: int
 ) -> "Checkpoints | None":
     """Like :func:`population_for`, but a saved population of another size is an error."""
-    from gamelearn.population._snapshot import check_size
+    from gamelearn.population import check_size
 
     saved = None if path is None else load_population(path)
     if saved is not None:

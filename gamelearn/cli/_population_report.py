@@ -6,7 +6,7 @@ import pandas as pd
 
 from gamelearn import analysis, plotting
 from gamelearn.cli._report import Section, write_report
-from gamelearn.plotting._base import Display
+from gamelearn.plotting import Display
 from gamelearn.population import PopulationLearner
 from gamelearn.sampling import GameSampler
 

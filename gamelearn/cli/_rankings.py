@@ -7,8 +7,7 @@ import pandas as pd
 
 from gamelearn import plotting
 from gamelearn._utils.typing import Array
-from gamelearn.choice import Comparison, compare_models, game_groups, make_models
-from gamelearn.choice._comparison import MIN_GAMES
+from gamelearn.choice import MIN_GAMES, Comparison, compare_models, game_groups, make_models
 from gamelearn.cli._inputs import population_for
 from gamelearn.cli._report import Section, write_report
 from gamelearn.datasets import Experiment

@@ -103,8 +103,7 @@ def haruvy_stahl(
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn.cli._haruvy_stahl_report import write_haruvy_stahl_report
         from gamelearn.datasets import read_repeated_play
-        from gamelearn.dynamics import goodness_of_fit, make_dynamics
-        from gamelearn.dynamics._arena import INITIALS
+        from gamelearn.dynamics import INITIALS, goodness_of_fit, make_dynamics
         from gamelearn.replication import replicate_haruvy_stahl
 
         fits, one_shot = None, _inputs.read_data(data) if data else None

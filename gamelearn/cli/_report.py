@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from gamelearn import __version__
 from gamelearn._utils.files import write_text
 from gamelearn._utils.tables import format_cell
-from gamelearn.plotting._base import Display
+from gamelearn.plotting import Display
 
 
 @dataclass(frozen=True)

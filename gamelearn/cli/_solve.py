@@ -89,7 +89,7 @@ def _solved(game: "Game", one: bool) -> dict[str, Any]:
 
 
 def _number(value: Fraction | float) -> str:
-    from gamelearn.games._game import LONGEST_RATIO, readable
+    from gamelearn.games import LONGEST_RATIO, readable
 
     if isinstance(value, float):
         return f"{value:.6g}"

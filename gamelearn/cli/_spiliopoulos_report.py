@@ -14,7 +14,7 @@ from gamelearn.cli._population_report import (
     picture_games,
 )
 from gamelearn.cli._report import Section, write_report
-from gamelearn.plotting._base import Display
+from gamelearn.plotting import Display
 from gamelearn.replication import Replication
 
 _RULES = "Rules along the checkpoints, {}"

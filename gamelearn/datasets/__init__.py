@@ -1,23 +1,39 @@
 """Human data: readers for your own experiments, and embedded and downloaded sets."""
 
+from gamelearn.datasets._batches import gather, is_ragged, split_games
+from gamelearn.datasets._choice_arrays import as_experiment
 from gamelearn.datasets._choices import read_experiment
 from gamelearn.datasets._copies import game_groups
-from gamelearn.datasets._experiment import Experiment
+from gamelearn.datasets._experiment import Experiment, make_experiment
 from gamelearn.datasets._haruvy_stahl import load_haruvy_stahl, load_haruvy_stahl_games
 from gamelearn.datasets._one_shot_games import fetch_one_shot_games
-from gamelearn.datasets._records import Data
-from gamelearn.datasets._repeated import RepeatedPlay, read_repeated_play
+from gamelearn.datasets._play import RepeatedPlay, Run
+from gamelearn.datasets._records import Data, first_members, is_column_player, number_groups
+from gamelearn.datasets._repeated import read_repeated_play
+from gamelearn.datasets._run_arrays import Runs, as_play, shaped_like
 from gamelearn.datasets._zhu import fetch_zhu_games
 
 __all__ = [
     "Data",
     "Experiment",
     "RepeatedPlay",
+    "Run",
+    "Runs",
+    "as_experiment",
+    "as_play",
     "fetch_one_shot_games",
     "fetch_zhu_games",
+    "first_members",
     "game_groups",
+    "gather",
+    "is_column_player",
+    "is_ragged",
     "load_haruvy_stahl",
     "load_haruvy_stahl_games",
+    "make_experiment",
+    "number_groups",
     "read_experiment",
     "read_repeated_play",
+    "shaped_like",
+    "split_games",
 ]

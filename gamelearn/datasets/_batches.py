@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch, check_game, payoff_array
+from gamelearn.games import as_batch, check_game, payoff_array
 
 
 class Batch(NamedTuple):

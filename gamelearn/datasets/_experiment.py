@@ -1,6 +1,6 @@
 """One-shot choices in a set of games."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import Batch, by_shape, stacked
 from gamelearn.datasets._copies import game_groups
@@ -88,6 +89,25 @@ class Experiment(Data):
         """Return the counts of one of ``batches``, of shape (n_games, n_rows)."""
         counts = self.counts[batch.places]
         return stacked(counts) if counts.dtype == object else counts
+
+    def log_likelihoods(self, proba: Array) -> Array:
+        """Return each record's log-likelihood, given the predicted shares in each view."""
+        sizes = np.array([len(line) for line in proba])
+        starts = np.cumsum(sizes) - sizes
+        chances = np.concatenate(proba)[starts[self.record_places] + self.record_actions]
+        return self.weights * np.log(np.maximum(chances, TINY))
+
+    def by_action(self, columns: Mapping[str, Array]) -> pd.DataFrame:
+        """Return a line for each action of each view, with its ``count`` and ``observed`` share.
+
+        Each of ``columns`` holds further values in the form of ``counts``.
+        """
+        labels = [name for name in (*CONDITIONS, "game", "player") if name in self.views]
+        lines = self.views[labels].assign(action=self.views["actions"]).explode("action")
+        lines["count"] = np.concatenate(self.counts)
+        lines["observed"] = lines["count"] / lines.groupby(level=0)["count"].transform("sum")
+        values = {name: np.concatenate(column) for name, column in columns.items()}
+        return lines.assign(**values).reset_index(drop=True)
 
     def take(self, keep: Array) -> Self:
         """Keep the records that a mask, or ascending indices, pick. Views with no choice go."""

@@ -58,19 +58,15 @@ class RepeatedPlay(Data):
         return game_groups([game.payoffs for game in self.games])
 
     @cached_property
-    def record_cells(self) -> Array:
-        """Each record's place among all counts: by run, then population, period and action."""
-        run, side = self.record_places, is_column_player(self.records).astype(int)
-        sizes = self._sizes().ravel()
-        starts = (np.cumsum(sizes) - sizes).reshape(-1, 2)
-        within = self.record_periods * self._n_actions()[run, side] + self.record_actions
-        return starts[run, side] + within
-
-    @cached_property
     def observed(self) -> list[Run]:
         """Each run's payoffs and counts, with a tuple of one for a lone population."""
-        ends = np.cumsum(self._sizes())
-        cells = np.split(tally(self.record_cells, self.weights, ends[-1]), ends[:-1])
+        n_actions = np.array([game.payoffs.shape[1:] for game in self.games])
+        sizes = n_actions * self.runs[["n_periods"]].to_numpy()  # by run and population
+        ends = np.cumsum(sizes)
+        starts = ends.reshape(sizes.shape) - sizes
+        side_of = self.record_places, is_column_player(self.records).astype(int)
+        cell_of = starts[side_of] + self.record_periods * n_actions[side_of] + self.record_actions
+        cells = np.split(tally(cell_of, self.weights, ends[-1]), ends[:-1])
         runs = []
         for run, n_periods in enumerate(self.runs["n_periods"]):
             sides = cells[2 * run : 2 * run + self.n_populations[run]]
@@ -109,15 +105,6 @@ class RepeatedPlay(Data):
         longest = self.runs["n_periods"].max()
         return f"<RepeatedPlay: {len(self):,} runs of up to {longest:,} periods>"
 
-    def _n_actions(self) -> Array:
-        return np.array([game.payoffs.shape[1:] for game in self.games])
-
-    def _sizes(self) -> Array:
-        """Return how many counts each run has for the row and for the column population."""
-        sizes = self._n_actions() * self.runs[["n_periods"]].to_numpy()
-        sizes[self.n_populations == 1, 1] = 0
-        return sizes
-
 
 def make_play(
     records: pd.DataFrame,
@@ -126,7 +113,7 @@ def make_play(
     action_of: Array,
     run_of: Array,
     period_of: Array,
-    run_names: Sequence[str],
+    run_names: Sequence[str | int],
     *,
     n_missing: int = 0,
 ) -> RepeatedPlay:

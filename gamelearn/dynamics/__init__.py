@@ -1,28 +1,44 @@
 """Repeated play, from the first period on (Haruvy and Stahl 2000)."""
 
-from gamelearn.dynamics._base import Dynamic, IdentificationWarning
-from gamelearn.dynamics._comparison import forecast, goodness_of_fit, horse_race, make_dynamics
+from gamelearn.dynamics._arena import INITIALS, is_symmetric
+from gamelearn.dynamics._base import Dynamic
+from gamelearn.dynamics._comparison import (
+    FORECASTING_INITIALS,
+    by_region,
+    forecast,
+    goodness_of_fit,
+    horse_race,
+    make_dynamics,
+)
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._regions import (
     outcome_log_likelihood,
     region_probabilities,
     region_threshold,
+    region_weights,
 )
 from gamelearn.dynamics._rules import EWA, LBRIAE, ErevRoth, MentalReplicator
+from gamelearn.estimation import IdentificationWarning, Parameter
 
 __all__ = [
     "EWA",
+    "FORECASTING_INITIALS",
+    "INITIALS",
     "LBRIAE",
     "Dynamic",
     "ErevRoth",
     "Feedback",
     "IdentificationWarning",
     "MentalReplicator",
+    "Parameter",
+    "by_region",
     "forecast",
     "goodness_of_fit",
     "horse_race",
+    "is_symmetric",
     "make_dynamics",
     "outcome_log_likelihood",
     "region_probabilities",
     "region_threshold",
+    "region_weights",
 ]

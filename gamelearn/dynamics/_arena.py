@@ -1,15 +1,18 @@
 """A game as each population sees it, and the first period's probabilities."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamelearn._utils.stats import softmax
-from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.choice import HaruvyStahl
-from gamelearn.games import make_symmetric, swap_players
-from gamelearn.games._validation import check_game, payoff_array
+from gamelearn._utils.typing import Array
+from gamelearn.choice import ChoiceModel, HaruvyStahl
+from gamelearn.games import swap_players
+
+Initial: TypeAlias = str | ArrayLike | ChoiceModel
+PayoffRange: TypeAlias = tuple[float, float] | None
 
 INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled", "actual"
 _LEVEL1_PRECISION = 0.0952  # Haruvy and Stahl (2007), Table 1
@@ -25,12 +28,6 @@ class Arena:
     payoffs: tuple[Array, ...]
 
 
-def as_game(game: GamesLike) -> Array:
-    """Check one game; a lone square matrix stands for a symmetric one."""
-    array = payoff_array(game)
-    return check_game(make_symmetric(array) if array.ndim == 2 else array)
-
-
 def is_symmetric(game: Array) -> bool:
     """Say whether one population can play the game."""
     if game[0].shape != game[1].T.shape:
@@ -38,7 +35,7 @@ def is_symmetric(game: Array) -> bool:
     return np.allclose(game[0], game[1].T, rtol=0, atol=_SYMMETRY * np.ptp(game / 2))
 
 
-def make_arena(game: Array, n_populations: int, payoff_range: Any) -> Arena:
+def make_arena(game: Array, n_populations: int, payoff_range: PayoffRange) -> Arena:
     """Seat one or two populations at a game."""
     if min(game.shape[1:]) < 2:
         raise ValueError(f"Each player needs at least 2 actions; got shape {game.shape}.")
@@ -54,15 +51,14 @@ def make_arena(game: Array, n_populations: int, payoff_range: Any) -> Arena:
     )
 
 
-def first_proba(initial: Any, arena: Arena) -> list[Array]:
+def first_proba(initial: Initial, arena: Arena) -> list[Array]:
     """Return each population's starting probabilities; uniform if a period 0 comes first."""
     if hasattr(initial, "predict_proba"):
         proba = [initial.predict_proba(view[None])[0] for view in arena.views]
+    elif isinstance(initial, tuple | list) and len(initial) == 2 and np.ndim(initial[0]) == 1:
+        proba = list(initial)
     elif not isinstance(initial, str):
-        is_pair = (
-            isinstance(initial, tuple | list) and len(initial) == 2 and np.ndim(initial[0]) == 1
-        )
-        proba = list(initial) if is_pair else [initial] * len(arena.views)
+        proba = [initial] * len(arena.views)
     elif initial == "hs99":
         return first_proba(HaruvyStahl(), arena)
     elif initial == "level1":
@@ -85,7 +81,7 @@ def first_proba(initial: Any, arena: Arena) -> list[Array]:
     return [own / own.sum() for own in vectors]
 
 
-def _checked_range(game: Array, payoff_range: Any) -> tuple[float, float]:
+def _checked_range(game: Array, payoff_range: PayoffRange) -> tuple[float, float]:
     smallest, largest = game.min(), game.max()
     found = f"these run from {smallest:g} to {largest:g}"
     if payoff_range is None:

@@ -1,8 +1,9 @@
 """What all dynamics share."""
 
 import copy
+import inspect
 import warnings
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, dataclass_transform
@@ -10,35 +11,40 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from gamelearn._utils.checks import check_integer, check_real
-from gamelearn._utils.likelihood import Parameter, Values, maximize
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.dynamics._arena import as_game, first_proba, make_arena
+from gamelearn.datasets import Data, RepeatedPlay, Runs, as_play, shaped_like
+from gamelearn.dynamics._arena import Initial, PayoffRange, first_proba, make_arena
 from gamelearn.dynamics._feedback import Feedback
-from gamelearn.dynamics._filter import Filter
+from gamelearn.dynamics._following import Following
 from gamelearn.dynamics._play import Populations, observed
-from gamelearn.dynamics._runs import Run, as_blocks, as_runs, shaped_like
 from gamelearn.dynamics._simulation import check_sizes, draw_paths
+from gamelearn.estimation import (
+    By,
+    IdentificationWarning,
+    Likelihood,
+    LikelihoodModel,
+    Parameter,
+    Values,
+)
+from gamelearn.games import as_game
 
 _as_estimator = dataclass(kw_only=True, repr=False, eq=False)
 
 
-class IdentificationWarning(UserWarning):
-    """The runs do not pin down some of a dynamic's parameters."""
-
-
 @dataclass_transform(kw_only_default=True, eq_default=False)
 @dataclass(kw_only=True, repr=False, eq=False)
-class Dynamic(BaseEstimator, ABC):
+class Dynamic(LikelihoodModel):
     """The base of all dynamics of repeated play under mean matching.
 
     Each period, every player draws an action from the population's probabilities, is paid
-    against the mix of the others, and sees that mix. A subclass lists its parameters as
-    annotated class attributes, and writes :meth:`update`; see :ref:`new-dynamic`.
+    against the mix of the others, and sees that mix. A subclass sets ``parameters``, each of
+    which becomes a keyword and an attribute, and writes :meth:`update`; see :ref:`new-dynamic`.
+    After a fit the estimates replace the constructor's values everywhere. See
+    :class:`~gamelearn.estimation.LikelihoodModel` for the fitted attributes.
 
     Parameters
     ----------
@@ -48,28 +54,37 @@ class Dynamic(BaseEstimator, ABC):
     payoff_range : (float, float), optional
         The payoffs that stand for 0 and 100, the scale that the parameters assume. Without it,
         payoffs must lie in 0-100 and span at least 20.
-    fixed : sequence of str, default=()
-        Parameters that :meth:`fit` leaves as they are.
-
-    Attributes
-    ----------
-    params_ : dict of str to float
-        The estimates. After :meth:`fit` they replace the constructor's values everywhere.
-    summary_ : DataFrame
-        Each ``estimate``, its ``std_err``, and a ``status``: "ok", "at bound" or "not identified".
+    fixed, by, cluster
+        See :class:`~gamelearn.estimation.LikelihoodModel`. A parameter that ``fixed`` only names
+        keeps the constructor's value.
     """
 
-    #: The range of each parameter that :meth:`fit` estimates.
+    #: The parameters' bounds alone. A subclass whose attributes hold the usual values may set this.
     bounds: ClassVar[Mapping[str, tuple[float, float]]] = {}
 
-    initial: Any = "hs99"
-    payoff_range: tuple[float, float] | None = None
-    fixed: Sequence[str] = ()
+    initial: Initial = "hs99"
+    payoff_range: PayoffRange = None
+    fixed: Sequence[str] | Values = ()
+    by: By = None
+    cluster: str | None = "auto"
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, **kwargs: object) -> None:
         super().__init_subclass__(**kwargs)
-        if "__init__" not in vars(cls):
-            _as_estimator(cls)
+        if "bounds" in vars(cls):
+            cls.parameters = {
+                name: Parameter(getattr(cls, name, (low + high) / 2), low, high)
+                for name, (low, high) in cls.bounds.items()
+            }
+        cls.bounds = {name: (p.low, p.high) for name, p in cls.parameters.items()}
+        if "__init__" in vars(cls):
+            return
+        keywords = dict(inspect.get_annotations(cls))
+        for name, parameter in vars(cls).get("parameters", {}).items():
+            if name not in keywords:
+                keywords[name] = float
+                setattr(cls, name, getattr(cls, name, parameter.start))
+        cls.__annotations__ = keywords
+        _as_estimator(cls)
 
     def start(self, proba: Array, payoffs: Array) -> Any:
         """Return a population's state before it has played; by default ``proba`` itself.
@@ -89,7 +104,7 @@ class Dynamic(BaseEstimator, ABC):
         *,
         n_players: int | tuple[int, int] = 25,
         n_periods: int = 12,
-        first_period: Any = None,
+        first_period: Runs | None = None,
         random_state: Seed = None,
     ) -> Any:
         """Draw paths of play, all at once.
@@ -134,36 +149,19 @@ class Dynamic(BaseEstimator, ABC):
             populations.check(path[-1])
         return np.stack(path, axis=1)
 
-    def fit(self, X: GamesLike, y: Any) -> Self:
+    def fit(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> Self:
         """Estimate the parameters by maximum likelihood, one period ahead.
 
         Warns with :class:`IdentificationWarning` if the runs do not pin some of them down.
 
         Parameters
         ----------
-        X : a game, or a list with a game for each item of ``y``
-        y : array-like of shape (n_runs, n_periods, n_actions)
+        X : RepeatedPlay, a game, or a list with a game for each item of ``y``
+        y : array-like of shape (n_runs, n_periods, n_actions), optional
             Counts. Runs of unequal length go in a list, and two populations in a tuple
             ``(row_counts, col_counts)``. A group's size may change between periods.
         """
-        runs = as_runs(X, y)
-        filters = [Filter(block, self.initial, self.payoff_range) for block in as_blocks(runs)]
-        if unknown := set(self.fixed) - set(self.bounds):
-            raise ValueError(f"fixed must be among {list(self.bounds)}; got {sorted(unknown)}.")
-        self._rule({})
-
-        def objective(params: Values) -> float:
-            rule = self._rule(params)
-            return sum(follow(rule).log_likelihood.sum() for follow in filters)
-
-        free = {
-            name: Parameter(getattr(self, name), *bounds)
-            for name, bounds in self.bounds.items()
-            if name not in self.fixed
-        }
-        n_choices = sum(own.sum() for run in runs for own in run.counts)
-        self.summary_ = maximize(objective, free, n_choices, n_starts=2)
-        self.params_ = self.summary_["estimate"].to_dict()
+        self.estimate(as_play(X, y))
         if vague := self.summary_.index[self.summary_["status"] == "not identified"].tolist():
             message = (
                 f"These runs do not identify {', '.join(vague)}: other values fit about as well. "
@@ -172,43 +170,75 @@ class Dynamic(BaseEstimator, ABC):
             warnings.warn(message, IdentificationWarning, stacklevel=2)
         return self
 
-    def predict_proba(self, X: GamesLike, y: Any) -> Any:
-        """Predict each period of the runs ``y`` from the earlier ones, in the form of ``y``."""
-        return shaped_like(y, [proba for proba, _ in self._follow(as_runs(X, y))])
+    def likelihood(self, data: Data) -> Likelihood:
+        """Return the likelihood of the records; from period 2 on if ``initial="actual"``."""
+        if not isinstance(data, RepeatedPlay):
+            raise TypeError(f"A dynamic needs RepeatedPlay; got {type(data).__name__}.")
+        following = Following(data, self.initial, self.payoff_range)
+        is_predicted = following.is_followed
+        if isinstance(self.initial, str) and self.initial == "actual":
+            is_predicted = is_predicted & (data.record_periods > 0)
+        weights = np.where(is_predicted, data.weights, 0)
+        if not weights.any():
+            raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
+        return Likelihood(
+            self.parameters,
+            lambda values: following.log_proba(self._rule_with(values)),
+            data.records,
+            following.terms,
+            weights,
+            n_choices=int(weights.sum()),
+            starts=[self._own_values()],
+        )
 
-    def evaluate(self, X: GamesLike, y: Any) -> pd.DataFrame:
-        """Measure the one-period-ahead predictions of the runs ``y``.
+    def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
+        """Return the fixed values. A parameter that is only named keeps the constructor's."""
+        own = self._own_values()
+        return super().held_values({n: p._replace(start=own[n]) for n, p in parameters.items()})
+
+    def values(self) -> dict[str, float]:
+        """Return the value of every parameter: its estimate, or else the constructor's."""
+        return self._own_values() | super().values()
+
+    def predict_proba(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> Runs:
+        """Predict each period of some runs from the earlier ones, in the form of their counts.
+
+        A period that cannot be followed, since a player has nobody to meet, is NaN.
+        """
+        play = as_play(X, y)
+        proba = [tuple(np.full(side.shape, np.nan) for side in run.counts) for run in play.observed]
+        for rule, places, following in self._follow(play):
+            for place, (sides, _) in following.forecasts(rule).items():
+                for whole, side in zip(proba[places[place]], sides):
+                    whole[: len(side)] = side
+        return shaped_like(play.counts if y is None else y, proba)
+
+    def evaluate(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> pd.DataFrame:
+        """Measure the one-period-ahead predictions of some runs.
 
         Returns
         -------
         DataFrame
             A line per ``run`` and ``period`` (from 1): ``n_choices``, ``log_likelihood`` with no
-            multinomial coefficient, the shares' ``mse``, and Pearson's ``chi_square``.
+            multinomial coefficient, the shares' ``mse``, and Pearson's ``chi_square``. Runs in
+            arrays are numbered from 0; those of a RepeatedPlay come with all their labels.
         """
-        runs = as_runs(X, y)
-        tables = []
-        for place, (run, (proba, fit)) in enumerate(zip(runs, self._follow(runs))):
-            sizes = [own.sum(axis=1, keepdims=True).repeat(own.shape[1], 1) for own in run.counts]
-            counts, size, predicted = np.hstack(run.counts), np.hstack(sizes), np.hstack(proba)
-            squares = (counts / size - predicted) ** 2
-            with np.errstate(divide="ignore", over="ignore"):
-                terms = size * np.divide(squares, predicted, np.zeros_like(size), where=squares > 0)
-            measures = {
-                "period": np.arange(1, len(fit) + 1),
-                "n_choices": counts.sum(axis=1).astype(int),
-                "log_likelihood": fit,
-                "mse": squares.mean(axis=1),
-                "chi_square": terms.sum(axis=1),
-            }
-            tables.append(pd.DataFrame({"run": place, **measures}))
-        return pd.concat(tables, ignore_index=True)
+        play = as_play(X, y)
+        lines = self.measure_periods(play)
+        labels = play.runs[["run"]] if y is not None else play.runs.drop(columns="n_periods")
+        return labels.take(lines.pop("place")).reset_index(drop=True).join(lines)
 
-    def score(self, X: GamesLike, y: Any) -> float:
+    def measure_periods(self, play: RepeatedPlay) -> pd.DataFrame:
+        """Like :meth:`evaluate`, but each run has only its ``place`` among the runs."""
+        tables = []
+        for rule, places, following in self._follow(play):
+            lines = following.measures(rule)
+            tables.append(lines.assign(place=places[lines["place"]]))
+        return pd.concat(tables).sort_values("place", kind="stable", ignore_index=True)
+
+    def score(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> float:
         """Return the mean log-likelihood per choice; from period 2 on if ``initial="actual"``."""
-        periods = self.evaluate(X, y).query(f"period >= {self._first_forecast()}")
-        if periods.empty:
-            raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
-        return float(periods["log_likelihood"].sum() / periods["n_choices"].sum())
+        return self.mean_log_likelihood(as_play(X, y))
 
     def __sklearn_clone__(self) -> Self:
         # The first-period model is given, not fitted here, so cloning must not empty it.
@@ -219,25 +249,28 @@ class Dynamic(BaseEstimator, ABC):
         tags.requires_fit = False
         return tags
 
-    def _first_forecast(self) -> int:
-        """Return the first period that is predicted rather than given."""
-        return 2 if isinstance(self.initial, str) and self.initial == "actual" else 1
+    def _own_values(self) -> dict[str, float]:
+        """Return the constructor's values."""
+        return {
+            name: check_real(getattr(self, name), name, low, high)
+            for name, (_, low, high) in self.parameters.items()
+        }
 
-    def _rule(self, params: Values | None = None) -> Self:
-        """Return a copy whose attributes hold ``params``, or else the estimates, if any."""
+    def _rule(self) -> Self:
+        return self._rule_with(self.values())
+
+    def _rule_with(self, values: Values) -> Self:
+        """Return a copy whose attributes hold some values."""
         rule = copy.copy(self)
-        rule.__dict__.update(getattr(self, "params_", {}) if params is None else params)
-        if not params:
-            for name, (low, high) in self.bounds.items():
-                check_real(getattr(rule, name), name, low, high)
+        rule.__dict__.update(values)
         return rule
 
-    def _follow(self, runs: list[Run]) -> Iterator[tuple[tuple[Array, ...], Array]]:
-        """Yield each run's predictions for each population, and its log-likelihoods."""
-        followed = {}
-        for block in as_blocks(runs):
-            proba, fits = Filter(block, self.initial, self.payoff_range)(self._rule())
-            for line, place in enumerate(block.places):
-                periods = np.s_[line, : len(runs[place].counts[0])]
-                followed[place] = tuple(own[periods] for own in proba), fits[periods]
-        return (followed[place] for place in range(len(runs)))
+    def _follow(self, play: RepeatedPlay) -> Iterator[tuple[Self, Array, Following]]:
+        """Yield each treatment's rule, the places of its runs, and those runs ready to follow."""
+        for model, is_member in self.each_treatment(play):
+            places = np.unique(play.record_places[is_member])
+            if np.isin(play.record_places[~is_member], places).any():
+                raise ValueError("The estimates differ within a run. Choose one with model.at().")
+            part = play if is_member.all() else play.take(is_member)
+            rule = self._rule_with(model.values())
+            yield rule, places, Following(part, self.initial, self.payoff_range)

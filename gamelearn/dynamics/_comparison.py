@@ -1,31 +1,27 @@
 """Several dynamics and initial conditions side by side."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
-from gamelearn._utils.checks import check_integer
-from gamelearn._utils.random import make_rng, resolve_seed
-from gamelearn._utils.stats import bootstrap_means
+from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import GamesLike, Seed
-from gamelearn.dynamics._base import Dynamic, IdentificationWarning
+from gamelearn.datasets import RepeatedPlay, Runs, as_play
+from gamelearn.dynamics._arena import Initial, PayoffRange
+from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._regions import region_probabilities
 from gamelearn.dynamics._rules import EWA, LBRIAE, ErevRoth, MentalReplicator
-from gamelearn.dynamics._runs import Run, as_arguments, as_runs
+from gamelearn.estimation import make_folds, rank_models, score_folds
 
 DYNAMICS = {"mr": MentalReplicator, "erev_roth": ErevRoth, "ewa": EWA, "lbriae": LBRIAE}
 FORECASTING_INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled"
 
 
 def make_dynamics(
-    initials: Sequence[str] | Mapping[str, Any] = FORECASTING_INITIALS,
+    initials: Sequence[str] | Mapping[str, Initial] = FORECASTING_INITIALS,
     *,
-    payoff_range: tuple[float, float] | None = None,
+    payoff_range: PayoffRange = None,
 ) -> dict[str, Dynamic]:
     """Return the four dynamics under each initial condition, with names such as "ewa/hs99".
 
@@ -113,8 +109,8 @@ def by_region(forecast: pd.DataFrame, player: str) -> pd.DataFrame:
 
 def goodness_of_fit(
     models: Mapping[str, Dynamic],
-    games: GamesLike,
-    runs: Any,
+    games: RepeatedPlay | GamesLike,
+    runs: Runs | None = None,
     *,
     names: Sequence[str] | None = None,
 ) -> pd.DataFrame:
@@ -126,7 +122,7 @@ def goodness_of_fit(
     games, runs
         See :meth:`Dynamic.fit`.
     names : sequence of str, optional
-        The name of each run's game. By default, distinct games are numbered from 1.
+        The name of each run's game. By default its title or, in arrays, a number from 1.
 
     Returns
     -------
@@ -135,16 +131,12 @@ def goodness_of_fit(
         ``chi_square``, summed over periods and averaged over runs, and ``rmse``. The game "total"
         has their sum, mean and root mean square over games.
     """
-    if names is None:
-        keys = pd.Series([run.game.tobytes() for run in as_runs(games, runs)])
-        names = (pd.factorize(keys)[0] + 1).astype(str).tolist()
-    lines = pd.concat(
-        model.evaluate(games, runs).assign(model=name) for name, model in models.items()
-    )
+    play = as_play(games, runs)
+    lines = pd.concat(model.measure_periods(play).assign(model=n) for n, model in models.items())
     lines["periods"] = np.where(lines["period"] == 1, "first", "later")
-    lines["game"] = np.asarray(names)[lines["run"]]
+    lines["game"] = np.asarray(play.runs["game"] if names is None else names)[lines["place"]]
     keys, sums = ["model", "periods"], {"log_likelihood": "sum", "chi_square": "sum", "mse": "mean"}
-    by_run = lines.groupby([*keys, "game", "run"], sort=False).agg(sums)
+    by_run = lines.groupby([*keys, "game", "place"], sort=False).agg(sums)
     by_game = by_run.groupby([*keys, "game"], sort=False).mean().reset_index()
     totals = by_game.groupby(keys, sort=False).agg({**sums, "chi_square": "mean"}).reset_index()
     table = pd.concat([by_game, totals.assign(game="total")], ignore_index=True)
@@ -153,9 +145,10 @@ def goodness_of_fit(
 
 def horse_race(
     models: Mapping[str, Dynamic],
-    games: GamesLike,
-    runs: Any,
+    games: RepeatedPlay | GamesLike,
+    runs: Runs | None = None,
     *,
+    hold_out: str = "run",
     n_splits: int = 5,
     random_state: Seed = 0,
     n_jobs: int | None = None,
@@ -169,6 +162,8 @@ def horse_race(
     models : mapping of str to Dynamic
     games, runs
         See :meth:`Dynamic.fit`.
+    hold_out : str, default="run"
+        Or "session", "game", "subject" or any other column. A run is never split.
     n_splits : int, default=5
     random_state : int or numpy generator, default=0
     n_jobs : int, optional
@@ -178,42 +173,24 @@ def horse_race(
     -------
     DataFrame
         A line per ``model``, best first. ``nll`` is the negative log-likelihood per choice, and
-        ``gap`` its excess over the best model's, with the 95% interval ``low`` to ``high`` from
-        resampling runs. ``rmse`` is that of the shares, and ``chi_square`` is per period.
+        ``gap`` its excess over the best model's, with the :ref:`95% interval <gap-intervals>`
+        ``low`` to ``high``. ``rmse`` is that of the shares, and ``chi_square`` is per period.
     """
-    observed, seed = as_runs(games, runs), resolve_seed(random_state)
-    if len(observed) < check_integer(n_splits, "n_splits", 2):
-        raise ValueError(
-            f"Too few runs to cross-validate: {len(observed)} for n_splits={n_splits}."
-        )
-    first = max(model._first_forecast() for model in models.values())
-    if max(len(run.counts[0]) for run in observed) < first:
-        raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
-    fold_of = make_rng(seed).permutation(len(observed)) % n_splits
-    parts = joblib.Parallel(n_jobs)(
-        joblib.delayed(_held_out)(name, model, observed, fold_of == fold)
-        for name, model in models.items()
-        for fold in range(n_splits)
-    )
-    lines = pd.concat(parts).query(f"period >= {first}")
-    by_run = lines.pivot_table(["log_likelihood", "n_choices"], "model", "run", "sum").loc[
-        list(models)
-    ]
-    loss, sizes = -by_run["log_likelihood"].to_numpy(), by_run["n_choices"].to_numpy()[0]
-    nll = loss.sum(axis=1) / sizes.sum()
-    low, high = bootstrap_means(loss - loss[nll.argmin()], sizes, seed)
-    means = lines.groupby("model", sort=False)[["mse", "chi_square"]].mean()
-    ranking = {"model": list(models), "nll": nll, "gap": nll - nll.min(), "low": low, "high": high}
-    errors = {
-        "rmse": np.sqrt(means["mse"].to_numpy()),
-        "chi_square": means["chi_square"].to_numpy(),
-    }
-    return pd.DataFrame(ranking | errors).sort_values("nll", kind="stable", ignore_index=True)
+    play = as_play(games, runs)
+    folds = make_folds(play, hold_out, n_splits, random_state=resolve_seed(random_state))
+    results = score_folds(models, play, folds, _measure_periods, n_jobs=n_jobs)
+    fits = {name: result.log_likelihoods for name, result in results.items()}
+    table = rank_models(fits, play, hold_out, folds)
+    is_scored = ~np.isnan(list(fits.values())).any(axis=0) & (play.weights > 0)
+    first_period = play.record_periods[is_scored].min() + 1
+    for place, result in enumerate(results.values()):
+        lines = pd.concat(result.extras)
+        means = lines[lines["period"] >= first_period].mean()
+        table.loc[place, ["rmse", "chi_square"]] = np.sqrt(means["mse"]), means["chi_square"]
+    return table.sort_values("nll", kind="stable", ignore_index=True)
 
 
-def _held_out(name: str, model: Dynamic, runs: list[Run], is_test: Any) -> pd.DataFrame:
-    train, test = ([runs[i] for i in np.flatnonzero(mask)] for mask in (~is_test, is_test))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", IdentificationWarning)  # only predictions matter here
-        lines = clone(model).fit(*as_arguments(train)).evaluate(*as_arguments(test))
-    return lines.assign(model=name, run=np.flatnonzero(is_test)[lines["run"]])
+def _measure_periods(model: Dynamic, test: RepeatedPlay) -> pd.DataFrame:
+    if isinstance(model, Dynamic):
+        return model.measure_periods(test)
+    return pd.DataFrame(columns=["period", "mse", "chi_square"], dtype=float)  # as for a mixture

@@ -3,22 +3,29 @@
 from collections.abc import Iterator
 from itertools import combinations
 from math import comb, prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp
 from scipy.stats import multinomial
 
-from gamelearn._utils.likelihood import log_likelihood
 from gamelearn._utils.random import make_rng
+from gamelearn._utils.stats import TINY, log_likelihood
 from gamelearn._utils.typing import Array
-from gamelearn.dynamics._arena import first_proba, make_arena
+from gamelearn.dynamics._arena import Initial, PayoffRange, first_proba, make_arena
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._play import Populations, Rule, observed
-from gamelearn.dynamics._runs import Block
 
 _MAX_OUTCOMES = 1000
 _MAX_KEPT_OUTCOMES = 16  # beyond this, keeping the feedback costs more memory than it saves time
+
+
+class Block(NamedTuple):
+    """Runs that share a game and their first period's sizes. Short runs end in zeros."""
+
+    places: list[int]
+    game: Array
+    counts: list[Array]  # for each population, (n_runs, n_periods, n_actions)
 
 
 class Forecasts(NamedTuple):
@@ -29,13 +36,13 @@ class Forecasts(NamedTuple):
 
 
 class Filter:
-    """Holds what does not depend on a dynamic's parameters, so that a fit computes it once.
+    """Follows one block of runs.
 
     A sampled period 0 is not observed. Each run is then followed under every outcome of that
     period, or under a fixed sample of them, and the outcomes are weighed by Bayes' rule.
     """
 
-    def __init__(self, block: Block, initial: Any, payoff_range: Any) -> None:
+    def __init__(self, block: Block, initial: Initial, payoff_range: PayoffRange) -> None:
         self._arena = make_arena(block.game, len(block.counts), payoff_range)
         self._sizes = [int(own[0, 0].sum()) for own in block.counts]
         self._n_runs, name = len(block.places), initial if isinstance(initial, str) else None
@@ -51,26 +58,46 @@ class Filter:
         self._first, self._counts = first, block.counts
         self._kept = list(self._feedback()) if len(self._log_prior) <= _MAX_KEPT_OUTCOMES else None
 
+    def log_proba(self, rule: Rule) -> list[Array]:
+        """Return each population's log-probabilities, of shape (n_runs, n_periods, n_actions).
+
+        A sampled period 0 ties a period's choices together. Each then takes an equal part of
+        what that adds to the likelihood.
+        """
+        if len(self._log_prior) == 1:
+            proba = [side[:, :, 0].swapaxes(0, 1) for side in self._predict(rule)]
+            return [np.log(np.maximum(side, TINY)) for side in proba]
+        proba, together = self(rule)
+        apart = sum(map(log_likelihood, self._counts, proba))
+        n_choices = sum(counts.sum(axis=2) for counts in self._counts)
+        bonus = (together - apart) / np.maximum(n_choices, 1)
+        return [np.log(np.maximum(side, TINY)) + bonus[:, :, None] for side in proba]
+
     def __call__(self, rule: Rule) -> Forecasts:
+        proba = self._predict(rule)
+        fit = np.zeros(proba[0].shape[:-1])
+        for side, counts in zip(proba, self._counts):
+            fit += log_likelihood(counts.swapaxes(0, 1)[:, :, None], side)
+        log_weights = self._log_prior + np.concatenate([fit[:1] * 0, fit[:-1].cumsum(axis=0)])
+        log_weights = log_softmax(log_weights, axis=2)
+        means = [np.einsum("tro,troa->rta", np.exp(log_weights), side) for side in proba]
+        return Forecasts(means, logsumexp(log_weights + fit, axis=2).T)
+
+    def _predict(self, rule: Rule) -> list[Array]:
+        """Return each population's probabilities by period, run, outcome of period 0 and action."""
         n_runs, n_outcomes = self._n_runs, len(self._log_prior)
         populations = Populations(rule, self._arena, self._first, n_runs * n_outcomes)
         steps = [tuple(populations.proba)] if self._period0 is None else []
         for feedback in self._kept or self._feedback():
             populations.learn(feedback)
             steps.append(tuple(populations.proba))
-        # Each population's probabilities, by period, run, outcome of period 0, and action.
         proba = [
             np.array([own.T for own in side]).mT.reshape(len(steps), n_runs, n_outcomes, -1)
             for side in zip(*steps)
         ]
-        fit = np.zeros(proba[0].shape[:-1])
-        for own, counts in zip(proba, self._counts):
-            populations.check(own)
-            fit += log_likelihood(counts.swapaxes(0, 1)[:, :, None], own)
-        log_weights = self._log_prior + np.concatenate([fit[:1] * 0, fit[:-1].cumsum(axis=0)])
-        log_weights = log_softmax(log_weights, axis=2)
-        means = [np.einsum("tro,troa->rta", np.exp(log_weights), own) for own in proba]
-        return Forecasts(means, logsumexp(log_weights + fit, axis=2).T)
+        for side in proba:
+            populations.check(side)
+        return proba
 
     def _feedback(self) -> Iterator[list[Feedback]]:
         """Yield what is seen after period 0, if any, and after each period but the last."""

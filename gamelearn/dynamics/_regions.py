@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array
-from gamelearn.games._validation import check_counts
+from gamelearn.games import check_counts
 
 
 @cache
@@ -43,7 +43,7 @@ def region_weights(play: ArrayLike) -> Array:
             "Pass one period of each run, of shape (n_runs, n_actions), such as runs[:, -1]; "
             f"got shape {np.shape(play)}."
         )
-    counts = np.asfortranarray(check_counts(play, np.shape(play), shares=True))
+    counts = np.asfortranarray(check_counts(play, np.shape(play), whole=False))
     totals, top = counts.sum(axis=1, keepdims=True), counts.max(axis=1, keepdims=True)
     if not totals.all():
         raise ValueError(f"Nobody chose in run {totals.argmin()}.")
@@ -107,7 +107,7 @@ def outcome_log_likelihood(
     -0.301
     """
     weights = region_weights(play)
-    hits = check_counts(outcomes, weights.shape[1:], shares=True)
+    hits = check_counts(outcomes, weights.shape[1:], whole=False)
     if not hits.any():
         raise ValueError("outcomes must count at least one run.")
     shares = hits / hits.sum()

@@ -12,9 +12,9 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._feedback import Feedback
+from gamelearn.estimation import Parameter
 
 _LEAST_PROBABILITY = 1e-4  # stands in for an action that nobody played in the first period
-_TREMBLE = 0.0, 1.0
 
 
 class MentalReplicator(Dynamic):
@@ -30,15 +30,19 @@ class MentalReplicator(Dynamic):
         The weight of the past.
     eps : float, default=0.1186
         The chance of a tremble to uniform play.
-    initial, payoff_range, fixed
+    initial, payoff_range, fixed, by, cluster
         See :class:`Dynamic`.
     """
-
-    bounds: ClassVar = {"nu": (0.0, 10.0), "beta": (0.0, 1.0), "eps": _TREMBLE}
 
     nu: float = 0.0869
     beta: float = 0.684
     eps: float = 0.1186
+
+    parameters: ClassVar = {
+        "nu": Parameter(nu, 0.0, 10.0),
+        "beta": Parameter(beta, 0.0, 1.0),
+        "eps": Parameter(eps, 0.0, 1.0),
+    }
 
     def start(self, proba: Array, payoffs: Array) -> Array:
         """Start from the logs of the first period's probabilities."""
@@ -67,7 +71,7 @@ class EWA(Dynamic):
         The weight of forgone payoffs.
     eps : float, default=0.0687
         The chance of a tremble to uniform play.
-    initial, payoff_range, fixed
+    initial, payoff_range, fixed, by, cluster
         See :class:`Dynamic`.
 
     Examples
@@ -79,21 +83,21 @@ class EWA(Dynamic):
     array([0.9, 0.1, 0. , 0. ])
     """
 
-    bounds: ClassVar = {
-        "lam": (0.0, 10.0),
-        "phi": (0.0, 1.0),
-        "rho": (0.0, 1.0),
-        "n0": (0.0, 100.0),
-        "delta": (0.0, 1.0),
-        "eps": _TREMBLE,
-    }
-
     lam: float = 0.2097
     phi: float = 0.44
     rho: float = 0.611
     n0: float = 1.974
     delta: float = 0.698
     eps: float = 0.0687
+
+    parameters: ClassVar = {
+        "lam": Parameter(lam, 0.0, 10.0),
+        "phi": Parameter(phi, 0.0, 1.0),
+        "rho": Parameter(rho, 0.0, 1.0),
+        "n0": Parameter(n0, 0.0, 100.0),
+        "delta": Parameter(delta, 0.0, 1.0),
+        "eps": Parameter(eps, 0.0, 1.0),
+    }
 
     def start(self, proba: Array, payoffs: Array) -> tuple[Array, float]:
         """Start from attractions, kept times ``lam``, that give the first period's play."""
@@ -129,18 +133,9 @@ class ErevRoth(Dynamic):
         The reference point, as a multiple of recent earnings.
     gamma : float, default=0.817
         The weight of the past reference point.
-    initial, payoff_range, fixed
+    initial, payoff_range, fixed, by, cluster
         See :class:`Dynamic`.
     """
-
-    bounds: ClassVar = {
-        "beta": (0.0, 1.0),
-        "strength": (0.0, 100.0),
-        "floor": (1e-3, 100.0),
-        "eps": _TREMBLE,
-        "aspiration": (0.0, 2.0),
-        "gamma": (0.0, 1.0),
-    }
 
     beta: float = 0.4
     strength: float = 0.07
@@ -148,6 +143,15 @@ class ErevRoth(Dynamic):
     eps: float = 0.1416
     aspiration: float = 0.7034
     gamma: float = 0.817
+
+    parameters: ClassVar = {
+        "beta": Parameter(beta, 0.0, 1.0),
+        "strength": Parameter(strength, 0.0, 100.0),
+        "floor": Parameter(floor, 0.001, 100.0),
+        "eps": Parameter(eps, 0.0, 1.0),
+        "aspiration": Parameter(aspiration, 0.0, 2.0),
+        "gamma": Parameter(gamma, 0.0, 1.0),
+    }
 
     def start(self, proba: Array, payoffs: Array) -> tuple[Array, Array]:
         """Scale the propensities and the reference point by the mean payoff."""
@@ -182,21 +186,21 @@ class LBRIAE(Dynamic):
         The weight of the past belief.
     eps : float, default=0.054
         The chance of a tremble to uniform play.
-    initial, payoff_range, fixed
+    initial, payoff_range, fixed, by, cluster
         See :class:`Dynamic`.
     """
-
-    bounds: ClassVar = {
-        "nu": (0.0, 10.0),
-        "delta": (0.0, 1.0),
-        "theta": (0.0, 1.0),
-        "eps": _TREMBLE,
-    }
 
     nu: float = 0.397
     delta: float = 0.605
     theta: float = 0.322
     eps: float = 0.054
+
+    parameters: ClassVar = {
+        "nu": Parameter(nu, 0.0, 10.0),
+        "delta": Parameter(delta, 0.0, 1.0),
+        "theta": Parameter(theta, 0.0, 1.0),
+        "eps": Parameter(eps, 0.0, 1.0),
+    }
 
     def start(self, proba: Array, payoffs: Array) -> Array:
         """Start from the payoffs expected under a uniform belief."""

@@ -1,20 +1,19 @@
 """Drawing paths of play."""
 
-from typing import Any
-
 import numpy as np
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array
-from gamelearn.dynamics._arena import Arena, first_proba
+from gamelearn.datasets import Runs
+from gamelearn.dynamics._arena import Arena, Initial, first_proba
 from gamelearn.dynamics._play import Populations, Rule, observed
-from gamelearn.games._validation import check_counts
+from gamelearn.games import check_counts
 
 MAX_COUNTS = 500_000_000  # 4 GB
 _VALUES_PER_PART = 24_000  # a part's arrays stay in the cache
 
 
-def check_sizes(n_players: Any) -> list[int]:
+def check_sizes(n_players: int | tuple[int, int]) -> list[int]:
     """Return the size of each population."""
     if not isinstance(n_players, tuple | list):
         return [check_integer(n_players, "n_players of one population", 2, 10**9)]
@@ -26,8 +25,8 @@ def check_sizes(n_players: Any) -> list[int]:
 def draw_paths(
     rule: Rule,
     arena: Arena,
-    initial: Any,
-    first_period: Any,
+    initial: Initial,
+    first_period: Runs | None,
     sizes: list[int],
     shape: tuple[int, int],
     rng: np.random.Generator,
@@ -40,8 +39,9 @@ def draw_paths(
     if (name == "actual") != (first_period is not None):
         raise ValueError("initial='actual' and first_period=counts go together.")
     first = first_proba(initial, arena)
-    given = _checked_first_period(first_period, sizes, n_actions) if name == "actual" else None
-    if given:
+    given = []
+    if first_period is not None:
+        given = _checked_first_period(first_period, sizes, n_actions)
         first = [counts / size for counts, size in zip(given, sizes)]
 
     paths = [np.empty((*shape, n), dtype=np.int64) for n in n_actions]
@@ -65,7 +65,9 @@ def draw_paths(
     return paths
 
 
-def _checked_first_period(first_period: Any, sizes: list[int], n_actions: list[int]) -> list[Array]:
+def _checked_first_period(
+    first_period: Runs, sizes: list[int], n_actions: list[int]
+) -> list[Array]:
     sides = [first_period] if len(sizes) == 1 else list(first_period)
     if len(sides) != len(sizes):
         raise ValueError("With two populations, first_period must be (row_counts, col_counts).")

@@ -1,20 +1,60 @@
 """Validation, named games, and reading and writing game files."""
 
-from gamelearn.games._game import Game
-from gamelearn.games._named import load_game
+from gamelearn.games._exact import to_integers
+from gamelearn.games._features import check_columns, recording_columns
+from gamelearn.games._game import LONGEST_RATIO, Game, readable
+from gamelearn.games._named import GAME_NAMES, load_game
 from gamelearn.games._nfg import read_nfg, write_nfg
+from gamelearn.games._rounding import ordinary_size, settle, whole_steps
 from gamelearn.games._table import read_table
-from gamelearn.games._transform import make_symmetric, normalize, swap_players
-from gamelearn.games._validation import check_games
+from gamelearn.games._tidy import PAYOFF_COLUMNS, game_keys, games_from_tidy
+from gamelearn.games._transform import (
+    as_game,
+    make_symmetric,
+    normalize,
+    swap_players,
+    unit_payoffs,
+)
+from gamelearn.games._transformer import GameTransformerMixin
+from gamelearn.games._validation import (
+    as_batch,
+    check_counts,
+    check_game,
+    check_games,
+    comparable,
+    exact_payoffs,
+    payoff_array,
+)
 
 __all__ = [
+    "GAME_NAMES",
+    "LONGEST_RATIO",
+    "PAYOFF_COLUMNS",
     "Game",
+    "GameTransformerMixin",
+    "as_batch",
+    "as_game",
+    "check_columns",
+    "check_counts",
+    "check_game",
     "check_games",
+    "comparable",
+    "exact_payoffs",
+    "game_keys",
+    "games_from_tidy",
     "load_game",
     "make_symmetric",
     "normalize",
+    "ordinary_size",
+    "payoff_array",
     "read_nfg",
     "read_table",
+    "readable",
+    "recording_columns",
+    "settle",
     "swap_players",
+    "to_integers",
+    "unit_payoffs",
+    "whole_steps",
     "write_nfg",
 ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch, comparable
+from gamelearn.games._validation import as_batch, check_game, comparable, payoff_array
 
 
 def swap_players(games: GamesLike) -> Array:
@@ -78,3 +78,9 @@ def unit_payoffs(games: Array) -> Array:
     shifted = games / 2 - games.min(axis=(2, 3), keepdims=True) / 2
     span = shifted.max(axis=(2, 3), keepdims=True)
     return shifted / np.where(span > 0, span, 1)
+
+
+def as_game(game: GamesLike) -> Array:
+    """Check one game; a lone square matrix stands for a symmetric one."""
+    array = payoff_array(game)
+    return check_game(make_symmetric(array) if array.ndim == 2 else array)

@@ -162,8 +162,8 @@ def check_game(game: GamesLike) -> Array:
     return batch[0]
 
 
-def check_counts(counts: Any, shape: tuple[int, ...], *, shares: bool = False) -> Array:
-    """Validate counts of choices. With ``shares``, they need not be whole numbers."""
+def check_counts(counts: Any, shape: tuple[int, ...], *, whole: bool = True) -> Array:
+    """Validate counts of choices, and return them as floats."""
     try:
         array = np.asarray(counts, dtype=np.float64)
     except (TypeError, ValueError):
@@ -174,7 +174,7 @@ def check_counts(counts: Any, shape: tuple[int, ...], *, shares: bool = False) -
         raise ValueError("counts must be finite; got NaN or infinity.")
     if (array < 0).any():
         raise ValueError(f"counts must not be negative; got {array.min():g}.")
-    if not shares and (broken := array[np.abs(array - array.round()) > 1e-6]).size:
+    if whole and (broken := array[np.abs(array - array.round()) > 1e-6]).size:
         raise ValueError(
             f"counts must be whole numbers of choices; got {broken[0]:g}. "
             "If these are shares, multiply them by the number of subjects."

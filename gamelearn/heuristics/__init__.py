@@ -1,7 +1,18 @@
 """Simple rules of play, and finding which of them explain a player."""
 
+from gamelearn.heuristics._conditional import ConditionalLogit, identified_features
 from gamelearn.heuristics._featurizer import HeuristicFeaturizer
 from gamelearn.heuristics._logit import fit_conditional_logit
-from gamelearn.heuristics._rules import prescriptions
+from gamelearn.heuristics._rules import MAX_LEVEL, level_k, mean_equilibrium, prescriptions, share
 
-__all__ = ["HeuristicFeaturizer", "fit_conditional_logit", "prescriptions"]
+__all__ = [
+    "MAX_LEVEL",
+    "ConditionalLogit",
+    "HeuristicFeaturizer",
+    "fit_conditional_logit",
+    "identified_features",
+    "level_k",
+    "mean_equilibrium",
+    "prescriptions",
+    "share",
+]

@@ -10,10 +10,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import check_games
-from gamelearn.games._features import check_columns, recording_columns
-from gamelearn.games._transformer import GameTransformerMixin
-from gamelearn.games._validation import as_batch
+from gamelearn.games import (
+    GameTransformerMixin,
+    as_batch,
+    check_columns,
+    check_games,
+    recording_columns,
+)
 from gamelearn.heuristics._logit import as_counts, fit_conditional_logit
 from gamelearn.heuristics._rules import prescriptions
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array
-from gamelearn.games._validation import check_counts
+from gamelearn.games import check_counts
+from gamelearn.heuristics._conditional import ConditionalLogit, identified_features
 
 if TYPE_CHECKING:
     from gamelearn.heuristics._logit_model import LogitResults
@@ -48,7 +49,7 @@ def fit_conditional_logit(
     >>> results.params.round(3).to_dict(), results.dropped
     ({'cue': 1.099}, ('flat',))
     """
-    from gamelearn.heuristics._logit_model import ConditionalLogit  # statsmodels is slow to load
+    from gamelearn.heuristics._logit_model import LogitModel  # statsmodels is slow to load
 
     design = np.asarray(features, dtype=np.float64)
     if design.ndim != 3 or design.size == 0 or not np.isfinite(design).all():
@@ -67,36 +68,23 @@ def fit_conditional_logit(
     if not (used := counts.any(axis=1)).any():
         raise ValueError("There are no choices to fit: all counts are zero.")
 
-    design = design[used] - design[used, :1]
-    kept = identified(design)
+    design = design[used]
+    kept = identified_features([ConditionalLogit(design, names)])
     if not kept:
         raise ValueError("No regressor varies between the actions of any choice set.")
-    model = ConditionalLogit(design[:, :, kept], counts[used], [names[i] for i in kept])
-    dropped = tuple(name for i, name in enumerate(names) if i not in kept)
-    return model.fit_clustered(np.unique(clusters[used], return_inverse=True)[1], dropped)
+    logit = ConditionalLogit(design[:, :, [names.index(name) for name in kept]], kept)
+    dropped = tuple(name for name in names if name not in kept)
+    clusters = np.unique(clusters[used], return_inverse=True)[1]
+    return LogitModel(logit, counts[used]).fit_clustered(clusters, dropped)
 
 
 def as_counts(choices: ArrayLike, n_sets: int, n_actions: int) -> Array:
     """Return chosen actions, counts or probabilities as weights of shape (n_sets, n_actions)."""
     actions = np.asarray(choices)
     if actions.shape != (n_sets,):
-        return check_counts(choices, (n_sets, n_actions), shares=True)
+        return check_counts(choices, (n_sets, n_actions), whole=False)
     if not (is_known := np.isin(actions, np.arange(n_actions))).all():
         raise ValueError(
             f"Chosen actions must be 0 to {n_actions - 1}; got {actions[~is_known].tolist()[0]!r}."
         )
     return np.eye(n_actions)[actions.astype(int)]
-
-
-def identified(differences: Array) -> list[int]:
-    """Return the features, in order, that add to the rank of the within-set differences."""
-    flat = differences.reshape(-1, differences.shape[-1])
-    gram = flat.T @ flat
-    length = np.sqrt(np.diag(gram))
-    kept: list[int] = []
-    for feature in np.flatnonzero(length > 1e-12).tolist():
-        trial = [*kept, feature]
-        cosines = gram[np.ix_(trial, trial)] / np.outer(length[trial], length[trial])
-        if np.linalg.eigvalsh(cosines)[0] > 1e-11:
-            kept = trial
-    return kept

@@ -1,4 +1,4 @@
-"""The conditional logit as a statsmodels model, with vectorised derivatives."""
+"""The conditional logit as a statsmodels model, whose results have its usual tables."""
 
 import warnings
 from typing import Any
@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigvalsh
-from scipy.special import log_softmax
 from scipy.stats import chi2
 from statsmodels.base.model import (
     GenericLikelihoodModel,
     GenericLikelihoodModelResults,
     LikelihoodResultsWrapper,
 )
-from statsmodels.stats.sandwich_covariance import cov_cluster
 from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
 
 from gamelearn._utils.typing import Array
+from gamelearn.estimation import ClusteredCovariance
+from gamelearn.heuristics._conditional import ConditionalLogit
+
+_FLAT = 1e-15  # of the largest curvature
 
 
 class LogitResults(GenericLikelihoodModelResults):
@@ -27,7 +29,7 @@ class LogitResults(GenericLikelihoodModelResults):
     @property
     def llnull(self) -> float:
         """The log-likelihood of uniform choice."""
-        return float(-self.model.counts.sum() * np.log(len(self.model.counts)))
+        return float(-self.model.counts.sum() * np.log(self.model.counts.shape[1]))
 
     @property
     def llr(self) -> float:
@@ -57,39 +59,35 @@ class LogitResults(GenericLikelihoodModelResults):
         return table
 
 
-class ConditionalLogit(GenericLikelihoodModel):
-    """An observation is a choice set with its counts."""
+class LogitModel(GenericLikelihoodModel):
+    """An observation is a choice set with its counts, of shape (n_sets, n_actions)."""
 
-    def __init__(self, features: Array, counts: Array, names: list[str]) -> None:
-        # The long axis goes last, where numpy is quick.
-        self.features, self.counts = (
-            np.ascontiguousarray(features.T),
-            np.ascontiguousarray(counts.T),
-        )
-        self.totals = self.counts.sum(axis=0)
-        endog = pd.Series(self.totals, name="choice")
-        super().__init__(endog, pd.DataFrame(features[:, -1], columns=names), hasconst=False)
-        self.df_model, self.df_resid = len(names), len(endog) - len(names)
+    def __init__(self, logit: ConditionalLogit, counts: Array) -> None:
+        self.logit = logit
+        self.counts = np.asfortranarray(counts)
+        self.totals = counts.sum(axis=1)
+        names, n_sets = logit.names, len(counts)
+        regressors = pd.DataFrame(logit.slopes(np.zeros(len(names)))[:, -1], columns=names)
+        super().__init__(pd.Series(self.totals, name="choice"), regressors, hasconst=False)
+        self.df_model = len(names)
+        self.df_resid = n_sets - len(names)
 
     def loglikeobs(self, params: Array) -> Array:
-        return (self.counts * self._log_proba(params)).sum(axis=0)
+        return (self.counts * self.logit.log_proba(params)).sum(axis=1)
 
-    def score_obs(self, params: Array, **kwargs: Any) -> Array:
-        return np.einsum("kas,as->sk", self.features, self._residuals(params))
+    def score_obs(self, params: Array, **kwargs: object) -> Array:
+        return np.einsum("sak,sa->sk", self.logit.slopes(params), self.counts)
 
     def score(self, params: Array) -> Array:
-        return np.tensordot(self.features, self._residuals(params))
+        return self.score_obs(params).sum(axis=0)
 
     def hessian(self, params: Array) -> Array:
-        proba = np.exp(self._log_proba(params))
-        centred = self.features - np.einsum("kas,as->ks", self.features, proba)[:, None]
-        weighted = (centred * np.sqrt(self.totals * proba)).reshape(len(params), -1)
-        return -weighted @ weighted.T
+        return -self.logit.information(params, self.totals)
 
     def fit_clustered(self, groups: Array, dropped: tuple[str, ...]) -> LogitResults:
         """Maximise the likelihood, and cluster the covariance by ``groups``."""
         self.results_class = LogitResults
-        start = np.zeros(len(self.features))
+        start = np.zeros(len(self.logit.names))
         results = self.fit(
             start,
             method="minimize",
@@ -109,15 +107,19 @@ class ConditionalLogit(GenericLikelihoodModel):
                 stacklevel=3,
             )
         results.dropped, results.cov_type = dropped, "cluster"
-        results.normalized_cov_params = inverse = np.linalg.pinv(information)
+        results.normalized_cov_params = np.linalg.pinv(information)
         results.cov_params_default = np.full_like(information, np.nan)  # with too few games
         if groups.max() > 0 and len(groups) > len(start):
-            sandwich = self.score_obs(results.params), inverse
-            results.cov_params_default = cov_cluster(sandwich, groups)
+            results.cov_params_default = self._sandwich(results.params, information, groups)
+            results.use_t, results.df_resid_inference = True, groups.max()
         return LikelihoodResultsWrapper(results)
 
-    def _log_proba(self, params: Array) -> Array:
-        return log_softmax(np.tensordot(params, self.features, axes=1), axis=0)
-
-    def _residuals(self, params: Array) -> Array:
-        return self.counts - self.totals * np.exp(self._log_proba(params))
+    def _sandwich(self, params: Array, information: Array, groups: Array) -> Array:
+        curvatures, axes = np.linalg.eigh(information)
+        basis = axes / np.sqrt(np.maximum(curvatures, _FLAT * curvatures.max()))
+        slopes = self.logit.slopes(params).reshape(-1, len(params)) @ basis
+        clusters = groups.repeat(self.counts.shape[1])
+        covariance = ClusteredCovariance.from_slopes(
+            basis, slopes, np.arange(len(slopes)), self.counts.ravel(), clusters
+        )
+        return covariance.of(np.eye(len(params)))

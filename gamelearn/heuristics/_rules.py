@@ -4,18 +4,18 @@ import numpy as np
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import swap_players
-from gamelearn.games._validation import as_batch, comparable
+from gamelearn.games import as_batch, comparable, swap_players
 from gamelearn.solvers import (
+    BestReplies,
+    action_classes,
     dominant_actions,
     dominated_actions,
+    has_tables,
+    is_best,
     lemke_howson,
     nash_equilibria,
     pure_nash,
 )
-from gamelearn.solvers._minor_tables import has_tables
-from gamelearn.solvers._replies import BestReplies, is_best
-from gamelearn.solvers._symmetry import action_classes
 
 MAX_LEVEL = 100
 

@@ -1,5 +1,6 @@
 """Displays. Each holds data and draws it in ``plot(ax)``; ``from_*`` computes and draws."""
 
+from gamelearn.plotting._base import Display
 from gamelearn.plotting._behaviour import (
     LifeCycleDisplay,
     MixedCorrelationDisplay,
@@ -10,12 +11,19 @@ from gamelearn.plotting._choice import (
     RankingDisplay,
     SearchDisplay,
 )
-from gamelearn.plotting._dynamics import PathDisplay, PhaseDisplay, RegionDisplay, SharesDisplay
+from gamelearn.plotting._dynamics import (
+    PathDisplay,
+    PhaseDisplay,
+    RegionDisplay,
+    SharesDisplay,
+    phase_paths,
+)
 from gamelearn.plotting._forecast import ForecastDisplay
 from gamelearn.plotting._training import OutputDistributionDisplay, TrainingDisplay
 
 __all__ = [
     "CalibrationDisplay",
+    "Display",
     "ForecastDisplay",
     "LifeCycleDisplay",
     "MixedCorrelationDisplay",
@@ -28,4 +36,5 @@ __all__ = [
     "SearchDisplay",
     "SharesDisplay",
     "TrainingDisplay",
+    "phase_paths",
 ]

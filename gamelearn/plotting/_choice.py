@@ -5,8 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from gamelearn.choice import Comparison, HumanDataScorer
-from gamelearn.choice._metrics import flatten
+from gamelearn.choice import Comparison, HumanDataScorer, flatten
 from gamelearn.plotting._base import Display, color, literal
 
 

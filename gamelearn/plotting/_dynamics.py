@@ -7,10 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.dynamics import Dynamic, region_probabilities
-from gamelearn.dynamics._arena import as_game
-from gamelearn.dynamics._regions import region_weights
-from gamelearn.games._validation import check_counts
+from gamelearn.dynamics import Dynamic, region_probabilities, region_weights
+from gamelearn.games import as_game, check_counts
 from gamelearn.plotting._base import Display, color, legend_above, line_style, literal
 
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
@@ -187,7 +185,7 @@ def _shares(runs: Any, n_actions: int | None) -> Array:
         raise ValueError(
             f"Runs must have shape (n_runs, n_periods, {n_actions or 'n_actions'}); got {shape}."
         )
-    counts = check_counts(runs, shape, shares=True)
+    counts = check_counts(runs, shape, whole=False)
     if not counts.any(axis=2).all():
         raise ValueError("A run has a missing period, in which nobody chose.")
     return counts / counts.sum(axis=2, keepdims=True)

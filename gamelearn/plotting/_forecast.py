@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamelearn.dynamics._comparison import by_region
+from gamelearn.dynamics import by_region
 from gamelearn.plotting._base import Display, color, legend_above, literal
 
 _HATCHES = "", "///", "...", "xxx", "\\\\\\", "++"

@@ -16,9 +16,13 @@ from sklearn.utils.validation import check_is_fitted
 from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
-from gamelearn.games import check_games, swap_players
-from gamelearn.games._features import check_columns, recording_columns
-from gamelearn.games._transformer import GameTransformerMixin
+from gamelearn.games import (
+    GameTransformerMixin,
+    check_columns,
+    check_games,
+    recording_columns,
+    swap_players,
+)
 from gamelearn.population._numpy_engine import LearningRule
 from gamelearn.population._snapshot import (
     Checkpoints,

@@ -8,7 +8,7 @@ import numpy as np
 
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch
+from gamelearn.games import as_batch
 from gamelearn.population._network import Network, Topology, as_networks, forward
 
 SCALING_ADVICE = (

@@ -12,9 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.games import check_games
-from gamelearn.games._features import check_columns, recording_columns
-from gamelearn.games._validation import as_batch
+from gamelearn.games import as_batch, check_columns, check_games, recording_columns
 from gamelearn.population._snapshot import check_range, check_size
 from gamelearn.population._topologies import check_topology
 from gamelearn.population._training import check_payoffs

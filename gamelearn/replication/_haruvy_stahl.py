@@ -6,12 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.likelihood import log_likelihood
+from gamelearn._utils.stats import log_likelihood
 from gamelearn._utils.typing import Seed
 from gamelearn.choice import FineTunedPopulation, PopulationChoiceModel, game_groups
 from gamelearn.datasets import Experiment, load_haruvy_stahl
-from gamelearn.dynamics import Dynamic, make_dynamics, outcome_log_likelihood, region_probabilities
-from gamelearn.dynamics._comparison import FORECASTING_INITIALS
+from gamelearn.dynamics import (
+    FORECASTING_INITIALS,
+    Dynamic,
+    make_dynamics,
+    outcome_log_likelihood,
+    region_probabilities,
+)
 from gamelearn.population import Checkpoints
 
 REGIONS = "A", "B", "C", "central"

@@ -8,8 +8,7 @@ from gamelearn._utils.checks import check_integer
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import FilePath, Seed
 from gamelearn.datasets import Experiment
-from gamelearn.population import Checkpoints, PopulationLearner
-from gamelearn.population._learner import MAX_GENERATIONS
+from gamelearn.population import MAX_GENERATIONS, Checkpoints, PopulationLearner
 from gamelearn.replication import _haruvy_stahl, _spiliopoulos
 from gamelearn.replication._published import beside_published
 

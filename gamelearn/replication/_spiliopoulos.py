@@ -12,8 +12,7 @@ from gamelearn import analysis
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import FilePath
 from gamelearn.datasets import Experiment
-from gamelearn.population import PopulationLearner
-from gamelearn.population._learner import DEFAULT_CHECKPOINTS
+from gamelearn.population import DEFAULT_CHECKPOINTS, PopulationLearner
 from gamelearn.replication import _spiliopoulos_tables as tables
 from gamelearn.sampling import GameSampler
 

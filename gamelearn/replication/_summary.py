@@ -3,8 +3,7 @@
 import pandas as pd
 
 from gamelearn import analysis
-from gamelearn.population import PopulationLearner
-from gamelearn.population._topologies import POPULATIONS
+from gamelearn.population import POPULATIONS, PopulationLearner
 from gamelearn.replication._published import load_published
 
 _PAPER_SETTINGS = 1_000_000, 0.01, 0.0  # generations, learning rate, momentum

@@ -11,9 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.random import Stream, make_rng, read_stream, resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.games import check_games, normalize
-from gamelearn.games._features import check_columns, recording_columns
-from gamelearn.games._transformer import GameTransformerMixin
+from gamelearn.games import (
+    GameTransformerMixin,
+    check_columns,
+    check_games,
+    normalize,
+    recording_columns,
+)
 from gamelearn.sampling._families import FAMILIES
 from gamelearn.solvers import pure_nash
 

@@ -8,18 +8,35 @@ from gamelearn.solvers._dominance import (
 )
 from gamelearn.solvers._equilibria import Equilibria, nash_equilibria
 from gamelearn.solvers._lemke_howson import lemke_howson
+from gamelearn.solvers._minor_tables import has_tables
 from gamelearn.solvers._qre import logit_qre
-from gamelearn.solvers._replies import best_replies, expected_payoffs, pure_nash, regret
+from gamelearn.solvers._replies import (
+    BestReplies,
+    action_values,
+    best_replies,
+    expected_payoffs,
+    is_best,
+    pure_nash,
+    regret,
+)
 from gamelearn.solvers._selection import Selection, payoff_dominant, risk_dominant
+from gamelearn.solvers._symmetry import action_classes, class_means, is_mirrored
 
 __all__ = [
+    "BestReplies",
     "Elimination",
     "Equilibria",
     "Selection",
+    "action_classes",
+    "action_values",
     "best_replies",
+    "class_means",
     "dominant_actions",
     "dominated_actions",
     "expected_payoffs",
+    "has_tables",
+    "is_best",
+    "is_mirrored",
     "iterated_dominance",
     "lemke_howson",
     "logit_qre",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch, comparable, exact_payoffs
+from gamelearn.games import as_batch, comparable, exact_payoffs
 from gamelearn.solvers._mixed_dominance import dominated_by_mixture
 
 

@@ -7,9 +7,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._exact import to_integers
-from gamelearn.games._rounding import settle, whole_steps
-from gamelearn.games._validation import as_batch, exact_payoffs
+from gamelearn.games import as_batch, exact_payoffs, settle, to_integers, whole_steps
 from gamelearn.solvers import _minor_kernel
 from gamelearn.solvers._minor_kernel import DEGENERATE, GENERIC, UNSURE
 from gamelearn.solvers._minor_tables import has_tables, make_tables

@@ -5,8 +5,7 @@ import numpy as np
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._exact import to_integers
-from gamelearn.games._validation import as_batch, comparable, exact_payoffs
+from gamelearn.games import as_batch, comparable, exact_payoffs, to_integers
 from gamelearn.solvers._qre_limit import limit_equilibrium
 from gamelearn.solvers._replies import pure_nash
 from gamelearn.solvers._tableau import Tableau, to_strategy

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.games._exact import to_integers
+from gamelearn.games import to_integers
 from gamelearn.solvers._lemke_howson import solve_in_floats
 from gamelearn.solvers._replies import action_values, rounding_slack
 from gamelearn.solvers._tableau import is_improvable

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch
+from gamelearn.games import as_batch
 from gamelearn.solvers._symmetry import class_means, equal_earners, joint_matrix
 
 MAX_PRECISION = 1e6  # times the payoff range

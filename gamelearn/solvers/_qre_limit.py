@@ -6,7 +6,7 @@ Their branch is smooth and short in auctions and contests, where pivoting takes 
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.games._transform import unit_payoffs
+from gamelearn.games import unit_payoffs
 from gamelearn.solvers._qre import MAX_PRECISION, logit_qre
 from gamelearn.solvers._replies import regret
 

@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._rounding import ordinary_size
-from gamelearn.games._validation import as_batch, comparable
+from gamelearn.games import as_batch, comparable, ordinary_size
 
 #: Expected payoffs this close, as a share of the payoff range, differ by rounding only.
 ROUNDING = 1e-12

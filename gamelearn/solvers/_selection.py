@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch, comparable
+from gamelearn.games import as_batch, comparable
 from gamelearn.solvers._regions import best_reply_shares
 from gamelearn.solvers._replies import action_values, is_best, pure_nash, rounding_slack
 

@@ -8,7 +8,7 @@ a class with its column, wherever that stands. Classes are numbered by their pay
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.games._transform import unit_payoffs
+from gamelearn.games import unit_payoffs
 
 _SAME_PAYOFF = 1e-6  # of the payoff range; it allows for the rounding of float32
 _SLANT, _TWIST = 0.3719, 0.6113  # any numbers that are in no simple ratio

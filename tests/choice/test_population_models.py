@@ -5,6 +5,7 @@ from sklearn.model_selection import GridSearchCV
 
 from gamelearn import GameSampler, HumanDataScorer, PopulationChoiceModel, PopulationLearner
 from gamelearn.choice import (
+    ChoiceModel,
     CognitiveHierarchy,
     CorrectedHierarchy,
     FineTunedPopulation,
@@ -114,13 +115,13 @@ def test_stacking_recovers_a_planted_mixture_of_generations(learner):
 
 
 def test_a_comparison_scores_held_out_games_only():
-    class Memory(Uniform):
-        def _fit(self, batches):
-            self.seen_ = batches[0].games
+    class Memory(ChoiceModel):
+        def estimate(self, data):
+            self.seen_ = data.games
 
-        def _predict(self, games):
+        def predict_batch(self, games):
             assert not np.isin(games, self.seen_).any()
-            return super()._predict(games)
+            return np.full(games.shape[::2], 1 / 3)
 
     games = np.concatenate([GAMES[:12], GAMES[:12, :, ::-1]])
     counts = draw(softmax(games[:, 0].mean(axis=2) / 10, axis=1))

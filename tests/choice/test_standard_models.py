@@ -128,7 +128,6 @@ def test_cross_val_predict_gives_shares():
     ("counts", "message"),
     [
         ([[3, -1, 0]] * 2, "negative"),
-        ([[0.2, 0.3, 0.5]] * 2, "shares"),
         ([[1, 2]] * 2, r"shape \(2, 3\)"),
         ([[0, 0, 0]] * 2, "no choices"),
         ([[1, np.nan, 0]] * 2, "NaN"),

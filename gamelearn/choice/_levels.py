@@ -1,0 +1,151 @@
+"""Models of players who reason a few steps deep."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import gammaln
+from sklearn.base import clone
+
+from gamelearn._utils.checks import check_integer
+from gamelearn._utils.stats import softmax
+from gamelearn._utils.typing import Array
+from gamelearn.choice._parametric import PRECISION, ParametricModel
+from gamelearn.estimation import Parameter, Values
+from gamelearn.games import swap_players, unit_payoffs
+from gamelearn.heuristics import MAX_LEVEL, level_k, share
+from gamelearn.solvers import action_values
+
+_TAU = Parameter(1.5, 1e-3, 10.0)
+_FAR_LEVEL = 30  # even the largest tau leaves under a millionth of the players above it
+_NOBODY = 1e-10  # a share of the players that changes no prediction
+_SAME_PAYOFF = 1e-10  # of the payoff range
+
+
+@dataclass(repr=False, eq=False)
+class LevelK(ParametricModel):
+    """A mixture of level-k types with logit errors (Stahl and Wilson, 1994).
+
+    Level 0 is uniform. Level k replies, with the common ``precision``, to an error-free level
+    k - 1. ``share_k`` is its share of the choices, and level 0 has the rest. For subjects who keep
+    their level, use :func:`make_types` in a :class:`~gamelearn.estimation.Mixture`. See
+    :class:`ParametricModel` for the other options and the fitted attributes.
+
+    Parameters
+    ----------
+    max_level : int, default=3
+    """
+
+    max_level: int = 3
+
+    def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:
+        """Return the precision, and a share for each level."""
+        n_levels = check_integer(self.max_level, "max_level", 1, 10)
+        shares = {f"share_{k + 1}": Parameter(0.7 / n_levels, 0, 1) for k in range(n_levels)}
+        return {"precision": PRECISION, **shares}
+
+    def prepare(self, games: Array) -> Array:
+        """Return each level's expected payoffs."""
+        beliefs = level_k(swap_players(games), self.max_level - 1)
+        payoffs = super().prepare(games)[:, 0]
+        return np.array([action_values(payoffs, belief) for belief in beliefs])
+
+    def shares(self, prepared: Array, params: Values) -> Array:
+        """Mix the levels."""
+        weights = [params[f"share_{level + 1}"] for level in range(len(prepared))]
+        return mix_with_uniform(weights, softmax(params["precision"] * prepared))
+
+
+@dataclass(repr=False, eq=False)
+class CognitiveHierarchy(ParametricModel):
+    """The Poisson cognitive hierarchy, with quantal replies (Rogers, Palfrey and Camerer 2009).
+
+    Levels follow a Poisson distribution with mean ``tau``. Level 0 is uniform, and each higher
+    level makes a logit reply, with ``precision``, to the mix of those below. See
+    :class:`ParametricModel` for the other options and the fitted attributes.
+
+    Parameters
+    ----------
+    max_level : int, default=7
+        The distribution is cut off above this level. An estimate that moves by more than a tenth
+        without that has the status "cut off".
+
+    Examples
+    --------
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> study = load_haruvy_stahl()
+    >>> model = CognitiveHierarchy().fit(study)
+    >>> list(model.params_), model.predict_proba(study).shape
+    (['tau', 'precision'], (5, 3))
+    """
+
+    parameters: ClassVar = {"tau": _TAU, "precision": PRECISION}
+
+    max_level: int = 7
+
+    def shares(self, prepared: Array, params: Values) -> Array:
+        """Build the levels from the bottom up."""
+        return _hierarchy(params["precision"] * prepared, params["tau"], self.max_level, softmax)
+
+    def loosened(self) -> Self | None:
+        """Return the model with as many levels as any tau can fill."""
+        if self.max_level >= _FAR_LEVEL:
+            return None
+        return clone(self).set_params(max_level=_FAR_LEVEL)
+
+
+class PoissonHierarchy(ParametricModel):
+    """The cognitive hierarchy of Camerer, Ho and Chong (2004), in which nobody errs.
+
+    Levels follow a Poisson distribution with mean ``tau``. Level 0 is uniform, and each higher
+    level plays its best replies, with equal chances, to the mix of those below. The likelihood
+    jumps where a best reply changes, and is often highest just there. The interval then has to
+    come from :func:`~gamelearn.estimation.cluster_bootstrap`, as in their paper. See
+    :class:`ParametricModel` for the options and the fitted attributes.
+
+    Examples
+    --------
+    >>> dilemma = [[[3, 0], [5, 1]], [[3, 5], [0, 1]]]
+    >>> PoissonHierarchy().with_values({"tau": 1.5}).predict_proba(dilemma).round(3)
+    array([0.112, 0.888])
+    """
+
+    parameters: ClassVar = {"tau": _TAU}
+    n_probes: ClassVar = 256
+
+    def prepare(self, games: Array) -> Array:
+        """Rescale the payoffs, which changes no best reply, so that ties show."""
+        return unit_payoffs(games)
+
+    def shares(self, prepared: Array, params: Values) -> Array:
+        """Build the levels from the bottom up."""
+        return _hierarchy(prepared, params["tau"], _FAR_LEVEL, best_actions)
+
+
+def _hierarchy(games: Array, tau: float, max_level: int, reply: Callable[[Array], Array]) -> Array:
+    """Return the row players' play, given how a level turns expected payoffs into choices."""
+    levels = np.arange(check_integer(max_level, "max_level", 1, MAX_LEVEL) + 1)
+    weights = softmax(levels * np.log(tau) - gammaln(levels + 1))
+    row_payoffs, col_payoffs = games[:, 0], games[:, 1].mT
+    row = share(np.ones_like(row_payoffs[:, :, 0]))
+    col = share(np.ones_like(col_payoffs[:, :, 0]))
+    for step in (weights / weights.cumsum())[1:]:  # a level's share of those up to it
+        if step < _NOBODY:
+            break
+        row_reply = reply(action_values(row_payoffs, col))
+        col_reply = reply(action_values(col_payoffs, row))
+        row = row + step * (row_reply - row)
+        col = col + step * (col_reply - col)
+    return row
+
+
+def best_actions(values: Array) -> Array:
+    """Spread play evenly over the actions of highest value, for payoffs from 0 to 1."""
+    return share(values >= values.max(axis=1, keepdims=True) - _SAME_PAYOFF)
+
+
+def mix_with_uniform(weights: list[float], plays: Array) -> Array:
+    """Mix plays of shape (n_types, n_games, n_actions); uniform play takes the weight left over."""
+    rest = max(1 - sum(weights), 1e-9)
+    return share(np.tensordot(weights, plays, axes=1) + rest / plays.shape[2])

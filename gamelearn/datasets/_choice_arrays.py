@@ -1,0 +1,111 @@
+"""Arrays of games and counts, turned into an experiment."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gamelearn._utils.typing import Array, GamesLike, Lines
+from gamelearn.datasets._batches import Batch, gather, is_ragged, split_games
+from gamelearn.datasets._experiment import Experiment, shape_name
+from gamelearn.games import check_counts
+
+_SHARES_ROUNDING = 0.02
+
+
+def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Experiment:
+    """Return an experiment as it is, or make one of games and the row player's counts.
+
+    Parameters
+    ----------
+    X : Experiment, or games
+        A batch, flat square games, or a list of mixed shapes.
+    y : array-like of shape (n_games, n_rows), or a list of mixed lengths
+        They need not be whole numbers.
+
+    Returns
+    -------
+    Experiment
+        Games and actions are numbered from 1. A game in which nobody chose is left out.
+
+    Examples
+    --------
+    >>> as_experiment(([[4, 0], [3, 2]], [[4, 3], [0, 2]]), [13, 27]).records
+       game  action  count
+    0     1       1   13.0
+    1     1       2   27.0
+    """
+    if isinstance(X, Experiment):
+        if y is not None:
+            raise ValueError("An Experiment holds its own choices, so y must be left out.")
+        return X
+    batches = split_games(X)
+    if y is None:
+        raise ValueError("A choice model requires y to be passed, but the target y is None.")
+    counts = _split_counts(batches, y, is_ragged(X))
+    _check_not_shares(counts)
+
+    lines = []
+    for batch, table in zip(batches, counts):
+        view, action = np.nonzero(table)
+        lines.append((batch.places[view], action, table[view, action]))
+    places, actions, weights = map(np.concatenate, zip(*lines))
+    if not len(weights):
+        raise ValueError("There are no choices: all counts are zero.")
+    records = pd.DataFrame({"game": places + 1, "action": actions + 1, "count": weights})
+    everything = Experiment(
+        records=records,
+        record_places=places,
+        record_actions=actions,
+        games=gather(batches, [b.games for b in batches]) if is_ragged(X) else batches[0].games,
+        views=_views(batches),
+    )
+    return everything.take(np.arange(len(records)))
+
+
+def _split_counts(batches: list[Batch], y: Lines, is_mixed: bool) -> list[Array]:
+    """Return the counts of each batch."""
+    n_games = sum(len(batch.places) for batch in batches)
+    if is_mixed:
+        if len(y) != n_games:
+            raise ValueError(f"There are {n_games} games, but counts for {len(y)}.")
+        by_place = list(y)  # a Series would be indexed by label
+        tables = [[by_place[place] for place in batch.places] for batch in batches]
+    elif is_ragged(y):
+        tables = [list(y)]
+    elif n_games == 1 and np.ndim(y) == 1:
+        tables = [[y]]
+    else:
+        tables = [y]
+    return [
+        check_counts(table, (len(batch.places), batch.games.shape[2]), whole=False)
+        for batch, table in zip(batches, tables)
+    ]
+
+
+def _check_not_shares(counts: list[Array]) -> None:
+    totals = np.concatenate([table.sum(axis=1) for table in counts])
+    has_fractions = any((table % 1 > 0).any() for table in counts)
+    if has_fractions and np.allclose(totals[totals > 0], 1, atol=_SHARES_ROUNDING):
+        warnings.warn(
+            "These counts look like shares, so each game counts as one choice. For standard "
+            "errors and tests, multiply them by the number of subjects.",
+            stacklevel=4,
+        )
+
+
+def _views(batches: list[Batch]) -> pd.DataFrame:
+    tables = []
+    for places, games in batches:
+        actions = tuple(str(action + 1) for action in range(games.shape[2]))
+        columns = {
+            "study": "",
+            "game": places + 1,
+            "player": "row",
+            "shape": shape_name(games),
+            "n_choices": 0,
+            "actions": [actions] * len(places),
+        }
+        tables.append(pd.DataFrame(columns, index=places))
+    return pd.concat(tables).sort_index()

@@ -1,0 +1,158 @@
+"""The cluster bootstrap."""
+
+from dataclasses import dataclass, replace
+
+import joblib
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from gamelearn._utils.checks import check_integer, check_real
+from gamelearn._utils.progress import progress_bar
+from gamelearn._utils.random import resolve_seed
+from gamelearn._utils.typing import Array, Seed
+from gamelearn.datasets import Data, first_members
+from gamelearn.estimation._likelihood import Likelihood, remembering
+from gamelearn.estimation._model import LikelihoodModel
+from gamelearn.estimation._search import maximize
+from gamelearn.estimation._units import lie_within, number_units
+
+_RESAMPLES_PER_TASK = 20
+_REMEMBERED_TERMS = 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """Estimates from resampled clusters.
+
+    Attributes
+    ----------
+    summary : DataFrame
+        Each parameter's ``estimate``, ``std_err``, and interval from ``low`` to ``high``.
+    estimates : DataFrame
+        A line for each resample, from which any function of the parameters gets its interval.
+    n_unconverged : int
+        How many resamples may have missed their maximum. They are kept.
+    """
+
+    summary: pd.DataFrame
+    estimates: pd.DataFrame
+    n_unconverged: int
+
+
+def cluster_bootstrap(
+    model: LikelihoodModel,
+    data: Data,
+    n_resamples: int = 399,
+    *,
+    level: float = 0.95,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Bootstrap:
+    """Fit a model again and again, on clusters drawn with replacement.
+
+    It needs no derivatives, so it serves estimates near a bound or at a jump. Clusters are drawn
+    within each treatment of ``by``, if none spans several. To allow for few clusters, G - 1 are
+    drawn from G (Rao and Wu 1988), and the percentiles are moved out as Student's t asks.
+    A model that has no clusters resamples single choices.
+
+    Parameters
+    ----------
+    model : fitted model
+    data : Experiment or RepeatedPlay
+        What it was fitted on.
+    n_resamples : int, default=399
+    level : float, default=0.95
+    random_state : int or numpy generator, default=0
+    n_jobs : int, optional
+        The number of workers, as in joblib, whose Dask backend works too. Results do not depend
+        on it.
+    progress : bool, default=False
+
+    Returns
+    -------
+    Bootstrap
+
+    Examples
+    --------
+    >>> from gamelearn.choice import NoisyEquilibrium
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> study = load_haruvy_stahl()
+    >>> list(cluster_bootstrap(NoisyEquilibrium().fit(study), study, 20).summary)
+    ['estimate', 'std_err', 'low', 'high']
+    """
+    check_is_fitted(model, "summary_")
+    check_integer(n_resamples, "n_resamples", 2, 10**6)
+    tail = (1 - check_real(level, "level", 0, 1, "()")) / 2
+    likelihood = model.objective(data)
+    is_same_fit = list(likelihood.parameters) == list(model.params_) and np.isclose(
+        likelihood.total(model.params_), model.log_likelihood_
+    )
+    if not is_same_fit:
+        raise ValueError("data must be what the model was fitted on.")
+    df = _Resampler(model, likelihood).degrees_of_freedom
+    seeds = np.random.SeedSequence(resolve_seed(random_state)).spawn(n_resamples)
+    tasks = [
+        joblib.delayed(_refit)(model, data, seeds[start : start + _RESAMPLES_PER_TASK])
+        for start in range(0, n_resamples, _RESAMPLES_PER_TASK)
+    ]
+    results = joblib.Parallel(n_jobs, return_as="generator")(tasks)
+    parts = list(progress_bar(results, "Resampling", len(tasks), disable=not progress, unit="part"))
+    estimates = pd.concat([table for table, _ in parts], ignore_index=True)
+    widened_tail = stats.norm.sf(stats.t.isf(tail, df))
+    summary = model.summary_[["estimate"]].assign(
+        std_err=estimates.std(),
+        low=estimates.quantile(widened_tail),
+        high=estimates.quantile(1 - widened_tail),
+    )
+    return Bootstrap(summary, estimates, sum(n_unconverged for _, n_unconverged in parts))
+
+
+class _Resampler:
+    """Draws new weights for the records of a likelihood."""
+
+    def __init__(self, model: LikelihoodModel, likelihood: Likelihood) -> None:
+        self._weights = likelihood.weights
+        self._clusters: Array | None = None
+        self.degrees_of_freedom = np.inf
+        if model.cluster_ is None:
+            return
+        self._clusters = number_units(likelihood.records, model.cluster_)
+        treatments = model.treatments_.number(likelihood.records)
+        if not lie_within(self._clusters, treatments):
+            treatments = np.zeros_like(treatments)
+        stratum_of = treatments[first_members(self._clusters)]
+        self._strata = [np.flatnonzero(stratum_of == stratum) for stratum in np.unique(stratum_of)]
+        self.degrees_of_freedom = min(map(len, self._strata)) - 1
+        if self.degrees_of_freedom < 1:
+            raise ValueError(f"Too few clusters: a treatment has only one {model.cluster_}.")
+
+    def draw(self, rng: np.random.Generator) -> Array:
+        if self._clusters is None:
+            total = self._weights.sum()
+            return rng.multinomial(round(total), self._weights / total)
+        times = np.zeros(self._clusters.max() + 1)
+        for stratum in self._strata:
+            size = len(stratum)
+            np.add.at(times, rng.choice(stratum, size - 1), size / (size - 1))
+        return self._weights * times[self._clusters]
+
+
+def _refit(
+    model: LikelihoodModel, data: Data, seeds: list[np.random.SeedSequence]
+) -> tuple[pd.DataFrame, int]:
+    """Return the estimates of some resamples, and how many of them are in doubt."""
+    likelihood = model.objective(data)
+    resampler = _Resampler(model, likelihood)
+    # Every search tries the same probes, whose terms do not depend on the weights.
+    log_proba = remembering(likelihood.log_proba, _REMEMBERED_TERMS // len(likelihood.term_weights))
+    likelihood = replace(likelihood, log_proba=log_proba, starts=[model.params_])
+    with threadpool_limits(1):
+        fits = [
+            maximize(replace(likelihood, weights=resampler.draw(np.random.default_rng(seed))))
+            for seed in seeds
+        ]
+    return pd.DataFrame([fit.values for fit in fits]), sum(bool(fit.doubt) for fit in fits)

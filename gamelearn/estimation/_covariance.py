@@ -1,0 +1,107 @@
+"""The covariance of estimates, with and without clusters."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gamelearn._utils.typing import Array
+
+_SINGULAR = 1e-9
+_SLIGHT_LEVERAGE = 0.02
+_LEAST_SEEN = 0.5  # of an estimate's variance must show in the differences between clusters
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """The inverse of the information, which is right if choices are independent.
+
+    A *contrast* is a row of weights on the parameters.
+    """
+
+    basis: Array  # as in Curvature
+
+    def of(self, contrasts: Array) -> Array:
+        """Return the covariance of some contrasts."""
+        return self.naive(contrasts)
+
+    def naive(self, contrasts: Array) -> Array:
+        """Return the covariance that some contrasts would have if choices were independent."""
+        loadings = contrasts @ self.basis
+        return loadings @ loadings.T
+
+    def degrees_of_freedom(self, contrasts: Array) -> float:
+        """Return the degrees of freedom of that covariance, or NaN if it cannot be estimated."""
+        return np.inf
+
+
+@dataclass(frozen=True, eq=False)
+class ClusteredCovariance(Covariance):
+    """The sandwich, with the corrections of Bell and McCaffrey (2002) for few or uneven clusters.
+
+    A cluster pulls the estimates toward itself, so its score looks too small. It is enlarged by
+    the cluster's leverage, which is its share of the information (CR2). With equal clusters that
+    gives the usual factor G / (G - 1), and G - 1 degrees of freedom.
+    """
+
+    loadings: Array  # (n_parameters, n_directions), in units that make the leverages sum to 1
+    scores: Array  # (n_clusters, n_directions), enlarged
+    leverages: Array  # (n_clusters, n_directions, n_directions)
+    enlargements: Array  # likewise
+
+    @classmethod
+    def from_slopes(
+        cls, basis: Array, slopes: Array, terms: Array, weights: Array, clusters: Array
+    ) -> Self:
+        """Add up the slopes of the records' terms within clusters."""
+        shape = clusters.max() + 1, len(slopes)
+        members = csr_array((weights.astype(float), (clusters, terms)), shape)
+        information = slopes.T @ (slopes * members.sum(axis=0)[:, None])
+        slopes = slopes @ _power(information, -0.5)
+        leverages = np.empty((shape[0], *information.shape))
+        for direction, slope in enumerate(slopes.T):
+            leverages[:, direction] = members @ (slopes * slope[:, None])
+        identity = np.eye(len(information))
+        if np.einsum("gii->g", leverages).max() < _SLIGHT_LEVERAGE:
+            enlargements = identity + leverages / 2  # the same to first order, and much faster
+        else:
+            enlargements = _power(identity - leverages, -0.5)
+        scores = np.einsum("gij,gj->gi", enlargements, members @ slopes)
+        return cls(basis, basis @ _power(information, 0.5), scores, leverages, enlargements)
+
+    def of(self, contrasts: Array) -> Array:
+        """Return the covariance of some contrasts."""
+        influences = self.scores @ (contrasts @ self.loadings).T
+        return influences.T @ influences
+
+    def degrees_of_freedom(self, contrasts: Array) -> float:
+        """Match the variance of a Wishart distribution (Pustejovsky and Tipton 2018).
+
+        For one contrast that is Satterthwaite's approximation. The result is NaN if a contrast
+        rests on a single cluster, whose score the fit has set to 0.
+        """
+        n_contrasts = len(contrasts)
+        directions = np.linalg.qr((contrasts @ self.loadings).T)[0]
+        weights = self.enlargements @ directions  # by cluster, direction and contrast
+        pulls = self.leverages @ weights
+        # The influences of clusters g and h on contrasts s and t have the covariance
+        # -pulls[g, :, s] @ pulls[h, :, t], and own[g, s, t] more if g is h.
+        own = weights.mT @ pulls
+        shared = pulls.mT @ pulls
+        if np.linalg.eigvalsh((own - shared).sum(axis=0))[0] < _LEAST_SEEN:
+            return np.nan
+        overlaps = np.einsum("gis,gjt->stij", pulls, pulls, optimize=True)
+        own_traces, shared_traces = np.einsum("gss->g", own), np.einsum("gss->g", shared)
+        crossed = (own * (own - 2 * shared)).sum() + np.einsum("stij,stji->", overlaps, overlaps)
+        straight = own_traces @ (own_traces - 2 * shared_traces)
+        straight += (np.einsum("ssij->ij", overlaps) ** 2).sum()
+        return float(n_contrasts * (n_contrasts + 1) / (crossed + straight))
+
+
+def _power(matrices: Array, exponent: float) -> Array:
+    """Raise symmetric matrices to a power, leaving their singular directions at 0."""
+    values, vectors = np.linalg.eigh(matrices)
+    is_regular = values > _SINGULAR
+    powers = np.where(is_regular, values, 1) ** exponent * is_regular
+    return vectors * powers[..., None, :] @ vectors.mT

@@ -1,0 +1,107 @@
+"""The shape of a likelihood around its maximum."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from statsmodels.tools.numdiff import approx_hess3
+
+from gamelearn._utils.typing import Array
+from gamelearn.estimation._likelihood import Likelihood, Values
+from gamelearn.estimation._space import Space
+
+_STEP = 1e-3  # of the finite differences, relative to the estimate
+_WIDE = 8  # steps, over which a smooth peak falls 16 times as far as over two
+_LEAST_JUMP = 0.01  # in points of log-likelihood
+_AGREEMENT = 0.05
+_CLEAR = 100  # times the noise
+_NO_CURVATURE = 1e-11  # stands in for 0, and gives a flat direction a huge variance
+
+
+class Curvature(NamedTuple):
+    """How closely a likelihood pins its parameters down."""
+
+    status: Array  # of each parameter
+    #: A column for each direction in which the estimates are free to move, of such a length that
+    #: ``basis @ basis.T`` is their covariance if choices are independent.
+    basis: Array
+    slopes: Array  # of each term's log-probability along those directions
+
+
+def measure_curvature(likelihood: Likelihood, values: Values) -> Curvature:
+    """Differentiate a likelihood at its maximum, with parameters at a bound held there."""
+    space = Space(likelihood)
+    best = space.point_of(values)
+
+    def loss(point: Array) -> float:
+        return -likelihood.total(space.named(point))
+
+    steps = _free_steps(space, best)
+    at_bound = ~steps.any(axis=0)
+    is_smooth = np.array([not _jumps(loss, space, best, step) for step in steps], dtype=bool)
+    steps = steps[is_smooth]
+    at_jump = ~steps.any(axis=0)
+
+    n_terms = len(likelihood.term_weights)
+    slopes = np.empty((n_terms, len(steps)))
+    for place, step in enumerate(steps):
+        above, below = (likelihood.log_proba(space.named(p)) for p in (best + step, best - step))
+        slopes[:, place] = (above - below)[:n_terms] / 2
+
+    fine, coarse = (
+        approx_hess3(np.zeros(len(steps)), lambda moves: loss(best + moves @ steps), size)
+        for size in (0.5, 1.0)
+    )
+    # Below this, curvature is the error of the finite differences.
+    noise = max(1e-7 * np.trace(coarse), 1e-13 * abs(loss(best)))
+    # Kinks, such as a floor makes, spoil second differences. The slopes then give the information.
+    is_kinked = not _agree(fine, coarse, noise)
+    information = slopes.T @ (slopes * likelihood.term_weights[:, None]) if is_kinked else coarse
+    curvatures, axes = np.linalg.eigh(information)
+    is_flat = curvatures <= noise
+    mixes = axes / np.sqrt(np.where(is_flat, _NO_CURVATURE, curvatures))
+    errors = np.linalg.norm(steps.T @ mixes, axis=1)
+    # An interval wider than all that is plausible says nothing about the parameter.
+    plausible = np.minimum((space.high - space.low) / 2, 2 * np.maximum(np.abs(best), space.scale))
+    status = np.select(
+        [at_bound, at_jump, ~(errors < plausible)],
+        ["at bound", "at a jump", "not identified"],
+        "ok",
+    )
+    mixes = mixes[:, ~is_flat]
+    return Curvature(status.astype(object), steps.T @ mixes, slopes @ mixes)
+
+
+def _agree(fine: Array, coarse: Array, noise: float) -> bool:
+    """Say whether two Hessians show the same peak, in every direction that is not flat."""
+    curvatures, axes = np.linalg.eigh(coarse)
+    is_curved = curvatures > _CLEAR * noise
+    units = axes[:, is_curved] / np.sqrt(curvatures[is_curved])
+    difference = np.abs(units.T @ (fine - coarse) @ units).max(initial=0)
+    return difference < _AGREEMENT and curvatures.min(initial=0) > -_CLEAR * noise
+
+
+def _free_steps(space: Space, best: Array) -> Array:
+    """Return a small step, as a row, for each way in which the estimates can move."""
+    sizes = _STEP * np.maximum(np.abs(best), 0.1 * space.scale)
+    is_free = (best - 2 * sizes >= space.low) & (best + 2 * sizes <= space.high)
+    steps = np.diag(sizes)
+    for is_member, shares in space.shares:
+        if shares.exhaustive:  # the largest share makes room for the others
+            largest = np.argmax(np.where(is_member, best, -1))
+            steps[is_member, largest] = -sizes[is_member]
+            is_free[largest] = False
+        elif best[is_member].sum() + 2 * sizes[is_member].max() > shares.total:
+            is_free[is_member] = False
+    return steps[is_free]
+
+
+def _jumps(loss: Callable[[Array], float], space: Space, best: Array, step: Array) -> bool:
+    """Say whether the likelihood falls off a cliff, as it does where a best reply changes."""
+
+    def fall(n_steps: int) -> float:
+        ends = (space.nearest(best + sign * n_steps * step) for sign in (1, -1))
+        return sum(loss(end) for end in ends) - 2 * loss(best)
+
+    near = fall(2)
+    return near > _LEAST_JUMP and fall(_WIDE) < 3 * near

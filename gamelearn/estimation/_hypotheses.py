@@ -1,0 +1,252 @@
+"""Tests of hypotheses that respect the clusters."""
+
+import re
+import warnings
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, stats
+from sklearn.utils.validation import check_is_fitted
+
+from gamelearn._utils.typing import Array
+from gamelearn.estimation._model import LikelihoodModel
+
+_ROUNDING = 0.05  # in points of log-likelihood
+
+
+class HypothesisTest(NamedTuple):
+    """The result of a test.
+
+    Attributes
+    ----------
+    statistic : float
+        On the scale of a chi-square: twice the gain in log-likelihood, or Wald's statistic.
+    df : int
+        The number of restrictions.
+    pvalue : float
+        From an F distribution, which allows for the clusters.
+    df_clusters : float
+        Its second degrees of freedom; infinite without clusters.
+    design_effect : float
+        How many times larger the clusters make the variance of what is tested.
+    """
+
+    statistic: float
+    df: int
+    pvalue: float
+    df_clusters: float
+    design_effect: float
+
+
+def wald_test(model: LikelihoodModel, hypothesis: Mapping[str, float | str]) -> HypothesisTest:
+    """Test that some parameters equal given numbers, or other parameters.
+
+    Parameters
+    ----------
+    model : fitted model
+    hypothesis : mapping of str to float or str
+        As in ``{"tau": 1.5}`` or ``{"tau[high]": "tau[low]"}``. All parts are tested jointly.
+
+    Returns
+    -------
+    HypothesisTest
+
+    Examples
+    --------
+    >>> from gamelearn.choice import CognitiveHierarchy
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> model = CognitiveHierarchy().fit(load_haruvy_stahl())
+    >>> wald_test(model, {"tau": 1.5}).pvalue < 0.01
+    True
+    """
+    check_is_fitted(model, "summary_")
+    if not hypothesis:
+        raise ValueError("hypothesis must name at least one parameter.")
+    contrasts = np.array([_contrast(model, name) for name in hypothesis])
+    targets = np.zeros(len(contrasts))
+    for place, value in enumerate(hypothesis.values()):
+        if isinstance(value, str):
+            contrasts[place] -= _contrast(model, value)
+        else:
+            targets[place] = value
+    if np.linalg.matrix_rank(contrasts @ _free_directions(model)) < len(contrasts):
+        raise ValueError("A part of the hypothesis follows from the others; leave it out.")
+    df_clusters = _df_clusters(model, contrasts)
+    gaps = contrasts @ model.summary_["estimate"].to_numpy() - targets
+    statistic = float(gaps @ np.linalg.solve(model.covariance_.of(contrasts), gaps))
+    # Hotelling's distribution, since the covariance is estimated from the clusters.
+    df = len(contrasts)
+    shrinkage = 1 - (df - 1) / df_clusters
+    pvalue = _f_tail(shrinkage * statistic / df, df, df_clusters - df + 1)
+    design_effect = float(_design_effects(model, contrasts).mean())
+    return HypothesisTest(statistic, df, pvalue, df_clusters - df + 1, design_effect)
+
+
+def equality_test(model: LikelihoodModel, parameter: str | None = None) -> HypothesisTest:
+    """Test, by Wald's method, that the parameters of a model with ``by`` are the same everywhere.
+
+    Parameters
+    ----------
+    model : fitted model
+    parameter : str, optional
+        One parameter, by its plain name; by default all that differ, jointly.
+
+    Returns
+    -------
+    HypothesisTest
+    """
+    check_is_fitted(model, "summary_")
+    varying = [name for name, column in model.treatments_.column_of.items() if column]
+    if not varying or parameter not in (None, *varying):
+        raise ValueError(
+            f"A test of equality needs a parameter that differs through by=; those are {varying}."
+        )
+    contrasts: dict[str, float | str] = {}
+    for plain in varying if parameter is None else [parameter]:
+        first, *others = (name for name in _names(model) if name.startswith(f"{plain}["))
+        contrasts |= dict.fromkeys(others, first)
+    if parameter is None:  # if all other shares are equal, so is the last
+        for shares in model.shares_of_:
+            if shares.exhaustive:
+                contrasts.pop(shares.names[-1], None)
+    if not contrasts:
+        raise ValueError("There is only one treatment, so nothing can differ.")
+    return wald_test(model, contrasts)
+
+
+def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) -> HypothesisTest:
+    """Test a model against one that holds it as a special case.
+
+    With clusters the ratio is no chi-square. It is divided by the design effect of the
+    restrictions, and referred to an F distribution (Rao and Scott 1984). A restriction that lies
+    on a bound, such as a share of 0, makes the test conservative.
+
+    Parameters
+    ----------
+    restricted, full : models that were fitted on the same data
+        In either order. The smaller fixes, pools or lacks some parameters of the larger, whose
+        clusters are used.
+
+    Returns
+    -------
+    HypothesisTest
+
+    Examples
+    --------
+    >>> from gamelearn.choice import CognitiveHierarchy
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> study = load_haruvy_stahl()
+    >>> usual = CognitiveHierarchy(fixed={"tau": 1.5}).fit(study)
+    >>> likelihood_ratio_test(usual, CognitiveHierarchy().fit(study)).df
+    1
+    """
+    for model in restricted, full:
+        check_is_fitted(model, "summary_")
+    restricted, full = sorted([restricted, full], key=lambda model: model.n_parameters_)
+    contrasts = _restrictions(restricted, full)
+    statistic = max(2 * (full.log_likelihood_ - restricted.log_likelihood_), 0.0)
+    df = full.n_parameters_ - restricted.n_parameters_
+    if full.cluster_ is None:
+        return HypothesisTest(statistic, df, float(stats.chi2.sf(statistic, df)), np.inf, 1.0)
+
+    # A parameter at a bound has no variance. The other restrictions then stand for it or, if
+    # there are none, all the parameters do.
+    measured = _with_variance(full, contrasts)
+    if not len(measured):
+        measured = _with_variance(full, np.eye(len(_names(full))))
+    if not len(measured):
+        raise ValueError("No estimate is free to vary, so the effect of the clusters is unknown.")
+    df_clusters = _df_clusters(full, measured)
+    effects = _design_effects(full, measured)
+    evenness = effects.mean() ** 2 / (effects**2).mean()
+    pvalue = _f_tail(statistic / (df * effects.mean()), df * evenness, df_clusters)
+    return HypothesisTest(statistic, df, pvalue, df_clusters, float(effects.mean()))
+
+
+def _names(model: LikelihoodModel) -> list[str]:
+    return model.summary_.index.tolist()
+
+
+def _contrast(model: LikelihoodModel, name: str) -> Array:
+    if name not in _names(model):
+        raise ValueError(f"The model estimates {_names(model)}; got {name!r}.")
+    if (status := model.summary_.loc[name, "status"]) != "ok":
+        raise ValueError(
+            f"{name} has no standard error, since its status is {status!r}. "
+            "Use likelihood_ratio_test."
+        )
+    return (model.summary_.index == name).astype(float)
+
+
+def _free_directions(model: LikelihoodModel) -> Array:
+    """Return, as columns, the moves of the parameters that keep the shares' sums."""
+    sums = [model.summary_.index.isin(s.names) for s in model.shares_of_ if s.exhaustive]
+    return linalg.null_space(np.array(sums, dtype=float)) if sums else np.eye(len(_names(model)))
+
+
+def _restrictions(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
+    """Return the contrasts of the full model's parameters that the restricted one holds still."""
+    if not np.isclose(restricted.n_choices_, full.n_choices_):
+        raise ValueError(
+            f"The models must be fitted on the same choices; they have {restricted.n_choices_:,} "
+            f"and {full.n_choices_:,}."
+        )
+    if not (restricted.converged_ and full.converged_):
+        raise ValueError("A fit did not converge, so the ratio of the likelihoods means nothing.")
+    # "tau" stands for "tau[high]" and for "tau[low]".
+    stands_for = np.zeros((len(_names(full)), len(_names(restricted))))
+    for place, name in enumerate(_names(restricted)):
+        stands_for[:, place] = [_parts(name) <= _parts(other) for other in _names(full)]
+    if restricted.n_parameters_ == full.n_parameters_ or not stands_for.any(axis=0).all():
+        raise ValueError(
+            f"The models are not nested: one estimates {_names(restricted)}, and the other "
+            f"{_names(full)}. Compare them by AIC, BIC or cross_validate."
+        )
+    if restricted.log_likelihood_ > full.log_likelihood_ + _ROUNDING:
+        raise ValueError("The smaller model fits better, so it is no special case of the larger.")
+    are_related = isinstance(restricted, type(full)) or isinstance(full, type(restricted))
+    if _names(restricted) and not are_related:
+        warnings.warn(
+            f"The test holds only if {type(restricted).__name__} is a special case of "
+            f"{type(full).__name__}, which their parameters' names cannot show.",
+            stacklevel=3,
+        )
+    moves = stands_for @ _free_directions(restricted)
+    return linalg.null_space(moves.T).T if moves.size else np.eye(len(_names(full)))
+
+
+def _parts(name: str) -> set[str]:
+    return set(re.split(r"(?=\[)", name))
+
+
+def _with_variance(model: LikelihoodModel, contrasts: Array) -> Array:
+    """Return independent mixes of the contrasts, leaving out those that have no variance."""
+    basis = model.covariance_.basis
+    if not basis.size:
+        return contrasts[:0]
+    sizes = np.linalg.norm(np.abs(contrasts) @ np.abs(basis), axis=1, keepdims=True)
+    scaled = contrasts / np.where(sizes > 0, sizes, 1)
+    mixes, lengths, _ = np.linalg.svd(scaled @ basis, full_matrices=False)
+    return mixes[:, lengths > 1e-8].T @ scaled
+
+
+def _df_clusters(model: LikelihoodModel, contrasts: Array) -> float:
+    df = model.covariance_.degrees_of_freedom(contrasts)
+    if not df > len(contrasts) - 1:
+        raise ValueError(
+            f"Too few clusters for this test: {model.n_clusters_} by {model.cluster_}. Test fewer "
+            "parameters, or cluster by a narrower unit."
+        )
+    return df
+
+
+def _design_effects(model: LikelihoodModel, contrasts: Array) -> Array:
+    covariance = model.covariance_
+    return linalg.eigvalsh(covariance.of(contrasts), covariance.naive(contrasts))
+
+
+def _f_tail(statistic: float, df: float, df_clusters: float) -> float:
+    if np.isinf(df_clusters):
+        return float(stats.chi2.sf(df * statistic, df))
+    return float(stats.f.sf(statistic, df, df_clusters))

@@ -1,0 +1,124 @@
+"""What a model hands over to be estimated."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.checks import check_real
+from gamelearn._utils.typing import Array
+
+Values: TypeAlias = Mapping[str, float]
+LogProba: TypeAlias = Callable[[Values], Array]
+
+
+class Parameter(NamedTuple):
+    """A parameter's usual value, which also sets its scale, and its bounds."""
+
+    start: float
+    low: float
+    high: float
+
+
+class Shares(NamedTuple):
+    """Parameters that sum to ``total`` or, unless they are ``exhaustive``, to less."""
+
+    names: tuple[str, ...]
+    total: float = 1.0
+    exhaustive: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """The log-likelihood of each record, as a function of some parameters.
+
+    Many records say the same, such as "Stag in game 3". So a model computes one *term* for each
+    thing that can be said, and the records point to their terms.
+
+    Attributes
+    ----------
+    parameters : mapping of str to Parameter
+    log_proba : callable
+        From a mapping of the parameters' values to the finite log-probability of each term.
+    records : DataFrame
+        Its columns name the clusters and the treatments.
+    terms, weights : ndarray of shape (n_records,)
+        Each record's term, and how many times it counts.
+    n_choices : float
+    shares : sequence of Shares
+    starts : sequence of mappings
+        Good values to start a search from, beside the parameters' usual ones.
+    n_probes : int
+        How many points a search tries for each parameter, to find where to start; 0 if there is
+        only one peak.
+    """
+
+    parameters: Mapping[str, Parameter]
+    log_proba: LogProba
+    records: pd.DataFrame
+    terms: Array
+    weights: Array
+    n_choices: float
+    shares: Sequence[Shares] = ()
+    starts: Sequence[Values] = ()
+    n_probes: int = 48
+
+    @cached_property
+    def term_weights(self) -> Array:
+        """How many times each term counts, up to the last that a record points to."""
+        return np.bincount(self.terms, self.weights)
+
+    @property
+    def n_free(self) -> int:
+        """The number of parameters, less one for each set of shares with a given sum."""
+        return len(self.parameters) - sum(shares.exhaustive for shares in self.shares)
+
+    def total(self, values: Values) -> float:
+        """Return the log-likelihood of all records."""
+        return float(self.term_weights @ self.log_proba(values)[: len(self.term_weights)])
+
+    def holding(self, fixed: Values) -> Self:
+        """Return the likelihood of the other parameters, with these held at some values."""
+        if not fixed:
+            return self
+        shares = []
+        for names, total, exhaustive in self.shares:
+            free = tuple(name for name in names if name not in fixed)
+            left = total - sum(fixed.get(name, 0) for name in names)
+            if left < -1e-9 or (exhaustive and not free and left > 1e-9):
+                raise ValueError(f"The fixed shares sum to {total - left:g}, and not to {total:g}.")
+            if free:
+                shares.append(Shares(free, max(left, 0), exhaustive))
+        return replace(
+            self,
+            parameters={name: p for name, p in self.parameters.items() if name not in fixed},
+            log_proba=lambda values: self.log_proba({**fixed, **values}),
+            shares=shares,
+        )
+
+
+def fixed_values(
+    fixed: Sequence[str] | Values, parameters: Mapping[str, Parameter]
+) -> dict[str, float]:
+    """Return the value of each fixed parameter; one that is only named keeps its usual value."""
+    names = [fixed] if isinstance(fixed, str) else list(fixed)
+    if unknown := sorted(set(names) - set(parameters)):
+        raise ValueError(f"fixed must be among {list(parameters)}; got {unknown}.")
+    values = {}
+    for name in names:
+        start, low, high = parameters[name]
+        value = fixed[name] if isinstance(fixed, Mapping) else start
+        values[name] = check_real(value, name, low, high)
+    return values
+
+
+def remembering(log_proba: LogProba, n_kept: int = 4) -> LogProba:
+    """Keep a function's last results.
+
+    A search moves one parameter at a time, so most parts of a large model stay as they are.
+    """
+    kept = lru_cache(n_kept)(lambda items: log_proba(dict(items)))
+    return lambda values: kept(tuple(values.items()))

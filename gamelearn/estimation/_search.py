@@ -1,0 +1,114 @@
+"""The search for the highest of a likelihood's peaks."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from gamelearn._utils.typing import Array
+from gamelearn.estimation._climbing import Peak, Surface
+from gamelearn.estimation._likelihood import Likelihood, Values
+
+_SAME_PEAK = 0.5  # an estimate this far below the top is one standard error from it
+_UNSEEN = 0.02  # the share of starts that may be expected to lead to peaks not yet found
+_MOST_CLIMBS = 32
+_MOST_CLIMBS_ON_A_LINE = 8
+_HOP = 0.2  # in coordinates
+_MOST_HOPS = 6
+_MOST_POLISHED = 3
+_WORTH_POLISHING = 2.0  # in points of log-likelihood below the best climb
+_APART = 0.3  # in coordinates
+
+
+class Maximum(NamedTuple):
+    """The best values found, their log-likelihood, and what casts doubt on them, if anything."""
+
+    values: dict[str, float]
+    height: float
+    doubt: str = ""
+
+
+def maximize(likelihood: Likelihood) -> Maximum:
+    """Climb from many starts, until it is unlikely that a peak has been missed.
+
+    The starts are the usual values, and then the most promising of many probes. Each new peak
+    shows a rougher surface, and asks for more climbs (Boender and Rinnooy Kan 1987).
+    """
+    if not likelihood.parameters:
+        return Maximum({}, likelihood.total({}))
+    surface = Surface(likelihood)
+    peaks: list[Peak] = []
+    for start in _starts(surface):
+        peaks.append(surface.climb(start, peaks))
+        if _unseen_share(peaks) < _UNSEEN or len(peaks) == _MOST_CLIMBS:
+            break
+
+    # On a rough hill, a peak that was reached only once may well have a higher neighbour.
+    is_rough, rng = len(peaks) == _MOST_CLIMBS, np.random.default_rng(0)
+    while is_rough and _is_lone(peaks) and len(peaks) < _MOST_CLIMBS + _MOST_HOPS:
+        best = max(peaks, key=lambda peak: peak.height).coordinates
+        peaks.append(surface.climb(best + rng.normal(0, _HOP, len(best)), peaks))
+
+    finished = [_finish(surface, peak) for peak in _contenders(peaks)]
+    found = max(finished, key=lambda maximum: maximum.height)
+    if is_rough and _is_lone(peaks) and not found.doubt:
+        doubt = f"only one of {len(peaks)} searches reached this peak, so there may be a higher one"
+        return found._replace(doubt=doubt)
+    return found
+
+
+def maximize_near(likelihood: Likelihood, values: Values) -> Maximum:
+    """Climb the peak that some values lie on."""
+    surface = Surface(likelihood)
+    start = surface.space.coordinates(surface.space.point_of(values))
+    return _finish(surface, surface.climb(start))
+
+
+def _starts(surface: Surface) -> Iterator[Array]:
+    """Yield the given starts, the probes that stand above their neighbours, and the others."""
+    likelihood, space = surface.likelihood, surface.space
+    given = [space.point_of(values) for values in (*likelihood.starts, {})]
+    yield from map(space.coordinates, np.unique(given, axis=0))
+    if not likelihood.n_probes or not likelihood.n_free:
+        return
+    probes = space.probes(likelihood.n_probes * likelihood.n_free)
+    heights = np.array([surface.height(probe) for probe in probes])
+    spread = probes / np.maximum(np.ptp(probes, axis=0), 1e-12)
+    n_neighbours = min(2 * likelihood.n_free + 2, len(probes))
+    neighbours = KDTree(spread).query(spread, range(1, n_neighbours + 1))[1]
+    is_overtopped = heights[neighbours].max(axis=1) > heights
+    order = np.lexsort([-heights, is_overtopped])
+    if likelihood.n_free == 1:  # on a line the probes are dense, and show every peak
+        order = order[: min(np.sum(~is_overtopped), _MOST_CLIMBS_ON_A_LINE)]
+    yield from probes[order]
+
+
+def _unseen_share(peaks: list[Peak]) -> float:
+    n_climbs = len(peaks)
+    n_peaks = 1 + int(np.sum(np.diff(sorted(peak.height for peak in peaks)) > _SAME_PEAK))
+    return n_peaks * (n_peaks + 1) / max(n_climbs * (n_climbs - 1), 1)
+
+
+def _is_lone(peaks: list[Peak]) -> bool:
+    *_, second, best = sorted(peak.height for peak in peaks)
+    return second < best - _SAME_PEAK
+
+
+def _contenders(peaks: list[Peak]) -> list[Peak]:
+    """Return the best climb, and a few that ended elsewhere and nearly as high."""
+    best, *others = sorted(peaks, key=lambda peak: -peak.height)
+    kept = [best]
+    for peak in others:
+        is_apart = all(np.abs(peak.coordinates - k.coordinates).max() > _APART for k in kept)
+        if is_apart and peak.height > best.height - _WORTH_POLISHING:
+            kept.append(peak)
+    return kept[:_MOST_POLISHED]
+
+
+def _finish(surface: Surface, peak: Peak) -> Maximum:
+    top, is_reached = surface.polish(peak)
+    point = surface.space.point_at(top.coordinates)
+    point[np.abs(point) < 1e-12 * surface.space.scale] = 0
+    doubt = "" if is_reached else "the likelihood was still rising when the search stopped"
+    return Maximum(surface.space.named(point), top.height, doubt)

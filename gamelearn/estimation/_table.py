@@ -1,0 +1,109 @@
+"""Several fitted models side by side, as a paper prints them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from gamelearn._utils.checks import check_integer
+from gamelearn.estimation._model import LikelihoodModel
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ResultsTable:
+    """A table of estimates. Print it, or call :meth:`to_latex`.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        The cells as text, with a column for each model.
+    """
+
+    frame: pd.DataFrame
+
+    def to_string(self) -> str:
+        """Return the table as plain text."""
+        return self.frame.to_string()
+
+    def to_latex(self, *, caption: str | None = None, label: str | None = None) -> str:
+        """Return the table for LaTeX's booktabs, with all names escaped.
+
+        ``caption`` and ``label`` are LaTeX, and make the table a float.
+        """
+        style = self.frame.style.format(escape="latex")
+        style = style.format_index(escape="latex", axis=0).format_index(escape="latex", axis=1)
+        layout = "l" + "c" * self.frame.shape[1]
+        return style.to_latex(column_format=layout, hrules=True, caption=caption, label=label)
+
+    def __repr__(self) -> str:
+        return self.to_string()
+
+
+def results_table(models: Mapping[str, LikelihoodModel], *, digits: int = 3) -> ResultsTable:
+    """Lay out the estimates of several models, with standard errors below them in brackets.
+
+    Where there is no standard error, the status stands in its place.
+
+    Parameters
+    ----------
+    models : mapping of str to fitted model
+    digits : int, default=3
+        Decimals. A small estimate gets more, so that as many digits show.
+
+    Returns
+    -------
+    ResultsTable
+
+    Examples
+    --------
+    >>> from gamelearn.choice import LogitQRE
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> print(results_table({"QRE": LogitQRE().fit(load_haruvy_stahl())}, digits=2))
+                        QRE
+    precision         0.030
+                    (0.002)
+    Log-likelihood  -801.99
+    AIC             1,606.0
+    BIC             1,610.7
+    Choices             794
+    Clusters           none
+    """
+    check_integer(digits, "digits", 1, 12)
+    if not models:
+        raise ValueError("models must hold at least one fitted model.")
+    for model in models.values():
+        check_is_fitted(model, "summary_")
+    names = dict.fromkeys(name for model in models.values() for name in model.params_)
+    columns = {}
+    for title, model in models.items():
+        cells = [cell for name in names for cell in _cells(model, name, digits)]
+        columns[title] = cells + list(_footer(model).values())
+    labels = [label for name in names for label in (name, "")] + list(_footer(model))
+    return ResultsTable(pd.DataFrame(columns, index=labels))
+
+
+def _cells(model: LikelihoodModel, name: str, digits: int) -> tuple[str, str]:
+    """Return an estimate, and what goes below it."""
+    if name in model.fixed_:
+        return f"{model.fixed_[name]:g}", "(fixed)"
+    if name not in model.params_:
+        return "", ""
+    estimate, error, status = model.summary_.loc[name]
+    size = np.fmax(abs(estimate), error)
+    if 0 < size < 0.1 and status != "at bound":
+        digits -= int(np.floor(np.log10(size))) + 1
+    below = f"{error:.{digits}f}" if status == "ok" else status
+    return f"{estimate:z.{digits}f}", f"({below})"
+
+
+def _footer(model: LikelihoodModel) -> dict[str, str]:
+    clusters = "none" if model.cluster_ is None else f"{model.n_clusters_:,} by {model.cluster_}"
+    return {
+        "Log-likelihood": f"{model.log_likelihood_:,.2f}",
+        "AIC": f"{model.aic_:,.1f}",
+        "BIC": f"{model.bic_:,.1f}",
+        "Choices": f"{model.n_choices_:,.0f}",
+        "Clusters": clusters,
+    }

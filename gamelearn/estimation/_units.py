@@ -1,0 +1,91 @@
+"""Which records belong to one subject, group or session, and which of those to cluster by."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.typing import Array
+from gamelearn.datasets import first_members, number_groups
+
+_WIDEST_FIRST = "session", "group", "pair", "run", "subject"
+ENOUGH_CLUSTERS = 10
+_ENOUGH_IN_EACH_TREATMENT = 4
+_FEWEST_CLUSTERS = 3
+
+
+class Clusters(NamedTuple):
+    """The column that names the clusters, and each record's, numbered from 0."""
+
+    name: str
+    numbers: Array
+
+    @property
+    def size(self) -> int:
+        """The number of clusters."""
+        return int(self.numbers.max()) + 1
+
+
+def naming_columns(records: pd.DataFrame, unit: str) -> list[str]:
+    """Return the columns that together name a unit. Numbers may start afresh in each session."""
+    if unit not in _WIDEST_FIRST:
+        return [unit]
+    wider = ["study"] if unit == "session" else ["study", "session"]
+    if unit not in ("session", "subject") and not subjects_change(records, "treatment"):
+        wider.append("treatment")
+    return [*(name for name in wider if name in records), unit]
+
+
+def number_units(records: pd.DataFrame, unit: str) -> Array:
+    """Number each record's subject, session or other unit from 0."""
+    if unit not in records:
+        known = ", ".join(map(str, records))
+        raise ValueError(f"These data have no column {unit!r}; they have {known}.")
+    if (n_empty := records[unit].isna().sum()) > 0:
+        raise ValueError(f"The {unit} is missing in {n_empty:,} records.")
+    return number_groups([records[name] for name in naming_columns(records, unit)])
+
+
+def subjects_change(records: pd.DataFrame, column: str) -> bool:
+    """Say whether some subject has several values in a column."""
+    if "subject" not in records or column not in records:
+        return False
+    return not lie_within(number_units(records, "subject"), number_groups([records[column]]))
+
+
+def lie_within(inner: Array, outer: Array) -> bool:
+    """Say whether all records of each inner unit are in one outer unit."""
+    return np.array_equal(outer[first_members(inner)][inner], outer)
+
+
+def choose_clusters(
+    records: pd.DataFrame, cluster: str | None, treatments: Array
+) -> Clusters | None:
+    """Return the clusters that a model's ``cluster`` asks for; None for independent choices.
+
+    "auto" takes the widest unit that there are enough of, or else the most numerous one.
+    """
+    if cluster is None:
+        return None
+    if cluster != "auto":
+        clusters = Clusters(cluster, number_units(records, cluster))
+        if clusters.size < 2:
+            raise ValueError(f"cluster={cluster!r} needs at least 2 clusters; these data have one.")
+        return clusters
+    named = [Clusters(u, number_units(records, u)) for u in _WIDEST_FIRST if u in records]
+    if "subject" in records:
+        # A group that is drawn anew each round is not independent of the others. Pairs that stay
+        # together for a whole match are the usual unit, even if subjects go on to another.
+        subjects = named[-1].numbers
+        is_repeated = "period" in records
+        named = [
+            clusters
+            for clusters in named
+            if lie_within(subjects, clusters.numbers) or (is_repeated and clusters.name == "pair")
+        ]
+    for clusters in named:
+        fewest = pd.Series(clusters.numbers).groupby(treatments).nunique().min()
+        if clusters.size >= ENOUGH_CLUSTERS and fewest >= _ENOUGH_IN_EACH_TREATMENT:
+            return clusters
+    usable = [clusters for clusters in named if clusters.size >= _FEWEST_CLUSTERS]
+    return max(usable, key=lambda clusters: clusters.size, default=None)
