@@ -42,7 +42,7 @@ def parse_amount(text: str) -> Fraction | None:
 
 
 def parse_numbers(
-    cells: list[tuple[int, str]], sheet: Sheet, what: str, *, are_whole: bool = False
+    cells: list[tuple[int, str]], sheet: Sheet, what: str, *, are_counts: bool = False
 ) -> list[Fraction]:
     """Read (line, text) cells that must all be numbers, with decimal points or decimal commas."""
     bare = {text: _CURRENCY.sub("", text) for _, text in cells}
@@ -60,7 +60,7 @@ def parse_numbers(
         if _GROUPED.fullmatch(text):
             mark = text[-4]
             is_usual = mark == "." and sheet.separator != ";" and "," not in marks
-            if marks != {mark} and (not is_usual or (are_whole and text.endswith("000"))):
+            if marks != {mark} and (not is_usual or are_counts):
                 raise ValueError(
                     f"{where} {text!r} is ambiguous. Write {text.replace(mark, '')} for "
                     f"thousands, or {text}0 for a decimal."

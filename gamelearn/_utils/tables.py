@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +14,6 @@ from gamelearn._utils.workbook import read_workbook
 
 MAX_FILE_BYTES = 200_000_000
 SEPARATORS = "\t;,|"
-_HEAD_LINES = 200  # these decide the separator
 # A cell between spaces: in quotes, in brackets, or a word, which may go on as in "3, 1".
 _WORD = re.compile(r'"[^"]*"|\([^()]*\)(?!\S)|\[[^][]*\](?!\S)|(?:[,;] (?=\S)|\S)+')
 _PHRASE = re.compile(r"\S+(?: \S+)*")
@@ -34,7 +32,6 @@ class Sheet(NamedTuple):
     name: str
     lines: list[Line]
     separator: str = ""  # a space stands for any run of them, and nothing for a workbook
-    narrow_columns: frozenset[str] = frozenset()  # the names of a DataFrame's float32 columns
 
     @property
     def is_spaced(self) -> bool:
@@ -46,27 +43,13 @@ def read_text(path: FilePath) -> str:
     from bs4 import UnicodeDammit
 
     with Path(path).open("rb") as file:
-        data = file.read(_checked_size(path) or MAX_FILE_BYTES)  # a pipe has no size
+        data = file.read(checked_size(path) or MAX_FILE_BYTES)  # a pipe has no size
     if not data:
         return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
     if text is None or "\0" in text:
         raise ValueError(f"{path} is not a text file; save it as UTF-8.")
     return text
-
-
-def read_sheets(path: FilePath, merit: Callable[[list[Line]], int]) -> list[Sheet]:
-    """Return the sheets of a workbook, or a text file split by the separator of most ``merit``."""
-    if is_workbook(path):
-        return workbook_sheets(path)
-    text = read_text(path)
-    head = "".join(islice(io.StringIO(text, newline=""), _HEAD_LINES))
-
-    def merit_of(separator: str) -> int:
-        # Quotes are dropped, since the head may end within them.
-        return merit(split_text(head.replace('"', ""), separator, str(path)).lines)
-
-    return [split_text(text, max(SEPARATORS, key=merit_of), str(path))]
 
 
 def is_workbook(path: FilePath) -> bool:
@@ -79,7 +62,7 @@ def is_workbook(path: FilePath) -> bool:
 
 def workbook_sheets(path: FilePath) -> list[Sheet]:
     """Return the filled sheets of a workbook."""
-    _checked_size(path)
+    checked_size(path)
     sheets = []
     for title, rows in read_workbook(path).items():
         lines = [Line(number, [*map(cell_text, values)]) for number, values in rows.items()]
@@ -90,7 +73,7 @@ def workbook_sheets(path: FilePath) -> list[Sheet]:
 
 def split_text(text: str, separator: str, name: str) -> Sheet:
     """Split text into cells at one of ``SEPARATORS``."""
-    return Sheet(name, list(_split(text, separator, name)), separator)
+    return Sheet(name, list(split_lines(text, separator, name)), separator)
 
 
 def split_at_spaces(text: str, name: str, *, only_wide: bool = False) -> Sheet:
@@ -140,7 +123,8 @@ def write_csv(frame: Any, path: FilePath) -> None:
     write_text(path, frame.assign(**texts).to_csv(index=False, lineterminator="\n"))
 
 
-def _checked_size(path: FilePath) -> int:
+def checked_size(path: FilePath) -> int:
+    """Return the size of a file, and refuse one that is past the limit."""
     if (size := Path(path).stat().st_size) > MAX_FILE_BYTES:
         raise ValueError(
             f"{path} has {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:g} MB."
@@ -148,14 +132,15 @@ def _checked_size(path: FilePath) -> int:
     return size
 
 
-def _split(text: str, separator: str, name: str) -> Iterator[Line]:
+def split_lines(text: str, separator: str, name: str) -> Iterator[Line]:
+    """Yield the filled lines of some text, split at one of ``SEPARATORS``."""
     # With two more line ends, a quote that is left open always spans several lines.
     source = io.StringIO(text + "\n\n", newline="").readlines()
     reader, start = csv.reader(source, delimiter=separator, skipinitialspace=True), 0
     try:
         for cells in reader:
             if reader.line_num > start + 1:
-                _check_closed(source[start : reader.line_num], separator, name, start + 1)
+                check_closed(source[start : reader.line_num], separator, name, start + 1)
             if any(trimmed := [cell.strip() for cell in cells]):
                 yield Line(reader.line_num, trimmed)
             start = reader.line_num
@@ -165,7 +150,7 @@ def _split(text: str, separator: str, name: str) -> Iterator[Line]:
         raise ValueError(f"{name}, line {start + 1} is not part of a table: {error}.") from None
 
 
-def _check_closed(lines: list[str], separator: str, name: str, number: int) -> None:
+def check_closed(lines: list[str], separator: str, name: str, number: int) -> None:
     """Refuse a record of several lines whose quote runs to the end, or into another stray one."""
     record = [re.sub(r'" +', '"', line) for line in lines]
     try:

@@ -1,139 +1,215 @@
 """Tidy tables: a header that names the columns, then one record a line."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any
+from typing import Self
 
+import numpy as np
+
+from gamelearn._utils.column import Column
+from gamelearn._utils.headers import Naming
 from gamelearn._utils.numbers import parse_numbers
-from gamelearn._utils.tables import Line, Sheet, cell_text, read_sheets
-
-_HEADER_LINES = 50
-_SYNONYMS = {
-    "column": "col",
-    "column_payoff": "col_payoff",
-    "column_action": "col_action",
-    "payoff_row": "row_payoff",
-    "payoff_col": "col_payoff",
-    "choice": "action",
-    "counts": "count",
-    "n_choices": "count",
-    "game_id": "game",
-    "subject_id": "subject",
-    "participant_id": "subject",
-    "role": "player",
-    "round": "period",
-    "participant": "subject",
-}
+from gamelearn._utils.tables import Sheet
+from gamelearn._utils.typing import Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tidy:
-    """The records of a sheet, as columns of text."""
+    """Records, as columns. ``known`` columns go by our names, and ``others`` by their headers."""
 
-    sheet: Sheet
-    numbers: list[int]  # of the lines
-    columns: Mapping[str, list[str]]
+    sheets: Sequence[Sheet]  # that the records come from
+    sheet_of: Array
+    line_of: Array
+    others: Mapping[str, Column]
+    known: Mapping[str, Column] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.line_of)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.columns
+        return name in self.known
+
+    def __getitem__(self, name: str) -> Column:
+        return self.known[name]
+
+    @property
+    def name(self) -> str:
+        """Name the table, for an error message."""
+        first, *more = dict.fromkeys(sheet.name for sheet in self.sheets)
+        return f"{first} (with {len(more)} more)" if more else first
+
+    @property
+    def headers(self) -> list[str]:
+        """The user's names for all columns."""
+        columns = [*self.known.values(), *self.others.values()]
+        return list(dict.fromkeys(column.header for column in columns))
 
     def where(self, record: int) -> str:
         """Name the place of a record, for an error message."""
-        return f"{self.sheet.name}, line {self.numbers[record]}"
+        return f"{self.sheets[self.sheet_of[record]].name}, line {self.line_of[record]}"
 
-    def labels(self, name: str, default: str = "") -> list[str]:
-        """Return a column with no empty cell, or ``default`` throughout if it is absent."""
-        cells = self.columns.get(name, [default] * len(self.numbers))
-        if name in self and "" in cells:
+    def take(self, records: Array) -> Self:
+        """Keep the records that a mask or indices pick."""
+        if records.dtype == bool and records.all():
+            return self
+        return replace(
+            self,
+            sheet_of=self.sheet_of[records],
+            line_of=self.line_of[records],
+            others={header: column.take(records) for header, column in self.others.items()},
+            known={name: column.take(records) for name, column in self.known.items()},
+        )
+
+    def assign(self, **known: Column) -> Self:
+        """Add known columns, or replace them."""
+        return replace(self, known={**self.known, **known})
+
+    def identify(self, **headers: str) -> Self:
+        """Give our names to some of the other columns."""
+        known = {name: self.others[header] for name, header in headers.items()}
+        return self.without(headers.values()).assign(**known)
+
+    def set_aside(self, name: str, header: str) -> Self:
+        """Put a known column among the others."""
+        known = {kept: column for kept, column in self.known.items() if kept != name}
+        others = {**self.others, unused_name(header, self.others): self.known[name]}
+        return replace(self, known=known, others=others)
+
+    def without(self, headers: Collection[str]) -> Self:
+        """Drop some of the other columns."""
+        kept = {header: column for header, column in self.others.items() if header not in headers}
+        return replace(self, others=kept)
+
+    def named(self, naming: Naming) -> Self:
+        """Identify the columns that have our names, or that the user has mapped to them."""
+        keys = list(self.others)
+        headers = [column.header for column in self.others.values()]
+        claims = naming.claims(headers)
+        for name, places in claims.items():
+            if len(places) > 1:
+                first, second = (headers[place] for place in places[:2])
+                raise ValueError(
+                    f"{self.name}: {first!r} and {second!r} are both read as {name!r}; rename one, "
+                    f"or say which it is, as in columns={{{name!r}: {first!r}}}."
+                )
+        in_order = sorted(claims, key=claims.__getitem__)
+        return self.identify(**{name: keys[claims[name][0]] for name in in_order})
+
+    def check_filled(self, name: str) -> None:
+        """Refuse a known column that has an empty cell."""
+        if name in self and (is_empty := self[name].is_empty()).any():
             raise ValueError(
-                f"{self.where(cells.index(''))}: the {name} is missing. Fill it in on every line, "
-                "with no merged cells, or delete the line."
+                f"{self.where(int(is_empty.argmax()))}: the {name} is missing. Fill it in on every "
+                "line, with no merged cells, or delete the line."
             )
-        return cells
 
-    def values(self, name: str) -> list[Fraction]:
-        """Return a column of numbers."""
-        return parse_numbers(list(zip(self.numbers, self.columns[name])), self.sheet, name)
+    def labels(self, name: str) -> list[str]:
+        """Return a column with no empty cell, or an empty one if it is absent."""
+        self.check_filled(name)
+        return self[name].cells() if name in self else [""] * len(self)
 
-    def counts(self, name: str) -> list[int]:
-        """Return a column of counts."""
-        cells = list(zip(self.numbers, self.columns[name]))
-        values = parse_numbers(cells, self.sheet, name, are_whole=True)
-        for record, value in enumerate(values):
-            if value < 0 or value.denominator > 1 or value > 10**12:
-                problem = "is negative" if value < 0 else "is not a whole number of choices"
-                advice = " For shares, multiply by the number of subjects." * (0 < value < 100)
-                text = self.columns[name][record]
-                raise ValueError(f"{self.where(record)}: the {name} {text} {problem}.{advice}")
-        return [int(value) for value in values]
-
-
-def column_name(cell: str) -> str:
-    """Return the standard spelling of a header cell."""
-    name = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cell).lower()).strip("_")
-    return _SYNONYMS.get(name, name)
+    def numbers(self, name: str, *, are_counts: bool = False) -> list[Fraction]:
+        """Return the number that each of a column's distinct values stands for."""
+        column = self[name]
+        numbers = [Fraction(0)] * len(column.values)
+        for place, sheet in enumerate(self.sheets):
+            records = np.flatnonzero(self.sheet_of == place)
+            firsts = np.unique(column.codes[records], return_index=True)[1]
+            records = records[np.sort(firsts)]
+            cells = [
+                (int(self.line_of[record]), column.text(record)) for record in records.tolist()
+            ]
+            parsed = parse_numbers(cells, sheet, name, are_counts=are_counts)
+            for code, number in zip(column.codes[records], parsed):
+                numbers[code] = number
+        return numbers
 
 
-def header_names(line: Line) -> list[str]:
-    """Return the standard names of a header's columns."""
-    names = [*map(column_name, line.cells)]
-    if "row_payoff" in names and not {"row", "col", "period"} & set(names):
-        return [name.removesuffix("_action") for name in names]
-    return names
-
-
-def load_sheets(source: Any, names: Collection[str]) -> list[Sheet]:
-    """Return the sheets of a file or DataFrame whose headers draw on ``names``."""
-    if not hasattr(source, "columns"):
-        return read_sheets(source, lambda lines: header_merit(lines, names))
-    if any(source.index.names):
-        source = source.reset_index(drop=bool(set(source.index.names) & set(source.columns)))
-    cells = source.astype(object).where(source.notna(), None)
-    rows = enumerate([source.columns, *cells.itertuples(index=False)], start=1)
-    lines = (Line(number, [*map(cell_text, row)]) for number, row in rows)
-    narrow = (column_name(str(name)) for name, kind in source.dtypes.items() if kind == "float32")
-    filled = [line for line in lines if any(line.cells)]
-    return [Sheet("the DataFrame", filled, narrow_columns=frozenset(narrow))]
-
-
-def header_merit(lines: list[Line], names: Collection[str]) -> int:
-    """Count the ``names`` in the line that is most like a header."""
-    heads = (set(header_names(line)) for line in lines[:_HEADER_LINES])
-    return max((len(head.intersection(names)) for head in heads), default=0)
-
-
-def find_tables(sheets: list[Sheet], required: Collection[str]) -> Iterator[Tidy]:
-    """Yield the table of each sheet that has a header with the ``required`` columns."""
-    for sheet in sheets:
-        for at, header in enumerate(sheet.lines[:_HEADER_LINES]):
-            names = header_names(header)
-            if set(required) <= set(names):
-                yield _table(sheet, header, sheet.lines[at + 1 :])
-                break
-
-
-def _table(sheet: Sheet, header: Line, lines: list[Line]) -> Tidy:
-    names = header_names(header)
-    if repeated := [name for name in names if name and names.count(name) > 1]:
-        both = " and ".join(repr(c) for c, name in zip(header.cells, names) if name == repeated[0])
-        raise ValueError(f"{sheet.name}: {both} are both read as {repeated[0]!r}; rename one.")
-    first = next(place for place, name in enumerate(names) if name)
-    records = []
-    for number, cells in lines:
-        cells = cells + [""] * (len(names) - len(cells))
-        if cells[0].startswith("#") and not any(cells[1:]):
-            continue
-        if cells[first] == header.cells[first] and header_names(Line(number, cells)) == names:
-            continue  # tables pasted under each other repeat their header
-        if any(cells[len(names) :]):
-            raise ValueError(
-                f"{sheet.name}, line {number} has more cells than the header. "
-                "Put quotes around a cell that holds the separator."
-            )
-        records.append(Line(number, cells))
-    if not records:
+def make_table(sheet: Sheet, line_of: Array, columns: Iterable[Column]) -> Tidy:
+    """Collect the columns below a header, without empty lines, comments and repeated headers."""
+    columns = list(columns)
+    is_record = ~(_is_comment_or_empty(columns) | _is_header(columns))
+    if not is_record.any():
         raise ValueError(f"{sheet.name} has a header and no data.")
-    columns = {name: [cells[at] for _, cells in records] for at, name in enumerate(names) if name}
-    return Tidy(sheet, [number for number, _ in records], columns)
+    if not is_record.all():
+        columns = [column.take(is_record) for column in columns]
+        line_of = line_of[is_record]
+
+    others: dict[str, Column] = {}
+    for place, column in enumerate(columns, start=1):
+        if column.header:
+            others[unused_name(column.header, others)] = column
+        elif not column.is_empty().all() and not _numbers_the_lines(column):
+            header = unused_name(f"unnamed_{place}", others)
+            others[header] = replace(column, header=header)
+    return Tidy([sheet], np.zeros(len(line_of), dtype=np.intp), line_of, others)
+
+
+def stack_tables(tables: Sequence[Tidy]) -> Tidy:
+    """Put tables under each other. A column that one of them lacks is empty there."""
+    if len(tables) == 1:
+        return tables[0]
+
+    def stacked(columns_of: Callable[[Tidy], Mapping[str, Column]]) -> dict[str, Column]:
+        headers = {key: part.header for table in tables for key, part in columns_of(table).items()}
+        return {
+            key: Column.stack(
+                [
+                    columns_of(table).get(key) or Column.constant(header, "", len(table))
+                    for table in tables
+                ]
+            )
+            for key, header in headers.items()
+        }
+
+    sheets = {sheet.name: sheet for table in tables for sheet in table.sheets}
+    places = {name: place for place, name in enumerate(sheets)}
+    sheet_of = [
+        np.array([places[sheet.name] for sheet in table.sheets])[table.sheet_of] for table in tables
+    ]
+    return Tidy(
+        sheets=list(sheets.values()),
+        sheet_of=np.concatenate(sheet_of),
+        line_of=np.concatenate([table.line_of for table in tables]),
+        others=stacked(lambda table: table.others),
+        known=stacked(lambda table: table.known),
+    )
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """Return a name, with a number after it if it is taken."""
+    unused = name
+    number = 1
+    while unused in taken:
+        number += 1
+        unused = f"{name}_{number}"
+    return unused
+
+
+def _is_comment_or_empty(columns: list[Column]) -> Array:
+    first, *rest = columns
+    is_skipped = np.ones(len(first.codes), dtype=bool)
+    for column in rest:
+        is_skipped &= column.is_empty()
+        if not is_skipped.any():
+            return is_skipped
+    return is_skipped & first.mark(lambda text: not text or text.startswith("#"))
+
+
+def _is_header(columns: list[Column]) -> Array:
+    """Mark the headers that are repeated where tables were pasted under each other."""
+    is_header = np.ones(len(columns[0].codes), dtype=bool)
+    for column in columns:
+        if column.header and is_header.any():
+            if column.is_numeric:
+                return np.zeros_like(is_header)
+            spellings = {column.header, column.header.lower(), column.header.title()}
+            spellings |= {column.header.upper(), f"\N{BYTE ORDER MARK}{column.header}"}
+            is_header &= column.values.isin(spellings)[column.codes]
+    return is_header
+
+
+def _numbers_the_lines(column: Column) -> bool:
+    """Say whether a column without a header is the index that pandas or R wrote."""
+    return len(column.values) == len(column.codes) and column.integers() is not None

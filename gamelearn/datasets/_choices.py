@@ -1,34 +1,43 @@
 """Reading a user's one-shot experiment."""
 
 import warnings
-from itertools import repeat
-from typing import Any
 
 import numpy as np
 
-from gamelearn.datasets._experiment import Experiment, View, join_views
-from gamelearn.datasets._sources import games_of, load_all, one_table, read_games
-from gamelearn.datasets._tally import Choice, read_roles, tally
-from gamelearn.games._tidy import PAYOFF_COLUMNS
+from gamelearn.datasets._columns import LABELS, Columns
+from gamelearn.datasets._experiment import Experiment, make_experiment
+from gamelearn.datasets._lookup import group_by
+from gamelearn.datasets._reading import Choices, read_choices
+from gamelearn.datasets._sources import SourceLike
+
+_GAMES_SHOWN = 10
 
 
-def read_experiment(*sources: Any) -> Experiment:
+def read_experiment(*sources: SourceLike, columns: Columns | None = None) -> Experiment:
     """Read a one-shot experiment from two tidy tables; see :ref:`experiment-tables`.
 
     The table of payoffs has the columns ``game, row, col, row_payoff, col_payoff``. The table of
     choices has ``game, player, action`` and either a ``count``, or a ``subject`` and one line for
-    each choice. Both may have a ``study``. Without ``player``, all are row players.
+    each choice. Both may have a ``study``. Without ``player``, all are row players. The choices
+    may also be an export of :ref:`oTree <otree>` or :ref:`z-Tree <ztree>`, or have
+    :ref:`a column for each game <wide-sheets>`.
 
     Parameters
     ----------
     *sources : path-like, DataFrame or Game
-        CSV files, Excel workbooks, folders of them, or DataFrames, in any order. The two tables
-        are recognised by their columns. Games, named by their titles, can replace the payoffs.
+        CSV files, Excel workbooks, Stata files, folders of them, or DataFrames, in any order. The
+        two tables are recognised by their columns. Games, named by their titles, can replace the
+        payoffs.
+    columns : dict, optional
+        Maps our names to yours, as in ``{"action": "pick", "player": "side"}``. Under
+        ``"ignore"``, it lists columns that are not the role, the count or the run; see
+        :ref:`column-names`.
 
     Returns
     -------
     Experiment
-        A game without choices is left out, with a warning.
+        Its ``records`` keep every column. Missing choices, and games without choices, are left
+        out with a warning.
 
     Examples
     --------
@@ -42,32 +51,28 @@ def read_experiment(*sources: Any) -> Experiment:
     >>> read_experiment(payoffs, choices).counts
     array([[13, 27]])
     """
-    sheets = load_all(sources, (*PAYOFF_COLUMNS, "game", "player", "action", "count", "subject"))
-    games, table = read_games(sources, sheets), one_table(sheets, "choices", ["action"])
-    keys = games_of(table, games)
-    lines = zip(keys, read_roles(table), table.labels("action"))
-    tallies = tally(
-        table,
-        [Choice(i, key, games[key], role, action) for i, (key, role, action) in enumerate(lines)],
-    )
-    plays = set(zip(keys, table.labels("subject"), table.columns.get("period", repeat(""))))
-    if len({play[:2] for play in plays}) < len(plays):
+    lines = read_choices(sources, columns, is_repeated=False)
+    lines.warn()
+    choices = lines.made()
+    if _has_several_periods(choices):
         message = "Several periods of one game were pooled; read_repeated_play keeps them apart."
         warnings.warn(message, stacklevel=2)
+    n_choices = np.bincount(choices.game_of, choices.counts, len(choices.games))
+    if idle := [game.title for game, n in zip(choices.games, n_choices) if not n]:
+        titles = ", ".join(idle[:_GAMES_SHOWN])
+        warnings.warn(f"Left out, with no choices: game {titles}.", stacklevel=2)
+    return make_experiment(
+        choices.records(),
+        choices.games,
+        choices.game_of,
+        choices.action_of,
+        n_missing=lines.n_missing,
+    )
 
-    views = [
-        View(game.description, game.title, player, labels, game.payoffs, tallies[key, role])
-        for key, game in games.items()
-        for role, (player, labels) in enumerate(
-            {"row": game.row_labels, "col": game.col_labels}.items()
-        )
-        if np.any(tallies.get((key, role), 0))
-    ]
-    if not views:
-        raise ValueError(f"{table.sheet.name} has no choices: all counts are zero.")
-    chosen = {(view.study, view.game) for view in views}
-    if idle := [
-        game.title for game in games.values() if (game.description, game.title) not in chosen
-    ]:
-        warnings.warn(f"Left out, with no choices: game {', '.join(idle[:10])}.", stacklevel=2)
-    return join_views(views)
+
+def _has_several_periods(choices: Choices) -> bool:
+    """Say whether anybody plays one game in more than one period."""
+    if "period" not in choices.table:
+        return False
+    plays = group_by(choices.table, LABELS, choices.game_of)
+    return bool(group_by(choices.table, ["period"], plays).max() > plays.max())

@@ -7,7 +7,7 @@ from gamelearn.games._named import GAME_NAMES, load_game
 from gamelearn.games._nfg import read_nfg, write_nfg
 from gamelearn.games._rounding import ordinary_size, settle, whole_steps
 from gamelearn.games._table import read_table
-from gamelearn.games._tidy import PAYOFF_COLUMNS, game_keys, games_from_tidy
+from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 from gamelearn.games._transform import (
     as_game,
     make_symmetric,
@@ -30,6 +30,7 @@ __all__ = [
     "GAME_NAMES",
     "LONGEST_RATIO",
     "PAYOFF_COLUMNS",
+    "PAYOFF_TABLE",
     "Game",
     "GameTransformerMixin",
     "as_batch",
@@ -40,7 +41,6 @@ __all__ = [
     "check_games",
     "comparable",
     "exact_payoffs",
-    "game_keys",
     "games_from_tidy",
     "load_game",
     "make_symmetric",

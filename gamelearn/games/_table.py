@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from gamelearn._utils.checks import check_option
+from gamelearn._utils.headers import Naming
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import is_amount, parse_numbers
+from gamelearn._utils.parsing import find_tables, header_merit
 from gamelearn._utils.tables import (
     Sheet,
 )
-from gamelearn._utils.tidy import find_tables, header_merit
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.games._cells import as_payoffs, split_pair
 from gamelearn.games._doubts import (
@@ -25,7 +26,7 @@ from gamelearn.games._doubts import (
 from gamelearn.games._game import Game
 from gamelearn.games._readings import Failure, Reading, find_readings
 from gamelearn.games._splitting import as_columns, splittings
-from gamelearn.games._tidy import PAYOFF_COLUMNS, games_from_tidy
+from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 
 _MATRICES = "symmetric", "zero_sum"
 
@@ -66,10 +67,10 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
 def _tidy_game(sheets: list[Sheet]) -> Game | None:
     """Return the game of a tidy table, and refuse a table that is tidy under other names."""
     sheets = [as_columns(sheet) if sheet.is_spaced else sheet for sheet in sheets]
-    for table in find_tables(sheets, PAYOFF_COLUMNS):
+    for table in find_tables(sheets, Naming(PAYOFF_TABLE), PAYOFF_COLUMNS):
         games = list(games_from_tidy(table).values())
         if len(games) > 1:
-            raise ValueError(f"{table.sheet.name} holds {len(games):,} games; expected one.")
+            raise ValueError(f"{table.name} holds {len(games):,} games; expected one.")
         return games[0]
     for sheet in sheets:
         count_names = partial(header_merit, sheet.lines)

@@ -14,23 +14,17 @@ from gamelearn.games._cells import as_payoffs
 from gamelearn.games._game import Game
 
 PAYOFF_COLUMNS = "row", "col", "row_payoff", "col_payoff"
-
-
-def game_keys(table: Tidy) -> list[tuple[str, str]]:
-    """Return each record's study and game, as they are compared."""
-    pairs = list(zip(table.labels("study"), table.labels("game")))
-    keys = {pair: (label_key(pair[0]), label_key(pair[1])) for pair in set(pairs)}
-    return [keys[pair] for pair in pairs]
+PAYOFF_TABLE = "study", "game", *PAYOFF_COLUMNS
 
 
 def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
     """Return the games by study and game. A game's title is its name, its description its study."""
     rows, cols = table.labels("row"), table.labels("col")
-    payoffs = {name: table.values(name) for name in PAYOFF_COLUMNS[2:]}
+    payoffs = {name: table.numbers(name) for name in PAYOFF_COLUMNS[2:]}
     studies, names = table.labels("study"), table.labels("game")
     records: dict[tuple[str, str], list[int]] = {}
-    for record, key in enumerate(game_keys(table)):
-        records.setdefault(key, []).append(record)
+    for record, (study, name) in enumerate(zip(studies, names)):
+        records.setdefault((label_key(study), label_key(name)), []).append(record)
 
     games = {}
     for key, own in records.items():
@@ -50,7 +44,7 @@ def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
         for row, col in product(row_labels, col_labels):
             if (row, col) not in cells:
                 raise ValueError(
-                    f"{table.sheet.name}: {called} is missing the payoff cell in "
+                    f"{table.name}: {called} is missing the payoff cell in "
                     f"row {row_labels[row]!r}, column {col_labels[col]!r}."
                 )
         in_order = [cells[cell] for cell in product(row_labels, col_labels)]
@@ -67,10 +61,11 @@ def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
 
 def _player(table: Tidy, column: str, values: list[Fraction], records: list[int]) -> Array:
     """Return one player's payoffs in some records, in the number type that they came from."""
-    numbers = [values[record] for record in records]
-    if column in table.sheet.narrow_columns:
+    codes = table[column].codes[records]
+    numbers = [values[code] for code in codes]
+    if table[column].is_float32:
         return np.array(numbers, dtype=np.float32)
-    return as_payoffs(numbers, [table.columns[column][record] for record in records])
+    return as_payoffs(numbers, [table[column].texts[code] for code in codes])
 
 
 def _in_order(labels: Iterable[str]) -> dict[str, str]:

@@ -96,7 +96,11 @@ def test_sessions_are_pooled(tmp_path):
     ("games", "choices", "message"),
     [
         (GAMES, CHOICES.replace(",1\n", ",-1\n"), "line 3: the count -1 is negative"),
-        (GAMES, CHOICES.replace(",1\n", ",0.4\n"), "line 3: .*shares"),
+        (
+            GAMES,
+            CHOICES.replace(",1\n", ",0.4\n").replace("Hare,2", "Hare,0.6"),
+            "line 2: .*shares",
+        ),
         (GAMES, CHOICES.replace("count", "share"), "counts are needed"),
         (GAMES, "game,action,share,N\nhunt,Stag,0.3,40\nhunt,Hare,0.7,40", "counts are needed"),
         (GAMES, "id,game,action,count\n1,hunt,Stag,3\n2,hunt,Stag,3", "line 3 is a duplicate"),
@@ -156,11 +160,15 @@ def test_a_closed_quote_may_span_lines(tmp_path):
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_computed_payoffs_keep_their_ties(dtype):
+@pytest.mark.parametrize("is_stata", [False, True])
+def test_computed_payoffs_keep_their_ties(tmp_path, dtype, is_stata):
     game = computed(cournot, 7, dtype=dtype)
     row, col = np.indices(game.shape[1:]).reshape(2, -1)
     payoffs = pd.DataFrame(
         {"row": row, "col": col, "row_payoff": game[0].ravel(), "col_payoff": game[1].ravel()}
     )
+    if is_stata:
+        payoffs.to_stata(tmp_path / "payoffs.dta", write_index=False)
+        payoffs = tmp_path / "payoffs.dta"
     study = read_experiment(payoffs, pd.DataFrame({"action": [2], "count": [5]}))
     assert len(nash_equilibria(study.games)) == 3

@@ -61,3 +61,27 @@ def test_the_inspection_game(reference):
         counts[..., 1].sum(axis=(0, 2)).tolist()
         == table[["row_action", "col_action"]].sum().tolist()
     )
+
+
+@pytest.mark.parametrize("second", [1, 3], ids=["restarting", "running on"])
+def test_each_match_is_a_run(tmp_path, second):
+    text = f"match,period,action,count\n1,1,a,2\n1,2,a,2\n2,{second},b,2\n2,{second + 1},b,2"
+    assert [run.tolist() for run in read(tmp_path, text).counts] == [[[2, 0]] * 2, [[0, 2]] * 2]
+
+
+def test_treatments_may_come_in_either_order(tmp_path):
+    text = "session,treatment,period,action,count\n1,x,1,a,2\n1,y,2,a,2\n2,y,1,b,2\n2,x,2,b,2"
+    assert read(tmp_path, text).runs["n_periods"].tolist() == [1, 1, 1, 1]
+
+
+def test_the_numbers_of_rematched_pairs_are_not_runs(tmp_path):
+    text = "period,subject,pair,action\n1,1,1,a\n1,2,1,a\n1,3,2,b\n1,4,2,b\n"
+    play = read(tmp_path, text + "2,1,1,a\n2,2,2,a\n2,3,1,a\n2,4,2,b")
+    assert [run.tolist() for run in play.counts] == [[[2, 2], [3, 1]]]
+    assert "pair" not in play.records
+    assert play.records["period_pair"].tolist() == [1, 1, 2, 2, 1, 2, 1, 2]
+
+
+def test_a_line_that_holds_a_pair_gives_two_records(tmp_path):
+    records = read(tmp_path, PAIRS).records[["period", "player", "action", "opponent_action"]]
+    assert records.to_numpy()[:2].tolist() == [[0, "row", "a", "b"], [0, "col", "b", "a"]]

@@ -1,0 +1,237 @@
+"""Getting tidy tables out of text files, workbooks, Stata files and DataFrames."""
+
+import io
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gamelearn._utils.column import Column
+from gamelearn._utils.headers import Naming
+from gamelearn._utils.tables import (
+    SEPARATORS,
+    Line,
+    Sheet,
+    cell_text,
+    check_closed,
+    checked_size,
+    is_workbook,
+    read_text,
+    split_lines,
+    workbook_sheets,
+)
+from gamelearn._utils.tidy import Tidy, make_table
+from gamelearn._utils.typing import Array, FilePath
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_HEADER_LINES = 50  # a header is among the first so many that are filled
+_HEAD_LINES = 200  # these decide the separator
+_BINARY_WORKBOOKS = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A sheet that may hold a tidy table. This kind has all its lines split into cells."""
+
+    sheet: Sheet
+
+    @property
+    def head(self) -> list[Line]:
+        """The lines that may be the header."""
+        return self.sheet.lines[:_HEADER_LINES]
+
+    def all_lines(self) -> list[Line]:
+        """Return every filled line."""
+        return self.sheet.lines
+
+    def find_header(self, naming: Naming, *layouts: Collection[str]) -> Line | None:
+        """Among the lines with all columns of some layout, return the one with the most names."""
+        n_names = {}
+        for place, line in enumerate(self.head):
+            claims = naming.claims(line.cells)
+            if any(claims.keys() >= set(layout) for layout in layouts):
+                n_names[place] = len(claims)
+        return self.head[max(n_names, key=n_names.__getitem__)] if n_names else None
+
+    def table_below(self, header: Line) -> Tidy:
+        """Return the table that one of the ``head`` lines is the header of."""
+        lines = [line for line in self.all_lines() if line.number > header.number]
+        return table_of_lines(self.sheet, header, lines)
+
+
+@dataclass(frozen=True)
+class TextSource(Source):
+    """A text file. Only its first lines are split here; pandas parses the rest."""
+
+    text: str
+
+    def all_lines(self) -> list[Line]:
+        return list(split_lines(self.text, self.sheet.separator, self.sheet.name))
+
+    def table_below(self, header: Line) -> Tidy:
+        import pandas as pd
+
+        width = max(len(line.cells) for line in self.head if line.number >= header.number)
+        body = "".join(self.text.split("\n", header.number)[header.number :])
+        if width * body.count("\n") > 2 * len(body):  # nearly all cells would be padding
+            return super().table_below(header)
+        try:
+            cells = pd.read_csv(
+                io.BytesIO(f"x{self.sheet.separator * (width - 1)}\n{body}".encode()),
+                sep=self.sheet.separator,
+                header=None,  # the line put in front sets the width
+                dtype=object,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+            ).iloc[1:]
+        except pd.errors.ParserError:  # a longer line, or an open quote, which pandas cannot place
+            return super().table_below(header)
+
+        headers = header.cells + [""] * (width - len(header.cells))
+        line_of = self._line_numbers(cells, body, header.number + 1)
+        columns = [Column.from_text(name, cells[at].to_numpy()) for at, name in enumerate(headers)]
+        for column in columns[len(header.cells) :]:
+            if not (is_empty := column.is_empty()).all():
+                raise _too_many_cells(self.sheet, line_of[is_empty.argmin()])
+        return make_table(self.sheet, line_of, columns)
+
+    def _line_numbers(self, cells: "pd.DataFrame", body: str, first: int) -> Array:
+        """Return the line that each record starts on, and check the quotes that span lines."""
+        if len(cells) == body.count("\n"):
+            return first + np.arange(len(cells))
+        n_lines = np.ones(len(cells), dtype=np.int64)
+        for _, column in cells.items():
+            n_lines += [cell.count("\n") for cell in column.to_numpy()]
+        starts = np.cumsum(n_lines) - n_lines
+        lines = body.split("\n")
+        for start, length in zip(starts[n_lines > 1], n_lines[n_lines > 1]):
+            record = [f"{line}\n" for line in lines[start : start + length]]
+            check_closed(record, self.sheet.separator, self.sheet.name, first + start)
+        return first + starts
+
+
+@dataclass(frozen=True)
+class FrameSource(Source):
+    """A DataFrame. Its only line of text is its header."""
+
+    frame: "pd.DataFrame"
+    unlabelled: "pd.DataFrame | None" = None  # the same, without Stata's value labels
+
+    def table_below(self, header: Line) -> Tidy:
+        columns = []
+        for place, name in enumerate(header.cells):
+            column = Column.from_series(name, self.frame.iloc[:, place])
+            if self.unlabelled is not None and column.values.dtype == "category":
+                numbers = Column.from_series(name, self.unlabelled.iloc[:, place])
+                column = replace(column, values=column.values.astype(object), unlabelled=numbers)
+            columns.append(column)
+        return make_table(self.sheet, header.number + 1 + np.arange(len(self.frame)), columns)
+
+
+def frame_source(frame: "pd.DataFrame") -> Source:
+    """Open a DataFrame. Its lines are numbered as they would be in a CSV file."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if levels:
+        frame = frame.reset_index(level=levels)
+    header = Line(1, [*map(cell_text, frame.columns)])
+    return FrameSource(Sheet("the DataFrame", [header] if any(header.cells) else []), frame)
+
+
+def file_sources(path: FilePath, merit: Callable[[list[str]], int]) -> Sequence[Source]:
+    """Open a file. Text is split by the separator that gives the header of most ``merit``."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".dta":
+        return [_stata_source(path)]
+    is_text_called_xls = suffix == ".xls" and not is_binary_workbook(path)  # as z-Tree's are
+    if not is_text_called_xls and is_workbook(path):
+        return [Source(sheet) for sheet in workbook_sheets(path)]
+
+    text = read_text(path)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not text.endswith("\n"):
+        text += "\n"
+    head = text.split("\n", _HEAD_LINES)[:_HEAD_LINES]
+    separator = max(SEPARATORS, key=lambda separator: _merit_of(separator, head, merit))
+
+    def first_lines(text: str) -> list[Line]:
+        return list(islice(split_lines(text, separator, str(path)), _HEADER_LINES))
+
+    try:
+        lines = first_lines("\n".join(head))
+    except ValueError:  # the head may end within quotes
+        lines = first_lines(text)
+    return [TextSource(Sheet(str(path), lines, separator), text)]
+
+
+def is_binary_workbook(path: FilePath) -> bool:
+    """Say whether a file starts as Excel's own formats do."""
+    with Path(path).open("rb") as file:
+        return file.read(4) in _BINARY_WORKBOOKS
+
+
+def find_tables(sheets: list[Sheet], naming: Naming, required: Collection[str]) -> Iterator[Tidy]:
+    """Yield the table of each sheet that has a header with the ``required`` columns."""
+    for source in map(Source, sheets):
+        if header := source.find_header(naming, required):
+            yield source.table_below(header).named(naming)
+
+
+def header_merit(lines: list[Line], names: Collection[str]) -> int:
+    """Count the ``names`` in the line that is most like a header."""
+    return max((len(Naming(names).claims(line.cells)) for line in lines[:_HEADER_LINES]), default=0)
+
+
+def table_of_lines(sheet: Sheet, header: Line, lines: list[Line]) -> Tidy:
+    """Make a table of lines that are split into cells."""
+    for number, cells in lines:
+        if any(cells[len(header.cells) :]):
+            raise _too_many_cells(sheet, number)
+    longest = max((len(line.cells) for line in lines), default=0)
+    columns = [
+        Column.from_text(name, [cells[at] if at < len(cells) else "" for _, cells in lines])
+        for at, name in enumerate(header.cells)
+        if name or at < longest
+    ]
+    return make_table(sheet, np.array([line.number for line in lines]), columns)
+
+
+def _merit_of(
+    separator: str, head: list[str], merit: Callable[[list[str]], int]
+) -> tuple[int, float]:
+    """Rank a separator by the best header that it gives, and then by the usual number of cells."""
+    lines = [line.replace('"', "").split(separator) for line in head if line.strip()] or [[]]
+    best = max(merit([cell.strip() for cell in cells]) for cells in lines[:_HEADER_LINES])
+    return best, median(map(len, lines))
+
+
+def _stata_source(path: FilePath) -> Source:
+    """Open a Stata file. Its lines are numbered as Stata numbers observations."""
+    import pandas as pd
+
+    checked_size(path)
+    try:
+        unlabelled = pd.read_stata(path, convert_categoricals=False)
+    except MemoryError:
+        raise
+    except Exception as error:  # pandas has no one error type for a damaged file
+        raise ValueError(f"{path} cannot be read as a Stata file: {error}") from None
+    frame = unlabelled
+    with suppress(ValueError):  # pandas refuses a label that stands for two numbers
+        frame = pd.read_stata(path, order_categoricals=False)
+    return FrameSource(Sheet(str(path), [Line(0, list(frame.columns))]), frame, unlabelled)
+
+
+def _too_many_cells(sheet: Sheet, number: int) -> ValueError:
+    return ValueError(
+        f"{sheet.name}, line {number} has more cells than the header. "
+        "Put quotes around a cell that holds the separator."
+    )

@@ -1,0 +1,233 @@
+"""Refusing a table in which a column of another name could be the role, the count or the run.
+
+A column is suspected by its name, or by how it divides the lines. One with an ordinary name, such
+as ``gender`` or ``response_time``, is suspected by neither.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.column import Column, is_missing
+from gamelearn._utils.headers import Naming, spelled
+from gamelearn._utils.tidy import Tidy
+from gamelearn._utils.typing import Array
+from gamelearn.datasets._columns import LABELS, RUN_LABELS
+from gamelearn.datasets._counts import FLAGS, is_sample_size, is_share_name
+from gamelearn.datasets._lookup import group_by
+from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.datasets._roles import SHORT_ROLES
+
+
+def _any_word(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(^|_)({'|'.join(words.split())})s?\d*($|_)")
+
+
+def _last_word(words: str) -> re.Pattern[str]:
+    return re.compile(rf"({'|'.join(words.split())})_?(id|no|nr|num|number|code|name|label)?$")
+
+
+_ORDINARY = _any_word(
+    "gender sex female male woman age time rt second sec ms msec duration latency timestamp date "
+    "payoff profit earning earned payment paid pay point score bonus comment note remark reason "
+    "framed frame framing belief guess confidence major student education degree nationality "
+    "country language income risk crt iq correct experience experienced timeout timed"
+)
+_COUNT_NAME = _any_word("n num number count freq weight chosen selected picked subjects people")
+_ROLE_NAME = _last_word("role type side position pos seat player mover population id_in_group")
+_RUN_NAME = _last_word(
+    "group grp pair dyad couple team cohort silo cluster market table room lab sess session run "
+    "match supergame sequence series block part phase cycle repetition replication"
+)
+_OF_SOMEBODY_ELSE = _any_word("partner opponent other")
+_ID_IN_A_GROUP = re.compile(r"_in_(group|pair|team|session|subsession|match|block|part)$")
+_OTREE_MODEL = re.compile(r"^(player|group|subsession|participant|session)\.(?=\w{3})")
+_ROLE_WORDS = {
+    *SHORT_ROLES,
+    *("row", "col", "column", "buyer", "seller", "sender", "receiver", "proposer", "responder"),
+    *("employer", "worker", "leader", "follower", "attacker", "defender", "matcher", "mismatcher"),
+}
+_ORDINARY_WORDS = {"yes", "no", "true", "false", "m", "f", "male", "female"}
+_SAMPLE = "study", "treatment", "match", "game"
+_VALUES_SEEN = 1000  # enough to tell numbers from words
+
+
+def check_no_role(
+    table: Tidy, unknown: Sequence[Column], is_asymmetric: Array, *, by_name_only: bool
+) -> None:
+    """Refuse a table without roles if a column could hold them."""
+    if "player" in table or not unknown:
+        return
+    games = table["game"].codes
+    for column in unknown:
+        name = _name(column)
+        if len(column.values) > 2 * len(table["game"].values) + 1 or _OF_SOMEBODY_ELSE.search(name):
+            continue
+        is_filled = ~column.is_empty()
+        if not is_filled.any() or (most := _n_values(column, games, is_filled).max()) > 2:
+            continue
+        words = set(map(spelled, column.texts)) - {""}
+        is_named = _ROLE_NAME.search(name) and not _is_ordinary(column)
+        if words <= _ROLE_WORDS and (most == 2 or is_named):
+            raise _doubt(table, column, "the role", "player")
+        if most == 2 and is_named:
+            raise _doubt(table, column, "the role", "player")
+        if by_name_only or _is_ordinary(column) or words <= _ORDINARY_WORDS:
+            continue
+        if is_filled.all() and _could_split_roles(table, column, is_asymmetric):
+            raise _doubt(table, column, "the role", "player")
+
+
+def check_no_count(table: Tidy, unknown: Sequence[Column], counts: Array, naming: Naming) -> None:
+    """Refuse a table if a column could hold its counts, in place of ``n`` or of none."""
+    if "count" in table:
+        is_guessed = "count" not in naming.mapped and spelled(table["count"].header) == "n"
+        if is_guessed and is_sample_size(table, counts):
+            for column in filter(_could_count, unknown):
+                raise _doubt(table, column, "the count, with n the size of the sample", "count")
+    elif "subject" in table:
+        _check_not_a_list_of_actions(table, unknown)
+    else:
+        _check_single_choices(table, unknown)
+
+
+def check_no_run(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) -> None:
+    """Refuse a table of repeated play if a column could tell runs apart that would be pooled."""
+    unknown = [column for column in unknown if not _is_ordinary(column)]
+    if not unknown:
+        return
+    runs = group_by(table, [*_SAMPLE, *RUN_LABELS])
+    for column in unknown:
+        is_filled = ~column.is_empty()
+        if not is_filled.any() or _n_values(column, runs, is_filled).max() < 2:
+            continue
+        name = _name(column)
+        is_named = _RUN_NAME.search(name) and not _ID_IN_A_GROUP.search(name)
+        if is_named or (not by_name_only and _could_split_runs(table, column, runs)):
+            raise _doubt(table, column, "what tells runs apart", "run")
+
+
+def _could_split_roles(table: Tidy, column: Column, is_asymmetric: Array) -> bool:
+    """Say whether a column divides the choices in a game with two roles into two samples."""
+    if not is_asymmetric.any():
+        return False
+    samples = group_by(table, [*_SAMPLE, "period"])
+    if "count" in table:
+        samples = group_by(table, ["action"], samples)
+    elif len(column.values) == len(table):
+        return False
+    return bool(_n_values(column, samples, is_asymmetric).max() == 2)
+
+
+def _could_split_runs(table: Tidy, column: Column, runs: Array) -> bool:
+    is_run_named = any(name in table for name in RUN_LABELS)
+    everywhere = np.ones(len(table), dtype=bool)
+    if "subject" not in table:
+        lines = group_by(table, ["period", "player"], runs)
+        if "count" in table:
+            lines = group_by(table, ["action", "opponent_action"], lines)
+        if _n_values(column, lines, everywhere).max() > 1:
+            return True
+        return (
+            not is_run_named
+            and len(column.values) < len(table)
+            and not is_share_name(column.header)
+        )
+
+    people = group_by(table, ["subject"], runs)
+    if _n_values(column, group_by(table, ["period"], people), everywhere).max() > 1:
+        return True  # subjects are numbered within it
+    if "pair" in table or _n_values(column, people, everywhere).max() > 1:
+        return False
+    # A trait divides people unevenly, and a design evenly.
+    firsts = first_members(people)
+    parts = number_groups([runs[firsts], column.codes[firsts]])
+    sizes = np.bincount(parts)
+    if not is_run_named:
+        return bool(sizes.min() > 1)
+    sizes_in_run = pd.Series(sizes).groupby(runs[firsts][first_members(parts)]).nunique()
+    return bool(sizes.min() > 1 and sizes_in_run.max() == 1)
+
+
+def _check_not_a_list_of_actions(table: Tidy, unknown: Sequence[Column]) -> None:
+    """Refuse a table that lists several actions for each decision, and marks or weighs them."""
+    if not unknown:
+        return
+    decisions = group_by(table, [*LABELS, "period", "game", "player"])
+    is_repeated = np.bincount(decisions)[decisions] > 1
+    if not is_repeated.any():
+        return
+    options = number_groups([decisions, table["action"].codes])
+    n_lines = np.bincount(options)[options]
+    n_actions = np.bincount(decisions[first_members(options)])[decisions]
+    is_even = (n_actions > 1) & (n_lines * n_actions == np.bincount(decisions)[decisions])
+    varying = [each for each in unknown if _n_values(each, decisions, is_repeated).max() > 1]
+    named = [column for column in varying if _COUNT_NAME.search(_name(column)) and _is_flag(column)]
+    if named or is_even[is_repeated].all():
+        for column in named or sorted(varying, key=lambda column: not _is_flag(column)):
+            raise _doubt(table, column, "a count, or mark the chosen action", "count")
+
+
+def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
+    """Refuse to count each line as one choice, unless nothing else can be meant."""
+    for column in unknown:
+        if is_share_name(column.header):
+            raise ValueError(
+                f"{table.name} has a {column.header} column, but counts are needed, not shares. "
+                "Put the number of subjects who chose each action in a column called count, or "
+                "name theirs with columns={'count': ...}."
+            )
+    needs = (
+        f"{table.name} needs a count column or, if each line is one choice, a subject column; it "
+        f"has {', '.join(table.headers)}."
+    )
+    for column in filter(_could_count, unknown):
+        raise ValueError(f"{needs} {_advice(column, 'the count', 'count')}")
+    cells = group_by(table, [*LABELS, "period", "game", "player", "action"])
+    if np.bincount(cells).max() < 2:  # one line for each action is a table of counts
+        raise ValueError(f"{needs} Name either with columns=.")
+
+
+def _could_count(column: Column) -> bool:
+    if _is_ordinary(column) and not _COUNT_NAME.search(_name(column)):
+        return False
+    texts = [text for text in column.texts[:_VALUES_SEEN] if not is_missing(text)]
+    is_numeric = any(text.lstrip(".")[:1].isdigit() for text in texts)
+    return bool(texts) and (is_numeric or _is_flag(column))
+
+
+def _is_flag(column: Column) -> bool:
+    return len(column.values) <= len(FLAGS) and set(column.keys) <= {*FLAGS, "x", "y", "n", ""}
+
+
+def _is_ordinary(column: Column) -> bool:
+    return _ORDINARY.search(_name(column)) is not None
+
+
+def _name(column: Column) -> str:
+    """Return a header's words, without oTree's ``player.`` in front."""
+    return spelled(_OTREE_MODEL.sub("", column.header))
+
+
+def _n_values(column: Column, groups: Array, is_counted: Array) -> Array:
+    """Count a column's distinct values in each group, among some records."""
+    groups = groups[is_counted]
+    firsts = first_members(number_groups([groups, column.codes[is_counted]]))
+    return np.bincount(groups[firsts])
+
+
+def _advice(column: Column, what: str, ours: str) -> str:
+    header = column.header
+    return (
+        f"The column {header!r} could be {what}. If it is, pass columns={{{ours!r}: {header!r}}}; "
+        f"if not, columns={{'ignore': {header!r}}}."
+    )
+
+
+def _doubt(table: Tidy, column: Column, what: str, ours: str) -> ValueError:
+    if ours == "run":
+        ours = next((name for name in ("run", "group", "pair", "match") if name not in table), ours)
+    advice = _advice(column, what, ours)
+    return ValueError(f"{table.name}: {advice[0].lower()}{advice[1:]}")

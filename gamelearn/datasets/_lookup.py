@@ -1,0 +1,149 @@
+"""Looking up each record's game and action."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.column import Column, is_missing
+from gamelearn._utils.headers import spelled
+from gamelearn._utils.labels import label_key
+from gamelearn._utils.tidy import Tidy
+from gamelearn._utils.typing import Array
+from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.games import Game
+
+#: Stands for the action of a record whose choice is missing.
+MISSING = -1
+_SAME_TRUTH = {"1": "true", "true": "1", "0": "false", "false": "0"}
+_ACTIONS_SHOWN = 20
+
+
+def group_by(table: Tidy, names: Sequence[str], *more: Array) -> Array:
+    """Number the combinations of those of some known columns that a table has, and of ``more``."""
+    columns = [table[name].codes for name in names if name in table]
+    return number_groups([*columns, *more] or [np.zeros(len(table), dtype=int)])
+
+
+def by_label_or_number(read: Callable[[Column], Array], column: Column) -> Array:
+    """Read a column by Stata's value labels or, if they don't fit, by the numbers behind them."""
+    try:
+        return read(column)
+    except ValueError as error:
+        if column.unlabelled is None:
+            raise
+        try:
+            return read(column.unlabelled)
+        except ValueError:
+            raise error from None
+
+
+def find_games(table: Tidy, keys: Sequence[tuple[str, str]]) -> Array:
+    """Return each record's place among ``keys``. The study, or a lone game, may go unnamed."""
+    places_by_title: dict[str, list[int]] = {"": list(range(len(keys)))}
+    for place, (_, title) in enumerate(keys):
+        if title:
+            places_by_title.setdefault(title, []).append(place)
+
+    def find(titles: Column, record: int) -> int:
+        study = label_key(table["study"].text(record)) if "study" in table else ""
+        places = places_by_title.get(label_key(titles.text(record)), [])
+        places = [place for place in places if not study or keys[place][0] in ("", study)]
+        if len(places) == 1:
+            return places[0]
+        if places and "game" not in table:
+            raise ValueError(
+                f"{table.name} needs a game column; it has {', '.join(table.headers)}. Name it "
+                "with columns={'game': ...}."
+            )
+        problem = "needs a study column" if places else "is not in the table of payoffs"
+        called = f"game {titles.text(record)!r}" if "game" in table else "game"
+        if study:
+            called += f" of study {table['study'].text(record)!r}"
+        raise ValueError(f"{table.where(record)}: the {called} {problem}.")
+
+    def read(titles: Column) -> Array:
+        kinds = group_by(table, ["study"], titles.codes)
+        return np.array([find(titles, first) for first in first_members(kinds)])[kinds]
+
+    titles = table["game"] if "game" in table else Column.constant("game", "", len(table))
+    return by_label_or_number(read, titles)
+
+
+def find_actions(
+    table: Tidy, name: str, games: Sequence[Game], game_of: Array, role_of: Array
+) -> Array:
+    """Return the place of each cell of a column among the actions of a role, or ``MISSING``."""
+
+    def read(column: Column) -> Array:
+        kinds = number_groups([2 * game_of + role_of, column.codes])
+        known: dict[tuple[str, ...], dict[str, int]] = {}
+        places = []
+        for first in first_members(kinds):
+            labels = actions_of(games[game_of[first]], role_of[first])
+            if labels not in known:
+                known[labels] = _spellings(labels, column.header)
+            text = column.text(first)
+            place = known[labels].get(text, known[labels].get(label_key(text)))
+            if place is None and not is_missing(text):
+                whose = "this player's" if name == "action" else "the opponent's"
+                raise ValueError(
+                    f"{table.where(first)}: unknown action {text!r}; {whose} actions are "
+                    f"{', '.join(labels[:_ACTIONS_SHOWN])}."
+                )
+            places.append(MISSING if place is None else place)
+        return np.array(places)[kinds]
+
+    return by_label_or_number(read, table[name])
+
+
+def action_labels(
+    games: Sequence[Game], game_of: Array, role_of: Array, action_of: Array
+) -> Column:
+    """Return the games' own labels for some actions."""
+    kinds = number_groups([2 * game_of + role_of, action_of])
+    labels = [
+        None
+        if action_of[first] == MISSING
+        else actions_of(games[game_of[first]], role_of[first])[action_of[first]]
+        for first in first_members(kinds)
+    ]
+    codes, values = pd.factorize(np.array(labels, dtype=object), use_na_sentinel=False)
+    return Column("action", codes[kinds], pd.Index(values), is_text=False)
+
+
+def actions_of(game: Game, role: int) -> tuple[str, ...]:
+    """Return the labels of the row player's actions, for role 0, or the column player's."""
+    return game.col_labels if role else game.row_labels
+
+
+def is_symmetric(game: Game) -> bool:
+    """Say whether it makes no difference which of the two players somebody is."""
+    has_same_actions = [*map(label_key, game.row_labels)] == [*map(label_key, game.col_labels)]
+    return has_same_actions and np.array_equal(game.payoffs[0], game.payoffs[1].T)
+
+
+def _spellings(labels: tuple[str, ...], header: str) -> dict[str, int]:
+    """Map the ways in which a column may name the actions to their places."""
+    places = {label: place for place, label in enumerate(labels)}
+    keys = [*map(label_key, labels)]
+    for place, key in enumerate(keys):
+        places.setdefault(key, place)
+    if len(keys) != 2:
+        return places
+    # A field that is true or false: its values are the actions, or its name is one of them.
+    names = [*map(spelled, labels)]
+    field = spelled(header.rpartition(".")[2])
+    if _SAME_TRUTH.keys() >= set(keys):
+        for place, key in enumerate(keys):
+            places.setdefault(_SAME_TRUTH[key], place)
+    elif field in names:
+        chosen = names.index(field)
+        for key, place in {
+            "1": chosen,
+            "true": chosen,
+            "0": 1 - chosen,
+            "false": 1 - chosen,
+        }.items():
+            places.setdefault(key, place)
+    return places

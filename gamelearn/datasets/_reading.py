@@ -1,0 +1,299 @@
+"""From a user's tables to records: the steps that both readers share."""
+
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.column import Column, is_missing
+from gamelearn._utils.headers import Naming
+from gamelearn._utils.labels import label_key
+from gamelearn._utils.tidy import Tidy, unused_name
+from gamelearn._utils.typing import Array
+from gamelearn.datasets._columns import (
+    LABELS,
+    PAIR_ACTIONS,
+    PERIOD_GROUP,
+    RECORD_COLUMNS,
+    SEAT,
+    Columns,
+    is_ignored,
+    parse_columns,
+)
+from gamelearn.datasets._counts import (
+    check_no_sums,
+    check_no_total_lines,
+    check_not_shares,
+    read_counts,
+    with_count_column,
+)
+from gamelearn.datasets._doubts import check_no_count, check_no_role, check_no_run
+from gamelearn.datasets._duplicates import check_no_duplicates
+from gamelearn.datasets._lookup import (
+    MISSING,
+    action_labels,
+    find_actions,
+    find_games,
+    is_symmetric,
+)
+from gamelearn.datasets._matching import NOBODY, find_partners, with_lasting_groups
+from gamelearn.datasets._missing import doubt_about_dropouts, without_late_choices
+from gamelearn.datasets._otree import is_of_wide_export
+from gamelearn.datasets._reshaping import a_line_for_each_player
+from gamelearn.datasets._roles import find_roles, with_role_column
+from gamelearn.datasets._sources import Games, SourceLike, find_tables
+from gamelearn.datasets._swapped import doubt_about_labels
+from gamelearn.games import Game
+
+_LARGEST_PERIOD = 10**15
+_TO_THE_USER = 3  # the stack level of the call to a reader
+
+
+class _Layout(NamedTuple):
+    is_export: bool  # of oTree or z-Tree
+    has_pairs: bool  # a line of the input holds both players' actions
+    is_repeated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """A table's lines, each with its game, role, action and count as numbers."""
+
+    table: Tidy
+    games: list[Game]
+    game_of: Array
+    role_of: Array
+    action_of: Array  # MISSING where no choice was made
+    counts: Array
+    unplaced: Tidy  # further lines without a choice, which also lack a label such as their game
+    left_out: Mapping[str, int]
+
+    @property
+    def has_chosen(self) -> Array:
+        return self.action_of != MISSING
+
+    @property
+    def n_missing(self) -> int:
+        return round(self.counts[~self.has_chosen].sum()) + len(self.unplaced)
+
+    def made(self) -> Self:
+        """Keep the choices that were made."""
+        kept = self.has_chosen
+        return replace(
+            self,
+            table=self.table.take(kept),
+            game_of=self.game_of[kept],
+            role_of=self.role_of[kept],
+            action_of=self.action_of[kept],
+            counts=self.counts[kept],
+        )
+
+    def records(self) -> pd.DataFrame:
+        """Return the known columns under our names, and then the others under the user's."""
+        table = self.table
+        columns = {name: table[name].to_series() for name in RECORD_COLUMNS if name in table}
+        if "count" in table:
+            columns["count"] = pd.Series(self.counts)
+        for header, column in table.others.items():
+            name = f"{header}_original" if header in RECORD_COLUMNS else header
+            columns[unused_name(name, columns)] = column.as_typed().to_series()
+        return pd.DataFrame(columns, copy=False)
+
+    def warn(self) -> None:
+        """Say what was left out, and whether the choices seem not to fit the payoffs."""
+        parts = [f"{_some(n, 'line')} {kind}" for kind, n in self.left_out.items() if n]
+        if self.n_missing:
+            is_placed = not self.has_chosen.all()
+            first = (
+                self.table.where(int(self.has_chosen.argmin()))
+                if is_placed
+                else self.unplaced.where(0)
+            )
+            parts.insert(0, f"{_some(self.n_missing, 'missing choice')} (first in {first})")
+        if parts:
+            warnings.warn(f"Left out: {'; '.join(parts)}.", stacklevel=_TO_THE_USER)
+        if doubt := doubt_about_dropouts(self.table, self.has_chosen):
+            warnings.warn(doubt, stacklevel=_TO_THE_USER)
+        kept = self.has_chosen
+        arrays = self.game_of[kept], self.role_of[kept], self.action_of[kept], self.counts[kept]
+        if doubt := doubt_about_labels(self.games, *arrays):
+            warnings.warn(doubt, stacklevel=_TO_THE_USER)
+
+
+def read_choices(
+    sources: Sequence[SourceLike], columns: Columns | None, *, is_repeated: bool
+) -> Choices:
+    """Read and check the choices in some sources."""
+    naming = parse_columns(columns)
+    keyed_games, (table, program, left_out) = find_tables(sources, naming, is_repeated=is_repeated)
+    games = list(keyed_games.values())
+    layout = _Layout(
+        is_export=bool(program), has_pairs="action" not in table, is_repeated=is_repeated
+    )
+    table = _with_all_known(table, naming)
+
+    actions = {label_key(label) for game in games for label in game.row_labels + game.col_labels}
+    check_no_total_lines(table, actions | {title for _, title in keyed_games})
+    table = without_late_choices(table, naming)
+    table, unplaced = _split_off_unplaced(table, actions, layout)
+    game_of = find_games(table, list(keyed_games))
+    table = _with_labels(table, keyed_games, game_of)
+
+    is_asymmetric = ~np.array([is_symmetric(game) for game in games])[game_of]
+    check_no_role(table, _unknown(table, naming), is_asymmetric, by_name_only=layout.is_export)
+    role_of = find_roles(table, games, game_of, _mark_blanks(table, actions))
+    if "player" in table or role_of.any():
+        table = table.assign(player=_column_of("player", ["row", "col"], role_of))
+
+    action_of = find_actions(table, "action", games, game_of, role_of)
+    counts = read_counts(table, must_be_whole=is_repeated)
+    choices = Choices(table, games, game_of, role_of, action_of, counts, unplaced, left_out)
+    if not counts[choices.has_chosen].any():
+        raise ValueError(f"{table.name} has no choices: all counts are zero.")
+    table = _with_actions(choices, is_asymmetric)
+    unknown = _unknown(table, naming)
+    if SEAT in table:
+        table = table.set_aside(SEAT, table[SEAT].header)
+    table = with_lasting_groups(table, choices.has_chosen, by_game=is_repeated)
+    _check_lines(table, unknown, counts, naming, layout)
+    return replace(choices, table=table)
+
+
+def _check_lines(
+    table: Tidy, unknown: list[Column], counts: Array, naming: Naming, layout: _Layout
+) -> None:
+    """Refuse a table whose lines cannot simply be added up."""
+    is_one_line_a_pair = layout.has_pairs and (layout.is_repeated or "pair" in table)
+    if not layout.is_export and not is_one_line_a_pair:
+        check_no_count(table, unknown, counts, naming)
+    if layout.is_repeated:
+        check_no_run(table, unknown, by_name_only=layout.is_export)
+    check_no_sums(table, counts)
+    check_not_shares(table, counts)
+
+    others = list(table.others.values())
+    ignored = [column for column in others if is_ignored(column.header, naming)]
+    # A column with a new value on every line is an index, and must not hide a duplicate.
+    further = ignored + [column for column in others if len(column.values) < len(table)]
+    if "opponent_action" in table:
+        further.append(table["opponent_action"])
+    if layout.is_export:
+        check_no_duplicates(table, [])
+    elif "count" in table:
+        check_no_duplicates(table, further)
+    elif is_one_line_a_pair:
+        check_no_duplicates(table, ignored)
+    elif "subject" in table:
+        check_no_duplicates(table, [] if layout.is_repeated else further)
+
+
+def _with_all_known(table: Tidy, naming: Naming) -> Tidy:
+    """Give a table a line for each choice, and identify the columns that its header leaves open."""
+    for name in [*LABELS, "opponent_action"]:
+        if name in table and name not in naming.mapped and table[name].is_empty().all():
+            table = table.set_aside(name, table[name].header)
+    if "action" not in table:
+        table = a_line_for_each_player(table)
+    for name in PAIR_ACTIONS:
+        if name in table:
+            table = table.set_aside(name, table[name].header)
+    return with_count_column(with_role_column(table, naming), naming)
+
+
+def _mark_blanks(table: Tidy, actions: Collection[str]) -> Array:
+    """Mark the lines that hold no choice in any game."""
+    return table["action"].mark(lambda text: is_missing(text) and label_key(text) not in actions)
+
+
+def _split_off_unplaced(
+    table: Tidy, actions: Collection[str], layout: _Layout
+) -> tuple[Tidy, Tidy]:
+    """Separate the lines that lack a choice and a label, as a subject's do who has left."""
+    labels = [*LABELS, "period", "game"]
+    if not layout.is_export:  # in which a role may follow from the seat
+        labels.append("player")
+    is_blank = _mark_blanks(table, actions)
+    if is_blank.all():
+        raise ValueError(f"{table.name} has no choices: all are missing.")
+    is_unplaced = np.zeros(len(table), dtype=bool)
+    if "subject" in table and is_blank.any():
+        lacks_label = np.any([table[name].is_empty() for name in labels if name in table], axis=0)
+        is_unplaced = is_blank & lacks_label & ~table["subject"].is_empty()
+    placed = table.take(~is_unplaced)
+    for name in labels:
+        placed.check_filled(name)
+    return placed, table.take(is_unplaced)
+
+
+def _with_labels(table: Tidy, games: Games, game_of: Array) -> Tidy:
+    """Give the labels one spelling each, the periods their numbers, and the games their titles."""
+    labels = {name: table[name].as_labels() for name in LABELS if name in table}
+    labels["game"] = _column_of("game", [game.title for game in games.values()], game_of)
+    if "study" not in table and any(study for study, _ in games):
+        studies = [game.description for game in games.values()]
+        labels["study"] = _column_of("study", studies, game_of).as_labels()
+    if "period" in table:
+        labels["period"] = _periods(table)
+    if "game" in table:
+        labels["game"] = replace(labels["game"], header=table["game"].header)
+    return table.assign(**labels)
+
+
+def _periods(table: Tidy) -> Column:
+    column = table["period"].unlabelled or table["period"]
+    periods = column.integers()
+    if periods is None:
+        numbers = table.assign(period=column).numbers("period")
+        for code, number in enumerate(numbers):
+            if number.denominator > 1 or abs(number) > _LARGEST_PERIOD:
+                record = int(np.argmax(column.codes == code))
+                raise ValueError(f"{table.where(record)}: the period must be a whole number.")
+        periods = np.array(numbers, dtype=np.int64)
+    merged, periods = pd.factorize(periods)
+    return Column(column.header, merged[column.codes], pd.Index(periods), is_text=False)
+
+
+def _column_of(header: str, labels: Sequence[str], places: Array) -> Column:
+    """Make a column from each record's place among some labels."""
+    return Column.from_series(header, pd.Series(labels)).take(places)
+
+
+def _with_actions(choices: Choices, is_asymmetric: Array) -> Tidy:
+    """Give the actions, and the opponents' where they are known, the games' own labels."""
+    table, games, game_of, role_of = choices.table, choices.games, choices.game_of, choices.role_of
+    labels = {"action": action_labels(games, game_of, role_of, choices.action_of)}
+    met = None
+    if "opponent_action" in table:
+        met = find_actions(table, "opponent_action", games, game_of, 1 - role_of)
+    elif (
+        PERIOD_GROUP in table and (is_paired := (partners := find_partners(table)) != NOBODY).any()
+    ):
+        met = np.where(is_paired, choices.action_of[partners], MISSING)
+        is_same_side = (met != MISSING) & choices.has_chosen & (role_of == role_of[partners])
+        if (is_impossible := is_same_side & is_asymmetric).any():
+            raise ValueError(
+                f"{table.where(int(is_impossible.argmax()))}: the game has two roles, but both "
+                "subjects of this group have the same one. Name the column of roles with "
+                "columns={'player': ...}."
+            )
+    if met is not None:
+        labels["opponent_action"] = action_labels(games, game_of, 1 - role_of, met)
+    for name in labels:
+        labels[name] = replace(labels[name], header=table[name].header if name in table else name)
+    return table.assign(**labels)
+
+
+def _unknown(table: Tidy, naming: Naming) -> list[Column]:
+    """Return the columns that neither we nor the user have said anything about."""
+    return [
+        column
+        for column in table.others.values()
+        if not is_ignored(column.header, naming) and not is_of_wide_export(column.header)
+    ]
+
+
+def _some(count: int, thing: str) -> str:
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"

@@ -1,0 +1,95 @@
+"""Sorting choices into runs, and checking that no period is skipped."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.tidy import Tidy
+from gamelearn._utils.typing import Array
+from gamelearn.datasets._columns import RUN_LABELS
+from gamelearn.datasets._lookup import group_by
+from gamelearn.datasets._reading import Choices
+from gamelearn.datasets._records import CONDITIONS, first_members, number_groups
+
+
+class Runs(NamedTuple):
+    """Each line's run and its period in it, from 0, and the runs' names."""
+
+    run_of: Array
+    period_of: Array
+    names: list[str]
+
+
+def find_runs(choices: Choices) -> Runs:
+    """Sort all lines into runs, those without a choice too."""
+    table = choices.table
+    run_of = group_by(table, [*CONDITIONS, *RUN_LABELS], choices.game_of)
+    firsts = first_members(run_of)
+    periods = table["period"].to_series().to_numpy()
+    spans = pd.Series(periods).groupby(run_of).agg(["min", "max"])
+    ends = spans["max"].to_numpy()
+    starts = _starts(table, firsts, spans["min"].to_numpy(), ends)
+
+    labels = [table[name].take(firsts).cells() for name in RUN_LABELS if name in table]
+    names = [" ".join(parts) for parts in zip(*labels)] or [""] * len(firsts)
+    runs = Runs(run_of, periods - starts[run_of], names)
+    _check_no_gaps(choices, runs, starts, ends - starts + 1)
+    return runs
+
+
+def _starts(table: Tidy, firsts: Array, own_starts: Array, ends: Array) -> Array:
+    """Return the period in which each run should start: that of the others of its game.
+
+    A match starts when it does, and so does a run that follows on another game or treatment.
+    """
+    if "match" in table:
+        return own_starts
+    runs = table.take(firsts)
+    conditions = group_by(runs, ["study", "treatment", "game"])
+    starts = pd.Series(own_starts).groupby(conditions).transform("min").to_numpy(copy=True)
+    if late := np.flatnonzero(own_starts > starts).tolist():
+        sessions = group_by(runs, ["study", "session"])
+        ended: dict[tuple[int, int], set[int]] = {}
+        for session, end, condition in zip(sessions, ends, conditions):
+            ended.setdefault((session, end), set()).add(condition)
+        for run in late:
+            if ended.get((sessions[run], own_starts[run] - 1), set()) - {conditions[run]}:
+                starts[run] = own_starts[run]
+    return starts
+
+
+def _check_no_gaps(choices: Choices, runs: Runs, starts: Array, lengths: Array) -> None:
+    """Refuse a period without lines. Where choices are counted, each population needs some."""
+    table = choices.table
+    sides = np.zeros_like(choices.role_of) if "subject" in table else choices.role_of
+    has_two_sides = np.bincount(runs.run_of, sides) > 0
+    is_filled = choices.counts > 0
+    cells = number_groups([2 * runs.run_of + sides, runs.period_of])
+    filled = np.flatnonzero(is_filled)[np.unique(cells[is_filled], return_index=True)[1]]
+    n_periods = np.bincount(2 * runs.run_of[filled] + sides[filled], minlength=2 * len(lengths))
+    is_short = n_periods.reshape(-1, 2) < lengths[:, None]
+    is_short[~has_two_sides, 1] = False
+    if not is_short.any():
+        return
+
+    # A line that has neither a choice nor all its labels may belong to any run.
+    excused = set(choices.unplaced["period"].keys)
+    for run, side in np.argwhere(is_short):
+        is_own = (runs.run_of == run) & (sides == side) & is_filled
+        played = set(runs.period_of[is_own].tolist())
+        for period in range(lengths[run]):
+            if period not in played and str(starts[run] + period) not in excused:
+                first = int(np.argmax(runs.run_of == run))
+                within = "".join(
+                    f" of {name} {table[name].text(first)!r}"
+                    for name in ("match", "game", "treatment", "study")
+                    if name in table and len(table[name].values) > 1
+                )
+                who = (
+                    f" for the {'column' if side else 'row'} players" if has_two_sides[run] else ""
+                )
+                raise ValueError(
+                    f"{table.name}: run {runs.names[run]!r}{within} has a missing period, "
+                    f"{starts[run] + period}{who}."
+                )

@@ -1,0 +1,233 @@
+"""Exports of oTree and z-Tree."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from labs import HUNT, PENNIES, as_lists, frame, otree_app, otree_wide, ztree_text
+
+from gamelearn.datasets import read_experiment, read_repeated_play
+from gamelearn.games import Game
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+PICK = {"action": "player.pick"}
+FIXED = [[1, 1, 2, 2], [1, 1, 2, 2]]
+REMATCHED = [[1, 1, 2, 2], [1, 2, 2, 1]]
+HUNTS = [["Stag", "Hare", "Stag", "Stag"], ["Hare", "Hare", "Stag", "Hare"]]
+TOSSES = [["Heads", "Tails", "Heads", "Heads"], ["Tails", "Tails", "Heads", "Tails"]]
+
+
+@pytest.fixture(params=["app.csv", "wide.csv", "app.xlsx", "wide.xlsx", "wide DataFrame"])
+def export(request, tmp_path):
+    """Saves one app's lines in one of the ways that they reach a user."""
+
+    def save(lines):
+        if request.param.startswith("wide"):
+            lines = otree_wide(main=lines)
+        path = tmp_path / request.param
+        if path.suffix == ".csv":
+            lines.to_csv(path, index=False, encoding="utf-8-sig")
+        elif path.suffix == ".xlsx":
+            lines.to_excel(path, index=False)
+        return path if path.suffix else lines
+
+    return save
+
+
+def test_fixed_pairs_in_a_symmetric_game_are_runs_of_one_population(export):
+    play = read_repeated_play(HUNT, export(otree_app(HUNTS, FIXED)), columns=PICK)
+    assert as_lists(play) == [[[1, 1], [0, 2]], [[2, 0], [1, 1]]]
+    assert play.runs["run"].tolist() == ["k3x9 1", "k3x9 2"]
+    assert play.records["opponent_action"].tolist()[:4] == ["Hare", "Stag", "Stag", "Stag"]
+    assert {"pair", "participant.code", "player.id_in_group"} < set(play.records)
+
+
+def test_rematched_subjects_are_one_run(export):
+    play = read_repeated_play(PENNIES, export(otree_app(TOSSES, REMATCHED)), columns=PICK)
+    assert as_lists(play) == [[[[2, 0], [0, 2]], [[1, 1], [1, 1]]]]
+    assert play.records["opponent_action"].tolist()[4:] == ["Tails", "Heads", "Tails", "Tails"]
+    assert not {"pair", "group"} & set(play.records)
+
+
+def test_pairs_that_are_only_numbered_anew_are_fixed(export):
+    lines = otree_app(HUNTS, [[1, 1, 2, 2], [2, 2, 1, 1]])
+    play = read_repeated_play(HUNT, export(lines), columns=PICK)
+    assert as_lists(play) == [[[1, 1], [0, 2]], [[2, 0], [1, 1]]]
+
+
+def test_sessions_may_differ_in_matching(export):
+    lines = pd.concat([otree_app(HUNTS, FIXED), otree_app(HUNTS, REMATCHED, session="z")])
+    play = read_repeated_play(HUNT, export(lines), columns=PICK)
+    assert play.runs["run"].tolist() == ["k3x9 1", "k3x9 2", "z everyone"]
+
+
+def test_pairs_may_change_with_the_match(export):
+    lines = otree_app(HUNTS * 2, [*FIXED, REMATCHED[1], REMATCHED[1]])
+    lines["subsession.supergame"] = np.repeat([1, 2], 8)
+    play = read_repeated_play(HUNT, export(lines), columns=PICK)
+    assert play.runs[["match", "n_periods"]].to_numpy().tolist() == [[1, 2], [1, 2], [2, 2], [2, 2]]
+
+
+def test_tests_unused_slots_and_dropouts_are_left_out(export):
+    real = otree_app([["Stag", "Hare", "Stag", "Hare"], ["Hare", None, "Hare", "Hare"]], FIXED)
+    real["participant.visited"] = [1, 1, 1, 0] * 2
+    demo = otree_app(HUNTS, FIXED, session="demo", **{"session.is_demo": 1})
+    bots = otree_app(HUNTS, FIXED, session="bots", **{"participant._is_bot": 1})
+    message = "1 missing choice.*2 lines of slots.*8 lines of demo sessions; 8 lines of bots"
+    with pytest.warns(UserWarning, match=message):
+        play = read_repeated_play(HUNT, export(pd.concat([demo, real, bots])), columns=PICK)
+    assert as_lists(play) == [[[1, 1], [0, 1]], [[1, 0], [0, 1]]]
+    assert play.records["opponent_action"].notna().tolist() == [True, True, False, False, False]
+    assert len(read_repeated_play(HUNT, export(demo), columns=PICK)) == 2
+
+
+def test_subjects_who_never_arrived_do_not_undo_the_pairs(export):
+    lines = otree_app([["Heads", "Tails", None, None, None]] * 2, [[2, 2, 1, 1, 1]] * 2)
+    with pytest.warns(UserWarning, match="6 missing choices"):
+        play = read_repeated_play(PENNIES, export(lines), columns=PICK)
+    assert as_lists(play) == [[[[1, 0], [1, 0]], [[0, 1], [0, 1]]]]
+    assert "pair" in play.records
+
+
+def test_a_boolean_field_and_its_value_after_a_timeout(export):
+    lines = otree_app([[1, 0, 0, 1]], FIXED, field="stag", **{"player.timed_out": [0, 0, 1, 0]})
+    truth = Game(HUNT.payoffs, row_labels=["True", "False"], col_labels=["True", "False"])
+    for game in HUNT, truth:
+        with pytest.warns(UserWarning, match="1 missing choice"):
+            data = read_experiment(game, export(lines), columns={"action": "stag"})
+        assert as_lists(data) == [[2, 1]]
+
+
+def test_a_dropout_with_every_choice_gives_a_warning(export):
+    lines = otree_app(HUNTS, FIXED, **{"participant.is_dropout": [0, 0, 0, 1] * 2})
+    with pytest.warns(UserWarning, match="may have filled some in"):
+        read_repeated_play(HUNT, export(lines), columns=PICK)
+
+
+@pytest.mark.parametrize(
+    ("roles", "right"),
+    [(["Odd", "Even"], [[2, 0], [1, 1]]), (["Column", "Row"], [[1, 1], [2, 0]])],
+)
+def test_roles_follow_their_names_or_else_the_seats(export, roles, right):
+    lines = otree_app(TOSSES[:1], FIXED, **{"player.role": roles * 2})
+    assert as_lists(read_experiment(PENNIES, export(lines), columns=PICK)) == right
+
+
+@pytest.mark.parametrize(
+    ("groups", "fields", "message"),
+    [
+        (FIXED, {"player.type": [2, 1, 1, 2]}, "'player.type' could be the role"),
+        (FIXED, {"player.role": ["A", "B", "B", "A"]}, "must be row or col"),
+        (FIXED, {"player.role": ["row", "row", "col", "col"]}, "both subjects of this group"),
+        ([[1, 1, 1, 1]], {}, "two roles, but player.id_in_group is '3'"),
+    ],
+)
+def test_unclear_roles_are_refused(export, groups, fields, message):
+    with pytest.raises(ValueError, match=message):
+        read_experiment(PENNIES, export(otree_app(TOSSES[:1], groups, **fields)), columns=PICK)
+
+
+def test_a_game_is_named_by_a_field_or_by_the_round(export):
+    lines = otree_app([HUNTS[0], TOSSES[0]], REMATCHED)
+    numbered = [
+        Game(game.payoffs, row_labels=game.row_labels, col_labels=game.col_labels, title=title)
+        for game, title in [(HUNT, "1"), (PENNIES, "2")]
+    ]
+    by_round = read_experiment(
+        *numbered, export(lines), columns=PICK | {"game": "subsession.round_number"}
+    )
+    lines["group.game"] = np.repeat(["hunt", "pennies"], 4)
+    by_field = read_experiment(HUNT, PENNIES, export(lines), columns=PICK)
+    assert as_lists(by_round) == as_lists(by_field) == [[3, 1], [1, 1], [2, 0]]
+    assert "pair" not in by_round.records
+
+
+def test_a_field_for_each_game(export):
+    lines = otree_app(HUNTS[:1], FIXED, field="hunt", **{"player.pennies": TOSSES[0]})
+    assert as_lists(read_experiment(HUNT, PENNIES, export(lines))) == [[3, 1], [2, 0], [1, 1]]
+
+
+def test_an_unnamed_choice_lists_the_fields(export):
+    with pytest.raises(ValueError, match=r"columns=.* has (main\.)?player.pick\."):
+        read_experiment(HUNT, export(otree_app(HUNTS, FIXED)))
+
+
+def test_several_apps(tmp_path):
+    apps = {"hunt": otree_app(HUNTS, FIXED), "pennies": otree_app(TOSSES, REMATCHED)}
+    survey = otree_app([[20, 21, 22, 23]], [[1, 1, 1, 1]], field="age")
+    for app, lines in {**apps, "survey": survey}.items():
+        lines.to_csv(tmp_path / f"{app}_2026-01-05.csv", index=False)
+    wide = otree_wide(**apps, survey=survey)
+    for source in tmp_path, wide:
+        play = read_repeated_play(HUNT, PENNIES, source, columns=PICK)
+        assert play.runs["game"].tolist() == ["hunt", "hunt", "pennies"]
+    assert play.records["survey.1.player.age"].tolist() == [20, 21, 22, 23] * 4
+
+    wide = otree_wide(trial=apps["hunt"], main=otree_app(HUNTS[:1], FIXED))
+    with pytest.raises(ValueError, match="choices in several apps"):
+        read_experiment(HUNT, wide, columns=PICK)
+    assert as_lists(read_experiment(HUNT, wide, columns={"action": "main.player.pick"})) == [[3, 1]]
+
+
+def test_sessions_of_other_configs_are_other_treatments():
+    long = otree_app(HUNTS, FIXED, **{"session.config.name": "long"})
+    short = otree_app(HUNTS[:1], FIXED, session="z", **{"session.config.name": "short"})
+    play = read_repeated_play(HUNT, otree_wide(main=pd.concat([long, short])), columns=PICK)
+    assert play.runs["treatment"].tolist() == ["long", "long", "short", "short"]
+
+
+NUMBERED = Game(HUNT.payoffs)
+PARTNERS = frame(
+    "Period,Subject,Group,Choice,N|1,1,1,1,2|1,2,1,2,2|1,3,2,1,2|1,4,2,1,2|"
+    "2,1,1,2,2|2,2,1,2,2|2,3,2,1,2|2,4,2,2,2"
+)
+
+
+def write_session(folder, session, *treatments):
+    path = folder / f"{session}.xls"
+    path.write_bytes(ztree_text(session, *treatments).encode())
+    return path
+
+
+def test_ztree_sessions_and_treatments_with_different_variables(tmp_path):
+    quiz = frame("Period,Subject,Group,Answer|1,1,1,7")
+    strangers = PARTNERS.drop(columns="N").assign(Group=[1, 1, 2, 2, 1, 2, 2, 1], Belief=0.5)
+    write_session(tmp_path, "260105_0900", quiz, PARTNERS, strangers)
+    write_session(tmp_path, "260105_1400", PARTNERS)
+    play = read_repeated_play(NUMBERED, tmp_path)
+    pairs = [[[1, 1], [0, 2]], [[2, 0], [1, 1]]]
+    assert as_lists(play) == [*pairs, [[3, 1], [1, 3]], *pairs]
+    assert play.runs["treatment"].tolist() == [2, 2, 3, 1, 1]
+    assert play.records["Belief"].count() == 8
+    assert play.select(treatment=3).records["opponent_action"].tolist()[4:] == ["2", "1", "2", "2"]
+
+
+def test_ztree_practice_periods_and_timeouts(tmp_path):
+    subjects = PARTNERS.assign(Period=PARTNERS["Period"] - 1, TimeOKChoiceOK=[9] * 7 + [99999])
+    subjects["Choice"] = [1, 1, 1, 1, "-", 2, 1, 0]
+    with pytest.warns(UserWarning, match="2 missing choices.*4 lines of practice periods"):
+        data = read_experiment(NUMBERED, write_session(tmp_path, "260105_0900", subjects))
+    assert as_lists(data) == [[1, 1]]
+
+
+def test_ztree_roles_must_be_named(tmp_path):
+    game = Game(PENNIES.payoffs)
+    with pytest.raises(ValueError, match="line 4: the game has two roles"):
+        read_repeated_play(game, write_session(tmp_path, "a", PARTNERS))
+    path = write_session(tmp_path, "a", PARTNERS.assign(Type=[2, 1] * 4))
+    with pytest.raises(ValueError, match="columns={'player': 'Type'}"):
+        read_repeated_play(game, path)
+    play = read_repeated_play(game, path, columns={"player": "Type"})
+    assert as_lists(play)[0] == [[[0, 1], [0, 1]], [[1, 0], [0, 1]]]
+
+
+def test_a_real_ztree_file(reference):
+    given = np.arange(21)
+    own = 20 - given[:, None] + 0.8 * (given[:, None] + given)
+    game = Game([own, own.T], row_labels=given, col_labels=given)
+    records = read_repeated_play(
+        game, reference / "ztree", columns={"action": "Contribution"}
+    ).records
+    profits = own[records["action"].astype(int), records["opponent_action"].astype(int)]
+    assert len(records) == 20
+    np.testing.assert_allclose(profits, records["Profit"])
