@@ -50,12 +50,13 @@ class Column:
         """Make a column that keeps the type of its cells."""
         import pandas as pd
 
-        try:
-            codes, values = pd.factorize(cells.array, use_na_sentinel=False)
-        except TypeError:  # cells such as lists cannot be compared
-            codes, values = np.arange(len(cells)), cells.array
         if cells.dtype == np.float16:  # which an Index cannot hold
-            values = values.astype(np.float32)
+            cells = cells.astype(np.float32)
+        array = cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.array
+        try:
+            codes, values = pd.factorize(array, use_na_sentinel=False)
+        except TypeError:  # cells such as lists cannot be compared
+            codes, values = np.arange(len(cells)), array
         dtype = object if cells.dtype == object else None
         return cls(header, codes, pd.Index(values, dtype=dtype, tupleize_cols=False), is_text=False)
 
@@ -138,8 +139,16 @@ class Column:
         unlabelled = self.unlabelled.take(records) if self.unlabelled else None
         return replace(self, codes=codes, values=self.values.take(kept), unlabelled=unlabelled)
 
+    def blanked(self, is_blank: Array) -> "Column":
+        """Empty the cells of some records."""
+        if not is_blank.any():
+            return self
+        with_blank = Column.stack([self, Column.constant(self.header, "", 1)])
+        return with_blank.take(np.where(is_blank, len(self.codes), np.arange(len(self.codes))))
+
+    @cached_property
     def integers(self) -> Array | None:
-        """Return the values as integers, if all are plain whole numbers."""
+        """The values as integers, if all are plain whole numbers."""
         if self.values.dtype.kind == "i" and not self.values.hasnans:
             return self.values.to_numpy(np.int64)
         if all(map(_PLAIN_INTEGER.fullmatch, self.texts)):
@@ -150,7 +159,7 @@ class Column:
         """Give each label the spelling that it first has. Plain whole numbers become integers."""
         import pandas as pd
 
-        if (integers := self.integers()) is not None:
+        if (integers := self.integers) is not None:
             merged, labels = pd.factorize(integers)
         else:
             merged, keys = pd.factorize(np.array(self.keys, dtype=object))
@@ -167,7 +176,7 @@ class Column:
 
         if not self.is_text:
             return self
-        values = self.integers()
+        values = self.integers
         if values is None:
             values = _floats(self.texts)
         if values is None:

@@ -212,4 +212,4 @@ def _is_header(columns: list[Column]) -> Array:
 
 def _numbers_the_lines(column: Column) -> bool:
     """Say whether a column without a header is the index that pandas or R wrote."""
-    return len(column.values) == len(column.codes) and column.integers() is not None
+    return len(column.values) == len(column.codes) and column.integers is not None

@@ -48,7 +48,7 @@ def read_counts(table: Tidy, *, must_be_whole: bool) -> Array:
     if "count" not in table:
         return np.ones(len(table), dtype=np.int64)
     column = table["count"].unlabelled or table["count"]
-    values = column.integers()
+    values = column.integers
     if values is None and FLAGS.keys() >= set(column.keys):
         values = np.array([FLAGS[key] for key in column.keys])
     if values is None:
@@ -97,7 +97,7 @@ def check_not_shares(table: Tidy, counts: Array) -> None:
 def check_no_total_lines(table: Tidy, names: Collection[str]) -> None:
     """Refuse a line that is called a total. ``names`` are those of the games and actions."""
     for name in ("subject", *RUN_LABELS, "period", "game", "player", "action"):
-        if name in table and table[name].integers() is None:
+        if name in table and table[name].integers is None:
             column = table[name]
             is_total = column.mark(
                 lambda text: _TOTAL_PHRASE.fullmatch(text.lower()) and label_key(text) not in names

@@ -1,7 +1,7 @@
 """Refusing a table in which a column of another name could be the role, the count or the run.
 
 A column is suspected by its name, or by how it divides the lines. One with an ordinary name, such
-as ``gender`` or ``response_time``, is suspected by neither.
+as ``gender`` or ``response_time``, is suspected only if its values are roles, or mark actions.
 """
 
 import re
@@ -84,9 +84,9 @@ def check_no_count(table: Tidy, unknown: Sequence[Column], counts: Array, naming
     """Refuse a table if a column could hold its counts, in place of ``n`` or of none."""
     if "count" in table:
         is_guessed = "count" not in naming.mapped and spelled(table["count"].header) == "n"
-        if is_guessed and is_sample_size(table, counts):
-            for column in filter(_could_count, unknown):
-                raise _doubt(table, column, "the count, with n the size of the sample", "count")
+        rivals = [column for column in unknown if is_guessed and _could_count(column)]
+        if rivals and is_sample_size(table, counts):
+            raise _doubt(table, rivals[0], "the count, with n the size of the sample", "count")
     elif "subject" in table:
         _check_not_a_list_of_actions(table, unknown)
     else:
@@ -165,9 +165,9 @@ def _check_not_a_list_of_actions(table: Tidy, unknown: Sequence[Column]) -> None
     is_even = (n_actions > 1) & (n_lines * n_actions == np.bincount(decisions)[decisions])
     varying = [each for each in unknown if _n_values(each, decisions, is_repeated).max() > 1]
     named = [column for column in varying if _COUNT_NAME.search(_name(column)) and _is_flag(column)]
-    if named or is_even[is_repeated].all():
-        for column in named or sorted(varying, key=lambda column: not _is_flag(column)):
-            raise _doubt(table, column, "a count, or mark the chosen action", "count")
+    if named or (varying and is_even[is_repeated].all()):
+        likeliest = [*named, *filter(_is_flag, varying), *varying][0]
+        raise _doubt(table, likeliest, "a count, or mark the chosen action", "count")
 
 
 def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
@@ -183,8 +183,8 @@ def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
         f"{table.name} needs a count column or, if each line is one choice, a subject column; it "
         f"has {', '.join(table.headers)}."
     )
-    for column in filter(_could_count, unknown):
-        raise ValueError(f"{needs} {_advice(column, 'the count', 'count')}")
+    if rivals := [column for column in unknown if _could_count(column)]:
+        raise ValueError(f"{needs} {_advice(rivals[0], 'the count', 'count')}")
     cells = group_by(table, [*LABELS, "period", "game", "player", "action"])
     if np.bincount(cells).max() < 2:  # one line for each action is a table of counts
         raise ValueError(f"{needs} Name either with columns=.")

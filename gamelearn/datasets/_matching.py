@@ -1,5 +1,7 @@
 """Who met whom: opponents, and whether groups stay together."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -54,12 +56,9 @@ def with_lasting_groups(table: Tidy, has_chosen: Array, *, by_game: bool) -> Tid
 def _groups_of_export(table: Tidy, scope: list[str], has_chosen: Array) -> Tidy:
     numbers = table[PERIOD_GROUP]
     table = table.set_aside(PERIOD_GROUP, numbers.header if "." in numbers.header else PERIOD_GROUP)
-    mapped = {
-        name: column
-        for name, column in table.known.items()
-        if name not in ("pair", "group") or column.header != numbers.header
-    }
-    table = Tidy(table.sheets, table.sheet_of, table.line_of, table.others, mapped)
+    for name in ("pair", "group"):
+        if name in table and table[name].header == numbers.header:  # as the user has mapped it
+            table = replace(table, known={key: table[key] for key in table.known if key != name})
     if "pair" in table or numbers.is_empty()[has_chosen].any():
         return table
     groups = _groups_of_a_period(table, numbers)
@@ -69,42 +68,45 @@ def _groups_of_export(table: Tidy, scope: list[str], has_chosen: Array) -> Tidy:
 def _with_fixed_groups(
     table: Tidy, numbers: Column, groups: Array, scope: list[str], has_chosen: Array
 ) -> Tidy:
-    """Add a column for the ``groups`` of each period, where they keep their members."""
+    """Add a column for the ``groups`` of each period, where they keep their members.
+
+    If they do in some sessions only, the column is ``run``, with one value for each other session.
+    """
     largest = np.bincount(groups)[groups[has_chosen]].max()
     name = "pair" if largest == 2 else "group"
     if largest == 1 or name in table:
         return table
 
     people = group_by(table, [*scope, "subject"])
-    is_moved = _changes(numbers.codes, people, has_chosen)
-    labels = numbers
     sessions = group_by(table, [name for name in scope if name not in _WITHIN_A_SESSION])
-    is_rematched = np.isin(sessions, sessions[is_moved])
-    if is_moved.any():  # the same groups may just be numbered anew: call each by its first member
+
+    def changes_in_session(values: Array) -> Array:
+        return np.isin(sessions, sessions[_changes(values, people, has_chosen)])
+
+    is_renumbered = changes_in_session(numbers.codes)
+    is_rematched = np.zeros(len(table), dtype=bool)
+    labels = numbers
+    if is_renumbered.any():  # the groups may still be the same: call each after its first member
         leaders = pd.Series(table["subject"].codes).groupby(groups).transform("min").to_numpy()
-        is_renumbered = is_rematched & ~np.isin(
-            sessions, sessions[_changes(leaders, people, has_chosen)]
-        )
-        is_rematched &= ~is_renumbered
-        texts = np.array(numbers.texts, dtype=object)[numbers.codes]
-        texts[is_renumbered] = np.array(table["subject"].texts, dtype=object)[
-            leaders[is_renumbered]
-        ]
+        is_rematched = is_renumbered & changes_in_session(leaders)
+        texts = np.array(numbers.cells(), dtype=object)
+        texts[is_renumbered] = np.array(table["subject"].texts)[leaders[is_renumbered]]
         texts[is_rematched] = _WHOLE_SESSION
         labels = Column.from_text(name, texts)
+    labels = labels.take(_a_choice_of_each(people, has_chosen)).as_labels()
 
-    # A line without a choice may hold a group that was never formed.
-    home = np.arange(len(table))
-    chosen = np.flatnonzero(has_chosen)
-    last_choice = np.full(people.max() + 1, NOBODY)
-    last_choice[people[chosen]] = chosen
-    home = np.where(last_choice[people] == NOBODY, home, last_choice[people])
-    labels = labels.take(home).as_labels()
     if not is_rematched.any():
         return table.assign(**{name: labels})
     if is_rematched.all() or "run" in table:
         return table
     return table.assign(run=labels)
+
+
+def _a_choice_of_each(people: Array, has_chosen: Array) -> Array:
+    """For each line, find one on which its person chose, and so was in a group that formed."""
+    choices = np.full(people.max() + 1, NOBODY)
+    choices[people[has_chosen]] = np.flatnonzero(has_chosen)
+    return np.where(choices[people] == NOBODY, np.arange(len(people)), choices[people])
 
 
 def _groups_of_a_period(table: Tidy, numbers: Column) -> Array:

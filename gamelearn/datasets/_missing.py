@@ -1,14 +1,16 @@
-"""Choices that were not made, although the table has a value: the subject ran out of time."""
+"""Cells that are filled and yet hold nothing: what programs write after a timeout, or for a gap."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 
 from gamelearn._utils.column import Column, is_missing
 from gamelearn._utils.headers import Naming, places_called, spelled
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import is_ignored
+from gamelearn.datasets._columns import LABELS, is_ignored
 from gamelearn.datasets._counts import FLAGS
 
 _TIMEOUT = re.compile(r"timed?_?out|^player_.*drop(ped)?_?out")
@@ -17,17 +19,50 @@ _FLAG_NAME = re.compile(r"(player_)?(is_|has_|had_)?timed?_?out(_happened)?")
 _SOMEBODY_ELSE = re.compile(
     r"partner|opponent|other|^(group|subsession|session|participant)_|_\d+_player_"
 )
+_ERROR_VALUE = re.compile(r"#[A-Z/0]+[!?]|-?inf", re.I)
+_NAMES_AMONG_NUMBERS = {"none"}
+_NAMES_AMONG_WORDS = {"none", "null", "na", "-"}
+_INITIAL_VALUES = frozenset({"0", "-1"})
 _NEVER_CLICKED = "99999"  # z-Tree's time for a button that was not pressed
 
 
 def without_late_choices(table: Tidy, naming: Naming) -> Tidy:
     """Blank what a program filled in for a subject who ran out of time."""
-    is_late = _mark_timeouts(table, naming)
-    if not is_late.any():
+    return table.assign(action=table["action"].blanked(_mark_timeouts(table, naming)))
+
+
+def without_initial_values(table: Tidy, actions: Collection[str]) -> Tidy:
+    """Blank the 0 or -1 that an export's field has until somebody chooses, if it is no action."""
+    if not all(action.isdecimal() for action in actions):
         return table
-    with_blank = Column.stack([table["action"], Column.constant("", "", 1)])
-    blank = len(table)
-    return table.assign(action=with_blank.take(np.where(is_late, blank, np.arange(len(table)))))
+    column = table["action"]
+    if max(actions, key=int) not in column.keys:  # then the field may just count from 0
+        return table
+    initial = _INITIAL_VALUES.difference(actions)
+    return table.assign(action=column.blanked(column.mark(lambda text: label_key(text) in initial)))
+
+
+def without_missing_labels(table: Tidy, titles: Collection[str]) -> Tidy:
+    """Blank what stands for a missing label. Among words, ``NA`` may be a label like any other."""
+    for name in (*LABELS, "period", "player", "game"):
+        if name not in table or table[name].integers is not None:
+            continue
+        column = table[name]
+        marks = {text for text in column.texts if text and _is_stand_in(text)}
+        if name == "game":
+            marks = {text for text in marks if label_key(text) not in titles}
+        elif name in LABELS and marks:
+            is_numbered = all(text[0].isdigit() for text in set(column.texts) - marks - {""})
+            names = _NAMES_AMONG_NUMBERS if is_numbered else _NAMES_AMONG_WORDS
+            marks = {text for text in marks if text.lower() not in names}
+        if marks:
+            is_marked = np.array([text in marks for text in column.texts])[column.codes]
+            table = table.assign(**{name: column.blanked(is_marked)})
+    return table
+
+
+def _is_stand_in(text: str) -> bool:
+    return is_missing(text) or _ERROR_VALUE.fullmatch(text) is not None
 
 
 def _mark_timeouts(table: Tidy, naming: Naming) -> Array:
@@ -44,7 +79,7 @@ def _mark_timeouts(table: Tidy, naming: Naming) -> Array:
         if is_ignored(column.header, naming):
             continue
         if _is_time_of_choice(column, table["action"]):
-            is_late |= column.mark(_NEVER_CLICKED.__eq__)
+            is_late |= column.mark(lambda text: text == _NEVER_CLICKED)
         elif _TIMEOUT.search(name) and not _SOMEBODY_ELSE.search(name) and _is_flag(column):
             is_set = _is_set(column)
             has_choices = np.any(is_set & ~table["action"].mark(is_missing))
@@ -73,7 +108,7 @@ def doubt_about_dropouts(table: Tidy, has_chosen: Array) -> str:
 
 def _mapped_timeouts(table: Tidy, column: Column) -> Array:
     if column.header.startswith("Time") and not _TIMEOUT.search(spelled(column.header)):
-        return column.mark(_NEVER_CLICKED.__eq__)
+        return column.mark(lambda text: text == _NEVER_CLICKED)
     if not _is_flag(column):
         raise ValueError(
             f"{table.name}: the timeout, {column.header!r}, must be 1 or 0 throughout."

@@ -40,7 +40,12 @@ from gamelearn.datasets._lookup import (
     is_symmetric,
 )
 from gamelearn.datasets._matching import NOBODY, find_partners, with_lasting_groups
-from gamelearn.datasets._missing import doubt_about_dropouts, without_late_choices
+from gamelearn.datasets._missing import (
+    doubt_about_dropouts,
+    without_initial_values,
+    without_late_choices,
+    without_missing_labels,
+)
 from gamelearn.datasets._otree import is_of_wide_export
 from gamelearn.datasets._reshaping import a_line_for_each_player
 from gamelearn.datasets._roles import find_roles, with_role_column
@@ -133,10 +138,13 @@ def read_choices(
     layout = _Layout(
         is_export=bool(program), has_pairs="action" not in table, is_repeated=is_repeated
     )
-    table = _with_all_known(table, naming)
-
     actions = {label_key(label) for game in games for label in game.row_labels + game.col_labels}
-    check_no_total_lines(table, actions | {title for _, title in keyed_games})
+    titles = {title for _, title in keyed_games}
+
+    table = _with_all_known(without_missing_labels(table, titles), naming)
+    check_no_total_lines(table, actions | titles)
+    if layout.is_export:
+        table = without_initial_values(table, actions)
     table = without_late_choices(table, naming)
     table, unplaced = _split_off_unplaced(table, actions, layout)
     game_of = find_games(table, list(keyed_games))
@@ -244,7 +252,7 @@ def _with_labels(table: Tidy, games: Games, game_of: Array) -> Tidy:
 
 def _periods(table: Tidy) -> Column:
     column = table["period"].unlabelled or table["period"]
-    periods = column.integers()
+    periods = column.integers
     if periods is None:
         numbers = table.assign(period=column).numbers("period")
         for code, number in enumerate(numbers):

@@ -210,6 +210,15 @@ def test_ztree_practice_periods_and_timeouts(tmp_path):
     assert as_lists(data) == [[1, 1]]
 
 
+def test_the_initial_zero_is_missing_unless_choices_count_from_it(tmp_path):
+    path = write_session(tmp_path, "a", PARTNERS.assign(Choice=[1, 2, 1, 1, 2, 2, 1, 0]))
+    with pytest.warns(UserWarning, match="1 missing choice"):
+        assert read_repeated_play(NUMBERED, path).weights.sum() == 7
+    path = write_session(tmp_path, "a", PARTNERS.assign(Choice=PARTNERS["Choice"] - 1))
+    with pytest.raises(ValueError, match="line 4: unknown action '0'"):
+        read_repeated_play(NUMBERED, path)
+
+
 def test_ztree_roles_must_be_named(tmp_path):
     game = Game(PENNIES.payoffs)
     with pytest.raises(ValueError, match="line 4: the game has two roles"):

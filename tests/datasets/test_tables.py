@@ -256,6 +256,20 @@ def test_a_subject_who_left_may_lack_labels_too(table):
         assert as_lists(read_repeated_play(HUNT, table(lines))) == [[[1, 0], [0, 0], [0, 1]]]
 
 
+@pytest.mark.parametrize("mark", ["NA", "nan", ".", "#DIV/0!"])
+def test_a_missing_label_makes_no_run_of_its_own(tmp_path, mark):
+    text = f"match,period,action,count\n1,1,Stag,2\n{mark},1,Hare,2"
+    with pytest.raises(ValueError, match="line 3: the match is missing"):
+        read_repeated_play(HUNT, write(tmp_path, "t.csv", text))
+
+
+def test_a_number_is_one_label_however_it_is_written(tmp_path):
+    text = (
+        "match,action,count\n100000,Stag,2\n1e+05,Hare,2\n1,Stag,1\n\N{FULLWIDTH DIGIT ONE},Hare,3"
+    )
+    assert as_lists(read_experiment(HUNT, write(tmp_path, "t.csv", text))) == [[2, 2], [1, 3]]
+
+
 def test_timeouts_are_missing_choices(table):
     lines = "subject,action,timed_out|1,Stag,0|2,Stag,1"
     with pytest.warns(UserWarning, match="1 missing choice"):
