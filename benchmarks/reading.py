@@ -46,6 +46,13 @@ def repeated(rng: np.random.Generator) -> pd.DataFrame:
     return one_shot(rng).assign(game=games, pair=subject // 2, period=period + 1)
 
 
+def pairs(rng: np.random.Generator) -> pd.DataFrame:
+    """A line for each pair and period, which makes two million records."""
+    lines = repeated(rng)[["game", "subject", "period", "action"]]
+    lines = lines.rename(columns={"subject": "pair", "action": "row_action"})
+    return lines.assign(col_action=rng.choice(ACTIONS, N_LINES))
+
+
 def with_more_columns(choices: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     """Add a trait, and a number that differs on every line."""
     gender = np.where(choices["subject"] % 3, "f", "m")
@@ -63,6 +70,7 @@ if __name__ == "__main__":
         "  with more columns": (read_experiment, with_more_columns(one_shot(rng), rng)),
         "read_repeated_play": (read_repeated_play, repeated(rng)),
         "  with more columns ": (read_repeated_play, with_more_columns(repeated(rng), rng)),
+        "  a line a pair": (read_repeated_play, pairs(rng)),
     }
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "choices.csv"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # How programs and people write a missing value, in lower case. Stata also has .a to .z.
 _MISSING = re.compile(r"|-|\.[a-z]?|#?n/?a|<na>|nan|null|none")
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")  # not 007, and within 64 bits
+_PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17})\n)*+")  # not 007, and within 64 bits
 _NOT_IN_A_NUMBER = re.compile(r"[^0-9eE.,+\n-]|\n[+-]?(0[0-9]|[0-9]{19})")
 _MAY_BE_THOUSANDS = re.compile(r"[^,]*|[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _LONGEST_MISSING = len("<NA>")
@@ -39,8 +39,9 @@ class Column:
         import pandas as pd
 
         codes, texts = pd.factorize(np.asarray(cells, dtype=object))
-        trimmed = [text.strip() for text in texts]
-        if trimmed != texts.tolist():
+        untrimmed = texts.tolist()
+        trimmed = [*map(str.strip, untrimmed)]
+        if trimmed != untrimmed:
             merged, texts = pd.factorize(np.array(trimmed, dtype=object))
             codes = merged[codes]
         return cls(header, codes, pd.Index(texts, dtype=object))
@@ -151,7 +152,7 @@ class Column:
         """The values as integers, if all are plain whole numbers."""
         if self.values.dtype.kind == "i" and not self.values.hasnans:
             return self.values.to_numpy(np.int64)
-        if all(map(_PLAIN_INTEGER.fullmatch, self.texts)):
+        if _are_plain_integers(self.texts):
             return np.array(self.texts, dtype=object).astype(np.int64)
         return None
 
@@ -163,7 +164,7 @@ class Column:
             merged, labels = pd.factorize(integers)
         else:
             merged, keys = pd.factorize(np.array(self.keys, dtype=object))
-            if all(map(_PLAIN_INTEGER.fullmatch, keys)):
+            if _are_plain_integers(self.keys):
                 labels = keys.astype(np.int64)
             else:
                 firsts = np.unique(merged, return_index=True)[1]
@@ -193,6 +194,11 @@ class Column:
 def is_missing(text: str) -> bool:
     """Say whether a cell is empty, or holds what programs write for a missing value."""
     return len(text) <= _LONGEST_MISSING and _MISSING.fullmatch(text.lower()) is not None
+
+
+def _are_plain_integers(texts: list[str]) -> bool:
+    lines = "\n".join([*texts, ""])
+    return lines.count("\n") == len(texts) and _PLAIN_INTEGERS.fullmatch(lines) is not None
 
 
 def _floats(texts: list[str]) -> Array | None:

@@ -11,8 +11,8 @@ from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import LABELS, RUN_LABELS, is_ignored
-from gamelearn.datasets._lookup import group_by
-from gamelearn.datasets._records import CONDITIONS, first_members, number_groups
+from gamelearn.datasets._grouping import combine, group_by
+from gamelearn.datasets._records import CONDITIONS, first_members
 
 FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _SHARE = re.compile(
@@ -81,7 +81,7 @@ def check_not_shares(table: Tidy, counts: Array) -> None:
     if counts.max() <= 1:
         is_share = is_broken
     # A further column, such as the lab, may tell several samples of 100 apart.
-    n_samples = np.bincount(number_groups([samples, table["action"].codes]))
+    n_samples = np.bincount(combine([samples, table["action"].codes]))
     hundreds = totals / 100
     is_hundreds = np.abs(hundreds - np.round(hundreds)) <= _ROUNDING
     if np.all(is_hundreds & (hundreds > 1 - _ROUNDING) & (hundreds <= n_samples.max() + _ROUNDING)):
@@ -138,13 +138,13 @@ def check_no_sums(table: Tidy, counts: Array) -> None:
                     raise _total_line(table, column, int(is_suspect.argmax()))
 
 
-def is_sample_size(table: Tidy, counts: Array) -> bool:
+def is_sample_size(table: Tidy) -> bool:
     """Say whether the counts mostly don't vary with the action, as a sample's size does not."""
     samples = group_by(table, [*LABELS, *_CELL])
-    alike = number_groups([samples, counts])
+    alike = combine([samples, table["count"].codes])
     actions = table["action"].codes
     is_alone = np.bincount(samples)[samples] == 1
-    n_actions = np.bincount(alike[first_members(number_groups([alike, actions]))])
+    n_actions = np.bincount(alike[first_members(combine([alike, actions]))])
     return bool(np.mean(is_alone | (n_actions[alike] > 1)) > 0.5)
 
 

@@ -16,8 +16,8 @@ from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import LABELS, RUN_LABELS
 from gamelearn.datasets._counts import FLAGS, is_sample_size, is_share_name
-from gamelearn.datasets._lookup import group_by
-from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.datasets._grouping import combine, group_by
+from gamelearn.datasets._records import first_members
 from gamelearn.datasets._roles import SHORT_ROLES
 
 
@@ -80,12 +80,12 @@ def check_no_role(
             raise _doubt(table, column, "the role", "player")
 
 
-def check_no_count(table: Tidy, unknown: Sequence[Column], counts: Array, naming: Naming) -> None:
+def check_no_count(table: Tidy, unknown: Sequence[Column], naming: Naming) -> None:
     """Refuse a table if a column could hold its counts, in place of ``n`` or of none."""
     if "count" in table:
         is_guessed = "count" not in naming.mapped and spelled(table["count"].header) == "n"
         rivals = [column for column in unknown if is_guessed and _could_count(column)]
-        if rivals and is_sample_size(table, counts):
+        if rivals and is_sample_size(table):
             raise _doubt(table, rivals[0], "the count, with n the size of the sample", "count")
     elif "subject" in table:
         _check_not_a_list_of_actions(table, unknown)
@@ -143,7 +143,7 @@ def _could_split_runs(table: Tidy, column: Column, runs: Array) -> bool:
         return False
     # A trait divides people unevenly, and a design evenly.
     firsts = first_members(people)
-    parts = number_groups([runs[firsts], column.codes[firsts]])
+    parts = combine([runs[firsts], column.codes[firsts]])
     sizes = np.bincount(parts)
     if not is_run_named:
         return bool(sizes.min() > 1)
@@ -159,7 +159,7 @@ def _check_not_a_list_of_actions(table: Tidy, unknown: Sequence[Column]) -> None
     is_repeated = np.bincount(decisions)[decisions] > 1
     if not is_repeated.any():
         return
-    options = number_groups([decisions, table["action"].codes])
+    options = combine([decisions, table["action"].codes])
     n_lines = np.bincount(options)[options]
     n_actions = np.bincount(decisions[first_members(options)])[decisions]
     is_even = (n_actions > 1) & (n_lines * n_actions == np.bincount(decisions)[decisions])
@@ -214,7 +214,7 @@ def _name(column: Column) -> str:
 def _n_values(column: Column, groups: Array, is_counted: Array) -> Array:
     """Count a column's distinct values in each group, among some records."""
     groups = groups[is_counted]
-    firsts = first_members(number_groups([groups, column.codes[is_counted]]))
+    firsts = first_members(combine([groups, column.codes[is_counted]]))
     return np.bincount(groups[firsts])
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from gamelearn._utils.column import Column
 from gamelearn._utils.tidy import Tidy
 from gamelearn.datasets._columns import LABELS
-from gamelearn.datasets._lookup import group_by
-from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.datasets._grouping import combine, group_by
+from gamelearn.datasets._records import first_members
 
 
 def check_no_duplicates(table: Tidy, further: Sequence[Column]) -> None:
@@ -19,7 +19,7 @@ def check_no_duplicates(table: Tidy, further: Sequence[Column]) -> None:
     kinds = group_by(table, names)
     if kinds.max() + 1 == len(table):
         return
-    kinds = number_groups([kinds, *(column.codes for column in further)])
+    kinds = combine([kinds, *(column.codes for column in further)])
     firsts = first_members(kinds)[kinds]
     is_duplicate = firsts != np.arange(len(table))
     if not is_duplicate.any():

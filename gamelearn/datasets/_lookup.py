@@ -10,19 +10,14 @@ from gamelearn._utils.headers import spelled
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.datasets._grouping import combine, group_by
+from gamelearn.datasets._records import first_members
 from gamelearn.games import Game
 
 #: Stands for the action of a record whose choice is missing.
 MISSING = -1
 _SAME_TRUTH = {"1": "true", "true": "1", "0": "false", "false": "0"}
 _ACTIONS_SHOWN = 20
-
-
-def group_by(table: Tidy, names: Sequence[str], *more: Array) -> Array:
-    """Number the combinations of those of some known columns that a table has, and of ``more``."""
-    columns = [table[name].codes for name in names if name in table]
-    return number_groups([*columns, *more] or [np.zeros(len(table), dtype=int)])
 
 
 def by_label_or_number(read: Callable[[Column], Array], column: Column) -> Array:
@@ -76,7 +71,7 @@ def find_actions(
     """Return the place of each cell of a column among the actions of a role, or ``MISSING``."""
 
     def read(column: Column) -> Array:
-        kinds = number_groups([2 * game_of + role_of, column.codes])
+        kinds = combine([2 * game_of + role_of, column.codes])
         known: dict[tuple[str, ...], dict[str, int]] = {}
         places = []
         for first in first_members(kinds):
@@ -101,7 +96,7 @@ def action_labels(
     games: Sequence[Game], game_of: Array, role_of: Array, action_of: Array
 ) -> Column:
     """Return the games' own labels for some actions."""
-    kinds = number_groups([2 * game_of + role_of, action_of])
+    kinds = combine([2 * game_of + role_of, action_of])
     labels = [
         None
         if action_of[first] == MISSING

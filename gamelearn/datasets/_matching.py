@@ -9,8 +9,8 @@ from gamelearn._utils.column import Column
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import PERIOD_GROUP
-from gamelearn.datasets._lookup import group_by
-from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.datasets._grouping import combine, group_by
+from gamelearn.datasets._records import first_members
 
 #: Stands for the partner of a subject who is not in a group of two.
 NOBODY = -1
@@ -44,7 +44,7 @@ def with_lasting_groups(table: Tidy, has_chosen: Array, *, by_game: bool) -> Tid
     if not _changes(table[name].codes, people, has_chosen).any():
         return table
     # Subjects may be numbered within their pair, or play in several whose periods all start at 1.
-    is_in_one_at_a_time = number_groups([people, table["period"].codes]).max() + 1 == len(table)
+    is_in_one_at_a_time = combine([people, table["period"].codes]).max() + 1 == len(table)
     groups = group_by(table, [*scope, "period", name])
     if not is_in_one_at_a_time or np.bincount(groups).max() > 2:
         return table
@@ -114,13 +114,13 @@ def _groups_of_a_period(table: Tidy, numbers: Column) -> Array:
     period = group_by(table, ["study", "session", "match", "game", "period"])
     if group_by(table, ["subject"], period).max() + 1 < len(table):
         period = group_by(table, ["treatment"], period)
-    return number_groups([period, numbers.codes])
+    return combine([period, numbers.codes])
 
 
 def _changes(values: Array, people: Array, has_chosen: Array) -> Array:
     """Mark the choices at which a person's value is not the one at their first choice."""
     is_changed = np.zeros(len(values), dtype=bool)
-    choosers = number_groups([people[has_chosen]])
+    choosers = combine([people[has_chosen]])
     own = values[has_chosen]
     is_changed[has_chosen] = own != own[first_members(choosers)][choosers]
     return is_changed

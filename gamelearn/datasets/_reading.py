@@ -176,7 +176,7 @@ def _check_lines(
     """Refuse a table whose lines cannot simply be added up."""
     is_one_line_a_pair = layout.has_pairs and (layout.is_repeated or "pair" in table)
     if not layout.is_export and not is_one_line_a_pair:
-        check_no_count(table, unknown, counts, naming)
+        check_no_count(table, unknown, naming)
     if layout.is_repeated:
         check_no_run(table, unknown, by_name_only=layout.is_export)
     check_no_sums(table, counts)

@@ -10,8 +10,9 @@ from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import SEAT, is_ignored
+from gamelearn.datasets._grouping import combine
 from gamelearn.datasets._lookup import by_label_or_number, is_symmetric
-from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.datasets._records import first_members
 from gamelearn.games import Game
 
 _UNKNOWN = -1
@@ -83,7 +84,7 @@ def _named_roles(column: Column, games: Sequence[Game], game_of: Array) -> Array
     roles = _WORDS | SHORT_ROLES
     if ("0" in column.keys) != ("2" in column.keys):  # a lone 1 could be either player
         roles |= {"0": 0, "1": 1} if "0" in column.keys else {"1": 0, "2": 1}
-    kinds = number_groups([game_of, column.codes])
+    kinds = combine([game_of, column.codes])
     found = []
     for first in first_members(kinds):
         key = label_key(column.text(first))
@@ -109,6 +110,6 @@ def _by_seat(table: Tidy, names: Column, roles: Array, game_of: Array, is_blank:
             f"{seats.text(record)!r}. Name the column of roles with columns={{'player': ...}} "
             f"or, if all are row players, pass columns={{'ignore': {seats.header!r}}}."
         )
-    kinds = number_groups([game_of, names.codes])
+    kinds = combine([game_of, names.codes])
     changes_seat = (by_seat != by_seat[first_members(kinds)][kinds]) & ~names.is_empty()
     return np.where(is_open & ~changes_seat, by_seat, roles)

@@ -8,9 +8,9 @@ import pandas as pd
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS
-from gamelearn.datasets._lookup import group_by
+from gamelearn.datasets._grouping import combine, group_by
 from gamelearn.datasets._reading import Choices
-from gamelearn.datasets._records import CONDITIONS, first_members, number_groups
+from gamelearn.datasets._records import CONDITIONS, first_members
 
 
 class Runs(NamedTuple):
@@ -65,8 +65,9 @@ def _check_no_gaps(choices: Choices, runs: Runs, starts: Array, lengths: Array) 
     sides = np.zeros_like(choices.role_of) if "subject" in table else choices.role_of
     has_two_sides = np.bincount(runs.run_of, sides) > 0
     is_filled = choices.counts > 0
-    cells = number_groups([2 * runs.run_of + sides, runs.period_of])
-    filled = np.flatnonzero(is_filled)[np.unique(cells[is_filled], return_index=True)[1]]
+    lines = np.flatnonzero(is_filled)
+    cells = combine([runs.run_of[lines], runs.period_of[lines], sides[lines]])
+    filled = lines[first_members(cells)]
     n_periods = np.bincount(2 * runs.run_of[filled] + sides[filled], minlength=2 * len(lengths))
     is_short = n_periods.reshape(-1, 2) < lengths[:, None]
     is_short[~has_two_sides, 1] = False

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array
+from gamelearn.datasets._grouping import combine
 from gamelearn.datasets._lookup import actions_of
-from gamelearn.datasets._records import first_members, number_groups
+from gamelearn.datasets._records import first_members
 from gamelearn.games import Game
 
 _FEWEST_CHOICES = 10  # fewer can be anybody's mistakes
@@ -29,7 +30,7 @@ def doubt_about_labels(
     games: Sequence[Game], game_of: Array, role_of: Array, action_of: Array, counts: Array
 ) -> str:
     """Name the games whose commonest choice is dominated and helps nobody, if that is telling."""
-    sides = number_groups([2 * game_of + role_of])
+    sides = combine([2 * game_of + role_of])
     width = action_of.max() + 1
     tallies = np.bincount(sides * width + action_of, counts, (sides.max() + 1) * width)
     studies: dict[str, list[_Oddity | None]] = {}

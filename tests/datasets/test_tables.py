@@ -14,6 +14,7 @@ from labs import HUNT, PENNIES, as_lists, frame
 from gamelearn import datasets
 from gamelearn._utils.parsing import Source, file_sources
 from gamelearn.datasets import read_experiment, read_repeated_play
+from gamelearn.datasets._grouping import combine
 from gamelearn.games import Game
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -360,6 +361,12 @@ def test_pandas_splits_text_as_the_csv_module_does(tmp_path_factory, pieces):
         return {header: column.cells() for header, column in table.others.items()}
 
     assert cells(lambda source, header: source.table_below(header)) == cells(Source.table_below)
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([-1, 0, 1, 2, 10**15])] * 3), min_size=1))
+def test_combinations_are_numbered_as_they_first_appear(lines):
+    distinct = list(dict.fromkeys(lines))
+    assert combine(list(np.array(lines).T)).tolist() == [distinct.index(line) for line in lines]
 
 
 def test_the_tables_that_were_misread(reference):
