@@ -13,9 +13,11 @@ Columns: TypeAlias = Mapping[str, str | Sequence[str] | None]
 
 RUN_LABELS = "session", "run", "group", "pair"
 LABELS = "study", "treatment", "session", "run", "group", "pair", "subject", "match"
+#: The lines that agree in all of these are one sample, or one decision of a subject.
+SAMPLE = *LABELS, "period", "game", "player"
 PAIR_ACTIONS = "row_action", "col_action"
 #: The known columns of the records, in their order.
-RECORD_COLUMNS = *LABELS, "period", "game", "player", "action", "opponent_action", "count"
+RECORD_COLUMNS = *SAMPLE, "action", "opponent_action", "count"
 CHOICE_TABLE = *RECORD_COLUMNS, *PAIR_ACTIONS
 
 # What an export says about a subject in one period: the number of the group, and the place in it.

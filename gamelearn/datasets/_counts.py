@@ -1,18 +1,15 @@
-"""A table's counts, and what may be mistaken for them: shares, sample sizes and totals."""
+"""A table's counts, and what may be mistaken for them: shares, and the sample's size."""
 
 import re
-from collections.abc import Collection
 
 import numpy as np
 
-from gamelearn._utils.column import Column
 from gamelearn._utils.headers import Naming, spelled
-from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import LABELS, RUN_LABELS, is_ignored
+from gamelearn.datasets._columns import SAMPLE, is_ignored
 from gamelearn.datasets._grouping import combine, group_by
-from gamelearn.datasets._records import CONDITIONS, first_members
+from gamelearn.datasets._records import first_members
 
 FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _SHARE = re.compile(
@@ -21,10 +18,6 @@ _SHARE = re.compile(
 )
 _LARGEST_COUNT = 10**12
 _ROUNDING = 0.02  # published shares, each rounded to two digits, add up to 1 within this
-_TOTALS = "total", "totals", "grand total", "subtotal", "totale", "gesamt", "summe"
-_TOTAL_PHRASE = re.compile(rf"\W*({'|'.join(_TOTALS)}|sum|overall|mean|average)\b.*|.* totals?")
-_MAY_BE_A_TOTAL = re.compile(r"(all|both|pooled|combined|aggregated?|together)\b.*")
-_CELL = "study", "treatment", "match", "period", "game", "player"
 
 
 def is_share_name(header: str) -> bool:
@@ -75,7 +68,7 @@ def check_not_shares(table: Tidy, counts: Array) -> None:
     is_announced = is_share_name(table["count"].header)
     if not is_broken.any() and not is_announced:
         return
-    samples = group_by(table, [*LABELS, *_CELL])
+    samples = group_by(table, SAMPLE)
     totals = np.bincount(samples, counts)[samples]
     is_share = is_broken & (totals <= 1 + _ROUNDING)
     if counts.max() <= 1:
@@ -94,72 +87,11 @@ def check_not_shares(table: Tidy, counts: Array) -> None:
         )
 
 
-def check_no_total_lines(table: Tidy, names: Collection[str]) -> None:
-    """Refuse a line that is called a total. ``names`` are those of the games and actions."""
-    for name in ("subject", *RUN_LABELS, "period", "game", "player", "action"):
-        if name in table and table[name].integers is None:
-            column = table[name]
-            is_total = column.mark(
-                lambda text: _TOTAL_PHRASE.fullmatch(text.lower()) and label_key(text) not in names
-            )
-            if is_total.any():
-                raise _total_line(table, column, int(is_total.argmax()))
-
-    # Free text, and a treatment's name, may well start with such a word.
-    spellings = {spell(word) for word in _TOTALS for spell in (str, str.title, str.upper)}
-    columns = list(table.others.values())
-    if "count" in table:
-        columns += [table[name] for name in CONDITIONS if name in table]
-    for column in columns:
-        if len(column.values) > 1 and not column.is_numeric:
-            is_total = column.values.isin(spellings)[column.codes]
-            is_a_trait = "count" not in table and is_total.sum() > 1
-            if is_total.any() and not is_a_trait:
-                raise _total_line(table, column, int(is_total.argmax()))
-
-
-def check_no_sums(table: Tidy, counts: Array) -> None:
-    """Refuse counts that add up those of other lines, under a label such as "all", or none."""
-    if "count" not in table:
-        return
-    for column in [*(table[name] for name in LABELS if name in table), *table.others.values()]:
-        if len(column.values) < 2 or (column.is_numeric and not column.values.hasnans):
-            continue
-        rest = [name for name in _CELL if name in table and table[name] is not column]
-        words = {code: text for code, text in enumerate(column.texts) if not text[:1].isdigit()}
-        for code, text in words.items():
-            is_named = _TOTAL_PHRASE.fullmatch(text.lower()) or _MAY_BE_A_TOTAL.fullmatch(
-                text.lower()
-            )
-            if is_named or not text or len(words) == 1:
-                is_suspect = column.codes == code
-                n_lines = _n_lines_added(group_by(table, [*rest, "action"]), counts, is_suspect)
-                if n_lines > 1 or (is_named and n_lines == 1):
-                    raise _total_line(table, column, int(is_suspect.argmax()))
-
-
 def is_sample_size(table: Tidy) -> bool:
     """Say whether the counts mostly don't vary with the action, as a sample's size does not."""
-    samples = group_by(table, [*LABELS, *_CELL])
+    samples = group_by(table, SAMPLE)
     alike = combine([samples, table["count"].codes])
     actions = table["action"].codes
     is_alone = np.bincount(samples)[samples] == 1
     n_actions = np.bincount(alike[first_members(combine([alike, actions]))])
     return bool(np.mean(is_alone | (n_actions[alike] > 1)) > 0.5)
-
-
-def _n_lines_added(cells: Array, counts: Array, is_suspect: Array) -> int:
-    """Return the most lines that a suspect line is the sum of, or 0 unless all of them are sums."""
-    is_touched = np.bincount(cells, is_suspect) > 0
-    own = np.bincount(cells, counts * is_suspect)[is_touched]
-    rest = np.bincount(cells, counts * ~is_suspect)[is_touched]
-    if not own.any() or not np.allclose(own, rest):
-        return 0
-    return int(np.bincount(cells, ~is_suspect)[is_touched].max())
-
-
-def _total_line(table: Tidy, column: Column, record: int) -> ValueError:
-    return ValueError(
-        f"{table.where(record)} seems to be a total of other lines: its {column.header} is "
-        f"{column.text(record)!r}. Delete such lines or, if it is no total, rename it."
-    )

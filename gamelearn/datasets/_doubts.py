@@ -14,7 +14,7 @@ from gamelearn._utils.column import Column, is_missing
 from gamelearn._utils.headers import Naming, spelled
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import LABELS, RUN_LABELS
+from gamelearn.datasets._columns import RUN_LABELS, SAMPLE
 from gamelearn.datasets._counts import FLAGS, is_sample_size, is_share_name
 from gamelearn.datasets._grouping import combine, group_by
 from gamelearn.datasets._records import first_members
@@ -50,7 +50,9 @@ _ROLE_WORDS = {
     *("employer", "worker", "leader", "follower", "attacker", "defender", "matcher", "mismatcher"),
 }
 _ORDINARY_WORDS = {"yes", "no", "true", "false", "m", "f", "male", "female"}
-_SAMPLE = "study", "treatment", "match", "game"
+_VIEW = "study", "treatment", "match", "game"
+_SPELLINGS_OF_ROLES = 8  # for each game, with those of a missing one
+_WEIGHT_NAME = re.compile(r"(is_|was_)?(chosen|picked)|freq|frequency|f?weight")
 _VALUES_SEEN = 1000  # enough to tell numbers from words
 
 
@@ -58,25 +60,33 @@ def check_no_role(
     table: Tidy, unknown: Sequence[Column], is_asymmetric: Array, *, by_name_only: bool
 ) -> None:
     """Refuse a table without roles if a column could hold them."""
-    if "player" in table or not unknown:
+    if "player" in table:
         return
-    games = table["game"].codes
+    if "group" in table and set(table["group"].keys) == {"r", "c"}:
+        raise _doubt(table, table["group"], "the role", "player")
     for column in unknown:
-        name = _name(column)
-        if len(column.values) > 2 * len(table["game"].values) + 1 or _OF_SOMEBODY_ELSE.search(name):
+        is_few = len(column.values) <= _SPELLINGS_OF_ROLES * len(table["game"].values)
+        if not is_few or _OF_SOMEBODY_ELSE.search(_name(column)):
             continue
-        is_filled = ~column.is_empty()
-        if not is_filled.any() or (most := _n_values(column, games, is_filled).max()) > 2:
-            continue
-        words = set(map(spelled, column.texts)) - {""}
-        is_named = _ROLE_NAME.search(name) and not _is_ordinary(column)
-        if words <= _ROLE_WORDS and (most == 2 or is_named):
-            raise _doubt(table, column, "the role", "player")
-        if most == 2 and is_named:
-            raise _doubt(table, column, "the role", "player")
-        if by_name_only or _is_ordinary(column) or words <= _ORDINARY_WORDS:
-            continue
-        if is_filled.all() and _could_split_roles(table, column, is_asymmetric):
+        labels = column.blanked(column.mark(is_missing)).as_labels()
+        is_filled = ~labels.is_empty()
+        n_in_a_game = (
+            _n_values(labels, table["game"].codes, is_filled).max() if is_filled.any() else 0
+        )
+        words = set(map(spelled, labels.texts)) - {""}
+        has_role_words = words <= _ROLE_WORDS
+        is_named = _ROLE_NAME.search(_name(column)) and not _is_ordinary(column)
+        if n_in_a_game == 1:
+            could_be = has_role_words and is_named
+        elif n_in_a_game != 2:
+            could_be = False
+        elif by_name_only or _is_ordinary(column) or words <= _ORDINARY_WORDS:
+            could_be = has_role_words or is_named
+        else:
+            could_be = (
+                has_role_words or is_named or _could_split_roles(table, labels, is_asymmetric)
+            )
+        if could_be:
             raise _doubt(table, column, "the role", "player")
 
 
@@ -98,7 +108,7 @@ def check_no_run(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) 
     unknown = [column for column in unknown if not _is_ordinary(column)]
     if not unknown:
         return
-    runs = group_by(table, [*_SAMPLE, *RUN_LABELS])
+    runs = group_by(table, [*_VIEW, *RUN_LABELS])
     for column in unknown:
         is_filled = ~column.is_empty()
         if not is_filled.any() or _n_values(column, runs, is_filled).max() < 2:
@@ -111,9 +121,11 @@ def check_no_run(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) 
 
 def _could_split_roles(table: Tidy, column: Column, is_asymmetric: Array) -> bool:
     """Say whether a column divides the choices in a game with two roles into two samples."""
-    if not is_asymmetric.any():
+    has_no_role = column.is_empty() & ~table["action"].mark(is_missing)
+    is_asymmetric = is_asymmetric & ~column.is_empty()
+    if has_no_role.any() or not is_asymmetric.any():
         return False
-    samples = group_by(table, [*_SAMPLE, "period"])
+    samples = group_by(table, [*_VIEW, "period"])
     if "count" in table:
         samples = group_by(table, ["action"], samples)
     elif len(column.values) == len(table):
@@ -128,34 +140,50 @@ def _could_split_runs(table: Tidy, column: Column, runs: Array) -> bool:
         lines = group_by(table, ["period", "player"], runs)
         if "count" in table:
             lines = group_by(table, ["action", "opponent_action"], lines)
+        if "count" not in table and "player" not in table:  # single choices, which may repeat
+            return not is_run_named and not _could_count(column)
         if _n_values(column, lines, everywhere).max() > 1:
             return True
-        return (
-            not is_run_named
-            and len(column.values) < len(table)
-            and not is_share_name(column.header)
-        )
+        if is_share_name(column.header) or len(column.values) == len(table):
+            return False
+        return not is_run_named or _could_be_matches(table, column, runs)
 
     people = group_by(table, ["subject"], runs)
     if _n_values(column, group_by(table, ["period"], people), everywhere).max() > 1:
-        return True  # subjects are numbered within it
-    if "pair" in table or _n_values(column, people, everywhere).max() > 1:
+        return not _is_flag(column)  # subjects or periods are numbered within it
+    if _n_values(column, people, everywhere).max() > 1:
+        return _could_be_matches(table, column, runs)
+    if "pair" in table or set(column.keys) <= _ORDINARY_WORDS:
         return False
-    # A trait divides people unevenly, and a design evenly.
     firsts = first_members(people)
-    parts = combine([runs[firsts], column.codes[firsts]])
-    sizes = np.bincount(parts)
-    if not is_run_named:
-        return bool(sizes.min() > 1)
-    sizes_in_run = pd.Series(sizes).groupby(runs[firsts][first_members(parts)]).nunique()
-    return bool(sizes.min() > 1 and sizes_in_run.max() == 1)
+    group_sizes = np.bincount(combine([runs[firsts], column.codes[firsts]]))
+    return bool(group_sizes.min() > 1)
+
+
+def _could_be_matches(table: Tidy, column: Column, runs: Array) -> bool:
+    """Say whether a column is the same for all in a period, and each value lasts for a stretch."""
+    periods = group_by(table, ["period"], runs)
+    firsts = first_members(periods)
+    if np.any(column.codes != column.codes[firsts][periods]):
+        return False
+    numbers = pd.Series(table["period"].to_series().to_numpy()[firsts])
+    stretches = numbers.groupby([runs[firsts], column.codes[firsts]]).agg(["min", "max", "size"])
+    are_unbroken = (stretches["max"] - stretches["min"] + 1 == stretches["size"]).all()
+    return bool(are_unbroken and stretches["size"].median() > 1)
 
 
 def _check_not_a_list_of_actions(table: Tidy, unknown: Sequence[Column]) -> None:
     """Refuse a table that lists several actions for each decision, and marks or weighs them."""
+    for column in unknown:
+        if (
+            _WEIGHT_NAME.fullmatch(_name(column))
+            and len(column.values) > 1
+            and _could_count(column)
+        ):
+            raise _doubt(table, column, "a count, or mark the chosen action", "count")
     if not unknown:
         return
-    decisions = group_by(table, [*LABELS, "period", "game", "player"])
+    decisions = group_by(table, SAMPLE)
     is_repeated = np.bincount(decisions)[decisions] > 1
     if not is_repeated.any():
         return
@@ -185,7 +213,7 @@ def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
     )
     if rivals := [column for column in unknown if _could_count(column)]:
         raise ValueError(f"{needs} {_advice(rivals[0], 'the count', 'count')}")
-    cells = group_by(table, [*LABELS, "period", "game", "player", "action"])
+    cells = group_by(table, [*SAMPLE, "action"])
     if np.bincount(cells).max() < 2:  # one line for each action is a table of counts
         raise ValueError(f"{needs} Name either with columns=.")
 

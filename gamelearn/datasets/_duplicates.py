@@ -6,14 +6,14 @@ import numpy as np
 
 from gamelearn._utils.column import Column
 from gamelearn._utils.tidy import Tidy
-from gamelearn.datasets._columns import LABELS
+from gamelearn.datasets._columns import SAMPLE
 from gamelearn.datasets._grouping import combine, group_by
 from gamelearn.datasets._records import first_members
 
 
 def check_no_duplicates(table: Tidy, further: Sequence[Column]) -> None:
     """Refuse two counts of one thing, or two choices in one decision, unless ``further`` differ."""
-    names = [*LABELS, "period", "game", "player"]
+    names = list(SAMPLE)
     if "count" in table:
         names += ["action", "opponent_action"]
     kinds = group_by(table, names)
@@ -34,6 +34,6 @@ def check_no_duplicates(table: Tidy, further: Sequence[Column]) -> None:
     if differing:
         message += (
             f" They differ in {', '.join(differing[:5])}. If one of these is the period, the "
-            "session or the like, say so with columns=."
+            "session or the like, say so with columns=; to pool them, ignore it there."
         )
     raise ValueError(message)

@@ -10,7 +10,7 @@ from gamelearn._utils.headers import Naming, places_called, spelled
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import LABELS, is_ignored
+from gamelearn.datasets._columns import LABELS, SAMPLE, is_ignored
 from gamelearn.datasets._counts import FLAGS
 
 _TIMEOUT = re.compile(r"timed?_?out|^player_.*drop(ped)?_?out")
@@ -44,7 +44,7 @@ def without_initial_values(table: Tidy, actions: Collection[str]) -> Tidy:
 
 def without_missing_labels(table: Tidy, titles: Collection[str]) -> Tidy:
     """Blank what stands for a missing label. Among words, ``NA`` may be a label like any other."""
-    for name in (*LABELS, "period", "player", "game"):
+    for name in SAMPLE:
         if name not in table or table[name].integers is not None:
             continue
         column = table[name]

@@ -24,8 +24,6 @@ from gamelearn.datasets._columns import (
     parse_columns,
 )
 from gamelearn.datasets._counts import (
-    check_no_sums,
-    check_no_total_lines,
     check_not_shares,
     read_counts,
     with_count_column,
@@ -51,6 +49,7 @@ from gamelearn.datasets._reshaping import a_line_for_each_player
 from gamelearn.datasets._roles import find_roles, with_role_column
 from gamelearn.datasets._sources import Games, SourceLike, find_tables
 from gamelearn.datasets._swapped import doubt_about_labels
+from gamelearn.datasets._totals import check_no_sums, check_no_total_lines
 from gamelearn.games import Game
 
 _LARGEST_PERIOD = 10**15
@@ -141,7 +140,7 @@ def read_choices(
     actions = {label_key(label) for game in games for label in game.row_labels + game.col_labels}
     titles = {title for _, title in keyed_games}
 
-    table = _with_all_known(without_missing_labels(table, titles), naming)
+    table = _with_all_known(table, naming, titles)
     check_no_total_lines(table, actions | titles)
     if layout.is_export:
         table = without_initial_values(table, actions)
@@ -175,10 +174,10 @@ def _check_lines(
 ) -> None:
     """Refuse a table whose lines cannot simply be added up."""
     is_one_line_a_pair = layout.has_pairs and (layout.is_repeated or "pair" in table)
-    if not layout.is_export and not is_one_line_a_pair:
-        check_no_count(table, unknown, naming)
     if layout.is_repeated:
         check_no_run(table, unknown, by_name_only=layout.is_export)
+    if not layout.is_export and not is_one_line_a_pair:
+        check_no_count(table, unknown, naming)
     check_no_sums(table, counts)
     check_not_shares(table, counts)
 
@@ -198,17 +197,16 @@ def _check_lines(
         check_no_duplicates(table, [] if layout.is_repeated else further)
 
 
-def _with_all_known(table: Tidy, naming: Naming) -> Tidy:
+def _with_all_known(table: Tidy, naming: Naming, titles: Collection[str]) -> Tidy:
     """Give a table a line for each choice, and identify the columns that its header leaves open."""
-    for name in [*LABELS, "opponent_action"]:
-        if name in table and name not in naming.mapped and table[name].is_empty().all():
-            table = table.set_aside(name, table[name].header)
     if "action" not in table:
         table = a_line_for_each_player(table)
-    for name in PAIR_ACTIONS:
-        if name in table:
-            table = table.set_aside(name, table[name].header)
-    return with_count_column(with_role_column(table, naming), naming)
+    table = without_missing_labels(with_role_column(table, naming), titles)
+    unused = [name for name in PAIR_ACTIONS if name in table]
+    unused += [name for name in LABELS if name in table and table[name].is_empty().all()]
+    for name in unused:
+        table = table.set_aside(name, table[name].header)
+    return with_count_column(table, naming)
 
 
 def _mark_blanks(table: Tidy, actions: Collection[str]) -> Array:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gamelearn._utils.column import Column
+from gamelearn._utils.column import Column, is_missing
 from gamelearn._utils.headers import Naming, spelled
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import SEAT, is_ignored
+from gamelearn.datasets._columns import LABELS, SEAT, is_ignored
 from gamelearn.datasets._grouping import combine
 from gamelearn.datasets._lookup import by_label_or_number, is_symmetric
 from gamelearn.datasets._records import first_members
@@ -35,18 +35,28 @@ def with_role_column(table: Tidy, naming: Naming) -> Tidy:
     """Identify a column that says only row or column, in a table that has no ``player``."""
     if "player" in table:
         return table
-    found = []
-    for key, column in table.others.items():
-        if len(column.values) <= _MOST_SPELLINGS and not is_ignored(column.header, naming):
-            words = set(map(spelled, column.texts))
-            if words & _WORDS.keys() and words <= {*_WORDS, "r", "c"}:
-                found.append(key)
+    labels = {table[name].header: table[name] for name in LABELS if name in table}
+    found = [
+        key
+        for key, column in {**labels, **table.others}.items()
+        if _says_row_or_column(column) and not is_ignored(column.header, naming)
+    ]
     if len(found) > 1:
         raise ValueError(
             f"{table.name}: {found[0]!r} and {found[1]!r} could both be the role. Say which it "
             f"is, as in columns={{'player': {found[0]!r}}}."
         )
-    return table.identify(player=found[0]) if found else table
+    if not found:
+        return table
+    (key,) = found
+    return table.identify(player=key) if key in table.others else table.assign(player=labels[key])
+
+
+def _says_row_or_column(column: Column) -> bool:
+    if len(column.values) > _MOST_SPELLINGS:
+        return False
+    words = {spelled(text) for text in column.texts if not is_missing(text)}
+    return bool(words & _WORDS.keys()) and words <= {*_WORDS, "r", "c"}
 
 
 def find_roles(table: Tidy, games: Sequence[Game], game_of: Array, is_blank: Array) -> Array:

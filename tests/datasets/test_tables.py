@@ -158,6 +158,7 @@ def test_a_possible_role_or_count_is_refused_until_mapped(table, game, lines, na
     [
         "session,x,period,action,count|1,a,1,Stag,2|1,b,1,Stag,2",
         "session,x,period,subject,action|1,a,1,1,Stag|1,a,1,2,Stag|1,b,1,3,Stag|1,b,1,4,Stag",
+        "x,period,action,count|a,1,Stag,2|b,1,Stag,2",
         "x,period,subject,action|a,1,1,Stag|a,1,2,Stag|b,1,3,Stag|b,1,4,Stag",
     ],
 )
@@ -193,6 +194,7 @@ def test_ordinary_columns_ride_along(read, game):
         "lab,action,count|a,Stag,3|b,Stag,1|,Stag,4",
         "treatment,action,count|a,Stag,3|b,Stag,1|All,Stag,4",
         "session,action,count|1,Stag,3|2,Stag,1|Insgesamt,Stag,4",
+        "session,action,count|A,Stag,3|B,Stag,1|A+B,Stag,4",
         "game,action,count|hunt,Stag,3|hunt,Hare,1|Total,,4",
         "subject,action|1,Stag|2,Hare|Total,",
     ],
@@ -200,6 +202,31 @@ def test_ordinary_columns_ride_along(read, game):
 def test_totals_are_not_counted(table, lines):
     with pytest.raises(ValueError, match="line 4 seems to be a total"):
         read_experiment(HUNT, table(lines))
+
+
+def test_a_session_may_happen_to_be_the_sum_of_two():
+    choices = frame("session,action,count|A,Stag,3|B,Stag,1|C,Stag,4")
+    assert as_lists(read_experiment(HUNT, choices)) == [[8, 0]]
+
+
+@pytest.mark.parametrize("periods", [[1, 2, 1, 2], [1, 2, 3, 4]])
+def test_a_possible_match_is_refused(periods):
+    choices = pd.DataFrame({"session": 1, "subject": 1, "x": [1, 1, 2, 2], "period": periods})
+    with pytest.raises(ValueError, match="'x' could be what tells runs apart"):
+        read_repeated_play(HUNT, choices.assign(action="Stag"))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "subject,x,action|1,R,Heads|2,C,Tails|3,r,Heads|4,c,Heads",
+        "subject,x,action|1,1,Heads|2,2,Tails|3,2,Tails|4,.,",
+        "subject,group,action|1,R,Heads|2,C,Tails",
+    ],
+)
+def test_untidy_roles_are_noticed_too(table, lines):
+    with pytest.raises(ValueError, match="could be the role"):
+        read_experiment(PENNIES, table(lines))
 
 
 def test_a_treatment_may_be_called_all():
