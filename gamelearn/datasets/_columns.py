@@ -24,6 +24,8 @@ CHOICE_TABLE = *RECORD_COLUMNS, *PAIR_ACTIONS
 PERIOD_GROUP = "period_group"
 SEAT = "seat"
 
+_ALWAYS_KNOWN = "session", "subject", "period"
+
 _KEYS = tuple(dict.fromkeys([*CHOICE_TABLE, *PAYOFF_TABLE, "timeout", "ignore"]))
 _HEADERS_SHOWN = 40
 
@@ -79,7 +81,7 @@ def check_mapped(naming: Naming, choices: Sequence[str], payoffs: Sequence[str])
 
 
 def name_export(
-    table: Tidy, naming: Naming, defaults: Mapping[str, str], guessed: Collection[str] = ()
+    table: Tidy, naming: Naming, defaults: Mapping[str, str], guessed: Collection[str]
 ) -> Tidy:
     """Identify an export's columns: as the user maps them, by default, or by ``guessed`` names."""
     headers = table.headers
@@ -89,7 +91,7 @@ def name_export(
         if ours in CHOICE_TABLE and places_called(headers, theirs)
     }
     for ours, header in defaults.items():
-        if header in headers and not is_ignored(header, naming):
+        if header in headers and (ours in _ALWAYS_KNOWN or not is_ignored(header, naming)):
             mapped.setdefault(ours, [header])
     return table.named(replace(naming, names={*mapped, *guessed}, mapped=mapped))
 

@@ -134,18 +134,18 @@ def _could_split_roles(table: Tidy, column: Column, is_asymmetric: Array) -> boo
 
 
 def _could_split_runs(table: Tidy, column: Column, runs: Array) -> bool:
-    is_run_named = any(name in table for name in RUN_LABELS)
     everywhere = np.ones(len(table), dtype=bool)
     if "subject" not in table:
         lines = group_by(table, ["period", "player"], runs)
         if "count" in table:
             lines = group_by(table, ["action", "opponent_action"], lines)
         if "count" not in table and "player" not in table:  # single choices, which may repeat
-            return not is_run_named and not _could_count(column)
+            return not _could_count(column)
         if _n_values(column, lines, everywhere).max() > 1:
             return True
         if is_share_name(column.header) or len(column.values) == len(table):
             return False
+        is_run_named = any(name in table for name in RUN_LABELS)
         return not is_run_named or _could_be_matches(table, column, runs)
 
     people = group_by(table, ["subject"], runs)

@@ -14,7 +14,14 @@ from gamelearn._utils.parsing import Source
 from gamelearn._utils.tables import Line
 from gamelearn._utils.tidy import Tidy, stack_tables
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import PERIOD_GROUP, SEAT, ChoiceTable, is_ignored, name_export
+from gamelearn.datasets._columns import (
+    PERIOD_GROUP,
+    RECORD_COLUMNS,
+    SEAT,
+    ChoiceTable,
+    is_ignored,
+    name_export,
+)
 from gamelearn.datasets._reshaping import a_line_for_each_game, title_in
 
 OTREE = "oTree"
@@ -55,7 +62,7 @@ def read_otree(table: Tidy, naming: Naming, titles: Collection[str]) -> list[Cho
     for app, rounds in apps.items():
         played, left_out = _without_tests(rounds)
         if len(played):
-            played = name_export(played, naming, _defaults(played))
+            played = name_export(played, naming, _defaults(played), RECORD_COLUMNS)
             if "action" not in played:
                 played = a_line_for_each_game(played, naming, titles)
             elif "game" not in played and label_key(app) in titles:
@@ -89,7 +96,7 @@ def _has_choices(field: str, prefixes: list[str], naming: Naming, titles: Collec
 
 
 def _is_called_action(field: str) -> bool:
-    return field.startswith("player.") and column_name(field.removeprefix("player.")) == "action"
+    return column_name(field.removeprefix("player.")) == "action"
 
 
 def _apps_of_wide(table: Tidy, naming: Naming, titles: Collection[str]) -> dict[str, Tidy]:
@@ -168,4 +175,5 @@ def _defaults(table: Tidy) -> dict[str, str]:
     configs = table.others.get("session.config.name")
     if configs is not None and len(configs.values) > 1:
         defaults.setdefault("treatment", "session.config.name")
-    return defaults
+    # A column that the user has added under one of our names comes first.
+    return {ours: field for ours, field in defaults.items() if ours not in filled}

@@ -110,20 +110,21 @@ class Choices:
         """Say what was left out, and whether the choices seem not to fit the payoffs."""
         parts = [f"{_some(n, 'line')} {kind}" for kind, n in self.left_out.items() if n]
         if self.n_missing:
-            is_placed = not self.has_chosen.all()
-            first = (
-                self.table.where(int(self.has_chosen.argmin()))
-                if is_placed
-                else self.unplaced.where(0)
-            )
+            missing = np.flatnonzero(~self.has_chosen)
+            first = self.table.where(int(missing[0])) if missing.size else self.unplaced.where(0)
             parts.insert(0, f"{_some(self.n_missing, 'missing choice')} (first in {first})")
         if parts:
             warnings.warn(f"Left out: {'; '.join(parts)}.", stacklevel=_TO_THE_USER)
         if doubt := doubt_about_dropouts(self.table, self.has_chosen):
             warnings.warn(doubt, stacklevel=_TO_THE_USER)
         kept = self.has_chosen
-        arrays = self.game_of[kept], self.role_of[kept], self.action_of[kept], self.counts[kept]
-        if doubt := doubt_about_labels(self.games, *arrays):
+        if doubt := doubt_about_labels(
+            self.games,
+            self.game_of[kept],
+            self.role_of[kept],
+            self.action_of[kept],
+            self.counts[kept],
+        ):
             warnings.warn(doubt, stacklevel=_TO_THE_USER)
 
 

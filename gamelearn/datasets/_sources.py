@@ -132,7 +132,10 @@ def _tables_in(
 ) -> list[ChoiceTable]:
     """Return the tables of choices that one sheet holds: none, one, or one for each oTree app."""
     if header := find_otree_header(source):
-        return read_otree(source.table_below(header), naming, titles)
+        apps = read_otree(source.table_below(header), naming, titles)
+        return [
+            app for app in apps if not len(app.table) or set(required) <= app.table.known.keys()
+        ]
     if _is_ztree(source):
         return read_ztree(subjects_tables(source), naming)
     if header := source.find_header(naming, [*required, "action"], [*required, *PAIR_ACTIONS]):

@@ -169,6 +169,14 @@ def test_several_apps(tmp_path):
     assert as_lists(read_experiment(HUNT, wide, columns={"action": "main.player.pick"})) == [[3, 1]]
 
 
+def test_columns_that_the_user_adds_to_an_export_are_known():
+    lines = otree_app(HUNTS, FIXED, treatment=["x", "x", "y", "y"] * 2)
+    lines = lines.rename(columns={"subsession.round_number": "round", "player.pick": "choice"})
+    assert read_repeated_play(HUNT, lines).runs["treatment"].tolist() == ["x", "y"]
+    with pytest.raises(ValueError, match="needs the columns period"):
+        read_repeated_play(HUNT, lines.drop(columns="round"))
+
+
 def test_sessions_of_other_configs_are_other_treatments():
     long = otree_app(HUNTS, FIXED, **{"session.config.name": "long"})
     short = otree_app(HUNTS[:1], FIXED, session="z", **{"session.config.name": "short"})
