@@ -92,7 +92,7 @@ def test_each_call_gives_new_games_and_a_seed_repeats_them():
     np.testing.assert_array_equal(
         sampler.set_params(random_state=1).sample(3), GameSampler(random_state=1).sample(3)
     )
-    assert not np.isin(first, GameSampler(random_state=0)._training_games(range(5000), 0)).any()
+    assert not np.isin(first, GameSampler(random_state=0).training_games(range(5000), 0)).any()
 
 
 def test_fit_learns_a_smoothed_mix_of_strict_equilibria():

@@ -38,7 +38,7 @@ def agreement(players: Any, games: GamesLike = None) -> pd.DataFrame:
         proba = seen.row
     return pd.DataFrame(
         {"n_equilibria": count, "n_games": chosen.sum(), **_compare(proba[:, chosen])}
-        for count, chosen in seen._classes()
+        for count, chosen in seen.classes()
     )
 
 

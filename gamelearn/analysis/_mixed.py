@@ -99,7 +99,7 @@ def mixed_rules(player: Any, games: GamesLike = None) -> pd.DataFrame:
     """
     seen = observe(player, games)
     chosen, equilibrium = _unique_mixed(seen)
-    heuristics = {name: weights[chosen] for name, weights in seen._heuristics.items()}
+    heuristics = {name: weights[chosen] for name, weights in seen.heuristics.items()}
     models = {"heuristics": heuristics, "equilibrium": {"equilibrium": equilibrium}}
     models["both"] = heuristics | models["equilibrium"]
     pooled = seen.row[:, chosen].mean(axis=0)
@@ -108,7 +108,7 @@ def mixed_rules(player: Any, games: GamesLike = None) -> pd.DataFrame:
 
 def _unique_mixed(seen: Observation) -> tuple[Array, Array]:
     """Return the games that have just one equilibrium, a mixed one, and its row strategy."""
-    candidates = np.flatnonzero(seen._n_equilibria == 0)
+    candidates = np.flatnonzero(seen.n_equilibria == 0)
     if not candidates.size:
         return candidates, np.empty((0, seen.games.shape[2]))
     found = nash_equilibria(seen.games[candidates])

@@ -43,29 +43,32 @@ class Observation:
         return self._col
 
     @cached_property
-    def _is_nash(self) -> Array:
+    def is_nash(self) -> Array:
+        """Marks the pure equilibria of each game."""
         return pure_nash(self.games)
 
     @cached_property
-    def _n_equilibria(self) -> Array:
-        return self._is_nash.sum(axis=(1, 2))
+    def n_equilibria(self) -> Array:
+        """The number of pure equilibria of each game."""
+        return self.is_nash.sum(axis=(1, 2))
 
     @cached_property
-    def _heuristics(self) -> dict[str, Array]:
+    def heuristics(self) -> dict[str, Array]:
+        """The :func:`~gamelearn.heuristics.prescriptions` in each game."""
         return prescriptions(self.games)
 
     @cached_property
-    def _joint(self) -> Array:
+    def joint(self) -> Array:
         """The chance of each cell when an agent meets a random other one in a random role."""
         as_row = self.row[..., :, None] * others_play(self.col)[..., None, :]
         return (as_row + others_play(self.row)[..., :, None] * self.col[..., None, :]) / 2
 
-    def _classes(self, low: int = 0, *, with_any: bool = True) -> Iterator[tuple[Any, Array]]:
+    def classes(self, low: int = 0, *, with_any: bool = True) -> Iterator[tuple[int | str, Array]]:
         """Yield each number of pure equilibria from ``low`` up, with a mask of its games."""
         if with_any:
-            yield ANY, self._n_equilibria >= low
-        for count in range(low, max(*self.games.shape[2:], self._n_equilibria.max()) + 1):
-            yield count, self._n_equilibria == count
+            yield ANY, self.n_equilibria >= low
+        for count in range(low, max(*self.games.shape[2:], self.n_equilibria.max()) + 1):
+            yield count, self.n_equilibria == count
 
 
 def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:

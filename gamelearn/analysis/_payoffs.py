@@ -35,7 +35,7 @@ def mean_payoffs(player: Any, games: GamesLike = None, *, by_agent: bool = False
     earned = (as_row + as_col) / 2
     records = [
         {"n_equilibria": count, "n_games": chosen.sum(), "payoff": weighted_means(earned, chosen)}
-        for count, chosen in seen._classes()
+        for count, chosen in seen.classes()
     ]
     return tabulate(records, by_agent)
 
@@ -59,7 +59,7 @@ def pairing_payoffs(player: Any, games: GamesLike = None) -> pd.DataFrame:
     row_values = np.einsum("gij,agj->agi", seen.games[:, 0], seen.col)
     col_values = np.einsum("gij,agi->agj", seen.games[:, 1], seen.row)
     tables = []
-    for count, chosen in seen._classes():
+    for count, chosen in seen.classes():
         totals = sum(
             np.tensordot(play[:, chosen], values[:, chosen], axes=((1, 2), (1, 2)))
             for play, values in ((seen.row, row_values), (seen.col, col_values))

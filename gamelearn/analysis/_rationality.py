@@ -39,13 +39,13 @@ def equilibrium_play(
     """
     check_option(by, "by", ("n_equilibria", "n_dominant", "n_dominated"))
     seen = observe(player, games)
-    met = np.einsum("agij,gij->ag", seen._joint, seen._is_nash)
+    met = np.einsum("agij,gij->ag", seen.joint, seen.is_nash)
     if by == "n_equilibria":
-        classes = list(seen._classes(1, with_any=False))
+        classes = list(seen.classes(1, with_any=False))
     else:
         mark = dominant_actions if by == "n_dominant" else dominated_actions
         n_players = sum(mark(view).any(axis=1) for view in (seen.games, swap_players(seen.games)))
-        classes = [(n, (n_players == n) & (seen._n_equilibria > 0)) for n in range(3)]
+        classes = [(n, (n_players == n) & (seen.n_equilibria > 0)) for n in range(3)]
     records = [
         {by: name, "n_games": chosen.sum(), "probability": weighted_means(met, chosen)}
         for name, chosen in classes
@@ -72,7 +72,7 @@ def dominance_play(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
     """
     seen = observe(player, games)
     dominant, dominated = dominant_actions(seen.games), dominated_actions(seen.games)
-    reply = seen._heuristics["br_dominant"] > 0
+    reply = seen.heuristics["br_dominant"] > 0
     measures = {
         "dominant": (dominant, weighted_means(seen.row, dominant)),
         "avoids_dominated": (dominated, 1 - weighted_means(seen.row, dominated)),
@@ -114,21 +114,21 @@ def selection_play(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
         "pd_only": rich & ~safe,
         "rd_only": safe & ~rich,
         "both": rich & safe,
-        "neither": seen._is_nash & ~rich & ~safe,
+        "neither": seen.is_nash & ~rich & ~safe,
     }
     conflict = kinds["pd_only"].any(axis=(1, 2)) & safe.any(axis=(1, 2))
     records = []
 
-    def record(count: int, measure: str, n_games: int, values: Any) -> None:
+    def record(count: int | str, measure: str, n_games: int, values: Any) -> None:
         head = {"n_equilibria": count, "measure": measure, "n_games": n_games}
         records.append({**head, "probability": values})
 
-    for count, chosen in seen._classes(2, with_any=False):
+    for count, chosen in seen.classes(2, with_any=False):
         for name, cells in kinds.items():
             marked = cells & chosen[:, None, None]
-            record(count, name, marked.any(axis=(1, 2)).sum(), weighted_means(seen._joint, marked))
+            record(count, name, marked.any(axis=(1, 2)).sum(), weighted_means(seen.joint, marked))
         torn = (chosen & conflict)[:, None, None]
-        at_safe, at_rich = (weighted_means(seen._joint, cells & torn) for cells in (safe, rich))
+        at_safe, at_rich = (weighted_means(seen.joint, cells & torn) for cells in (safe, rich))
         total = at_safe + at_rich if by_agent else np.mean(at_safe + at_rich)
         with np.errstate(invalid="ignore"):
             record(count, "rd_share", torn.sum(), at_safe / total)

@@ -95,13 +95,13 @@ def heuristic_hits(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
     plays = {"modal": share(is_best(seen.row, axis=2)), "expected": seen.row}
     hits = {
         name: {kind: np.einsum("agi,gi->ag", play, weights) for kind, play in plays.items()}
-        for name, weights in seen._heuristics.items()
+        for name, weights in seen.heuristics.items()
         if name not in ("br_dominant", "dominated")  # these are silent in some games
     }
     records = [
         {"n_equilibria": count, "n_games": chosen.sum(), "heuristic": name}
         | {kind: weighted_means(values, chosen) for kind, values in by_kind.items()}
-        for count, chosen in seen._classes()
+        for count, chosen in seen.classes()
         for name, by_kind in hits.items()
     ]
     return tabulate(records, by_agent)
@@ -137,12 +137,12 @@ def stack(tables: Mapping[Any, pd.DataFrame], name: str) -> pd.DataFrame:
 
 def _rules(seen: Observation, proba: Array, by_class: bool, by_agent: bool) -> pd.DataFrame:
     if by_agent:
-        tables = {a: _rules(seen, own[None], by_class, False) for a, own in enumerate(proba)}
-        return stack(tables, "agent")
+        agents = {a: _rules(seen, own[None], by_class, False) for a, own in enumerate(proba)}
+        return stack(agents, "agent")
     pooled = proba.mean(axis=0)
     tables = {
-        count: logit_table({k: v[chosen] for k, v in seen._heuristics.items()}, pooled[chosen])
-        for count, chosen in seen._classes()
+        count: logit_table({k: v[chosen] for k, v in seen.heuristics.items()}, pooled[chosen])
+        for count, chosen in seen.classes()
         if by_class or count == ANY
     }
     return stack(tables, "n_equilibria")

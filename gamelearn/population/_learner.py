@@ -215,18 +215,18 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         check_option(self.engine, "engine", ENGINES)
         rule = self._rule()
         if isinstance(X, GameSampler):
-            X._check_params()
+            X.check_params()
             n_generations = self.n_generations if n_generations is None else n_generations
             n_generations = check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
             state = self._start((X.n_actions, X.n_actions), earlier)
             seed, place = state.seed, state.n_sampled
             check_payoffs(
-                X._training_games(range(_PROBE // X.n_actions**2 + 1), seed), is_stream=True
+                X.training_games(range(_PROBE // X.n_actions**2 + 1), seed), is_stream=True
             )
             state = replace(state, n_sampled=place + n_generations)
 
             def games_at(span: range) -> Array:
-                return X._training_games(range(place + span.start, place + span.stop), seed)
+                return X.training_games(range(place + span.start, place + span.stop), seed)
 
         else:
             if n_generations is not None:

@@ -140,7 +140,7 @@ def sgroi_zizzo(n_games: int, seed: int) -> Cells:
     for count in (2, 3):
         games = sampler.set_params(mix=count).sample(5_000)
         picks = [network.predict_proba(games).argmax(axis=1) for network in (first, second)]
-        in_equilibrium = analysis.observe(first, games)._is_nash.max(axis=2)
+        in_equilibrium = analysis.observe(first, games).is_nash.max(axis=2)
         both = np.all([in_equilibrium[np.arange(len(games)), pick] for pick in picks], axis=0)
         yield "2.2", "sgroi_zizzo", f"same_of_{count}", (picks[0] == picks[1])[both].mean()
 

@@ -80,7 +80,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
 
     def sample(self, n_games: int = 1) -> Array:
         """Draw new games, of shape (n_games, 2, n_actions, n_actions). No fit is needed."""
-        self._check_params()
+        self.check_params()
         n_payoffs = 2 * self.n_actions**2
         check_integer(n_games, "n_games", 1, MAX_PAYOFFS // n_payoffs)
         rng = self._seeded()[1]
@@ -92,7 +92,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
 
     def fit(self, X: GamesLike, y: None = None) -> Self:
         """Learn the smoothed mix of classes among the games ``X``."""
-        self._check_params()
+        self.check_params()
         counts = np.bincount(self._classes(X), minlength=self.n_actions + 1)
         possible = FAMILIES[self.family].classes(self.n_actions)
         weights = np.where(np.isin(np.arange(len(counts)), possible), counts + self.smoothing, 0)
@@ -139,7 +139,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
             return list(given)
         return [f"x{place}" for place in range(games[0].size)]
 
-    def _training_games(self, span: range, learner_seed: int) -> Array:
+    def training_games(self, span: range, learner_seed: int) -> Array:
         """Return a stretch of the endless stream of training games."""
         seed = learner_seed if self.random_state is None else self._seeded()[0]
         block_size = int(np.clip(_PAYOFFS_PER_DRAW // (2 * self.n_actions**2), 1, 2048))
@@ -152,7 +152,8 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
             self._source, self._rng = self.random_state, make_rng(self._seed, Stream.SAMPLES)
         return self._seed, self._rng
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
+        """Refuse settings from which no games can be drawn."""
         check_integer(self.n_actions, "n_actions", 2, MAX_ACTIONS)
         check_option(self.family, "family", FAMILIES)
         check_real(self.smoothing, "smoothing", 0)

@@ -55,7 +55,7 @@ def test_either_seed_can_be_held_fixed():
         return PopulationLearner(SMALL, n_generations=200, random_state=seed).fit(source)
 
     sampler = GameSampler(3, random_state=7)
-    stream = sampler._training_games(range(200), learner_seed=0)
+    stream = sampler.training_games(range(200), learner_seed=0)
     for seed in 1, 2:
         assert_same(grown(seed, sampler), grown(seed, stream))
     assert not np.allclose(grown(1, sampler).transform(GAMES), grown(2, sampler).transform(GAMES))
