@@ -7,6 +7,8 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from gamelearn.choice import make_types, simulate_subjects
+
 STAG_HUNT = np.array([[[4, 0], [3, 2]], [[4, 3], [0, 2]]])
 
 
@@ -90,3 +92,18 @@ def write_study(folder, games, counts, names=None):
     write(folder, "games.csv", "\n".join(payoffs))
     write(folder, "choices.csv", "\n".join(choices))
     return folder
+
+
+TYPE_GAMES = np.random.default_rng(0).integers(0, 101, (12, 2, 3, 3))
+TYPE_SHARES = {"uniform": 0.25, "level 1": 0.45, "level 2": 0.3}
+
+
+def typed_subjects(n_subjects, seed, games=TYPE_GAMES, shares=TYPE_SHARES, precision=10.0):
+    """Subjects who keep a level, so that LevelK(2) is true of the pool. ``arm`` is a placebo."""
+    rng = np.random.default_rng(seed)
+    types = {n: m.with_values({"precision": precision}) for n, m in make_types(shares).items()}
+    names = rng.choice(list(shares), n_subjects, p=list(shares.values()))
+    data = simulate_subjects([types[name] for name in names], games, random_state=rng)
+    data.records["arm"] = np.where(data.records["subject"] % 2, "a", "b")
+    data.records["truth"] = names[data.records["subject"] - 1]
+    return data

@@ -1,9 +1,11 @@
 """Models of one-shot human choice, and honest comparisons between them."""
 
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._comparison import MIN_GAMES, Comparison, compare_models, make_models
+from gamelearn.choice._by_shape import Rankings, compare_by_shape
+from gamelearn.choice._catalogue import fit_predictors, grow_for, make_models
+from gamelearn.choice._comparison import Comparison, compare_models
 from gamelearn.choice._corrected import CorrectedHierarchy
-from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
+from gamelearn.choice._fine_tuned import FineTunedPopulation
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._metrics import (
@@ -18,6 +20,7 @@ from gamelearn.choice._population import HumanDataScorer, PopulationChoiceModel
 from gamelearn.choice._simulation import simulate_subjects
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
+from gamelearn.choice._study import USUAL_MODELS, StudyFit, fit_study
 from gamelearn.choice._types import PlayerType, make_types
 from gamelearn.choice._utility import CRRA, InequityAversion, Utility
 from gamelearn.datasets import game_groups
@@ -25,8 +28,7 @@ from gamelearn.estimation import GameKFold, Parameter
 
 __all__ = [
     "CRRA",
-    "MAX_TUNED_ACTIONS",
-    "MIN_GAMES",
+    "USUAL_MODELS",
     "ChoiceModel",
     "CognitiveHierarchy",
     "Comparison",
@@ -45,12 +47,18 @@ __all__ = [
     "PlayerType",
     "PoissonHierarchy",
     "PopulationChoiceModel",
+    "Rankings",
     "StackedModel",
+    "StudyFit",
     "Uniform",
     "Utility",
+    "compare_by_shape",
     "compare_models",
+    "fit_predictors",
+    "fit_study",
     "flatten",
     "game_groups",
+    "grow_for",
     "likelihood_scorer",
     "log_likelihood_score",
     "make_models",

@@ -11,18 +11,10 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.stats import log_likelihood, spearman
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._corrected import CorrectedHierarchy
-from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
-from gamelearn.choice._haruvy_stahl import HaruvyStahl
 from gamelearn.choice._held_out import held_out_shares
-from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._metrics import flatten
-from gamelearn.choice._population import HumanDataScorer
-from gamelearn.choice._stacking import StackedModel
-from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
 from gamelearn.datasets import Experiment, as_experiment
 from gamelearn.estimation import Splits, make_folds, rank_models
-from gamelearn.population import Checkpoints
 
 #: A model that tunes itself needs two distinct games, and a third is held out.
 MIN_GAMES = 3
@@ -61,45 +53,6 @@ class Comparison:
         return self.data.by_action(self.predictions)
 
 
-def make_models(
-    checkpoints: Checkpoints | None = None, *, random_state: Seed = 0
-) -> dict[str, ChoiceModel]:
-    """Return this package's models by name, ready to be compared.
-
-    All of them rescale the payoffs, so that games in different units can be pooled.
-
-    Parameters
-    ----------
-    checkpoints : Checkpoints, optional
-        Adds the models that need a population; they play its game size only.
-    random_state : int or numpy generator, default=0
-
-    Returns
-    -------
-    models : dict of choice models
-    """
-    seed = resolve_seed(random_state)
-    models: dict[str, ChoiceModel] = {
-        "uniform": Uniform(),
-        "noisy equilibrium": NoisyEquilibrium(),
-        "logit QRE": LogitQRE(utility="rescaled"),
-        "level-k": LevelK(),
-        "cognitive hierarchy": CognitiveHierarchy(),
-        "Poisson hierarchy": PoissonHierarchy(),
-        "heuristic logit": HeuristicLogit(),
-        "HS99, published": HaruvyStahl(),
-        "HS99, refitted": HaruvyStahl(refit=True),
-        "corrected hierarchy": CorrectedHierarchy(random_state=seed),
-    }
-    parts = ["corrected hierarchy", "HS99, refitted"]
-    if checkpoints is not None:
-        models["population"] = search = HumanDataScorer(checkpoints, scoring="likelihood")
-        if search.n_actions <= MAX_TUNED_ACTIONS:
-            models["fine-tuned population"] = FineTunedPopulation(checkpoints, random_state=seed)
-            parts.append("fine-tuned population")
-    return {**models, "ensemble": StackedModel([models[name] for name in parts], weights="equal")}
-
-
 def compare_models(
     models: Mapping[str, ChoiceModel],
     games: Experiment | GamesLike,
@@ -134,6 +87,7 @@ def compare_models(
 
     Examples
     --------
+    >>> from gamelearn.choice import CognitiveHierarchy, Uniform
     >>> from gamelearn.datasets import load_haruvy_stahl
     >>> models = {"uniform": Uniform(), "hierarchy": CognitiveHierarchy()}
     >>> compare_models(models, load_haruvy_stahl()).table["model"].tolist()

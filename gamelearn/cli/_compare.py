@@ -14,6 +14,11 @@ _RESULTS = "ranking.csv", "predictions.csv", "report.html"
 @click.argument("data", nargs=-1, required=True)
 @_options.out(required=False)
 @click.option("--study", metavar="NAME", help="Use only this study.")
+@click.option(
+    "--hold-out", default="game", metavar="COLUMN", help="game, subject, session or another."
+)
+@_options.column
+@_options.select
 @_options.population
 @_options.seed
 @_options.jobs
@@ -23,6 +28,9 @@ def compare(
     data: tuple[str, ...],
     out: Path | None,
     study: str | None,
+    hold_out: str,
+    column: dict[str, list[str]],
+    select: dict[str, list[str]],
     population: Path | None,
     seed: int,
     jobs: int,
@@ -31,34 +39,37 @@ def compare(
 ) -> None:
     """Rank the choice models by their likelihood on held-out games.
 
-    DATA is a workbook, a folder or two CSV files, with a table of payoffs (game, row, col,
-    row_payoff, col_payoff) and one of choices (game, player, action, count). It may also be
-    haruvy-stahl, or one-shot-games or zhu, which are downloaded. With --out, writes ranking.csv,
-    predictions.csv and report.html.
+    DATA is a workbook, a folder or some files, with a table of payoffs (game, row, col,
+    row_payoff, col_payoff) and one of choices (game, player, action, and subject or count), or an
+    export of oTree, z-Tree or Stata. It may also be haruvy-stahl, or one-shot-games or zhu, which
+    are downloaded. With --out, writes ranking.csv, predictions.csv and report.html.
 
     \b
     Example:
       gamelearn compare games.csv choices.csv --out ranking
     """
-    if out is not None and out.resolve() in {Path(source).resolve() for source in data}:
-        raise click.UsageError(
-            "--out must not be the data folder; its files would be read as data."
-        )
+    _inputs.check_apart(out, data)
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn._utils.tables import write_csv
+        from gamelearn.choice import compare_by_shape
         from gamelearn.cli import _rankings
 
-        experiment = _inputs.read_data(data).select(study=study)
+        experiment = _inputs.read_data(data, column).select(study=study).select(**select)
         saved = None if population is None else _inputs.load_population(population)
-        rankings, notes = _rankings.rank_by_shape(experiment, saved, seed, jobs)
+        rankings = compare_by_shape(
+            experiment, saved, hold_out=hold_out, random_state=seed, n_jobs=jobs, progress=True
+        )
         if out is not None:
-            _rankings.write_ranking_report(out / _RESULTS[2], rankings, notes)
-            write_csv(_rankings.ranking_table(rankings), out / _RESULTS[0])
-            write_csv(_rankings.prediction_table(rankings), out / _RESULTS[1])
+            _rankings.write_ranking_report(out / "report.html", rankings, hold_out)
+            write_csv(rankings.table, out / "ranking.csv")
+            write_csv(rankings.by_action(), out / "predictions.csv")
     files = [] if out is None else [out / name for name in _RESULTS]
     if as_json:
-        show_json({"ranking": _rankings.ranking_table(rankings), "notes": notes, "files": files})
+        show_json({"ranking": rankings.table, "notes": rankings.notes, "files": files})
         return
-    tables = [f"{each.heading}\n{format_table(each.comparison.table)}" for each in rankings]
+    tables = [
+        f"{_rankings.heading(shape, comparison.data)}\n{format_table(comparison.table)}"
+        for shape, comparison in rankings.comparisons.items()
+    ]
     wrote = [f"Wrote {', '.join(map(str, files))}."] if files else []
-    show(*tables, click.wrap_text(_rankings.GUIDE, 100), *notes, *wrote)
+    show(*tables, click.wrap_text(_rankings.guide(hold_out), 100), *rankings.notes, *wrote)

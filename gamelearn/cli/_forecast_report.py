@@ -8,7 +8,7 @@ import pandas as pd
 
 from gamelearn import plotting
 from gamelearn.choice import PopulationChoiceModel
-from gamelearn.cli._inputs import required_population
+from gamelearn.cli._inputs import population_of_size
 from gamelearn.cli._report import Section, write_report
 from gamelearn.dynamics import (
     FORECASTING_INITIALS,
@@ -58,7 +58,8 @@ class Outlook:
     ) -> Self:
         """Run the forecast that the command's options ask for."""
         initials: dict[str, Any] = {name: name for name in FORECASTING_INITIALS}
-        if population and (saved := required_population(game.payoffs.shape[1:], population, seed)):
+        if population is not None:
+            saved = population_of_size(population, game.payoffs.shape[1:])
             initials["population"] = PopulationChoiceModel(saved)
         is_one_group = opponents is None and players > 1 and is_symmetric(game.payoffs)
         n_players = players if is_one_group else (players, opponents or players)

@@ -1,6 +1,6 @@
 """What the commands' arguments stand for: games, data and populations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,9 +10,6 @@ if TYPE_CHECKING:
     from gamelearn.datasets import Experiment
     from gamelearn.games import Game
     from gamelearn.population import Checkpoints
-
-#: Of a population that a command grows for itself.
-GENERATIONS = 100_000
 
 
 def read_game(source: str, matrix: str | None) -> "Game":
@@ -34,7 +31,7 @@ def read_game(source: str, matrix: str | None) -> "Game":
     return games.read_table(path, matrix=matrix)
 
 
-def read_data(sources: Sequence[str]) -> "Experiment":
+def read_data(sources: Sequence[str], pairs: Mapping[str, list[str]]) -> "Experiment":
     """Read one-shot choices from files and folders, or take a data set by name."""
     from gamelearn import datasets
 
@@ -50,7 +47,16 @@ def read_data(sources: Sequence[str]) -> "Experiment":
             raise click.UsageError(
                 f"{source}: no such file or folder, and not a named data set ({', '.join(named)})."
             )
-    return datasets.read_experiment(*sources)
+    if twice := [ours for ours, yours in pairs.items() if len(yours) > 1 and ours != "ignore"]:
+        raise click.UsageError(f"--column names two columns for {twice[0]}.")
+    columns = {ours: yours if ours == "ignore" else yours[0] for ours, yours in pairs.items()}
+    try:
+        return datasets.read_experiment(*sources, columns=columns)
+    except ValueError as error:
+        if "columns=" not in str(error):
+            raise
+        advice = "On the command line, columns={'a': 'b'} is --column a=b."
+        raise ValueError(f"{error} {advice}") from None
 
 
 def load_population(path: Path) -> "Checkpoints":
@@ -60,29 +66,18 @@ def load_population(path: Path) -> "Checkpoints":
     return PopulationLearner.load(path / "population.npz" if path.is_dir() else path).checkpoints_
 
 
-def population_for(
-    shape: tuple[int, ...], saved: "Checkpoints | None", seed: int
-) -> "Checkpoints | None":
-    """Return the saved population, or else a new one, if it can play games of this shape."""
-    from gamelearn.choice import MAX_TUNED_ACTIONS
-    from gamelearn.population import PopulationLearner
-    from gamelearn.sampling import GameSampler
-
-    if saved is not None:
-        return saved if shape == (saved.last.n_actions,) * 2 else None
-    if shape[0] != shape[1] or not 2 <= shape[0] <= MAX_TUNED_ACTIONS:
-        return None
-    learner = PopulationLearner(n_generations=GENERATIONS, random_state=seed)
-    return learner.fit(GameSampler(shape[0])).checkpoints_
-
-
-def required_population(
-    shape: tuple[int, ...], path: Path | None, seed: int
-) -> "Checkpoints | None":
-    """Like :func:`population_for`, but a saved population of another size is an error."""
+def population_of_size(path: Path, shape: tuple[int, ...]) -> "Checkpoints":
+    """Read a saved population, which must play games of this shape."""
     from gamelearn.population import check_size
 
-    saved = None if path is None else load_population(path)
-    if saved is not None:
-        check_size(shape, saved.last.n_actions)
-    return population_for(shape, saved, seed)
+    saved = load_population(path)
+    check_size(shape, saved.last.n_actions)
+    return saved
+
+
+def check_apart(out: Path | None, sources: Sequence[str]) -> None:
+    """Refuse to write results into a folder of data."""
+    if out is not None and out.resolve() in {Path(source).resolve() for source in sources}:
+        raise click.UsageError(
+            "--out must not be the data folder; its files would be read as data."
+        )

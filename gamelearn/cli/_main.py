@@ -11,6 +11,7 @@ import click
 
 from gamelearn import __version__
 from gamelearn.cli._compare import compare
+from gamelearn.cli._fit import fit
 from gamelearn.cli._forecast import forecast
 from gamelearn.cli._predict import predict
 from gamelearn.cli._replicate import replicate
@@ -19,7 +20,7 @@ from gamelearn.cli._train import train
 
 
 @click.group(
-    commands=[train, solve, compare, predict, forecast, replicate],
+    commands=[train, solve, fit, compare, predict, forecast, replicate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

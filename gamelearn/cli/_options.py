@@ -61,3 +61,33 @@ def paths(default: int) -> Any:
         metavar="N",
         help="Paths for each model.",
     )
+
+
+def _pairs(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, list[str]]:
+    """Gather the values of each name in a repeated NAME=VALUE option."""
+    pairs: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not (name and equals and value):
+            raise click.BadParameter(f"expected {option.metavar}; got {text!r}.")
+        pairs.setdefault(name.strip(), []).append(value.strip())
+    return pairs
+
+
+column = click.option(
+    "--column",
+    "--columns",
+    multiple=True,
+    callback=_pairs,
+    metavar="OURS=YOURS",
+    help="Name a column of the data, as in action=pick; or ignore=NAME. May be repeated.",
+)
+select = click.option(
+    "--select",
+    multiple=True,
+    callback=_pairs,
+    metavar="COLUMN=VALUE",
+    help="Use only the records with this value. May be repeated.",
+)

@@ -1,19 +1,11 @@
 """``gamelearn predict``."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
 from gamelearn.cli import _inputs, _options
 from gamelearn.cli._output import format_table, show, show_json
-
-if TYPE_CHECKING:
-    from gamelearn.datasets import Experiment
-    from gamelearn.population import Checkpoints
-
-_USUAL = "corrected hierarchy", "cognitive hierarchy", "fine-tuned population"
 
 
 @click.command(short_help="Predict people's choices in a new game.")
@@ -22,6 +14,7 @@ _USUAL = "corrected hierarchy", "cognitive hierarchy", "fine-tuned population"
 @click.option(
     "--model", multiple=True, metavar="NAME", help="A model as compare names it; needs --data."
 )
+@_options.column
 @_options.population
 @_options.matrix
 @_options.seed
@@ -30,6 +23,7 @@ def predict(
     game: str,
     data: tuple[str, ...],
     model: tuple[str, ...],
+    column: dict[str, list[str]],
     population: Path | None,
     matrix: str | None,
     seed: int,
@@ -50,16 +44,22 @@ def predict(
 
     import pandas as pd
 
+    from gamelearn import choice
     from gamelearn.games import swap_players
 
     table = _inputs.read_game(game, matrix)
-    experiment = _inputs.read_data(data) if data else None
-    checkpoints = _inputs.required_population(table.payoffs.shape[1:], population, seed)
-    models = (
-        _unfitted(checkpoints)
-        if experiment is None
-        else _fitted(experiment, checkpoints, model, seed)
-    )
+    experiment = _inputs.read_data(data, column) if data else None
+    shape = table.payoffs.shape[1:]
+    if population is None:
+        checkpoints = choice.grow_for(shape, random_state=seed)
+    else:
+        checkpoints = _inputs.population_of_size(population, shape)
+    if experiment is None:
+        models: dict[str, choice.ChoiceModel] = {"HS99, published": choice.HaruvyStahl()}
+        if checkpoints is not None:
+            models["population"] = choice.PopulationChoiceModel(checkpoints)
+    else:
+        models = choice.fit_predictors(experiment, model, checkpoints, random_state=seed)
     sides = {
         "row": (table.payoffs, table.row_labels),
         "col": (swap_players(table), table.col_labels),
@@ -76,39 +76,6 @@ def predict(
     else:
         basis = "No model was fitted; pass --data for that."
         if experiment is not None:
-            basis = f"Fitted to {experiment.views['n_choices'].sum():,} choices."
+            basis = f"Fitted to {experiment.weights.sum():,.0f} choices."
             basis += "" if model else " For the model that compare ranks first, pass --model."
         show(f"Expected shares in {table.title or 'the game'}", format_table(shares), basis)
-
-
-def _unfitted(checkpoints: "Checkpoints | None") -> dict[str, Any]:
-    from gamelearn.choice import HaruvyStahl, PopulationChoiceModel
-
-    models: dict[str, Any] = {"HS99, published": HaruvyStahl()}
-    if checkpoints is not None:
-        models["population"] = PopulationChoiceModel(checkpoints)
-    return models
-
-
-def _fitted(
-    experiment: "Experiment", checkpoints: "Checkpoints | None", names: Sequence[str], seed: int
-) -> dict[str, Any]:
-    from gamelearn.choice import game_groups, make_models
-
-    n = 0 if checkpoints is None else checkpoints.last.n_actions
-    shape = f"{n}x{n}"
-    has_shape = shape in set(experiment.views["shape"])
-    models = make_models(checkpoints if has_shape else None, random_state=seed)
-    known = {name.casefold(): name for name in models}
-    if unknown := [name for name in names if name.casefold() not in known]:
-        raise click.UsageError(f"--model must be one of {', '.join(models)}; got {unknown[0]!r}.")
-    if not names:
-        names = [name for name in _USUAL if name in models]
-        if len(set(game_groups(experiment.games))) < 2:
-            names.remove("corrected hierarchy")  # it tunes itself on held-out games
-    fitted = {}
-    for name in (known[name.casefold()] for name in names):
-        needs_one_size = has_shape and (name == "ensemble" or "population" in name)
-        own = experiment.select(shape=shape) if needs_one_size else experiment
-        fitted[name] = models[name].fit(own.games, own.counts)
-    return fitted

@@ -58,7 +58,7 @@ def spiliopoulos(
             out / "runs",
             n_generations=generations,
             n_replicates=replicates,
-            one_shot=_inputs.read_data(data) if data else None,
+            one_shot=_inputs.read_data(data, {}) if data else None,
             n_jobs=jobs,
             progress=True,
         )
@@ -101,17 +101,20 @@ def haruvy_stahl(
       gamelearn replicate haruvy-stahl --out replication --paths 10000
     """
     with claim_folder(out, _RESULTS, overwrite):
+        from gamelearn.choice import grow_for
         from gamelearn.cli._haruvy_stahl_report import write_haruvy_stahl_report
         from gamelearn.datasets import read_repeated_play
         from gamelearn.dynamics import INITIALS, goodness_of_fit, make_dynamics
         from gamelearn.replication import replicate_haruvy_stahl
 
-        fits, one_shot = None, _inputs.read_data(data) if data else None
+        one_shot = _inputs.read_data(data, {}) if data else None
+        fits = None
         if runs:
-            play = read_repeated_play(*runs)
-            names = play.runs["game"].tolist()
-            fits = goodness_of_fit(make_dynamics(INITIALS), play.games, play.counts, names=names)
-        checkpoints = _inputs.required_population((3, 3), population, seed)
+            fits = goodness_of_fit(make_dynamics(INITIALS), read_repeated_play(*runs))
+        if population is None:
+            checkpoints = grow_for((3, 3), random_state=seed)
+        else:
+            checkpoints = _inputs.population_of_size(population, (3, 3))
         assert checkpoints is not None  # a population plays 3x3 games
         table = replicate_haruvy_stahl(
             checkpoints, one_shot=one_shot, n_paths=paths, random_state=seed

@@ -70,7 +70,7 @@ def test_compare_ranks_by_shape_and_keeps_labels_as_text(run, tmp_path, saved):
     )
     assert "fine-tuned population" in ranking["3x3"]
     assert "fine-tuned population" not in ranking["all"]
-    for note in "too narrow", "on their own: 2x3", "Left out for all games: population, fine-tuned":
+    for note in "on their own: 2x3", "Left out for all games: population, fine-tuned":
         assert note in " ".join(result["notes"])
     assert pd.read_csv(out / "predictions.csv")["game"][0] == "'=1+1"
     page = (out / "report.html").read_text()

@@ -1,0 +1,124 @@
+"""Ranking all models on an experiment whose games may differ in size."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.random import resolve_seed
+from gamelearn._utils.typing import Array, Seed
+from gamelearn.choice._catalogue import grow_for, make_models
+from gamelearn.choice._comparison import MIN_GAMES, Comparison, compare_models
+from gamelearn.datasets import Experiment
+from gamelearn.population import Checkpoints
+
+_POPULATION_MODELS = "population", "fine-tuned population"
+_MAX_QRE_ACTIONS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Rankings:
+    """A comparison of models for each size of game.
+
+    Attributes
+    ----------
+    comparisons : dict of Comparison
+        By shape, such as "2x3", which takes in the column players' 3x2 views; or "all".
+    notes : list of str
+        A sentence on each thing that was left out.
+    """
+
+    comparisons: dict[str, Comparison]
+    notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """All rankings in one table."""
+        tables = {shape: comparison.table for shape, comparison in self.comparisons.items()}
+        return pd.concat(tables, names=["shape"]).reset_index("shape")
+
+    def by_action(self) -> pd.DataFrame:
+        """Return each action of each view, with its held-out share under each model."""
+        tables = [each.by_action().assign(ranking=s) for s, each in self.comparisons.items()]
+        return pd.concat(tables, ignore_index=True)
+
+
+def compare_by_shape(
+    data: Experiment,
+    checkpoints: Checkpoints | None = None,
+    *,
+    hold_out: str = "game",
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Rankings:
+    """Rank all of :func:`make_models`, size by size, as ``gamelearn compare`` does.
+
+    A population plays one square size, so each size has its own ranking. If some size has too
+    few games for one, there is also a ranking on all games, without populations.
+
+    Parameters
+    ----------
+    data : Experiment
+    checkpoints : Checkpoints, optional
+        By default a population is grown for each size that suits one.
+    hold_out, random_state, n_jobs, progress
+        See :func:`compare_models`.
+
+    Returns
+    -------
+    Rankings
+    """
+    seed = resolve_seed(random_state)
+    sizes = dict(_views_by_size(data))
+    saved_size = None if checkpoints is None else (checkpoints.last.n_actions,) * 2
+    if saved_size is not None and saved_size not in sizes:
+        found = ", ".join(data.views["shape"].unique())
+        raise ValueError(
+            f"The saved population plays {_name(saved_size)} games, and these are {found}."
+        )
+    comparisons, notes = {}, []
+
+    def rank(shape: str, part: Experiment, population: Checkpoints | None) -> None:
+        models = make_models(population, random_state=seed)
+        if absent := [name for name in _POPULATION_MODELS if name not in models]:
+            why = "the saved population does not suit these games"
+            if checkpoints is None:
+                why = "a population plays one square size, up to 5x5"
+            notes.append(f"Left out for {shape} games: {', '.join(absent)} ({why}).")
+        if max(max(game.shape) for game in part.games) > _MAX_QRE_ACTIONS:
+            del models["logit QRE"]
+            notes.append(
+                f"Left out for {shape} games: logit QRE (slow beyond {_MAX_QRE_ACTIONS} actions)."
+            )
+        if part.copies.max() == 0:
+            del models["corrected hierarchy"], models["ensemble"]
+            notes.append("Left out: corrected hierarchy, ensemble (they need two distinct games).")
+        comparisons[shape] = compare_models(
+            models, part, hold_out=hold_out, random_state=seed, n_jobs=n_jobs, progress=progress
+        )
+
+    too_few = []
+    for size, has_size in sizes.items():
+        if len(np.unique(data.copies[has_size])) < MIN_GAMES:
+            too_few.append(_name(size))
+        elif checkpoints is None:
+            rank(_name(size), data[has_size], grow_for(size, random_state=seed))
+        else:
+            rank(_name(size), data[has_size], checkpoints if size == saved_size else None)
+    if too_few:
+        notes.append(f"Too few distinct games to rank on their own: {', '.join(too_few)}.")
+        rank("all", data, None)
+    return Rankings(comparisons, notes)
+
+
+def _views_by_size(data: Experiment) -> Iterator[tuple[tuple[int, ...], Array]]:
+    """Yield each size, the most common first, and a mask of the views of either role."""
+    sizes = pd.Series([tuple(sorted(game.shape[1:])) for game in data.games])
+    for size in sizes.value_counts().index:
+        yield size, (sizes == size).to_numpy()
+
+
+def _name(size: tuple[int, ...]) -> str:
+    return "x".join(map(str, size))

@@ -1,0 +1,142 @@
+"""This package's models by name."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+from gamelearn._utils.random import resolve_seed
+from gamelearn._utils.typing import Seed
+from gamelearn.choice._base import ChoiceModel
+from gamelearn.choice._corrected import CorrectedHierarchy
+from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
+from gamelearn.choice._haruvy_stahl import HaruvyStahl
+from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
+from gamelearn.choice._population import CheckpointModel, HumanDataScorer
+from gamelearn.choice._stacking import StackedModel
+from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
+from gamelearn.datasets import Experiment
+from gamelearn.population import Checkpoints, PopulationLearner
+from gamelearn.sampling import GameSampler
+
+Model = TypeVar("Model")
+
+_GENERATIONS = 100_000  # of a population that is grown to be a model
+_USUAL_PREDICTORS = "corrected hierarchy", "cognitive hierarchy", "fine-tuned population"
+_SHORT_NAMES = {"qre": "logitqre", "ch": "cognitivehierarchy"}
+
+
+def make_models(
+    checkpoints: Checkpoints | None = None, *, random_state: Seed = 0
+) -> dict[str, ChoiceModel]:
+    """Return this package's models by name, ready to be compared.
+
+    All of them rescale the payoffs, so that games in different units can be pooled.
+
+    Parameters
+    ----------
+    checkpoints : Checkpoints, optional
+        Adds the models that need a population; they play its game size only.
+    random_state : int or numpy generator, default=0
+
+    Returns
+    -------
+    models : dict of choice models
+    """
+    seed = resolve_seed(random_state)
+    models: dict[str, ChoiceModel] = {
+        "uniform": Uniform(),
+        "noisy equilibrium": NoisyEquilibrium(),
+        "logit QRE": LogitQRE(utility="rescaled"),
+        "level-k": LevelK(),
+        "cognitive hierarchy": CognitiveHierarchy(),
+        "Poisson hierarchy": PoissonHierarchy(),
+        "heuristic logit": HeuristicLogit(),
+        "HS99, published": HaruvyStahl(),
+        "HS99, refitted": HaruvyStahl(refit=True),
+        "corrected hierarchy": CorrectedHierarchy(random_state=seed),
+    }
+    parts = ["corrected hierarchy", "HS99, refitted"]
+    if checkpoints is not None:
+        models["population"] = search = HumanDataScorer(checkpoints, scoring="likelihood")
+        if search.n_actions <= MAX_TUNED_ACTIONS:
+            models["fine-tuned population"] = FineTunedPopulation(checkpoints, random_state=seed)
+            parts.append("fine-tuned population")
+    return {**models, "ensemble": StackedModel([models[name] for name in parts], weights="equal")}
+
+
+def grow_for(shape: tuple[int, ...], *, random_state: Seed = 0) -> Checkpoints | None:
+    """Grow a population for :func:`make_models`, if games of this shape suit one.
+
+    They do if they are square, up to 5x5. It plays 100,000 generations.
+    """
+    n_rows, n_cols = shape
+    if n_rows != n_cols or not 2 <= n_rows <= MAX_TUNED_ACTIONS:
+        return None
+    learner = PopulationLearner(n_generations=_GENERATIONS, random_state=random_state)
+    return learner.fit(GameSampler(n_rows)).checkpoints_
+
+
+def fit_predictors(
+    data: Experiment,
+    names: Sequence[str] = (),
+    checkpoints: Checkpoints | None = None,
+    *,
+    random_state: Seed = 0,
+) -> dict[str, ChoiceModel]:
+    """Fit some of :func:`make_models`, each to all the games that it can learn from.
+
+    A model with a population in it learns from the games of that population's size, and any other
+    from all games.
+
+    Parameters
+    ----------
+    data : Experiment
+    names : sequence of str, optional
+        By default the corrected and the cognitive hierarchy, and the fine-tuned population.
+    checkpoints : Checkpoints, optional
+        It is passed over if the data have no game of its size.
+    random_state : int or numpy generator, default=0
+
+    Returns
+    -------
+    models : dict of fitted choice models
+
+    Examples
+    --------
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> list(fit_predictors(load_haruvy_stahl(), ["Level-K"]))
+    ['level-k']
+    """
+    n_actions = 0 if checkpoints is None else checkpoints.last.n_actions
+    shape = f"{n_actions}x{n_actions}"
+    has_shape = shape in set(data.views["shape"])
+    models = make_models(checkpoints if has_shape else None, random_state=random_state)
+    if not names:
+        names = [name for name in _USUAL_PREDICTORS if name in models]
+        if data.copies.max() == 0:
+            names.remove("corrected hierarchy")  # it tunes itself on held-out games
+    return {
+        name: model.fit(data.select(shape=shape) if _has_population(model) else data)
+        for name, model in pick(models, names).items()
+    }
+
+
+def pick(models: Mapping[str, Model], names: Sequence[str]) -> dict[str, Model]:
+    """Return the named models. Letter case, spaces and punctuation do not matter."""
+    known = {_letters(name): name for name in models}
+    for name in names:
+        if _letters(name) not in known:
+            listed = ", ".join(map(repr, models))
+            raise ValueError(f"The model must be one of {listed}; got {name!r}.")
+    return {known[_letters(name)]: models[known[_letters(name)]] for name in names}
+
+
+def _letters(name: str) -> str:
+    letters = re.sub(r"[\W_]", "", name.casefold())
+    return _SHORT_NAMES.get(letters, letters)
+
+
+def _has_population(model: ChoiceModel) -> bool:
+    if isinstance(model, StackedModel):
+        return any(map(_has_population, model.models))
+    return isinstance(model, CheckpointModel)
