@@ -48,7 +48,7 @@ def maximize(likelihood: Likelihood) -> Maximum:
     is_rough, rng = len(peaks) == _MOST_CLIMBS, np.random.default_rng(0)
     while is_rough and _is_lone(peaks) and len(peaks) < _MOST_CLIMBS + _MOST_HOPS:
         best = max(peaks, key=lambda peak: peak.height).coordinates
-        peaks.append(surface.climb(best + rng.normal(0, _HOP, len(best)), peaks))
+        peaks.append(surface.climb(best + rng.normal(0, _HOP, len(best))))
 
     finished = [_finish(surface, peak) for peak in _contenders(peaks)]
     found = max(finished, key=lambda maximum: maximum.height)
@@ -91,8 +91,9 @@ def _unseen_share(peaks: list[Peak]) -> float:
 
 
 def _is_lone(peaks: list[Peak]) -> bool:
-    *_, second, best = sorted(peak.height for peak in peaks)
-    return second < best - _SAME_PEAK
+    """Say whether only one climb went all the way to the top, and did not just head for it."""
+    heights = np.array(list({id(peak): peak.height for peak in peaks}.values()))
+    return int(np.sum(heights > heights.max() - _SAME_PEAK)) == 1
 
 
 def _contenders(peaks: list[Peak]) -> list[Peak]:

@@ -40,7 +40,8 @@ class Space:
         self.bounds = np.zeros((2, self.n_coordinates))
         self.bounds[:, : len(self.names)] = np.arcsinh([self.low, self.high] / self.scale)
         for places, _ in self._weights:
-            self.bounds[:, places] = [[0], [np.inf]]
+            self.bounds[0, places] = 0
+            self.bounds[1, places] = np.inf
 
     def named(self, point: Array) -> dict[str, float]:
         """Return the values of a point by name."""

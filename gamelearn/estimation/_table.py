@@ -75,7 +75,7 @@ def results_table(models: Mapping[str, LikelihoodModel], *, digits: int = 3) -> 
         raise ValueError("models must hold at least one fitted model.")
     for model in models.values():
         check_is_fitted(model, "summary_")
-    names = dict.fromkeys(name for model in models.values() for name in model.params_)
+    names = dict.fromkeys(n for model in models.values() for n in model.params_ | model.fixed_)
     columns = {}
     for title, model in models.items():
         cells = [cell for name in names for cell in _cells(model, name, digits)]

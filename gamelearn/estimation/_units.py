@@ -33,7 +33,25 @@ def naming_columns(records: pd.DataFrame, unit: str) -> list[str]:
     wider = ["study"] if unit == "session" else ["study", "session"]
     if unit not in ("session", "subject") and not subjects_change(records, "treatment"):
         wider.append("treatment")
-    return [*(name for name in wider if name in records), unit]
+    columns = [name for name in wider if name in records]
+    if unit == "subject":
+        columns += [team for team in ("group", "pair") if _numbers_subjects(records, team)][:1]
+    return [*columns, unit]
+
+
+def _numbers_subjects(records: pd.DataFrame, team: str) -> bool:
+    """Say whether subjects are numbered within each group or pair, so that one holds them all."""
+    if team not in records or records[team].nunique() < 2:
+        return False
+    # A group that is drawn anew for each game or period may have held everybody in turn.
+    moments = [
+        name for name in ("session", "treatment", "match", "game", "period") if name in records
+    ]
+    at_once = number_groups([records[name] for name in (*moments, team)])
+    largest = records["subject"].groupby(at_once).nunique().max()
+    seats = number_groups([records[name] for name in (*moments, "subject")])
+    is_in_two_places = not lie_within(seats, at_once)
+    return is_in_two_places and largest == records["subject"].nunique()
 
 
 def number_units(records: pd.DataFrame, unit: str) -> Array:
