@@ -20,6 +20,7 @@ _SOMEBODY_ELSE = re.compile(
     r"partner|opponent|other|^(group|subsession|session|participant)_|_\d+_player_"
 )
 _ERROR_VALUE = re.compile(r"#[A-Z/0]+[!?]|-?inf", re.I)
+_NOT_IN_A_CODE = re.compile(r"[^\w.,-]")
 _NAMES_AMONG_NUMBERS = {"none"}
 _NAMES_AMONG_WORDS = {"none", "null", "na", "-"}
 _INITIAL_VALUES = frozenset({"0", "-1"})
@@ -59,6 +60,18 @@ def without_missing_labels(table: Tidy, titles: Collection[str]) -> Tidy:
             is_marked = np.array([text in marks for text in column.texts])[column.codes]
             table = table.assign(**{name: column.blanked(is_marked)})
     return table
+
+
+def check_no_notes(table: Tidy, is_blank: Array) -> None:
+    """Refuse a note below a table, which would pass for a subject who made no choice."""
+    if "subject" not in table or not is_blank.any() or table["subject"].integers is not None:
+        return
+    is_prose = table["subject"].mark(_NOT_IN_A_CODE.search)
+    if is_prose.any() and is_blank[is_prose].all():
+        raise ValueError(
+            f"{table.where(int(is_prose.argmax()))} seems to be a note, not a subject. Delete it, "
+            "or start it with #."
+        )
 
 
 def _is_stand_in(text: str) -> bool:

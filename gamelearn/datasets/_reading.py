@@ -39,6 +39,7 @@ from gamelearn.datasets._lookup import (
 )
 from gamelearn.datasets._matching import NOBODY, find_partners, with_lasting_groups
 from gamelearn.datasets._missing import (
+    check_no_notes,
     doubt_about_dropouts,
     without_initial_values,
     without_late_choices,
@@ -225,6 +226,7 @@ def _split_off_unplaced(
     is_blank = _mark_blanks(table, actions)
     if is_blank.all():
         raise ValueError(f"{table.name} has no choices: all are missing.")
+    check_no_notes(table, is_blank)
     is_unplaced = np.zeros(len(table), dtype=bool)
     if "subject" in table and is_blank.any():
         lacks_label = np.any([table[name].is_empty() for name in labels if name in table], axis=0)

@@ -298,6 +298,14 @@ def test_a_number_is_one_label_however_it_is_written(tmp_path):
     assert as_lists(read_experiment(HUNT, write(tmp_path, "t.csv", text))) == [[2, 2], [1, 3]]
 
 
+def test_a_note_is_not_a_subject(table):
+    with pytest.raises(ValueError, match="line 3 seems to be a note"):
+        read_experiment(HUNT, table("subject,hunt|1,Stag|Source: our lab,"))
+    assert as_lists(read_experiment(HUNT, table("subject,hunt|1,Stag|# Source: our lab,"))) == [
+        [1, 0]
+    ]
+
+
 def test_timeouts_are_missing_choices(table):
     lines = "subject,action,timed_out|1,Stag,0|2,Stag,1"
     with pytest.warns(UserWarning, match="1 missing choice"):
