@@ -101,7 +101,7 @@ def compare_models(
         )
     folds = make_folds(data, hold_out, cv, random_state=resolve_seed(random_state))
     fits, predictions = held_out_shares(models, data, folds, n_jobs=n_jobs, progress=progress)
-    table = rank_models(fits, data, hold_out, folds)
+    table = rank_models(fits, data, hold_out)
     correlations = [spearman(*flatten(data.counts, proba)[1:]) for proba in predictions.values()]
     table["spearman"] = np.nan_to_num(correlations)
     table["completeness"] = _completeness(table["nll"].to_numpy(), data)

@@ -180,7 +180,7 @@ def horse_race(
     folds = make_folds(play, hold_out, n_splits, random_state=resolve_seed(random_state))
     results = score_folds(models, play, folds, _measure_periods, n_jobs=n_jobs)
     fits = {name: result.log_likelihoods for name, result in results.items()}
-    table = rank_models(fits, play, hold_out, folds)
+    table = rank_models(fits, play, hold_out)
     is_scored = ~np.isnan(list(fits.values())).any(axis=0) & (play.weights > 0)
     first_period = play.record_periods[is_scored].min() + 1
     for place, result in enumerate(results.values()):

@@ -31,10 +31,10 @@ def test_runs_that_share_a_subject_are_held_out_together():
 def test_intervals_hold_the_gap_with_few_games(n_games):
     rng = np.random.default_rng(0)
     data = as_experiment(TYPE_GAMES[:n_games], np.eye(3)[[0] * n_games] * 40)
-    folds, hits = make_folds(data), []
+    hits = []
     for _ in range(300):
         gaps = rng.normal(1, 0.2, n_games)
-        table = rank_models({"best": np.zeros(n_games), "other": -40 * gaps}, data, "game", folds)
+        table = rank_models({"best": np.zeros(n_games), "other": -40 * gaps}, data, "game")
         hits.append(table["low"][1] <= 1 <= table["high"][1])
     assert 0.93 <= np.mean(hits) < 1
 
