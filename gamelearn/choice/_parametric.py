@@ -100,6 +100,7 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
             n_choices=data.weights.sum().item(),
             shares=[Shares(shares)] if shares else [],
             n_probes=self.n_probes,
+            situations=data.record_places,
         )
 
     def estimate(self, data: Data) -> Self:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import click
+import numpy as np
 import pandas as pd
 
 from gamelearn import plotting
@@ -25,10 +26,12 @@ _SMALLEST_P = 0.001
 
 def paragraphs(study: StudyFit) -> list[str]:
     """Return what the command prints."""
-    parts = [click.wrap_text(_lead(study), 100), format_table(study.estimates())]
-    parts += [click.wrap_text(_guide(study), 100), format_table(model_table(study))]
+    parts = [click.wrap_text(_lead(study), 100), format_table(_estimate_table(study))]
+    parts += [click.wrap_text(_guide(study), 100), format_table(_fit_table(study))]
     if len(study.tests):
-        parts += [format_table(_test_table(study)), *_untested(study)]
+        parts.append(format_table(_test_table(study)))
+    if untested := _untested(study):
+        parts.append("\n".join(untested))
     return parts
 
 
@@ -53,7 +56,7 @@ def write_fit_report(path: Path, study: StudyFit) -> None:
     side_by_side = study.table().frame.reset_index(names="")
     sections = [
         Section("Estimates", _guide(study), [side_by_side]),
-        Section("Intervals", tables=[study.estimates(), model_table(study)], folded=True),
+        Section("Intervals", tables=[_estimate_table(study), _fit_table(study)], folded=True),
     ]
     if len(study.tests):
         text = " ".join(["The tests allow for the clusters.", *_untested(study)])
@@ -105,6 +108,24 @@ def _utility(model: LikelihoodModel) -> str:
     if isinstance(model, Mixture):
         return _utility(model.types["nash"])
     return str(model.utility)
+
+
+def _estimate_table(study: StudyFit) -> pd.DataFrame:
+    table = study.estimates()
+    for name in "estimate", "std_err", "low", "high":
+        table[name] = _aligned(table[name], "z#.4g")  # a precision per cent or per point is tiny
+    return table.assign(df=_aligned(table["df"], ".0f"))
+
+
+def _fit_table(study: StudyFit) -> pd.DataFrame:
+    table = model_table(study)
+    return table.assign(**{n: _aligned(table[n], ",.2f") for n in ("log_likelihood", "aic", "bic")})
+
+
+def _aligned(numbers: pd.Series, layout: str) -> list[str]:
+    cells = [format(number, layout) if np.isfinite(number) else "-" for number in numbers]
+    width = max(map(len, [str(numbers.name), *cells]))
+    return [cell.rjust(width) for cell in cells]
 
 
 def _test_table(study: StudyFit) -> pd.DataFrame:

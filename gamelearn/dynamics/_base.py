@@ -189,6 +189,7 @@ class Dynamic(LikelihoodModel):
             weights,
             n_choices=int(weights.sum()),
             starts=[self._own_values()],
+            situations=following.situations,
         )
 
     def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:

@@ -25,6 +25,8 @@ class Following:
         How many periods of each run are followed.
     is_followed, terms : ndarray of shape (n_records,)
         Whether each record is in those periods and, if so, its place in :meth:`log_proba`.
+    situations : ndarray of shape (n_records,)
+        Equal for the records of one population in one period of one run.
     """
 
     def __init__(self, play: RepeatedPlay, initial: Initial, payoff_range: PayoffRange) -> None:
@@ -43,8 +45,8 @@ class Following:
                 widths[block.places, side] = counts.shape[2]
                 start += counts.size
         side_of = play.record_places, is_column_player(play.records).astype(int)
-        terms = starts[side_of] + play.record_periods * widths[side_of] + play.record_actions
-        self.terms = np.where(self.is_followed, terms, 0)
+        self.situations = starts[side_of] + play.record_periods * widths[side_of]
+        self.terms = np.where(self.is_followed, self.situations + play.record_actions, 0)
 
     def log_proba(self, rule: Rule) -> Array:
         """Return the log-probability of each action in each period, given the earlier periods."""

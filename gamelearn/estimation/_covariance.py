@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 
 _SINGULAR = 1e-9
@@ -52,16 +53,33 @@ class ClusteredCovariance(Covariance):
 
     @classmethod
     def from_slopes(
-        cls, basis: Array, slopes: Array, terms: Array, weights: Array, clusters: Array
+        cls,
+        basis: Array,
+        slopes: Array,
+        weights: Array,
+        *,
+        terms: Array,
+        clusters: Array,
+        situations: Array,
     ) -> Self:
-        """Add up the slopes of the records' terms within clusters."""
-        shape = clusters.max() + 1, len(slopes)
-        members = csr_array((weights.astype(float), (clusters, terms)), shape)
+        """Add up the slopes of the records' terms within clusters.
+
+        A leverage must depend on what a cluster faced, and not on what it happened to choose. So
+        each record gets the mean information of all records in its situation.
+        """
+
+        def table(rows: Array, columns: Array, n_columns: int) -> csr_array:
+            return csr_array((weights.astype(float), (rows, columns)), (rows.max() + 1, n_columns))
+
+        members = table(clusters, terms, len(slopes))
+        outcomes = table(situations, terms, len(slopes))
+        exposures = table(clusters, situations, outcomes.shape[0])
+        sizes = np.maximum(outcomes.sum(axis=1), TINY)[:, None]
         information = slopes.T @ (slopes * members.sum(axis=0)[:, None])
         slopes = slopes @ _power(information, -0.5)
-        leverages = np.empty((shape[0], *information.shape))
+        leverages = np.empty((members.shape[0], *information.shape))
         for direction, slope in enumerate(slopes.T):
-            leverages[:, direction] = members @ (slopes * slope[:, None])
+            leverages[:, direction] = exposures @ (outcomes @ (slopes * slope[:, None]) / sizes)
         identity = np.eye(len(information))
         if np.einsum("gii->g", leverages).max() < _SLIGHT_LEVERAGE:
             enlargements = identity + leverages / 2  # the same to first order, and much faster

@@ -54,6 +54,8 @@ class Likelihood:
     n_probes : int
         How many points a search tries for each parameter, to find where to start; 0 if there is
         only one peak.
+    situations : ndarray of int of shape (n_records,), optional
+        Equal for records that faced the same choice, such as one game. By default all did.
     """
 
     parameters: Mapping[str, Parameter]
@@ -65,6 +67,7 @@ class Likelihood:
     shares: Sequence[Shares] = ()
     starts: Sequence[Values] = ()
     n_probes: int = 48
+    situations: Array | None = None
 
     @cached_property
     def term_weights(self) -> Array:

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import Data, Experiment
+from gamelearn.datasets import Data, Experiment, number_groups
 from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
 from gamelearn.estimation._curvature import measure_curvature
 from gamelearn.estimation._likelihood import Likelihood, Parameter, Values, fixed_values
@@ -96,10 +96,11 @@ class LikelihoodModel(BaseEstimator, ABC):
         """Fit to the records. This is what ``fit`` calls, once it has a data object."""
         pooled, fixed = self._pooled(data)
         treatments = Treatments.of(self.by, pooled.parameters)
-        clusters = choose_clusters(pooled.records, self.cluster, treatments.number(pooled.records))
+        treatment_of = treatments.number(pooled.records)
+        clusters = choose_clusters(pooled.records, self.cluster, treatment_of)
         likelihood = treatments.spread(pooled)
         found = _search(pooled, likelihood, treatments)
-        status, covariance = _uncertainty(likelihood, found.values, clusters)
+        status, covariance = _uncertainty(likelihood, found.values, clusters, treatment_of)
         status[self._follow_cut_off(data, found.values) & (status == "ok")] = "cut off"
         if found.doubt:
             status[:] = "not converged"
@@ -239,14 +240,22 @@ def _search(pooled: Likelihood, spread: Likelihood, treatments: Treatments) -> M
 
 
 def _uncertainty(
-    likelihood: Likelihood, values: Values, clusters: Clusters | None
+    likelihood: Likelihood, values: Values, clusters: Clusters | None, treatment_of: Array
 ) -> tuple[Array, Covariance]:
     """Return each estimate's status, and their covariance."""
     status, basis, slopes = measure_curvature(likelihood, values)
     if clusters is None or not basis.size:
         return status, Covariance(basis)
+    situations = treatment_of
+    if likelihood.situations is not None:
+        situations = number_groups([treatment_of, likelihood.situations])
     covariance = ClusteredCovariance.from_slopes(
-        basis, slopes, likelihood.terms, likelihood.weights, clusters.numbers
+        basis,
+        slopes,
+        likelihood.weights,
+        terms=likelihood.terms,
+        clusters=clusters.numbers,
+        situations=situations,
     )
     for place, contrast in enumerate(np.eye(len(status))):
         if status[place] == "ok" and np.isnan(covariance.degrees_of_freedom(contrast[None])):

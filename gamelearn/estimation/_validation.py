@@ -153,8 +153,9 @@ def _variances_of_means(residuals: Array, weights: Array, units: Array) -> tuple
     """Return the clustered variance of each row's mean per choice, and its degrees of freedom."""
     one, n_units = np.ones((1, 1)), units.max() + 1
     sizes = np.bincount(units, weights) / weights.sum()
+    alike = np.zeros(n_units, dtype=int)
     design = ClusteredCovariance.from_slopes(
-        one, one, np.zeros(n_units, dtype=int), sizes, np.arange(n_units)
+        one, one, sizes, terms=alike, clusters=np.arange(n_units), situations=alike
     )
     totals = np.array([np.bincount(units, row) for row in residuals]) / weights.sum()
     variances = ((totals * design.enlargements.ravel()) ** 2).sum(axis=1)

@@ -118,8 +118,13 @@ class LogitModel(GenericLikelihoodModel):
         curvatures, axes = np.linalg.eigh(information)
         basis = axes / np.sqrt(np.maximum(curvatures, _FLAT * curvatures.max()))
         slopes = self.logit.slopes(params).reshape(-1, len(params)) @ basis
-        clusters = groups.repeat(self.counts.shape[1])
+        set_of = np.arange(len(groups)).repeat(self.counts.shape[1])
         covariance = ClusteredCovariance.from_slopes(
-            basis, slopes, np.arange(len(slopes)), self.counts.ravel(), clusters
+            basis,
+            slopes,
+            self.counts.ravel(),
+            terms=np.arange(len(slopes)),
+            clusters=groups[set_of],
+            situations=set_of,
         )
         return covariance.of(np.eye(len(params)))

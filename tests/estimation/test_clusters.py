@@ -25,7 +25,9 @@ def covariance_of_means(arms, signs):
     slopes = np.eye(arms.max() + 1)[arms] * signs[:, None]
     basis = np.diag(np.bincount(arms) ** -0.5)
     places = np.arange(len(arms))
-    return ClusteredCovariance.from_slopes(basis, slopes @ basis, places, np.abs(signs), places)
+    return ClusteredCovariance.from_slopes(
+        basis, slopes @ basis, np.abs(signs), terms=places, clusters=places, situations=arms
+    )
 
 
 def test_equal_clusters_give_students_t():
@@ -55,7 +57,7 @@ def test_errors_agree_with_statsmodels():
         theirs = logit.fit(disp=False, **options)
         ours = PlayerType("level 1", utility="given", cluster=cluster).fit(data)
         assert ours.params_["precision"] == pytest.approx(theirs.params.item(), rel=1e-5)
-        assert ours.summary_["std_err"].item() == pytest.approx(theirs.bse.item(), rel=5e-3)
+        assert ours.summary_["std_err"].item() == pytest.approx(theirs.bse.item(), rel=1e-4)
         assert ours.log_likelihood_ == pytest.approx(theirs.llf)
 
 

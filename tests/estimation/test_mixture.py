@@ -164,3 +164,11 @@ def test_bad_mixtures(options, message):
 def test_counts_have_no_subjects():
     with pytest.raises(ValueError, match="who made each choice"):
         clone(THREE).fit(load_haruvy_stahl())
+
+
+def test_a_rare_type_has_the_error_of_a_proportion():
+    data = typed_subjects(50, 3, GAMES, {"level 1": 0.97, "maximin": 0.03}, precision=30)
+    model = Mixture(choice.make_types(["level 1", "maximin"]), shared=["precision"]).fit(data)
+    share, error, df = model.conf_int().loc["share[maximin]", ["estimate", "std_err", "df"]]
+    assert share < 0.07
+    assert (error, df) == pytest.approx((np.sqrt(share * (1 - share) / 49), 49), rel=1e-3)
