@@ -12,6 +12,4 @@ if __name__ == "__main__":
     source, low, high = sys.argv[1:]
     play = read_repeated_play(source)
     models = make_dynamics(payoff_range=(float(low), float(high)))
-    print(
-        play, horse_race(models, play.games, play.counts, n_jobs=-1).round(4).to_string(), sep="\n"
-    )
+    print(play, horse_race(models, play, n_jobs=-1).round(4).to_string(), sep="\n")

@@ -14,7 +14,6 @@ from gamelearn.choice import (
     GameKFold,
     StackedModel,
     compare_models,
-    game_groups,
     make_models,
 )
 from gamelearn.datasets import Experiment, read_experiment
@@ -46,7 +45,7 @@ def models_for(n_actions: int) -> dict[str, object]:
 
 def study_folds(data: Experiment) -> list[tuple[np.ndarray, np.ndarray]]:
     """Hold out each study, and keep the copies of its games out of training too."""
-    groups, studies = game_groups(data.games), data.views["study"].to_numpy()
+    groups, studies = data.copies, data.views["study"].to_numpy()
     return [
         (
             np.flatnonzero(~np.isin(groups, groups[studies == study])),
@@ -62,7 +61,7 @@ def main(source: str, which: str) -> None:
     models = models_for(data.games.shape[2])
 
     def scores(cv: object) -> pd.Series:
-        comparison = compare_models(models, data.games, data.counts, cv=cv, n_jobs=-1)
+        comparison = compare_models(models, data, cv=cv, n_jobs=-1)
         return comparison.table.set_index("model")["nll"]
 
     shuffles = pd.concat([scores(GameKFold(10, random_state=seed)) for seed in range(3)], axis=1)
