@@ -27,6 +27,10 @@ _WEAK_SYNONYMS = {
     "super_game": "match",
     "condition": "treatment",
     "treat": "treatment",
+    **dict.fromkeys(
+        ["subj", "subj_id", "pid", "prolific_pid", "worker_id", "response_id", "respondent_id"],
+        "subject",
+    ),
     "opponent_choice": "opponent_action",
     "row_choice": "row_action",
     "col_choice": "col_action",

@@ -72,6 +72,7 @@ class HaruvyStahl(ParametricModel):
         "believed_precision": Parameter(0.045, 0, 5),
     }
     rescaled_range: ClassVar = 100.0
+    nesting_settings: ClassVar = ("refit",)
 
     refit: bool = False
 

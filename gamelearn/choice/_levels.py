@@ -37,6 +37,8 @@ class LevelK(ParametricModel):
     max_level : int, default=3
     """
 
+    nesting_settings: ClassVar = ("max_level",)
+
     max_level: int = 3
 
     def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:

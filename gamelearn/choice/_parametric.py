@@ -115,6 +115,16 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
             )
         return self
 
+    def unlike_settings(self, larger: LikelihoodModel) -> list[str]:
+        """Name the settings that keep this model from being a special case of a larger one.
+
+        Payoffs as given are a special case of the utilities with parameters; rescaled ones are not.
+        """
+        unlike = super().unlike_settings(larger)
+        if self.utility == "given" and getattr(larger, "utility", None) != "rescaled":
+            return [name for name in unlike if name != "utility"]
+        return unlike
+
     def predict_batch(self, games: Array) -> Array:
         """Return the row player's shares in checked games of one shape."""
         params = self.values()

@@ -104,6 +104,7 @@ class HeuristicLogit(ParametricModel):
     """
 
     n_probes: ClassVar = 0  # a conditional logit has one peak
+    nesting_settings: ClassVar = ("max_level",)
 
     max_level: int = 4
 

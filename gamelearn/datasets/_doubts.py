@@ -212,7 +212,8 @@ def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
         f"has {', '.join(table.headers)}."
     )
     if rivals := [column for column in unknown if _could_count(column)]:
-        raise ValueError(f"{needs} {_advice(rivals[0], 'the count', 'count')}")
+        advice = _advice(rivals[0], "the count", "count")
+        raise ValueError(f"{needs} {advice} If it names the subject, map 'subject' to it.")
     cells = group_by(table, [*SAMPLE, "action"])
     if np.bincount(cells).max() < 2:  # one line for each action is a table of counts
         raise ValueError(f"{needs} Name either with columns=.")

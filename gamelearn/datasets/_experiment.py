@@ -52,6 +52,11 @@ class Experiment(Data):
         """The same as ``views``."""
         return self.views
 
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of views, so that scikit-learn's searches can split an experiment."""
+        return (len(self),)
+
     @cached_property
     def copies(self) -> Array:
         """The :func:`~gamelearn.choice.game_groups` of the views."""
@@ -120,6 +125,8 @@ class Experiment(Data):
     def __getitem__(self, keep: Array) -> Self:
         """Keep the views that a mask or an array of indices picks."""
         views = np.arange(len(self))[keep]
+        if views.ndim != 1:
+            raise TypeError(f"An Experiment takes a mask or a list of indices; got {keep!r}.")
         records = pd.DataFrame({"view": self.record_places}).reset_index(names="record")
         pairs = records.merge(pd.DataFrame({"view": views}).reset_index(names="place"))
         return self._part(views, pairs["record"].to_numpy(), pairs["place"].to_numpy())

@@ -40,12 +40,16 @@ class RepeatedPlay(Data):
     record_periods : ndarray of int of shape (n_records,)
         Each record's period within its run, from 0.
     n_populations : ndarray of int of shape (n_runs,)
+    n_earlier : ndarray of int of shape (n_runs,)
+        How many periods came before each run's first, if later ones were selected.
     """
 
     games: list[Game]
     runs: pd.DataFrame
     record_periods: Array
     n_populations: Array
+    n_earlier: Array
+    whole_runs: list[Run] | None = None  # handed down to parts of the play
 
     @property
     def places(self) -> pd.DataFrame:
@@ -74,6 +78,11 @@ class RepeatedPlay(Data):
             runs.append(Run(self.games[run].payoffs, counts))
         return runs
 
+    @property
+    def surroundings(self) -> list[Run]:
+        """Each run as it was played, with the subjects and the periods that were not selected."""
+        return self.observed if self.whole_runs is None else self.whole_runs
+
     @cached_property
     def counts(self) -> list[Array | tuple[Array, ...]]:
         """How often each action was chosen in each period of each run."""
@@ -82,7 +91,8 @@ class RepeatedPlay(Data):
     def take(self, keep: Array) -> Self:
         """Keep the records that a mask, or ascending indices, pick.
 
-        A run then lasts from the first to the last of its periods that is left.
+        A run then lasts from the first to the last of its periods that is left. A dynamic is
+        fitted and scored on the kept choices alone, but its players still see all that happened.
         """
         kept = np.arange(len(self.records))[keep]
         if not self.weights[kept].any():
@@ -99,6 +109,8 @@ class RepeatedPlay(Data):
             games=[self.games[run] for run in runs],
             runs=self.runs.take(runs).reset_index(drop=True).assign(n_periods=last - first + 1),
             n_populations=self.n_populations[runs],
+            n_earlier=self.n_earlier[runs] + first,
+            whole_runs=[self.surroundings[run] for run in runs],
         )
 
     def __repr__(self) -> str:
@@ -139,4 +151,5 @@ def make_play(
         games=[games[game] for game in game_of[firsts]],
         runs=pd.DataFrame(runs),
         n_populations=np.where(has_column_players, 2, 1),
+        n_earlier=np.zeros(len(present), dtype=int),
     )

@@ -4,7 +4,7 @@ import copy
 import inspect
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -20,6 +20,7 @@ from gamelearn.datasets import Data, RepeatedPlay, Runs, as_play, shaped_like
 from gamelearn.dynamics._arena import Initial, PayoffRange, first_proba, make_arena
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._following import Following
+from gamelearn.dynamics._measures import Predictions, measure_periods
 from gamelearn.dynamics._play import Populations, observed
 from gamelearn.dynamics._simulation import check_sizes, draw_paths
 from gamelearn.estimation import (
@@ -177,7 +178,7 @@ class Dynamic(LikelihoodModel):
         following = Following(data, self.initial, self.payoff_range)
         is_predicted = following.is_followed
         if isinstance(self.initial, str) and self.initial == "actual":
-            is_predicted = is_predicted & (data.record_periods > 0)
+            is_predicted = is_predicted & (following.periods > 0)
         weights = np.where(is_predicted, data.weights, 0)
         if not weights.any():
             raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
@@ -207,12 +208,7 @@ class Dynamic(LikelihoodModel):
         A period that cannot be followed, since a player has nobody to meet, is NaN.
         """
         play = as_play(X, y)
-        proba = [tuple(np.full(side.shape, np.nan) for side in run.counts) for run in play.observed]
-        for rule, places, following in self._follow(play):
-            for place, (sides, _) in following.forecasts(rule).items():
-                for whole, side in zip(proba[places[place]], sides):
-                    whole[: len(side)] = side
-        return shaped_like(play.counts if y is None else y, proba)
+        return shaped_like(play.counts if y is None else y, self._predict(play).proba)
 
     def evaluate(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> pd.DataFrame:
         """Measure the one-period-ahead predictions of some runs.
@@ -231,11 +227,7 @@ class Dynamic(LikelihoodModel):
 
     def measure_periods(self, play: RepeatedPlay) -> pd.DataFrame:
         """Like :meth:`evaluate`, but each run has only its ``place`` among the runs."""
-        tables = []
-        for rule, places, following in self._follow(play):
-            lines = following.measures(rule)
-            tables.append(lines.assign(place=places[lines["place"]]))
-        return pd.concat(tables).sort_values("place", kind="stable", ignore_index=True)
+        return measure_periods(play, self._predict(play))
 
     def score(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> float:
         """Return the mean log-likelihood per choice; from period 2 on if ``initial="actual"``."""
@@ -266,12 +258,17 @@ class Dynamic(LikelihoodModel):
         rule.__dict__.update(values)
         return rule
 
-    def _follow(self, play: RepeatedPlay) -> Iterator[tuple[Self, Array, Following]]:
-        """Yield each treatment's rule, the places of its runs, and those runs ready to follow."""
+    def _predict(self, play: RepeatedPlay) -> Predictions:
+        """Follow the runs. One that mixes treatments gets the mean over its choices."""
+        following = Following(play, self.initial, self.payoff_range)
+        n_choices = np.maximum(np.bincount(play.record_places, play.weights), 1)
+        proba = [tuple(np.zeros(side.shape) for side in run.counts) for run in play.observed]
+        log_proba = np.empty(len(play.records))
         for model, is_member in self.each_treatment(play):
-            places = np.unique(play.record_places[is_member])
-            if np.isin(play.record_places[~is_member], places).any():
-                raise ValueError("The estimates differ within a run. Choose one with model.at().")
-            part = play if is_member.all() else play.take(is_member)
             rule = self._rule_with(model.values())
-            yield rule, places, Following(part, self.initial, self.payoff_range)
+            log_proba[is_member] = following.log_proba(rule)[following.terms[is_member]]
+            weights = np.bincount(play.record_places, play.weights * is_member) / n_choices
+            for totals, sides, weight in zip(proba, following.proba(rule), weights):
+                for total, side in zip(totals, sides):
+                    total += weight * side
+        return Predictions(proba, play.weights * log_proba)

@@ -182,7 +182,7 @@ def horse_race(
     fits = {name: result.log_likelihoods for name, result in results.items()}
     table = rank_models(fits, play, hold_out)
     is_scored = ~np.isnan(list(fits.values())).any(axis=0) & (play.weights > 0)
-    first_period = play.record_periods[is_scored].min() + 1
+    first_period = (play.record_periods + play.n_earlier[play.record_places])[is_scored].min() + 1
     for place, result in enumerate(results.values()):
         lines = pd.concat(result.extras)
         means = lines[lines["period"] >= first_period].mean()

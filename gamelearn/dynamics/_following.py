@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import RepeatedPlay, Run, is_column_player
@@ -23,6 +22,8 @@ class Following:
     ----------
     n_periods : ndarray of shape (n_runs,)
         How many periods of each run are followed.
+    periods : ndarray of shape (n_records,)
+        Each record's period, from 0 at the true start of its run.
     is_followed, terms : ndarray of shape (n_records,)
         Whether each record is in those periods and, if so, its place in :meth:`log_proba`.
     situations : ndarray of shape (n_records,)
@@ -31,10 +32,12 @@ class Following:
 
     def __init__(self, play: RepeatedPlay, initial: Initial, payoff_range: PayoffRange) -> None:
         self._play = play
-        self.n_periods = np.array([_n_complete_periods(run) for run in play.observed])
-        self.is_followed = play.record_periods < self.n_periods[play.record_places]
+        complete = [_n_complete_periods(run) for run in play.surroundings]
+        self.n_periods = np.minimum(complete, play.n_earlier + play.runs["n_periods"].to_numpy())
+        self.periods = play.record_periods + play.n_earlier[play.record_places]
+        self.is_followed = self.periods < self.n_periods[play.record_places]
         self._report_losses()
-        self._blocks = _as_blocks(play.observed, self.n_periods)
+        self._blocks = _as_blocks(play.surroundings, self.n_periods)
         self._filters = [Filter(block, initial, payoff_range) for block in self._blocks]
 
         starts, widths = np.zeros((2, len(play), 2), dtype=np.int64)  # by run and population
@@ -45,47 +48,28 @@ class Following:
                 widths[block.places, side] = counts.shape[2]
                 start += counts.size
         side_of = play.record_places, is_column_player(play.records).astype(int)
-        self.situations = starts[side_of] + play.record_periods * widths[side_of]
+        self.situations = starts[side_of] + self.periods * widths[side_of]
         self.terms = np.where(self.is_followed, self.situations + play.record_actions, 0)
 
     def log_proba(self, rule: Rule) -> Array:
         """Return the log-probability of each action in each period, given the earlier periods."""
         return np.concatenate([s.ravel() for f in self._filters for s in f.log_proba(rule)])
 
-    def forecasts(self, rule: Rule) -> dict[int, tuple[tuple[Array, ...], Array]]:
-        """Return, by run, each population's predictions and each period's log-likelihood."""
-        forecasts = {}
+    def proba(self, rule: Rule) -> list[tuple[Array, ...]]:
+        """Return predictions in the form of each run's counts; NaN where it is not followed."""
+        play = self._play
+        runs = [tuple(np.full(side.shape, np.nan) for side in run.counts) for run in play.observed]
         for block, follow in zip(self._blocks, self._filters):
-            proba, fits = follow(rule)
+            sides = follow(rule).proba
             for line, place in enumerate(block.places):
-                periods = np.s_[line, : self.n_periods[place]]
-                forecasts[place] = tuple(side[periods] for side in proba), fits[periods]
-        return dict(sorted(forecasts.items()))
-
-    def measures(self, rule: Rule) -> pd.DataFrame:
-        """Return the fit of each period of each run, whose number is its ``place``."""
-        tables = []
-        for place, (proba, fit) in self.forecasts(rule).items():
-            sides = [counts[: len(fit)] for counts in self._play.observed[place].counts]
-            sizes = [side.sum(axis=1, keepdims=True).repeat(side.shape[1], 1) for side in sides]
-            counts, size, predicted = np.hstack(sides), np.hstack(sizes), np.hstack(proba)
-            squares = (counts / size - predicted) ** 2
-            with np.errstate(divide="ignore", over="ignore"):
-                ratios = np.divide(squares, predicted, np.zeros_like(squares), where=squares > 0)
-                chi_square = (size * ratios).sum(axis=1)
-            measures = {
-                "period": np.arange(1, len(fit) + 1),
-                "n_choices": counts.sum(axis=1).astype(int),
-                "log_likelihood": fit,
-                "mse": squares.mean(axis=1),
-                "chi_square": chi_square,
-            }
-            tables.append(pd.DataFrame({"place": place, **measures}))
-        return pd.concat(tables, ignore_index=True)
+                for whole, side in zip(runs[place], sides):
+                    followed = side[line, play.n_earlier[place] : self.n_periods[place]]
+                    whole[: len(followed)] = followed
+        return runs
 
     def _report_losses(self) -> None:
         play = self._play
-        if not self.n_periods.any():
+        if not self.is_followed.any():
             raise ValueError(
                 "No run can be followed: each starts with a player who has nobody to meet. A run "
                 "needs two players of one population, or one of each."

@@ -62,7 +62,7 @@ class GameKFold(BaseCrossValidator):
     def _iter_test_indices(
         self, X: GamesLike, y: object = None, groups: ArrayLike | None = None
     ) -> Iterator[Array]:
-        units = game_groups(X)
+        units = X.copies if isinstance(X, Data) else game_groups(X)
         if groups is not None:
             if np.shape(groups) != units.shape:
                 raise ValueError(f"groups must have shape {units.shape}; got {np.shape(groups)}.")
@@ -119,6 +119,8 @@ def make_folds(
     if not (cv is None or isinstance(cv, int | np.integer)):
         return _given_folds(data, cv)
     units = held_out_units(data, hold_out)
+    has_choices = np.bincount(units, data.weights) > 0
+    units = np.maximum(np.cumsum(has_choices) - 1, 0)[units]  # one without joins its neighbour
     # A unit's size is the number of views or runs that it has a part in.
     sizes = np.bincount(units[first_members(number_groups([units, data.record_places]))])
     n_folds = max(2, min(len(sizes), usual)) if cv is None else int(cv)

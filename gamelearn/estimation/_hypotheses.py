@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._model import LikelihoodModel
+from gamelearn.estimation._treatments import is_kind
 
 _ROUNDING = 0.05  # in points of log-likelihood
 
@@ -90,7 +91,8 @@ def equality_test(model: LikelihoodModel, parameter: str | None = None) -> Hypot
     ----------
     model : fitted model
     parameter : str, optional
-        One parameter, by its plain name; by default all that differ, jointly.
+        One parameter by its plain name, or "share" for all shares. By default all that differ are
+        tested jointly.
 
     Returns
     -------
@@ -98,18 +100,18 @@ def equality_test(model: LikelihoodModel, parameter: str | None = None) -> Hypot
     """
     check_is_fitted(model, "summary_")
     varying = [name for name, column in model.treatments_.column_of.items() if column]
-    if not varying or parameter not in (None, *varying):
+    tested = [name for name in varying if parameter is None or is_kind(name, parameter)]
+    if not tested:
         raise ValueError(
             f"A test of equality needs a parameter that differs through by=; those are {varying}."
         )
     contrasts: dict[str, float | str] = {}
-    for plain in varying if parameter is None else [parameter]:
-        first, *others = (name for name in _names(model) if name.startswith(f"{plain}["))
+    for plain in tested:
+        first, *others = (name for name in _names(model) if is_kind(name, plain))
         contrasts |= dict.fromkeys(others, first)
-    if parameter is None:  # if all other shares are equal, so is the last
-        for shares in model.shares_of_:
-            if shares.exhaustive:
-                contrasts.pop(shares.names[-1], None)
+    for shares in model.shares_of_:  # if all other shares are equal, so is the last
+        if shares.exhaustive and set(shares.names) <= set(contrasts):
+            del contrasts[shares.names[-1]]
     if not contrasts:
         raise ValueError("There is only one treatment, so nothing can differ.")
     return wald_test(model, contrasts)
@@ -172,10 +174,7 @@ def _contrast(model: LikelihoodModel, name: str) -> Array:
     if name not in _names(model):
         raise ValueError(f"The model estimates {_names(model)}; got {name!r}.")
     if (status := model.summary_.loc[name, "status"]) != "ok":
-        raise ValueError(
-            f"{name} has no standard error, since its status is {status!r}. "
-            "Use likelihood_ratio_test."
-        )
+        raise ValueError(f"{name} has no standard error, since its status is {status!r}.")
     return (model.summary_.index == name).astype(float)
 
 
@@ -187,11 +186,8 @@ def _free_directions(model: LikelihoodModel) -> Array:
 
 def _restrictions(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
     """Return the contrasts of the full model's parameters that the restricted one holds still."""
-    if not np.isclose(restricted.n_choices_, full.n_choices_):
-        raise ValueError(
-            f"The models must be fitted on the same choices; they have {restricted.n_choices_:,} "
-            f"and {full.n_choices_:,}."
-        )
+    if (restricted.fingerprint_, restricted.n_choices_) != (full.fingerprint_, full.n_choices_):
+        raise ValueError("The models must be fitted on the same choices.")
     if not (restricted.converged_ and full.converged_):
         raise ValueError("A fit did not converge, so the ratio of the likelihoods means nothing.")
     # "tau" stands for "tau[high]" and for "tau[low]".
@@ -203,6 +199,8 @@ def _restrictions(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
             f"The models are not nested: one estimates {_names(restricted)}, and the other "
             f"{_names(full)}. Compare them by AIC, BIC or cross_validate."
         )
+    if _names(restricted) and (unlike := restricted.unlike_settings(full)):
+        raise ValueError(f"The models are not nested: they differ in {' and '.join(unlike)}.")
     if restricted.log_likelihood_ > full.log_likelihood_ + _ROUNDING:
         raise ValueError("The smaller model fits better, so it is no special case of the larger.")
     are_related = isinstance(restricted, type(full)) or isinstance(full, type(restricted))

@@ -83,6 +83,18 @@ class Likelihood:
         """Return the log-likelihood of all records."""
         return float(self.term_weights @ self.log_proba(values)[: len(self.term_weights)])
 
+    def counted(self) -> Self:
+        """Leave out the records that have no weight."""
+        if (kept := self.weights > 0).all():
+            return self
+        return replace(
+            self,
+            records=self.records[kept],
+            terms=self.terms[kept],
+            weights=self.weights[kept],
+            situations=None if self.situations is None else self.situations[kept],
+        )
+
     def holding(self, fixed: Values) -> Self:
         """Return the likelihood of the other parameters, with these held at some values."""
         if not fixed:

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,8 @@ from gamelearn.estimation._model import LikelihoodModel
 from gamelearn.estimation._treatments import By, columns_of
 from gamelearn.estimation._units import lie_within, naming_columns, number_units, subjects_change
 
+Item = TypeVar("Item")
+
 
 class Mixture(LikelihoodModel):
     """Each subject is of one type, in all their choices.
@@ -39,9 +41,12 @@ class Mixture(LikelihoodModel):
         Parametric choice models, such as :func:`~gamelearn.choice.make_types` gives, or dynamics.
     shared : sequence of str, default=()
         Parameters that have one value for all the types that have them.
+    subject : sequence of str, optional
+        The columns that together name a subject. By default, a number that recurs in several
+        treatments, or in both roles of a game, may be several people, and has a type in each.
+        That is right, though less precise, even if it is one person.
     fixed, by, cluster
         See :class:`LikelihoodModel`. ``by={"share": "treatment"}`` lets only the shares differ.
-        A subject who is in several treatments of ``by`` has a type in each.
 
     Attributes
     ----------
@@ -62,35 +67,46 @@ class Mixture(LikelihoodModel):
     {'level 1': 0.75, 'nash': 0.25}
     """
 
+    nesting_settings: ClassVar = ("types", "shared")
+
     def __init__(
         self,
         types: Mapping[str, LikelihoodModel],
         *,
         shared: Sequence[str] = (),
+        subject: Sequence[str] | None = None,
         fixed: Sequence[str] | Values = (),
         by: By = None,
         cluster: str | None = "auto",
     ) -> None:
         self.types = types
         self.shared = shared
+        self.subject = subject
         self.fixed = fixed
         self.by = by
         self.cluster = cluster
 
     def fit(self, X: Data, y: None = None) -> Self:
         """Fit to an experiment, or to repeated play, whose records name the subjects."""
-        subjects = self._subjects(X)
+        subjects, records = self._subjects(X), self.with_named_columns(X).records
+        for column in columns_of(self.by):
+            if not lie_within(subjects, number_groups([records[column]])):
+                raise ValueError(
+                    f"A subject keeps one type, so by cannot divide their choices by {column!r}. "
+                    f"To give them a type in each {column}, add it to the columns in subject=."
+                )
         if self.cluster not in (None, "auto") and not lie_within(
-            subjects, number_units(self.with_named_columns(X).records, str(self.cluster))
+            subjects, number_units(records, str(self.cluster))
         ):
             raise ValueError(
                 f"A subject's choices share a type, so they cannot be split by {self.cluster!r}. "
                 "Cluster by subject, or by a wider unit."
             )
-        if "treatment" not in columns_of(self.by) and subjects_change(X.records, "treatment"):
+        if self.subject is None and (recurring := _recurring_in(records)):
             warnings.warn(
-                "A subject who is in several treatments keeps one type in all. If the numbers "
-                "start afresh in each treatment, give each treatment its own sessions.",
+                f"The subjects' numbers recur in each {' and '.join(recurring)}, so each has a "
+                "type in each. If they are the same people, pass "
+                f"subject={naming_columns(records, 'subject')}.",
                 stacklevel=2,
             )
         self.estimate(X)
@@ -116,14 +132,15 @@ class Mixture(LikelihoodModel):
         subjects = self._subjects(data)
         parameters = {_share(name): Parameter(1 / len(self.types), 0, 1) for name in self.types}
         shares = [Shares(tuple(parameters), exhaustive=True)]
-        parts = {}
+        parts, names = {}, {}  # by type: its likelihood, and our name for each of its parameters
         for name, model in self._checked_types().items():
-            part = model.likelihood(data)
-            parts[name] = part = part.holding(model.held_values(part.parameters))
+            parts[name] = part = model.likelihood(data)
+            shared = set(self._shared()) - set(model.held_values(part.parameters))
+            names[name] = {n: n if n in shared else f"{n}[{name}]" for n in part.parameters}
             for plain, parameter in part.parameters.items():
-                parameters.setdefault(self._name(plain, name), parameter)
+                parameters.setdefault(names[name][plain], parameter)
             for own in part.shares:
-                shares.append(own._replace(names=tuple(self._name(n, name) for n in own.names)))
+                shares.append(own._replace(names=tuple(names[name][n] for n in own.names)))
         if unknown := [name for name in self._shared() if name not in parameters]:
             raise ValueError(f"shared names {unknown[0]!r}, which no type estimates.")
         if len({part.n_choices for part in parts.values()}) > 1:
@@ -132,8 +149,8 @@ class Mixture(LikelihoodModel):
 
         def log_proba(values: Values) -> Array:
             joint = np.empty((len(parts), subjects.max() + 1))
-            for place, (name, part) in enumerate(parts.items()):
-                own = {plain: values[self._name(plain, name)] for plain in part.parameters}
+            for place, name in enumerate(parts):
+                own = {plain: values[ours] for plain, ours in names[name].items()}
                 joint[place] = totals[name](own) + np.log(max(values[_share(name)], TINY))
             return np.logaddexp.reduce(joint)
 
@@ -155,6 +172,22 @@ class Mixture(LikelihoodModel):
             shares=list(dict.fromkeys(shares)),
         )
 
+    def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
+        """Return the fixed values, the types' own included."""
+        held: dict[str, float] = {}
+        for name, model in self.types.items():
+            own = model.held_values(_of_type(parameters, name))
+            held |= {f"{plain}[{name}]": value for plain, value in own.items()}
+        return held | super().held_values(parameters)
+
+    def unlike_settings(self, larger: LikelihoodModel) -> list[str]:
+        """Name the settings, and the types, that keep this from being a special case."""
+        theirs = getattr(larger, "types", {})
+        unlike = [
+            name for name, model in self.types.items() if repr(model) != repr(theirs.get(name))
+        ]
+        return super().unlike_settings(larger) + [f"the type {name!r}" for name in unlike]
+
     def loosened(self) -> Self | None:
         """Return the mixture of the loosened types, if any has a cut-off."""
         looser = {name: model.loosened() for name, model in self.types.items()}
@@ -167,15 +200,12 @@ class Mixture(LikelihoodModel):
     def fitted_types(self) -> dict[str, LikelihoodModel]:
         """Return each type with its estimates, ready to predict or simulate."""
         check_is_fitted(self)
-        values, models = self.values(), {}
-        for name, model in self.types.items():
-            own = {plain: values[plain] for plain in self._shared() if plain in values}
-            suffix = f"[{name}]"
-            for key, value in values.items():
-                if key.endswith(suffix) and key != _share(name):
-                    own[key.removesuffix(suffix)] = value
-            models[name] = model.with_values(own)
-        return models
+        values = self.values()
+        shared = {name: values[name] for name in self._shared()}
+        return {
+            name: model.with_values(shared | _of_type(values, name))
+            for name, model in self.types.items()
+        }
 
     def posterior(self, data: Data) -> pd.DataFrame:
         """Return each subject's chance of being each type; they may be new subjects."""
@@ -183,26 +213,38 @@ class Mixture(LikelihoodModel):
         priors, fits = self._priors_and_fits(data)
         firsts = first_members(subjects)
         evidence = pd.DataFrame(np.nan_to_num(fits)).groupby(subjects).sum().to_numpy()
-        names = self.with_named_columns(data).records[self._subject_columns(data)].take(firsts)
+        names = pd.concat(map(data.column, self._subject_columns(data)), axis=1).take(firsts)
         # A subject's number is name enough, unless it recurs.
-        if names["subject"].is_unique:
-            index = pd.Index(names["subject"])
+        if names.iloc[:, -1].is_unique:
+            index = pd.Index(names.iloc[:, -1])
         else:
             index = pd.MultiIndex.from_frame(names)
         posterior = softmax(priors[firsts] + evidence, axis=1)
         return pd.DataFrame(posterior, index, pd.Index(list(self.types), name="type"))
 
-    def log_likelihoods(self, data: Data) -> Array:
-        """Return each record's log-likelihood, given the same subject's records above it."""
+    def log_likelihoods(self, data: Data, first: Array | None = None) -> Array:
+        """Return each record's log-likelihood, given the same subject's records above it.
+
+        The records whose indices are in ``first`` count as above all the others.
+        """
         priors, fits = self._priors_and_fits(data)
         known = np.nan_to_num(fits)
-        after = priors + pd.DataFrame(known).groupby(self._subjects(data)).cumsum().to_numpy()
+        is_later = np.ones(len(known), dtype=bool)
+        if first is not None:
+            is_later[first] = False
+        order = np.argsort(is_later, kind="stable")
+        after = priors.copy()
+        after[order] += pd.DataFrame(known[order]).groupby(self._subjects(data)[order]).cumsum()
         gains = np.logaddexp.reduce(after, axis=1) - np.logaddexp.reduce(after - known, axis=1)
         return np.where(np.isnan(fits[:, 0]), np.nan, gains)
 
     def score(self, X: Data, y: None = None) -> float:
         """Return the mean log-likelihood per choice, with each subject keeping one type."""
         return self.mean_log_likelihood(X)
+
+    def evaluate(self, data: Experiment) -> pd.DataFrame:
+        """Return each action of each view, with its ``observed`` and ``predicted`` share."""
+        return data.by_action({"predicted": self.predict_proba(data)})
 
     def predict_proba(self, X: GamesLike | Data) -> Array:
         """Return the shares of the row player's actions among new subjects, for one-shot types."""
@@ -242,11 +284,10 @@ class Mixture(LikelihoodModel):
     def _shared(self) -> list[str]:
         return [self.shared] if isinstance(self.shared, str) else list(self.shared)
 
-    def _name(self, parameter: str, type_name: str) -> str:
-        return parameter if parameter in self._shared() else f"{parameter}[{type_name}]"
-
     def _subject_columns(self, data: Data) -> list[str]:
-        return list(dict.fromkeys([*columns_of(self.by), *naming_columns(data.records, "subject")]))
+        if self.subject is None:
+            return [*_recurring_in(data.records), *naming_columns(data.records, "subject")]
+        return [self.subject] if isinstance(self.subject, str) else list(self.subject)
 
     def _subjects(self, data: Data) -> Array:
         if not isinstance(data, Data) or "subject" not in data.records:
@@ -259,6 +300,24 @@ class Mixture(LikelihoodModel):
 
 def _share(type_name: str) -> str:
     return f"share[{type_name}]"
+
+
+def _of_type(named: Mapping[str, Item], type_name: str) -> dict[str, Item]:
+    """Return a type's own parameters, or their values, under their plain names."""
+    suffix = f"[{type_name}]"
+    own = {name: item for name, item in named.items() if name != _share(type_name)}
+    return {name.removesuffix(suffix): item for name, item in own.items() if name.endswith(suffix)}
+
+
+def _recurring_in(records: pd.DataFrame) -> list[str]:
+    """Return the columns in whose values the subjects' numbers may start afresh."""
+    columns = ["treatment"] if subjects_change(records, "treatment") else []
+    if "player" in records and "game" in records:
+        moments = [name for name in ("treatment", "match", "game", "period") if name in records]
+        seats = number_groups([number_units(records, "subject"), *(records[m] for m in moments)])
+        if not lie_within(seats, number_groups([records["player"]])):
+            columns.append("player")
+    return columns
 
 
 def _by_subject(likelihood: Likelihood, subjects: Array) -> LogProba:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Self
 
+import joblib
 import numpy as np
 import pandas as pd
 from scipy.stats import t as student
@@ -20,11 +21,12 @@ from gamelearn.datasets import Data, Experiment, number_groups
 from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
 from gamelearn.estimation._curvature import measure_curvature
 from gamelearn.estimation._likelihood import Likelihood, Parameter, Values, fixed_values
-from gamelearn.estimation._search import Maximum, maximize, maximize_near
+from gamelearn.estimation._search import Maximum, maximize_near
 from gamelearn.estimation._treatments import By, Treatments, columns_of
 from gamelearn.estimation._units import Clusters, choose_clusters
 
 _DECIDING_SHIFT = 0.1  # of an estimate, when a cut-off is moved
+_FAR = 4  # standard errors, which is twice as far as an interval reaches
 
 
 class IdentificationWarning(UserWarning):
@@ -71,6 +73,9 @@ class LikelihoodModel(BaseEstimator, ABC):
     #: The usual value and the bounds of each parameter.
     parameters: ClassVar[Mapping[str, Parameter]] = {}
 
+    #: Settings that only add or remove parameters, so that a smaller value gives a special case.
+    nesting_settings: ClassVar[Sequence[str]] = ()
+
     fixed: Sequence[str] | Values = ()
     by: By = None
     cluster: str | None = "auto"
@@ -87,6 +92,14 @@ class LikelihoodModel(BaseEstimator, ABC):
         """Return the model with its arbitrary cut-off, such as a top level, moved far out."""
         return None
 
+    def unlike_settings(self, larger: "LikelihoodModel") -> list[str]:
+        """Name the settings that keep this model from being a special case of a larger one."""
+        ours, theirs = self.get_params(deep=False), larger.get_params(deep=False)
+        common = (set(ours) & set(theirs)) - {"fixed", "by", "cluster", *self.parameters}
+        unlike = [name for name in common if repr(ours[name]) != repr(theirs[name])]
+        unlike += [n for n, value in larger.fixed_.items() if self.fixed_.get(n, value) != value]
+        return sorted(set(unlike) - set(self.nesting_settings))
+
     def objective(self, data: Data) -> Likelihood:
         """Return what a fit maximises: the likelihood of the free parameters, by treatment."""
         pooled = self._pooled(data)[0]
@@ -99,15 +112,16 @@ class LikelihoodModel(BaseEstimator, ABC):
         treatment_of = treatments.number(pooled.records)
         clusters = choose_clusters(pooled.records, self.cluster, treatment_of)
         likelihood = treatments.spread(pooled)
-        found = _search(pooled, likelihood, treatments)
+        found = treatments.search(pooled)
         status, covariance = _uncertainty(likelihood, found.values, clusters, treatment_of)
+        errors = np.sqrt(np.diag(covariance.of(np.eye(len(status)))))
+        status[_has_far_rival(found, errors) & (status == "ok")] = "not identified"
         status[self._follow_cut_off(data, found.values) & (status == "ok")] = "cut off"
         if found.doubt:
             status[:] = "not converged"
             message = f"{type(self).__name__} may have missed the maximum: {found.doubt}."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
-        errors = np.sqrt(np.diag(covariance.of(np.eye(len(status)))))
         self.summary_ = pd.DataFrame(
             {
                 "estimate": np.array(list(found.values.values())),
@@ -118,6 +132,7 @@ class LikelihoodModel(BaseEstimator, ABC):
         )
         self.params_ = found.values
         self.fixed_ = fixed
+        self.fingerprint_ = _fingerprint(data)
         self.bounds_ = {name: p[1:] for name, p in likelihood.parameters.items()}
         self.shares_of_ = likelihood.shares
         self.treatments_ = treatments
@@ -185,7 +200,11 @@ class LikelihoodModel(BaseEstimator, ABC):
         model = copy.copy(self)
         for name in [name for name in vars(model) if name.endswith("_")]:
             delattr(model, name)
-        model.params_ = dict(values)
+        model.params_ = dict(self.fixed) if isinstance(self.fixed, Mapping) else {}
+        model.params_ |= values
+        known = model.values()
+        for name, parameter in self.parameters.items():
+            check_real(known.get(name), name, parameter.low)
         return model
 
     def each_treatment(self, data: Data) -> Iterator[tuple[Self, Array]]:
@@ -221,7 +240,7 @@ class LikelihoodModel(BaseEstimator, ABC):
         """Return the likelihood of the free parameters, and the values of the others."""
         likelihood = self.likelihood(self.with_named_columns(data))
         fixed = self.held_values(likelihood.parameters)
-        return likelihood.holding(fixed), fixed
+        return likelihood.counted().holding(fixed), fixed
 
     def _follow_cut_off(self, data: Data, values: Values) -> Array:
         """Mark the estimates that move when the model's cut-off does."""
@@ -231,12 +250,20 @@ class LikelihoodModel(BaseEstimator, ABC):
         return ~np.isclose(list(moved.values()), list(values.values()), _DECIDING_SHIFT, 0)
 
 
-def _search(pooled: Likelihood, spread: Likelihood, treatments: Treatments) -> Maximum:
-    if not treatments.columns:
-        return maximize(pooled)
-    values, doubt = treatments.search_apart(pooled)
-    found = maximize_near(spread, values)
-    return found._replace(doubt=found.doubt or doubt)
+def _has_far_rival(found: Maximum, errors: Array) -> Array:
+    """Mark the estimates whose standard errors miss values that fit about as well."""
+    best = np.array(list(found.values.values()))
+    is_missed = np.zeros(len(best), dtype=bool)
+    for rival in found.rivals:
+        point = np.array(list({**found.values, **rival}.values()))
+        is_missed |= np.abs(point - best) > _FAR * errors
+    return is_missed
+
+
+def _fingerprint(data: Data) -> str:
+    cells = data.record_places * (data.record_actions.max() + 1) + data.record_actions
+    totals = np.bincount(cells, data.weights)
+    return joblib.hash(totals[totals > 0])
 
 
 def _uncertainty(

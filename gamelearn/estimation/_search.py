@@ -1,6 +1,6 @@
 """The search for the highest of a likelihood's peaks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ _MOST_CLIMBS_ON_A_LINE = 8
 _HOP = 0.2  # in coordinates
 _MOST_HOPS = 6
 _MOST_POLISHED = 3
-_WORTH_POLISHING = 2.0  # in points of log-likelihood below the best climb
+_ABOUT_AS_HIGH = 1.92  # the fall in log-likelihood at the end of a 95% interval
 _APART = 0.3  # in coordinates
 
 
@@ -27,6 +27,7 @@ class Maximum(NamedTuple):
     values: dict[str, float]
     height: float
     doubt: str = ""
+    rivals: Sequence[Values] = ()  # other ends of climbs, which fit about as well
 
 
 def maximize(likelihood: Likelihood) -> Maximum:
@@ -52,10 +53,12 @@ def maximize(likelihood: Likelihood) -> Maximum:
 
     finished = [_finish(surface, peak) for peak in _contenders(peaks)]
     found = max(finished, key=lambda maximum: maximum.height)
-    if is_rough and _is_lone(peaks) and not found.doubt:
+    doubt = found.doubt
+    if is_rough and _is_lone(peaks) and not doubt:
         doubt = f"only one of {len(peaks)} searches reached this peak, so there may be a higher one"
-        return found._replace(doubt=doubt)
-    return found
+    near = [peak.coordinates for peak in peaks if peak.height > found.height - _ABOUT_AS_HIGH]
+    rivals = [surface.space.named(surface.space.point_at(coordinates)) for coordinates in near]
+    return found._replace(doubt=doubt, rivals=rivals)
 
 
 def maximize_near(likelihood: Likelihood, values: Values) -> Maximum:
@@ -102,7 +105,7 @@ def _contenders(peaks: list[Peak]) -> list[Peak]:
     kept = [best]
     for peak in others:
         is_apart = all(np.abs(peak.coordinates - k.coordinates).max() > _APART for k in kept)
-        if is_apart and peak.height > best.height - _WORTH_POLISHING:
+        if is_apart and peak.height > best.height - _ABOUT_AS_HIGH:
             kept.append(peak)
     return kept[:_MOST_POLISHED]
 

@@ -10,7 +10,7 @@ import pandas as pd
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import first_members, number_groups
 from gamelearn.estimation._likelihood import Likelihood, Values, remembering
-from gamelearn.estimation._search import maximize
+from gamelearn.estimation._search import Maximum, maximize, maximize_near
 
 By: TypeAlias = str | Mapping[str, str] | None
 Labels: TypeAlias = Mapping[str, object]  # a value for each column
@@ -120,20 +120,31 @@ class Treatments:
             pooled, parameters=parameters, log_proba=log_proba, terms=terms, shares=list(shares)
         )
 
-    def search_apart(self, pooled: Likelihood) -> tuple[dict[str, float], str]:
-        """Search each treatment for its own parameters, with the common ones as in a pooled fit.
+    def search(self, pooled: Likelihood) -> Maximum:
+        """Maximise the likelihood that :meth:`spread` makes of a pooled one.
 
-        Small searches find their peaks more surely than one large one. Return the values, and
-        the first doubt about them.
+        Small searches find their peaks more surely than one large one, so each treatment is first
+        searched for its own parameters, with the common ones as in a pooled fit.
         """
         together = maximize(pooled)
+        if not self.columns:
+            return together
         common = {n: together.values[n] for n, column in self.column_of.items() if column is None}
-        values, doubt = dict(common), together.doubt if common else ""
+        values, doubt = dict(common), ""
+        rivals: list[Values] = []
         for labels, is_member in self.each(pooled.records):
             weights = np.where(is_member, pooled.weights, 0)
             n_choices = pooled.n_choices * is_member.mean()
             own = replace(pooled, weights=weights, n_choices=n_choices, starts=[together.values])
             found = maximize(own.holding(common))
-            values |= {self.name(name, labels): value for name, value in found.values.items()}
+            values |= self._named(found.values, labels)
+            rivals += [self._named(rival, labels) for rival in found.rivals]
             doubt = doubt or found.doubt
-        return values, doubt
+        spread = self.spread(pooled)
+        if common or len(self.columns) > 1:  # the treatments are tied together
+            return maximize(replace(spread, starts=[values]))
+        found = maximize_near(spread, values)
+        return found._replace(doubt=found.doubt or doubt, rivals=rivals)
+
+    def _named(self, values: Values, labels: Labels) -> dict[str, float]:
+        return {self.name(parameter, labels): value for parameter, value in values.items()}

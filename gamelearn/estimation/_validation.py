@@ -18,6 +18,7 @@ from gamelearn._utils.typing import Array, Seed
 from gamelearn.datasets import Data, Experiment, number_groups
 from gamelearn.estimation._covariance import ClusteredCovariance
 from gamelearn.estimation._folds import Fold, Splits, held_out_units, make_folds
+from gamelearn.estimation._mixture import Mixture
 from gamelearn.estimation._model import IdentificationWarning
 from gamelearn.estimation._units import number_units
 
@@ -181,6 +182,9 @@ def _score_fold(
         for category in IdentificationWarning, ConvergenceWarning:  # only predictions matter here
             warnings.simplefilter("ignore", category)
         fitted = fit_copy(model, data.take(fold.train))
+        if isinstance(fitted, Mixture):  # a subject's training choices tell of their type
+            fits = fitted.log_likelihoods(data, first=fold.train)
+            return fits[scored_records(data, fold)], measure(fitted, test)
         if hasattr(fitted, "log_likelihoods") or not isinstance(test, Experiment):
             return fitted.log_likelihoods(test), measure(fitted, test)
         return test.log_likelihoods(fitted.predict_proba(test.games)), measure(fitted, test)

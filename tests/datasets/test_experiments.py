@@ -172,3 +172,9 @@ def test_computed_payoffs_keep_their_ties(tmp_path, dtype, is_stata):
         payoffs = tmp_path / "payoffs.dta"
     study = read_experiment(payoffs, pd.DataFrame({"action": [2], "count": [5]}))
     assert len(nash_equilibria(study.games)) == 3
+
+
+@pytest.mark.parametrize("header", ["subj", "PID", "ResponseId"])
+def test_other_names_of_the_subject(tmp_path, header):
+    study = read(tmp_path, choices=SUBJECTS.replace("subject", header))
+    assert study.records["subject"].tolist() == [1, 2, 3, 1, 2]

@@ -1,13 +1,17 @@
+from typing import ClassVar
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom, chisquare
 from sklearn.base import clone
 
 from gamelearn.choice import CognitiveHierarchy
-from gamelearn.datasets import load_haruvy_stahl, read_repeated_play
+from gamelearn.datasets import as_play, load_haruvy_stahl, read_repeated_play
 from gamelearn.dynamics import (
     EWA,
     LBRIAE,
+    Dynamic,
     ErevRoth,
     IdentificationWarning,
     MentalReplicator,
@@ -15,6 +19,7 @@ from gamelearn.dynamics import (
     horse_race,
     make_dynamics,
 )
+from gamelearn.games import Game
 
 GAMES = list(load_haruvy_stahl().games)
 PENNIES = [[[90, 10], [20, 50]], [[10, 70], [60, 30]]]
@@ -158,3 +163,38 @@ def test_real_pairs_are_better_described_after_a_fit(reference):
         model.fit(play.games[:25], train).score(play.games[0], test)
         > max(before, np.log(0.5)) + 0.05
     )
+
+
+def test_selected_choices_are_still_predicted_from_all_that_happened():
+    play = as_play(GAMES[3], LBRIAE().simulate(GAMES[3], 4, random_state=0))
+    play.records["half"] = play.records.index % 2
+    fits = LBRIAE().log_likelihoods(play)
+    is_kept = (play.records["half"] == 1) & (play.records["period"] > 5)
+    part = play.select(half=1).select(period=range(6, 13))
+    np.testing.assert_allclose(LBRIAE().log_likelihoods(part), fits[is_kept])
+    lines = LBRIAE().evaluate(part)
+    assert lines["period"].min() == 6
+    assert lines["log_likelihood"].sum() == pytest.approx(fits[is_kept].sum())
+    apart = LBRIAE(fixed=["nu", "theta", "eps"], by="half").fit(play)
+    assert apart.evaluate(play)["log_likelihood"].sum() == pytest.approx(apart.log_likelihood_)
+
+
+def test_a_pair_is_followed_until_one_of_them_leaves():
+    lines = pd.DataFrame({"period": [1, 2, 3], "row_action": [1, 2, 2], "col_action": [1, 1, None]})
+    with pytest.warns(UserWarning, match="1 missing choice"):
+        play = read_repeated_play(Game(PENNIES), lines.assign(pair=1))
+    with pytest.warns(UserWarning, match="nobody to meet"):
+        score = EWA().score(play)
+    assert score == pytest.approx(EWA().score(PENNIES, ([[1, 0], [0, 1]], [[1, 0], [1, 0]])))
+
+
+def test_bounds_and_attributes_declare_parameters_too():
+    class Lazy(Dynamic):
+        bounds: ClassVar = {"inertia": (0, 1)}
+        inertia: float = 0.3
+
+        def update(self, state, feedback):
+            return state, self.inertia * feedback.shares + (1 - self.inertia) * state
+
+    runs = Lazy(inertia=0.7).simulate(GAMES[3], 100, random_state=0)
+    assert_recovered(Lazy().fit(GAMES[3], runs), Lazy(inertia=0.7))

@@ -175,8 +175,16 @@ def test_models_that_cannot_be_compared_are_refused(treated):
         likelihood_ratio_test(hierarchy, LevelK().fit(treated))
     with pytest.raises(ValueError, match="same choices"):
         likelihood_ratio_test(hierarchy, Uniform().fit(treated.select(arm="a")))
+    with pytest.raises(ValueError, match="same choices"):
+        likelihood_ratio_test(
+            PlayerType().fit(treated.select(arm="a")), Uniform().fit(treated.select(arm="b"))
+        )
+    averse = PlayerType(utility="inequity").fit(treated)
+    assert likelihood_ratio_test(PlayerType(utility="given").fit(treated), averse).df == 2
+    with pytest.raises(ValueError, match="differ in rule and utility"):
+        likelihood_ratio_test(PlayerType("maximin").fit(treated), averse)
     with pytest.warns(UserWarning, match="only if LogitQRE is a special case"):
-        likelihood_ratio_test(LogitQRE().fit(treated), hierarchy)
+        likelihood_ratio_test(LogitQRE(utility="rescaled").fit(treated), hierarchy)
     with pytest.raises(ValueError, match="follows from the others"):
         wald_test(hierarchy, {"tau": "precision", "precision": "tau"})
 

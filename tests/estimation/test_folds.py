@@ -44,3 +44,19 @@ def test_a_search_from_scikit_learn_can_be_ranked():
     search = GridSearchCV(choice.PlayerType(), {"rule": ["level 1"]}, cv=choice.GameKFold(2))
     table = cross_validate({"search": search, "plain": choice.PlayerType()}, data, cv=3)
     assert table["gap"].max() == pytest.approx(0, abs=1e-6)
+
+
+def test_scikit_learn_searches_an_experiment_as_it_does_arrays():
+    data = typed_subjects(30, 0)
+    grid = {"rule": ["level 1", "maximin"]}
+    search = GridSearchCV(choice.PlayerType(), grid, cv=choice.GameKFold(2))
+    expected = search.fit(data.games, data.counts).best_score_
+    assert search.fit(data).best_score_ == pytest.approx(expected)
+
+
+def test_a_session_without_choices_is_no_unit():
+    data = typed_subjects(24, 0)
+    data.records["session"] = data.records["subject"] % 4
+    data.records["count"] = (data.records["session"] > 0).astype(int)
+    assert len(make_folds(data, "session")) == 3
+    assert choice.PlayerType(cluster="session").fit(data).n_clusters_ == 3

@@ -76,8 +76,15 @@ def test_subjects_whose_numbers_recur_stay_apart():
     assert model.posterior_.index.names == ["session", "subject"]
     np.testing.assert_allclose(model.posterior_, expected.posterior_)
     data.records["treatment"] = data.records.pop("session")
-    with pytest.warns(UserWarning, match="keeps one type in all"):
-        clone(THREE).fit(data)
+    with pytest.warns(UserWarning, match="recur in each treatment"):
+        assert clone(THREE).fit(data).params_ == pytest.approx(expected.params_, rel=1e-4)
+    same_people = clone(THREE).set_params(subject=["subject"])
+    assert len(same_people.fit(data).posterior_) == 10
+    with pytest.raises(ValueError, match="by cannot divide their choices"):
+        same_people.set_params(by="treatment").fit(data)
+    data.records["player"] = data.records.pop("treatment")
+    with pytest.warns(UserWarning, match="recur in each player"):
+        assert len(clone(THREE).fit(data).posterior_) == 40
 
 
 def test_held_out_subjects_favour_the_true_mixture():
@@ -172,3 +179,23 @@ def test_a_rare_type_has_the_error_of_a_proportion():
     share, error, df = model.conf_int().loc["share[maximin]", ["estimate", "std_err", "df"]]
     assert share < 0.07
     assert (error, df) == pytest.approx((np.sqrt(share * (1 - share) / 49), 49), rel=1e-3)
+
+
+def test_a_type_keeps_its_own_fixed_values():
+    data = typed_subjects(40, 0)
+    types = {
+        "dull": choice.PlayerType("level 1", fixed={"precision": 0.1}),
+        "sharp": choice.PlayerType("level 1"),
+        "deep": choice.CognitiveHierarchy(fixed={"tau": 2.0}),
+    }
+    model = Mixture(types, shared=["precision"]).fit(data)
+    assert model.fixed_ == {"precision[dull]": 0.1, "tau[deep]": 2.0}
+    assert model.fitted_types()["dull"].values() == {"precision": 0.1}
+    assert 480 * model.score(data) == pytest.approx(model.log_likelihood_)
+
+
+def test_in_a_held_out_game_a_subjects_type_is_known_from_the_others():
+    data = typed_subjects(60, 0)
+    nll = [cross_validate({"types": THREE}, data, cv=cv)["nll"].item() for cv in (3, 12)]
+    assert nll[1] == pytest.approx(nll[0], abs=0.03)
+    assert nll[1] < -choice.LevelK(2).fit(data).score(data) - 0.1

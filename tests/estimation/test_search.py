@@ -132,3 +132,17 @@ def test_measures_of_fit():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         LevelK(2, **options).fit(STUDY)
+
+
+def test_a_second_peak_of_about_the_same_height_spoils_the_error():
+    def twins(x, y):
+        return np.logaddexp(-50 * (x - 1) ** 2, -50 * (x - 4) ** 2 - 1) - 50 * (y - 2) ** 2 - 100
+
+    assert Surface(twins).estimate(STUDY).summary_["status"].tolist() == ["not identified", "ok"]
+
+
+def test_given_values_are_checked():
+    with pytest.raises(ValueError, match="tau must be a finite number"):
+        CognitiveHierarchy().with_values({"tua": 1, "precision": 4})
+    model = CognitiveHierarchy(fixed={"tau": 1.5}).with_values({"precision": 4})
+    assert model.values() == {"tau": 1.5, "precision": 4}
