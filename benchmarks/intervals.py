@@ -113,6 +113,10 @@ def study(design: str, seed: int) -> dict[tuple[str, str], float]:
         outcomes[f"placebo, {name}", "default"] = result.pvalue < 0.05
         if name == "ratio":
             outcomes["placebo, ratio", "no clusters"] = chi2.sf(result.statistic, result.df) < 0.05
+    if "tau" in truth:
+        held = clone(model).set_params(fixed={"tau": TAU}).fit(data)
+        result = likelihood_ratio_test(held, pooled)
+        outcomes["true tau rejected, ratio", "default"] = result.pvalue < 0.05
     return outcomes
 
 

@@ -34,15 +34,22 @@ class Peak(NamedTuple):
 
 
 class Surface:
-    """A likelihood over the coordinates of its parameters."""
+    """A likelihood over the coordinates of its parameters. It notes the points ``visited``."""
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
         self.space = Space(likelihood)
+        self.visited: list[Peak] = []
 
     def height(self, coordinates: Array) -> float:
         """Return the log-likelihood."""
         return float(self.likelihood.term_weights @ self._terms(coordinates))
+
+    def visit(self, coordinates: Array) -> Peak:
+        """Return the allowed point that is nearest to some coordinates."""
+        coordinates = self.space.allowed(coordinates)
+        self.visited.append(Peak(self.height(coordinates), coordinates))
+        return self.visited[-1]
 
     def climb(self, start: Array, known: Sequence[Peak] = ()) -> Peak:
         """Get near the top in a few steps, or stop on the way to one of the ``known`` peaks.
@@ -51,13 +58,13 @@ class Surface:
         Hausman 1974), and a step that fails is damped (Marquardt 1963). That takes several times
         fewer evaluations than scipy's methods, which see only the total.
         """
-        peak = self._at(start)
+        peak = self.visit(start)
         damping = 1e-3 * self.likelihood.n_choices
         for _ in range(_MOST_STEPS):
             gradient, information = self._derivatives(peak.coordinates)
             for _ in range(_MOST_RETREATS):
                 step = self._step(peak.coordinates, gradient, information, damping)
-                trial = self._at(peak.coordinates + step)
+                trial = self.visit(peak.coordinates + step)
                 if trial.height > peak.height:
                     break
                 damping *= 8
@@ -91,10 +98,6 @@ class Surface:
     def _terms(self, coordinates: Array) -> Array:
         values = self.space.named(self.space.point_at(coordinates))
         return self.likelihood.log_proba(values)[: len(self.likelihood.term_weights)]
-
-    def _at(self, coordinates: Array) -> Peak:
-        coordinates = self.space.allowed(coordinates)
-        return Peak(self.height(coordinates), coordinates)
 
     def _derivatives(self, coordinates: Array) -> tuple[Array, Array]:
         """Return the gradient, and the sum of the products of the terms' slopes."""
@@ -133,15 +136,15 @@ class Surface:
                 bounds=self.space.bounds.T,
                 options={"ftol": _NO_GAIN**3 / n_choices, "maxiter": _MOST_ITERATIONS},
             )
-        return max(peak, self._at(found.x), key=lambda end: end.height)
+        return max(peak, self.visit(found.x), key=lambda end: end.height)
 
     def _step_along_axes(self, peak: Peak) -> Peak:
         for size in _TRIAL_STEPS:
             axes = size * np.eye(len(peak.coordinates))
             for step in (*axes, *-axes):
-                trial = self._at(peak.coordinates + step)
+                trial = self.visit(peak.coordinates + step)
                 while trial.height > peak.height + _NO_GAIN * size:
                     peak = trial
                     step = 2 * step
-                    trial = self._at(peak.coordinates + step)
+                    trial = self.visit(peak.coordinates + step)
         return peak

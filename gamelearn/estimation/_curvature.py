@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from statsmodels.tools.numdiff import approx_hess3
 
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._likelihood import Likelihood, Values
+from gamelearn.estimation._search import ABOUT_AS_HIGH
 from gamelearn.estimation._space import Space
 
+FAR = 4  # standard errors, which is twice as far as an interval reaches
 _STEP = 1e-3  # of the finite differences, relative to the estimate
 _WIDE = 8  # steps, over which a smooth peak falls 16 times as far as over two
 _LEAST_JUMP = 0.01  # in points of log-likelihood
@@ -30,6 +31,8 @@ class Curvature(NamedTuple):
 
 def measure_curvature(likelihood: Likelihood, values: Values) -> Curvature:
     """Differentiate a likelihood at its maximum, with parameters at a bound held there."""
+    from statsmodels.tools.numdiff import approx_hess3  # slow to load
+
     space = Space(likelihood)
     best = space.point_of(values)
 
@@ -63,13 +66,16 @@ def measure_curvature(likelihood: Likelihood, values: Values) -> Curvature:
     errors = np.linalg.norm(steps.T @ mixes, axis=1)
     # An interval wider than all that is plausible says nothing about the parameter.
     plausible = np.minimum((space.high - space.low) / 2, 2 * np.maximum(np.abs(best), space.scale))
+    is_vague = ~(errors < plausible)
+    basis = steps.T @ mixes[:, ~is_flat]
+    for place in np.flatnonzero(~is_vague & (errors > 0)).tolist():
+        is_vague[place] = _stays_high(loss, space, best, basis @ basis[place] / errors[place])
     status = np.select(
-        [at_bound, at_jump, ~(errors < plausible)],
+        [at_bound, at_jump, is_vague],
         ["at bound", "at a jump", "not identified"],
         "ok",
     )
-    mixes = mixes[:, ~is_flat]
-    return Curvature(status.astype(object), steps.T @ mixes, slopes @ mixes)
+    return Curvature(status.astype(object), basis, slopes @ mixes[:, ~is_flat])
 
 
 def _agree(fine: Array, coarse: Array, noise: float) -> bool:
@@ -94,6 +100,13 @@ def _free_steps(space: Space, best: Array) -> Array:
         elif best[is_member].sum() + 2 * sizes[is_member].max() > shares.total:
             is_free[is_member] = False
     return steps[is_free]
+
+
+def _stays_high(loss: Callable[[Array], float], space: Space, best: Array, step: Array) -> bool:
+    """Say whether values far outside an interval fit about as well, given one standard error."""
+    ends = [best + reach * FAR * step for reach in (-2, -1.5, -1, 1, 1.5, 2)]
+    allowed = [end for end in ends if np.allclose(end, space.nearest(end), rtol=1e-9, atol=0)]
+    return any(loss(end) < loss(best) + ABOUT_AS_HIGH for end in allowed)
 
 
 def _jumps(loss: Callable[[Array], float], space: Space, best: Array, step: Array) -> bool:

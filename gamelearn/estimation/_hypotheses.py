@@ -146,7 +146,7 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
     for model in restricted, full:
         check_is_fitted(model, "summary_")
     restricted, full = sorted([restricted, full], key=lambda model: model.n_parameters_)
-    contrasts = _restrictions(restricted, full)
+    stands_for = _nesting(restricted, full)
     statistic = max(2 * (full.log_likelihood_ - restricted.log_likelihood_), 0.0)
     df = full.n_parameters_ - restricted.n_parameters_
     if full.cluster_ is None:
@@ -154,13 +154,20 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
 
     # A parameter at a bound has no variance. The other restrictions then stand for it or, if
     # there are none, all the parameters do.
-    measured = _with_variance(full, contrasts)
+    moves = stands_for @ _free_directions(restricted)
+    restrictions = linalg.null_space(moves.T).T if moves.size else np.eye(len(moves))
+    measured = _with_variance(full, restrictions)
     if not len(measured):
         measured = _with_variance(full, np.eye(len(_names(full))))
     if not len(measured):
         raise ValueError("No estimate is free to vary, so the effect of the clusters is unknown.")
     df_clusters = _df_clusters(full, measured)
     effects = _design_effects(full, measured)
+    # A chance difference between treatments both raises the ratio and lowers the variance within
+    # them. The parameters that the restricted model pools show the effect free of that.
+    pooled = _with_variance(restricted, np.eye(stands_for.shape[1])[stands_for.sum(axis=0) > 1])
+    if len(pooled) and restricted.cluster_ == full.cluster_:
+        effects = max(effects, _design_effects(restricted, pooled), key=np.mean)
     evenness = effects.mean() ** 2 / (effects**2).mean()
     pvalue = _f_tail(statistic / (df * effects.mean()), df * evenness, df_clusters)
     return HypothesisTest(statistic, df, pvalue, df_clusters, float(effects.mean()))
@@ -184,8 +191,8 @@ def _free_directions(model: LikelihoodModel) -> Array:
     return linalg.null_space(np.array(sums, dtype=float)) if sums else np.eye(len(_names(model)))
 
 
-def _restrictions(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
-    """Return the contrasts of the full model's parameters that the restricted one holds still."""
+def _nesting(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
+    """Mark, for each of the full model's parameters, the restricted one that stands for it."""
     if (restricted.fingerprint_, restricted.n_choices_) != (full.fingerprint_, full.n_choices_):
         raise ValueError("The models must be fitted on the same choices.")
     if not (restricted.converged_ and full.converged_):
@@ -210,8 +217,7 @@ def _restrictions(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
             f"{type(full).__name__}, which their parameters' names cannot show.",
             stacklevel=3,
         )
-    moves = stands_for @ _free_directions(restricted)
-    return linalg.null_space(moves.T).T if moves.size else np.eye(len(_names(full)))
+    return stands_for
 
 
 def _parts(name: str) -> set[str]:
@@ -221,7 +227,7 @@ def _parts(name: str) -> set[str]:
 def _with_variance(model: LikelihoodModel, contrasts: Array) -> Array:
     """Return independent mixes of the contrasts, leaving out those that have no variance."""
     basis = model.covariance_.basis
-    if not basis.size:
+    if not basis.size or not len(contrasts):
         return contrasts[:0]
     sizes = np.linalg.norm(np.abs(contrasts) @ np.abs(basis), axis=1, keepdims=True)
     scaled = contrasts / np.where(sizes > 0, sizes, 1)

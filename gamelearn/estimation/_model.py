@@ -19,14 +19,13 @@ from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import Data, Experiment, number_groups
 from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
-from gamelearn.estimation._curvature import measure_curvature
+from gamelearn.estimation._curvature import FAR, measure_curvature
 from gamelearn.estimation._likelihood import Likelihood, Parameter, Values, fixed_values
 from gamelearn.estimation._search import Maximum, maximize_near
 from gamelearn.estimation._treatments import By, Treatments, columns_of
 from gamelearn.estimation._units import Clusters, choose_clusters
 
 _DECIDING_SHIFT = 0.1  # of an estimate, when a cut-off is moved
-_FAR = 4  # standard errors, which is twice as far as an interval reaches
 
 
 class IdentificationWarning(UserWarning):
@@ -256,7 +255,7 @@ def _has_far_rival(found: Maximum, errors: Array) -> Array:
     is_missed = np.zeros(len(best), dtype=bool)
     for rival in found.rivals:
         point = np.array(list({**found.values, **rival}.values()))
-        is_missed |= np.abs(point - best) > _FAR * errors
+        is_missed |= np.abs(point - best) > FAR * errors
     return is_missed
 
 

@@ -17,7 +17,7 @@ _MOST_CLIMBS_ON_A_LINE = 8
 _HOP = 0.2  # in coordinates
 _MOST_HOPS = 6
 _MOST_POLISHED = 3
-_ABOUT_AS_HIGH = 1.92  # the fall in log-likelihood at the end of a 95% interval
+ABOUT_AS_HIGH = 1.92  # the fall in log-likelihood at the end of a 95% interval
 _APART = 0.3  # in coordinates
 
 
@@ -27,7 +27,7 @@ class Maximum(NamedTuple):
     values: dict[str, float]
     height: float
     doubt: str = ""
-    rivals: Sequence[Values] = ()  # other ends of climbs, which fit about as well
+    rivals: Sequence[Values] = ()  # other values that were tried, and fit about as well
 
 
 def maximize(likelihood: Likelihood) -> Maximum:
@@ -56,7 +56,9 @@ def maximize(likelihood: Likelihood) -> Maximum:
     doubt = found.doubt
     if is_rough and _is_lone(peaks) and not doubt:
         doubt = f"only one of {len(peaks)} searches reached this peak, so there may be a higher one"
-    near = [peak.coordinates for peak in peaks if peak.height > found.height - _ABOUT_AS_HIGH]
+    near = [
+        peak.coordinates for peak in surface.visited if peak.height > found.height - ABOUT_AS_HIGH
+    ]
     rivals = [surface.space.named(surface.space.point_at(coordinates)) for coordinates in near]
     return found._replace(doubt=doubt, rivals=rivals)
 
@@ -76,7 +78,7 @@ def _starts(surface: Surface) -> Iterator[Array]:
     if not likelihood.n_probes or not likelihood.n_free:
         return
     probes = space.probes(likelihood.n_probes * likelihood.n_free)
-    heights = np.array([surface.height(probe) for probe in probes])
+    heights = np.array([surface.visit(probe).height for probe in probes])
     spread = probes / np.maximum(np.ptp(probes, axis=0), 1e-12)
     n_neighbours = min(2 * likelihood.n_free + 2, len(probes))
     neighbours = KDTree(spread).query(spread, range(1, n_neighbours + 1))[1]
@@ -105,7 +107,7 @@ def _contenders(peaks: list[Peak]) -> list[Peak]:
     kept = [best]
     for peak in others:
         is_apart = all(np.abs(peak.coordinates - k.coordinates).max() > _APART for k in kept)
-        if is_apart and peak.height > best.height - _ABOUT_AS_HIGH:
+        if is_apart and peak.height > best.height - ABOUT_AS_HIGH:
             kept.append(peak)
     return kept[:_MOST_POLISHED]
 

@@ -56,9 +56,12 @@ def test_solve_points_a_huge_game_to_one_equilibrium(run, tmp_path):
 
 def test_compare_ranks_by_shape_and_keeps_labels_as_text(run, tmp_path, saved):
     rng = np.random.default_rng(0)
-    games = [rng.integers(0, 100, (2, *shape)) for shape in [(3, 3)] * 3 + [(2, 3)]]
+    games = [rng.integers(0, 100, (2, *shape)) for shape in [(3, 3)] * 4 + [(2, 3)]]
     counts = [rng.multinomial(200, softmax(game[0].mean(axis=1) / 10)) for game in games]
-    data, out = write_study(tmp_path / "data", games, counts, [*HOSTILE, "odd"]), tmp_path / "out"
+    data, out = (
+        write_study(tmp_path / "data", games, counts, [*HOSTILE, "more", "odd"]),
+        tmp_path / "out",
+    )
     result = json.loads(
         run("compare", data, "--out", out, "--population", saved, "--jobs", 1, "--json")
     )

@@ -146,3 +146,10 @@ def test_given_values_are_checked():
         CognitiveHierarchy().with_values({"tua": 1, "precision": 4})
     model = CognitiveHierarchy(fixed={"tau": 1.5}).with_values({"precision": 4})
     assert model.values() == {"tau": 1.5, "precision": 4}
+
+
+def test_a_spike_on_a_plateau_has_no_standard_error():
+    def spiked(x, y):
+        return np.exp(-200 * (x - 1) ** 2) - (x - 1) ** 2 / 10 - 50 * (y - 2) ** 2 - 100
+
+    assert Surface(spiked).estimate(STUDY).summary_["status"].tolist() == ["not identified", "ok"]
