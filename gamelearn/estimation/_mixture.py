@@ -24,7 +24,13 @@ from gamelearn.estimation._likelihood import (
 )
 from gamelearn.estimation._model import LikelihoodModel
 from gamelearn.estimation._treatments import By, columns_of
-from gamelearn.estimation._units import lie_within, naming_columns, number_units, subjects_change
+from gamelearn.estimation._units import (
+    UNITS,
+    lie_within,
+    naming_columns,
+    number_units,
+    recurring_in,
+)
 
 Item = TypeVar("Item")
 
@@ -102,7 +108,7 @@ class Mixture(LikelihoodModel):
                 f"A subject's choices share a type, so they cannot be split by {self.cluster!r}. "
                 "Cluster by subject, or by a wider unit."
             )
-        if self.subject is None and (recurring := _recurring_in(records)):
+        if self.subject is None and (recurring := recurring_in(records)):
             warnings.warn(
                 f"The subjects' numbers recur in each {' and '.join(recurring)}, so each has a "
                 "type in each. If they are the same people, pass "
@@ -118,14 +124,15 @@ class Mixture(LikelihoodModel):
         """The types' shares."""
         check_is_fitted(self)
         values = {**getattr(self, "fixed_", {}), **self.params_}
-        shares = {}
-        for name in self.types:
-            plain = _share(name)
-            own = {key: value for key, value in values.items() if key.startswith(plain)}
-            shares[name] = own.get(plain, {key[len(plain) + 1 : -1]: own[key] for key in own})
-        if any(isinstance(share, dict) for share in shares.values()):
-            return pd.DataFrame(shares).T.rename_axis("type")
-        return pd.Series(shares, name="share").rename_axis("type")
+        names = pd.Index(list(self.types), name="type")
+        if all(_share(name) in values for name in names):
+            return pd.Series([values[_share(name)] for name in names], names, name="share")
+        lines = [_by_treatment(values, _share(name)) for name in names]
+        table = pd.DataFrame(lines, names)
+        for name in names:
+            if _share(name) in values:  # it was fixed
+                table.loc[name] = values[_share(name)]
+        return table
 
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood of all of each subject's choices, with a record for each."""
@@ -155,8 +162,7 @@ class Mixture(LikelihoodModel):
             return np.logaddexp.reduce(joint)
 
         firsts = first_members(subjects)
-        named = [*columns_of(self.by), self.cluster, "study", "treatment", "session", "group"]
-        named += ["pair", "run", "subject"]
+        named = {*columns_of(self.by), self.cluster, "study", "treatment", *UNITS}
         kept = [
             column
             for column in data.records
@@ -286,7 +292,7 @@ class Mixture(LikelihoodModel):
 
     def _subject_columns(self, data: Data) -> list[str]:
         if self.subject is None:
-            return [*_recurring_in(data.records), *naming_columns(data.records, "subject")]
+            return [*recurring_in(data.records), *naming_columns(data.records, "subject")]
         return [self.subject] if isinstance(self.subject, str) else list(self.subject)
 
     def _subjects(self, data: Data) -> Array:
@@ -309,15 +315,12 @@ def _of_type(named: Mapping[str, Item], type_name: str) -> dict[str, Item]:
     return {name.removesuffix(suffix): item for name, item in own.items() if name.endswith(suffix)}
 
 
-def _recurring_in(records: pd.DataFrame) -> list[str]:
-    """Return the columns in whose values the subjects' numbers may start afresh."""
-    columns = ["treatment"] if subjects_change(records, "treatment") else []
-    if "player" in records and "game" in records:
-        moments = [name for name in ("treatment", "match", "game", "period") if name in records]
-        seats = number_groups([number_units(records, "subject"), *(records[m] for m in moments)])
-        if not lie_within(seats, number_groups([records["player"]])):
-            columns.append("player")
-    return columns
+def _by_treatment(values: Values, parameter: str) -> dict[str, float]:
+    """Return a parameter's values by the labels of their treatments."""
+    prefix = f"{parameter}["
+    return {
+        name[len(prefix) : -1]: value for name, value in values.items() if name.startswith(prefix)
+    }
 
 
 def _by_subject(likelihood: Likelihood, subjects: Array) -> LogProba:

@@ -17,13 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import Data, Experiment, number_groups
-from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
-from gamelearn.estimation._curvature import FAR, measure_curvature
+from gamelearn.datasets import Data, Experiment
 from gamelearn.estimation._likelihood import Likelihood, Parameter, Values, fixed_values
-from gamelearn.estimation._search import Maximum, maximize_near
+from gamelearn.estimation._search import maximize_near
 from gamelearn.estimation._treatments import By, Treatments, columns_of
-from gamelearn.estimation._units import Clusters, choose_clusters
+from gamelearn.estimation._uncertainty import measure_uncertainty
+from gamelearn.estimation._units import choose_clusters
 
 _DECIDING_SHIFT = 0.1  # of an estimate, when a cut-off is moved
 
@@ -112,15 +111,14 @@ class LikelihoodModel(BaseEstimator, ABC):
         clusters = choose_clusters(pooled.records, self.cluster, treatment_of)
         likelihood = treatments.spread(pooled)
         found = treatments.search(pooled)
-        status, covariance = _uncertainty(likelihood, found.values, clusters, treatment_of)
-        errors = np.sqrt(np.diag(covariance.of(np.eye(len(status)))))
-        status[_has_far_rival(found, errors) & (status == "ok")] = "not identified"
+        status, covariance = measure_uncertainty(likelihood, found, clusters, treatment_of)
         status[self._follow_cut_off(data, found.values) & (status == "ok")] = "cut off"
         if found.doubt:
             status[:] = "not converged"
             message = f"{type(self).__name__} may have missed the maximum: {found.doubt}."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
+        errors = np.sqrt(np.diag(covariance.of(np.eye(len(status)))))
         self.summary_ = pd.DataFrame(
             {
                 "estimate": np.array(list(found.values.values())),
@@ -197,8 +195,9 @@ class LikelihoodModel(BaseEstimator, ABC):
     def with_values(self, values: Values) -> Self:
         """Return a model that predicts and simulates with the given value of every parameter."""
         model = copy.copy(self)
-        for name in [name for name in vars(model) if name.endswith("_")]:
-            delattr(model, name)
+        for name in set(vars(self)) - set(self.get_params(deep=False)):
+            if name.endswith("_"):  # the results of a fit
+                delattr(model, name)
         model.params_ = dict(self.fixed) if isinstance(self.fixed, Mapping) else {}
         model.params_ |= values
         known = model.values()
@@ -249,41 +248,7 @@ class LikelihoodModel(BaseEstimator, ABC):
         return ~np.isclose(list(moved.values()), list(values.values()), _DECIDING_SHIFT, 0)
 
 
-def _has_far_rival(found: Maximum, errors: Array) -> Array:
-    """Mark the estimates whose standard errors miss values that fit about as well."""
-    best = np.array(list(found.values.values()))
-    is_missed = np.zeros(len(best), dtype=bool)
-    for rival in found.rivals:
-        point = np.array(list({**found.values, **rival}.values()))
-        is_missed |= np.abs(point - best) > FAR * errors
-    return is_missed
-
-
 def _fingerprint(data: Data) -> str:
     cells = data.record_places * (data.record_actions.max() + 1) + data.record_actions
     totals = np.bincount(cells, data.weights)
     return joblib.hash(totals[totals > 0])
-
-
-def _uncertainty(
-    likelihood: Likelihood, values: Values, clusters: Clusters | None, treatment_of: Array
-) -> tuple[Array, Covariance]:
-    """Return each estimate's status, and their covariance."""
-    status, basis, slopes = measure_curvature(likelihood, values)
-    if clusters is None or not basis.size:
-        return status, Covariance(basis)
-    situations = treatment_of
-    if likelihood.situations is not None:
-        situations = number_groups([treatment_of, likelihood.situations])
-    covariance = ClusteredCovariance.from_slopes(
-        basis,
-        slopes,
-        likelihood.weights,
-        terms=likelihood.terms,
-        clusters=clusters.numbers,
-        situations=situations,
-    )
-    for place, contrast in enumerate(np.eye(len(status))):
-        if status[place] == "ok" and np.isnan(covariance.degrees_of_freedom(contrast[None])):
-            status[place] = "too few clusters"
-    return status, covariance

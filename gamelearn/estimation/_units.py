@@ -8,8 +8,8 @@ import pandas as pd
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import first_members, number_groups
 
-_WIDEST_FIRST = "session", "group", "pair", "run", "subject"
-ENOUGH_CLUSTERS = 10
+UNITS = "session", "group", "pair", "run", "subject"  # the widest first
+_ENOUGH_CLUSTERS = 10
 _ENOUGH_IN_EACH_TREATMENT = 4
 _FEWEST_CLUSTERS = 3
 
@@ -28,10 +28,10 @@ class Clusters(NamedTuple):
 
 def naming_columns(records: pd.DataFrame, unit: str) -> list[str]:
     """Return the columns that together name a unit. Numbers may start afresh in each session."""
-    if unit not in _WIDEST_FIRST:
+    if unit not in UNITS:
         return [unit]
     wider = ["study"] if unit == "session" else ["study", "session"]
-    if unit not in ("session", "subject") and not subjects_change(records, "treatment"):
+    if unit not in ("session", "subject") and not _subjects_change(records, "treatment"):
         wider.append("treatment")
     columns = [name for name in wider if name in records]
     if unit == "subject":
@@ -64,11 +64,22 @@ def number_units(records: pd.DataFrame, unit: str) -> Array:
     return number_groups([records[name] for name in naming_columns(records, unit)])
 
 
-def subjects_change(records: pd.DataFrame, column: str) -> bool:
+def _subjects_change(records: pd.DataFrame, column: str) -> bool:
     """Say whether some subject has several values in a column."""
     if "subject" not in records or column not in records:
         return False
     return not lie_within(number_units(records, "subject"), number_groups([records[column]]))
+
+
+def recurring_in(records: pd.DataFrame) -> list[str]:
+    """Return the columns in whose values the subjects' numbers may start afresh."""
+    columns = ["treatment"] if _subjects_change(records, "treatment") else []
+    if "player" in records and "game" in records:
+        moments = [name for name in ("treatment", "match", "game", "period") if name in records]
+        seats = number_groups([number_units(records, "subject"), *(records[m] for m in moments)])
+        if not lie_within(seats, number_groups([records["player"]])):
+            columns.append("player")
+    return columns
 
 
 def lie_within(inner: Array, outer: Array) -> bool:
@@ -90,20 +101,26 @@ def choose_clusters(
         if clusters.size < 2:
             raise ValueError(f"cluster={cluster!r} needs at least 2 clusters; these data have one.")
         return clusters
-    named = [Clusters(u, number_units(records, u)) for u in _WIDEST_FIRST if u in records]
+    named = [Clusters(u, number_units(records, u)) for u in UNITS if u in records]
     if "subject" in records:
-        # A group that is drawn anew each round is not independent of the others. Pairs that stay
-        # together for a whole match are the usual unit, even if subjects go on to another.
-        subjects = named[-1].numbers
-        is_repeated = "period" in records
-        named = [
-            clusters
-            for clusters in named
-            if lie_within(subjects, clusters.numbers) or (is_repeated and clusters.name == "pair")
-        ]
+        named = [clusters for clusters in named if _holds_subjects(records, clusters, named[-1])]
     for clusters in named:
         fewest = pd.Series(clusters.numbers).groupby(treatments).nunique().min()
-        if clusters.size >= ENOUGH_CLUSTERS and fewest >= _ENOUGH_IN_EACH_TREATMENT:
+        if clusters.size >= _ENOUGH_CLUSTERS and fewest >= _ENOUGH_IN_EACH_TREATMENT:
             return clusters
     usable = [clusters for clusters in named if clusters.size >= _FEWEST_CLUSTERS]
     return max(usable, key=lambda clusters: clusters.size, default=None)
+
+
+def _holds_subjects(records: pd.DataFrame, clusters: Clusters, subjects: Clusters) -> bool:
+    """Say whether a unit is at least as wide as a subject.
+
+    A group that is drawn anew for each round is not. The pairs of repeated play count even if a
+    subject goes on to a second, as long as there are no more pairs than subjects.
+    """
+    if lie_within(subjects.numbers, clusters.numbers):
+        return True
+    if clusters.name != "pair" or "period" not in records:
+        return False
+    plays = [records[name] for name in ("match", "game") if name in records]
+    return number_groups([clusters.numbers, *plays]).max() < subjects.size

@@ -86,6 +86,10 @@ def test_intervals_cover_and_a_placebo_is_seldom_significant():
         ({"group": lambda r: r["subject"] % 15}, ("group", 15)),
         ({"group": lambda r: r.index % 17}, ("subject", 60)),  # drawn anew for each game
         (
+            {"period": lambda r: 1, "pair": lambda r: (r["subject"] + r.index % 12) % 60 // 2},
+            ("subject", 60),  # a new partner in each game
+        ),
+        (
             {"session": lambda r: r["subject"] % 3, "subject": lambda r: (r["subject"] - 1) // 3},
             ("subject", 60),  # their numbers start afresh in each session
         ),
