@@ -34,12 +34,11 @@ class Peak(NamedTuple):
 
 
 class Surface:
-    """A likelihood over the coordinates of its parameters. It notes the points ``visited``."""
+    """A likelihood over the coordinates of its parameters."""
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.likelihood = likelihood
         self.space = Space(likelihood)
-        self.visited: list[Peak] = []
 
     def height(self, coordinates: Array) -> float:
         """Return the log-likelihood."""
@@ -48,8 +47,7 @@ class Surface:
     def visit(self, coordinates: Array) -> Peak:
         """Return the allowed point that is nearest to some coordinates."""
         coordinates = self.space.allowed(coordinates)
-        self.visited.append(Peak(self.height(coordinates), coordinates))
-        return self.visited[-1]
+        return Peak(self.height(coordinates), coordinates)
 
     def climb(self, start: Array, known: Sequence[Peak] = ()) -> Peak:
         """Get near the top in a few steps, or stop on the way to one of the ``known`` peaks.

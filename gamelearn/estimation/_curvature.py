@@ -103,10 +103,15 @@ def _free_steps(space: Space, best: Array) -> Array:
 
 
 def _stays_high(loss: Callable[[Array], float], space: Space, best: Array, step: Array) -> bool:
-    """Say whether values far outside an interval fit about as well, given one standard error."""
-    ends = [best + reach * FAR * step for reach in (-2, -1.5, -1, 1, 1.5, 2)]
-    allowed = [end for end in ends if np.allclose(end, space.nearest(end), rtol=1e-9, atol=0)]
-    return any(loss(end) < loss(best) + ABOUT_AS_HIGH for end in allowed)
+    """Say whether values far off on both sides fit about as well, given one standard error."""
+    reaches = FAR * np.array([1, 1.5, 2])
+
+    def stays_high(direction: Array) -> bool:
+        ends = (best + reach * direction for reach in reaches)
+        allowed = (end for end in ends if np.allclose(end, space.nearest(end), rtol=1e-9, atol=0))
+        return any(loss(end) < loss(best) + ABOUT_AS_HIGH for end in allowed)
+
+    return stays_high(step) and stays_high(-step)
 
 
 def _jumps(loss: Callable[[Array], float], space: Space, best: Array, step: Array) -> bool:

@@ -28,7 +28,7 @@ class HypothesisTest(NamedTuple):
     pvalue : float
         From an F distribution, which allows for the clusters.
     df_clusters : float
-        Its second degrees of freedom; infinite without clusters.
+        Its second degrees of freedom; infinite for a chi-square.
     design_effect : float
         How many times larger the clusters make the variance of what is tested.
     """
@@ -161,13 +161,19 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
         measured = _with_variance(full, np.eye(len(_names(full))))
     if not len(measured):
         raise ValueError("No estimate is free to vary, so the effect of the clusters is unknown.")
-    df_clusters = _df_clusters(full, measured)
-    effects = _design_effects(full, measured)
+    results = [
+        _corrected(statistic, df, _df_clusters(full, measured), _design_effects(full, measured))
+    ]
     # A chance difference between treatments both raises the ratio and lowers the variance within
-    # them. The parameters that the restricted model pools show the effect free of that.
+    # them. The restricted fit counts that difference as variance, as a score test does.
     pooled = _with_variance(restricted, np.eye(stands_for.shape[1])[stands_for.sum(axis=0) > 1])
     if len(pooled) and restricted.cluster_ == full.cluster_:
-        effects = max(effects, _design_effects(restricted, pooled), key=np.mean)
+        results.append(_corrected(statistic, df, np.inf, _design_effects(restricted, pooled)))
+    return max(results, key=lambda result: result.pvalue)
+
+
+def _corrected(statistic: float, df: int, df_clusters: float, effects: Array) -> HypothesisTest:
+    """Match the mean and the variance of a ratio whose parts have these design effects."""
     evenness = effects.mean() ** 2 / (effects**2).mean()
     pvalue = _f_tail(statistic / (df * effects.mean()), df * evenness, df_clusters)
     return HypothesisTest(statistic, df, pvalue, df_clusters, float(effects.mean()))

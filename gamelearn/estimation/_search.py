@@ -27,7 +27,7 @@ class Maximum(NamedTuple):
     values: dict[str, float]
     height: float
     doubt: str = ""
-    rivals: Sequence[Values] = ()  # other values that were tried, and fit about as well
+    rivals: Sequence[Values] = ()  # the ends of other climbs, which fit about as well
 
 
 def maximize(likelihood: Likelihood) -> Maximum:
@@ -56,9 +56,7 @@ def maximize(likelihood: Likelihood) -> Maximum:
     doubt = found.doubt
     if is_rough and _is_lone(peaks) and not doubt:
         doubt = f"only one of {len(peaks)} searches reached this peak, so there may be a higher one"
-    near = [
-        peak.coordinates for peak in surface.visited if peak.height > found.height - ABOUT_AS_HIGH
-    ]
+    near = [peak.coordinates for peak in peaks if peak.height > found.height - ABOUT_AS_HIGH]
     rivals = [surface.space.named(surface.space.point_at(coordinates)) for coordinates in near]
     return found._replace(doubt=doubt, rivals=rivals)
 

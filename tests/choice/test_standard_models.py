@@ -49,9 +49,7 @@ def simulate(model, params, games=GAMES, n_subjects=200, seed=0):
 @pytest.mark.parametrize(("model", "params"), PLANTED, ids=lambda x: type(x).__name__)
 def test_planted_parameters_are_recovered(model, params):
     summary = model.fit(GAMES, simulate(model, params)).summary_
-    # Under 4% of HS99's players are of level 2, and any high precision suits them about as well.
-    summary = summary.drop("precision_level2", errors="ignore")
-    assert (summary.loc[summary.index.isin(params), "status"] == "ok").all()
+    assert (summary.loc[list(params), "status"] == "ok").all()
     truth = [params.get(name, 0) for name in summary.index]
     assert (np.abs(summary["estimate"] - truth) < 4 * summary["std_err"]).all()
 
