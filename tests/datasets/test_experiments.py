@@ -178,3 +178,9 @@ def test_computed_payoffs_keep_their_ties(tmp_path, dtype, is_stata):
 def test_other_names_of_the_subject(tmp_path, header):
     study = read(tmp_path, choices=SUBJECTS.replace("subject", header))
     assert study.records["subject"].tolist() == [1, 2, 3, 1, 2]
+
+
+@pytest.mark.parametrize("spelling", ["Hi.", "\uff48\uff49"])
+def test_a_full_stop_or_wide_letters_make_no_new_treatment(tmp_path, spelling):
+    choices = f"treatment,game,action,count\nhi,hunt,Stag,2\n{spelling},hunt,Hare,3\nhi,NA,up,1"
+    assert read(tmp_path, choices=choices).counts[0].tolist() == [2, 3]
