@@ -7,8 +7,8 @@ import numpy as np
 from gamelearn._utils.column import Column
 from gamelearn._utils.tidy import Tidy
 from gamelearn.datasets._columns import SAMPLE
-from gamelearn.datasets._grouping import combine, group_by
-from gamelearn.datasets._records import first_members
+from gamelearn.datasets._grouping import group_by
+from gamelearn.datasets._records import combine, first_members
 
 
 def check_no_duplicates(table: Tidy, further: Sequence[Column]) -> None:

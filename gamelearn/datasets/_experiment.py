@@ -12,6 +12,7 @@ from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import Batch, by_shape, stacked
 from gamelearn.datasets._copies import game_groups
+from gamelearn.datasets._lookup import actions_of, seen_by
 from gamelearn.datasets._records import (
     CONDITIONS,
     Data,
@@ -72,7 +73,8 @@ class Experiment(Data):
     @cached_property
     def record_cells(self) -> Array:
         """Each record's place among the actions of all views, batch after batch."""
-        starts, start = np.empty(len(self), dtype=np.int64), 0
+        starts = np.empty(len(self), dtype=np.int64)
+        start = 0
         for places, games in self.batches:
             n_views, _, n_rows, _ = games.shape
             starts[places] = start + n_rows * np.arange(n_views)
@@ -169,33 +171,27 @@ def make_experiment(
     order = np.lexsort([is_column[firsts], condition_of[firsts], game_of[firsts]])
     firsts = firsts[order]
 
-    sides = [_side(games[game_of[first]], is_column[first]) for first in firsts]
+    seats = [(games[game_of[first]], int(is_column[first])) for first in firsts]
+    payoffs = [seen_by(game.payoffs, role) for game, role in seats]
     labels = {name: records[name].to_numpy()[firsts] for name in conditions}
     views = {
         "study": "",
         **labels,
-        "game": [games[game].title for game in game_of[firsts]],
+        "game": [game.title for game, _ in seats],
         "player": np.where(is_column[firsts], "col", "row"),
-        "shape": [shape_name(payoffs) for payoffs, _ in sides],
+        "shape": [shape_name(game) for game in payoffs],
         "n_choices": 0,  # until the views without choices go, below
-        "actions": [actions for _, actions in sides],
+        "actions": [actions_of(game, role) for game, role in seats],
     }
     everything = Experiment(
         records=records,
         record_places=np.argsort(order)[groups],
         record_actions=action_of,
         n_missing=n_missing,
-        games=stacked(payoffs for payoffs, _ in sides),
+        games=stacked(payoffs),
         views=pd.DataFrame(views),
     )
     return everything.take(np.arange(len(records)))
-
-
-def _side(game: Game, is_column: bool) -> tuple[Array, tuple[str, ...]]:
-    """Return a game as one player sees it, and that player's actions."""
-    if is_column:
-        return game.payoffs[::-1].mT, game.col_labels
-    return game.payoffs, game.row_labels
 
 
 def shape_name(game: Array) -> str:
@@ -216,7 +212,7 @@ class View(NamedTuple):
 
 def join_views(views: Sequence[View], description: str = "") -> Experiment:
     """Turn each view to the row player's side, and give it a record for each action."""
-    games = [view.payoffs[::-1].mT if view.player == "col" else view.payoffs for view in views]
+    games = [seen_by(view.payoffs, ("row", "col").index(view.player)) for view in views]
     table = pd.DataFrame(views).assign(shape=[shape_name(game) for game in games])
     table["n_choices"] = [int(np.sum(view.counts)) for view in views]
     lines = table[["study", "game", "player", "actions", "counts"]].explode(["actions", "counts"])

@@ -10,8 +10,8 @@ from gamelearn._utils.headers import spelled
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._grouping import combine, group_by
-from gamelearn.datasets._records import first_members
+from gamelearn.datasets._grouping import group_by
+from gamelearn.datasets._records import combine, first_members
 from gamelearn.games import Game
 
 #: Stands for the action of a record whose choice is missing.
@@ -110,6 +110,11 @@ def action_labels(
 def actions_of(game: Game, role: int) -> tuple[str, ...]:
     """Return the labels of the row player's actions, for role 0, or the column player's."""
     return game.col_labels if role else game.row_labels
+
+
+def seen_by(payoffs: Array, role: int) -> Array:
+    """Return a game's payoffs as role 0 or 1 sees them, always as the row player."""
+    return payoffs[::-1].mT if role else payoffs
 
 
 def is_symmetric(game: Game) -> bool:

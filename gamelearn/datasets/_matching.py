@@ -9,8 +9,8 @@ from gamelearn._utils.column import Column
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import PERIOD_GROUP
-from gamelearn.datasets._grouping import combine, group_by
-from gamelearn.datasets._records import first_members
+from gamelearn.datasets._grouping import group_by
+from gamelearn.datasets._records import combine, first_members
 
 #: Stands for the partner of a subject who is not in a group of two.
 NOBODY = -1

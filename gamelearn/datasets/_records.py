@@ -14,6 +14,8 @@ from gamelearn._utils.typing import Array
 #: Choices that differ in one of these are never pooled.
 CONDITIONS = "study", "treatment", "match"
 _LABELS_SHOWN = 20
+_LARGEST_KEY = 2**62
+_KEYS_PER_LINE = 4  # up to this, an array with a place for each key beats a hash table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -108,11 +110,33 @@ def _has_value(column: pd.Series, name: str, wanted: object) -> Array:
 
 def number_groups(columns: Sequence[pd.Series | Array]) -> Array:
     """Number the combinations of values in some columns from 0, as they first appear."""
-    groups = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        codes, labels = pd.factorize(column, use_na_sentinel=False)
-        groups = pd.factorize(groups * len(labels) + codes)[0]
-    return groups
+    return combine([pd.factorize(column, use_na_sentinel=False)[0] for column in columns])
+
+
+def combine(codes: Sequence[Array]) -> Array:
+    """Number the combinations of some arrays of integers from 0, as they first appear."""
+    keys = np.zeros(len(codes[0]), dtype=np.int64)
+    n_keys = 1
+    for column in codes:
+        lowest = int(column.min())
+        n_values = int(column.max()) - lowest + 1
+        if n_keys * n_values > _LARGEST_KEY:
+            keys = pd.factorize(keys)[0]
+            column = pd.factorize(column)[0]
+            lowest = 0
+            n_keys = n_values = len(keys)
+        if n_values > 1:
+            keys *= n_values
+            keys += column - lowest
+            n_keys *= n_values
+    if n_keys > _KEYS_PER_LINE * len(keys):
+        return pd.factorize(keys)[0]
+
+    firsts = first_members(keys)
+    present = np.flatnonzero(firsts < len(keys))
+    numbers = np.empty(len(firsts), dtype=np.int64)
+    numbers[present[np.argsort(firsts[present], kind="stable")]] = np.arange(len(present))
+    return numbers[keys]
 
 
 def first_members(groups: Array) -> Array:

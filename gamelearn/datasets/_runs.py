@@ -8,12 +8,12 @@ import pandas as pd
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS
-from gamelearn.datasets._grouping import combine, group_by
+from gamelearn.datasets._grouping import group_by
 from gamelearn.datasets._reading import Choices
-from gamelearn.datasets._records import CONDITIONS, first_members
+from gamelearn.datasets._records import CONDITIONS, combine, first_members
 
 
-class Runs(NamedTuple):
+class RunNumbers(NamedTuple):
     """Each line's run and its period in it, from 0, and the runs' names."""
 
     run_of: Array
@@ -21,7 +21,7 @@ class Runs(NamedTuple):
     names: list[str]
 
 
-def find_runs(choices: Choices) -> Runs:
+def find_runs(choices: Choices) -> RunNumbers:
     """Sort all lines into runs, those without a choice too."""
     table = choices.table
     run_of = group_by(table, [*CONDITIONS, *RUN_LABELS], choices.game_of)
@@ -33,7 +33,7 @@ def find_runs(choices: Choices) -> Runs:
 
     labels = [table[name].take(firsts).cells() for name in RUN_LABELS if name in table]
     names = [" ".join(parts) for parts in zip(*labels)] or [""] * len(firsts)
-    runs = Runs(run_of, periods - starts[run_of], names)
+    runs = RunNumbers(run_of, periods - starts[run_of], names)
     _check_no_gaps(choices, runs, starts, ends - starts + 1)
     return runs
 
@@ -59,7 +59,7 @@ def _starts(table: Tidy, firsts: Array, own_starts: Array, ends: Array) -> Array
     return starts
 
 
-def _check_no_gaps(choices: Choices, runs: Runs, starts: Array, lengths: Array) -> None:
+def _check_no_gaps(choices: Choices, runs: RunNumbers, starts: Array, lengths: Array) -> None:
     """Refuse a period without lines. Where choices are counted, each population needs some."""
     table = choices.table
     sides = np.zeros_like(choices.role_of) if "subject" in table else choices.role_of

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._grouping import combine
-from gamelearn.datasets._lookup import actions_of
-from gamelearn.datasets._records import first_members
+from gamelearn.datasets._lookup import actions_of, seen_by
+from gamelearn.datasets._records import combine, first_members
 from gamelearn.games import Game
 
 _FEWEST_CHOICES = 10  # fewer can be anybody's mistakes
@@ -36,7 +35,7 @@ def doubt_about_labels(
     studies: dict[str, list[_Oddity | None]] = {}
     for first, tally in zip(first_members(sides), tallies.reshape(-1, width)):
         game, role = games[game_of[first]], role_of[first]
-        payoffs = game.payoffs[::-1].mT if role else game.payoffs
+        payoffs = seen_by(game.payoffs, role)
         if tally.sum() >= _FEWEST_CHOICES and (pointless := _pointless_actions(payoffs)):
             own = np.zeros(payoffs.shape[1])
             own[:width] = tally[: len(own)]
