@@ -86,10 +86,12 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
             proba = np.concatenate([self.shares(batch, params).ravel() for batch in batches])
             return np.log(np.fmax(proba, TINY))
 
-        usual, *extremes = (utilities(*(p[end] for p in tastes.values())) for end in range(3))
+        usual = utilities(*(taste.start for taste in tastes.values()))
         parameters = dict(self.parameters_for(usual))
         if self.utility != "rescaled":
-            parameters |= self._precisions_per_unit(parameters, usual, extremes)
+            lowest = utilities(*(taste.low for taste in tastes.values()))
+            highest = utilities(*(taste.high for taste in tastes.values()))
+            parameters |= self._precisions_per_unit(parameters, usual, [lowest, highest])
         shares = tuple(name for name in parameters if name.startswith("share_"))
         return Likelihood(
             {**parameters, **tastes},

@@ -14,7 +14,7 @@ FAR = 4  # standard errors, which is twice as far as an interval reaches
 _STEP = 1e-3  # of the finite differences, relative to the estimate
 _WIDE = 8  # steps, over which a smooth peak falls 16 times as far as over two
 _LEAST_JUMP = 0.01  # in points of log-likelihood
-_AGREEMENT = 0.05
+_AGREEMENT = 0.05  # the most by which two Hessians of a smooth peak differ, relative to their size
 _CLEAR = 100  # times the noise
 _NO_CURVATURE = 1e-11  # stands in for 0, and gives a flat direction a huge variance
 

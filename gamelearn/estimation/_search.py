@@ -46,7 +46,8 @@ def maximize(likelihood: Likelihood) -> Maximum:
             break
 
     # On a rough hill, a peak that was reached only once may well have a higher neighbour.
-    is_rough, rng = len(peaks) == _MOST_CLIMBS, np.random.default_rng(0)
+    is_rough = len(peaks) == _MOST_CLIMBS
+    rng = np.random.default_rng(0)
     while is_rough and _is_lone(peaks) and len(peaks) < _MOST_CLIMBS + _MOST_HOPS:
         best = max(peaks, key=lambda peak: peak.height).coordinates
         peaks.append(surface.climb(best + rng.normal(0, _HOP, len(best))))

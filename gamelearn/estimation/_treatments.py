@@ -95,7 +95,8 @@ class Treatments:
         if any(len({self.column_of[n] for n in shares.names}) > 1 for shares in pooled.shares):
             raise ValueError("Shares make room for each other, so by must name all or none.")
         terms = np.empty(len(pooled.terms), dtype=np.int64)
-        parts, n_terms = [], 0
+        parts = []
+        n_terms = 0
         for labels, is_member in self.each(pooled.records):
             used, places = np.unique(pooled.terms[is_member], return_inverse=True)
             terms[is_member] = n_terms + places
@@ -130,7 +131,8 @@ class Treatments:
         if not self.columns:
             return together
         common = {n: together.values[n] for n, column in self.column_of.items() if column is None}
-        values, doubt = dict(common), ""
+        values = dict(common)
+        doubt = ""
         rivals: list[Values] = []
         for labels, is_member in self.each(pooled.records):
             weights = np.where(is_member, pooled.weights, 0)

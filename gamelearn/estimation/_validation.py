@@ -152,7 +152,8 @@ def rank_models(log_likelihoods: Mapping[str, Array], data: Data, hold_out: str)
 
 def _variances_of_means(residuals: Array, weights: Array, units: Array) -> tuple[Array, float]:
     """Return the clustered variance of each row's mean per choice, and its degrees of freedom."""
-    one, n_units = np.ones((1, 1)), units.max() + 1
+    one = np.ones((1, 1))  # the mean is the only parameter, and every choice has a slope of 1
+    n_units = units.max() + 1
     sizes = np.bincount(units, weights) / weights.sum()
     alike = np.zeros(n_units, dtype=int)
     design = ClusteredCovariance.from_slopes(
