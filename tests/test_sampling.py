@@ -4,6 +4,7 @@ from scipy import stats
 from sklearn.base import clone
 
 from gamelearn import GameSampler
+from gamelearn.sampling import GameStream
 from gamelearn.solvers import pure_nash
 
 
@@ -70,6 +71,12 @@ def test_rare_classes_are_drawn_or_refused():
         ({"n_actions": 2, "mix": 0, "family": "symmetric"}, "cannot occur"),
         ({"mix": "even"}, "mix must be"),
         ({"n_actions": 10**6}, "n_actions"),
+        ({"n_actions": (2, 1)}, "n_actions"),
+        ({"n_actions": []}, "at least one shape"),
+        ({"n_actions": [2, 3]}, "one shape or two sizes"),
+        ({"n_actions": {2: 1, 3: 0}}, "Each weight"),
+        ({"n_actions": (2, 3), "family": "symmetric"}, "is square; got 2x3"),
+        ({"n_actions": [(3, 3), (2, 5)], "mix": 3}, "a general 2x5 game"),
         ({"distribution": "normal"}, "scipy.stats"),
         ({"random_state": -1}, "random_state"),
     ],
@@ -109,3 +116,39 @@ def test_transform_keeps_the_shape():
     flat = np.array([[0, 10, 20, 30, -40, 0, 0, 0]])
     np.testing.assert_array_equal(GameSampler(2).transform(flat), flat / 40)
     assert GameSampler(2).transform(flat.reshape(2, 2, 2)).shape == (2, 2, 2)
+
+
+@pytest.mark.parametrize(("family", "wanted"), [("general", 1), ("general", 2), ("zero_sum", 1)])
+@pytest.mark.parametrize("shape", [(2, 4), (4, 3)])
+def test_planting_is_exact_in_games_that_are_not_square(shape, family, wanted):
+    planted = GameSampler(shape, mix=wanted, family=family, random_state=0).sample(5000)
+    natural = GameSampler(shape, family=family, random_state=1).sample(30_000)
+    waited = natural[classes(natural) == wanted]
+    assert planted.shape == (5000, 2, *shape)
+    assert (classes(planted) == wanted).all()
+    for statistic in lambda g: g[:, 0, -1, -1], lambda g: (g[:, 0] * pure_nash(g)).sum(axis=(1, 2)):
+        assert stats.ks_2samp(statistic(planted), statistic(waited)).pvalue > 1e-3
+
+
+def test_shapes_are_mixed_by_their_weights():
+    sampler = GameSampler({2: 3, (2, 4): 1}, mix=2, random_state=0)
+    games = sampler.sample(4000)
+    assert np.mean([game.shape == (2, 2, 4) for game in games]) == pytest.approx(0.25, abs=0.02)
+    assert {pure_nash(game).sum() for game in games[:200]} == {2}
+    with pytest.raises(ValueError, match="learned for one shape"):
+        sampler.fit(games[0])
+
+
+class Growing(GameStream):
+    def draw(self, positions, rng):
+        n_actions = 2 if positions[0] < 500 else 3
+        return rng.uniform(-1, 1, (len(positions), 2, n_actions, n_actions))
+
+
+@pytest.mark.parametrize("stream", [Growing(), GameSampler([2, 3, (2, 4)])])
+def test_a_game_depends_on_its_position_alone(stream):
+    whole = stream.training_games(range(3000), 0)
+    parts = [stream.training_games(range(*ends), 0) for ends in [(0, 1), (1, 700), (700, 3000)]]
+    cut = [game for part in parts for game in part]
+    assert len(cut) == len(whole) == 3000
+    assert all(map(np.array_equal, whole, cut))

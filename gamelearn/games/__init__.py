@@ -6,6 +6,7 @@ from gamelearn.games._game import LONGEST_RATIO, Game, readable
 from gamelearn.games._named import GAME_NAMES, load_game
 from gamelearn.games._nfg import read_nfg, write_nfg
 from gamelearn.games._rounding import ordinary_size, settle, whole_steps
+from gamelearn.games._shapes import Shape, group_by_shape, has_several_shapes, shape_name
 from gamelearn.games._table import read_table
 from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 from gamelearn.games._transform import (
@@ -33,6 +34,7 @@ __all__ = [
     "PAYOFF_TABLE",
     "Game",
     "GameTransformerMixin",
+    "Shape",
     "as_batch",
     "as_game",
     "check_columns",
@@ -42,6 +44,8 @@ __all__ = [
     "comparable",
     "exact_payoffs",
     "games_from_tidy",
+    "group_by_shape",
+    "has_several_shapes",
     "load_game",
     "make_symmetric",
     "normalize",
@@ -52,6 +56,7 @@ __all__ = [
     "readable",
     "recording_columns",
     "settle",
+    "shape_name",
     "swap_players",
     "to_integers",
     "unit_payoffs",

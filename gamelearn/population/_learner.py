@@ -215,10 +215,9 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         check_option(self.engine, "engine", ENGINES)
         rule = self._rule()
         if isinstance(X, GameSampler):
-            X.check_params()
             n_generations = self.n_generations if n_generations is None else n_generations
             n_generations = check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
-            state = self._start((X.n_actions, X.n_actions), earlier)
+            state = self._start(X.shapes[0], earlier)
             seed, place = state.seed, state.n_sampled
             check_payoffs(
                 X.training_games(range(_PROBE // X.n_actions**2 + 1), seed), is_stream=True

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import gammaln, softmax
 
 from gamelearn._utils.typing import Array
-from gamelearn.games import make_symmetric
+from gamelearn.games import Shape, make_symmetric
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Family:
 
     n_matrices: int
     build: Callable[[Array], Array]
-    classes: Callable[[int], range]
+    classes: Callable[[Shape], range]
     #: Rearranges payoffs in place to give at least this many equilibria.
     plant: Callable[[Array, int, np.random.Generator], None]
 
@@ -41,8 +41,8 @@ def _make_best(payoffs: Array, rows: Array, cols: Array) -> None:
 
 
 def _plant_general(payoffs: Array, count: int, rng: np.random.Generator) -> None:
-    n_games, _, n, _ = payoffs.shape
-    rows, cols = (_shuffled(rng, n_games, n)[:, :count] for _ in range(2))
+    n_games, _, *shape = payoffs.shape
+    rows, cols = (_shuffled(rng, n_games, n)[:, :count] for n in shape)
     _make_best(payoffs[:, 0], rows, cols)
     _make_best(payoffs[:, 1].mT, cols, rows)
 
@@ -62,29 +62,31 @@ def _plant_symmetric(payoffs: Array, count: int, rng: np.random.Generator) -> No
 def _plant_zero_sum(payoffs: Array, count: int, rng: np.random.Generator) -> None:
     if count == 0:
         return
-    # A saddle point is the median of its cross: its column lies below it and its row above.
-    n_games, _, n, _ = payoffs.shape
+    # A saddle point divides its cross: its column lies below it and its row above.
+    n_games, _, n_rows, n_cols = payoffs.shape
     matrix = payoffs[:, 0]
     cross = np.sort(np.hstack([matrix[:, :, 0], matrix[:, 0, 1:]]), axis=1)
-    matrix[:, 0, 0] = cross[:, n - 1]
-    matrix[:, 1:, 0] = rng.permuted(cross[:, : n - 1], axis=1)
-    matrix[:, 0, 1:] = rng.permuted(cross[:, n:], axis=1)
-    rows, cols = (_shuffled(rng, n_games, n) for _ in range(2))
+    matrix[:, 0, 0] = cross[:, n_rows - 1]
+    matrix[:, 1:, 0] = rng.permuted(cross[:, : n_rows - 1], axis=1)
+    matrix[:, 0, 1:] = rng.permuted(cross[:, n_rows:], axis=1)
+    rows, cols = (_shuffled(rng, n_games, n) for n in (n_rows, n_cols))
     matrix[:] = matrix[np.arange(n_games)[:, None, None], rows[:, :, None], cols[:, None, :]]
 
 
 FAMILIES = {
-    "general": Family(2, lambda payoffs: payoffs, lambda n: range(n + 1), _plant_general),
+    "general": Family(
+        2, lambda payoffs: payoffs, lambda shape: range(min(shape) + 1), _plant_general
+    ),
     "symmetric": Family(
         1,
         lambda payoffs: make_symmetric(payoffs[:, 0]),
-        lambda n: range(1 if n == 2 else 0, n + 1),
+        lambda shape: range(1 if shape == (2, 2) else 0, min(shape) + 1),
         _plant_symmetric,
     ),
     "zero_sum": Family(
         1,
         lambda payoffs: np.concatenate([payoffs, -payoffs], axis=1),
-        lambda n: range(2),
+        lambda shape: range(2),
         _plant_zero_sum,
     ),
 }

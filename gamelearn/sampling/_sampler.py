@@ -1,5 +1,7 @@
 """The estimator that draws random games."""
 
+from collections.abc import Mapping, Sequence
+from math import prod
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,34 +11,39 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer, check_option, check_real
-from gamelearn._utils.random import Stream, make_rng, read_stream, resolve_seed
+from gamelearn._utils.random import Stream, make_rng, resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import (
     GameTransformerMixin,
+    Shape,
     check_columns,
     check_games,
     normalize,
     recording_columns,
+    shape_name,
 )
 from gamelearn.sampling._families import FAMILIES
+from gamelearn.sampling._shapes import check_shapes
+from gamelearn.sampling._stream import GameStream
 from gamelearn.solvers import pure_nash
 
-MAX_ACTIONS = 1_000
 MAX_PAYOFFS = 500_000_000  # 4 GB
 _PAYOFFS_PER_DRAW = 1 << 20
+_MAX_BLOCK = 2048  # games; saved populations rely on this number
 _PATIENCE = 20_000_000  # payoffs drawn in vain before a class is given up
 _RAREST = 1e-3
 
 
-class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
-    """Draw random square games.
+class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEstimator):
+    """Draw random games.
 
     A game's *class* is its number of strict pure equilibria.
 
     Parameters
     ----------
-    n_actions : int, default=3
-        Each player's number of actions, from 2 to 1,000.
+    n_actions : int, pair of int, list or dict, default=3
+        Each player's number of actions, from 2 to 1,000, or a shape ``(n_rows, n_cols)``. A list
+        of shapes mixes them evenly, and a dict gives each shape a weight.
     distribution : scipy.stats distribution, optional
         A frozen distribution of single payoffs. By default, uniform on [-1, 1].
     mix : {"natural", "balanced"} or int, default="natural"
@@ -50,7 +57,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    class_proba_ : ndarray of shape (n_actions + 1,)
+    class_proba_ : ndarray of shape (min(n_rows, n_cols) + 1,)
         The learned probability of each class.
 
     Examples
@@ -59,11 +66,14 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
     >>> games = GameSampler(n_actions=3, mix=2, random_state=0).sample(100)
     >>> games.shape, set(pure_nash(games).sum(axis=(1, 2)).tolist())
     ((100, 2, 3, 3), {2})
+    >>> games = GameSampler([(2, 2), (2, 4)], random_state=0).sample(100)
+    >>> sorted({game.shape for game in games})
+    [(2, 2, 2), (2, 2, 4)]
     """
 
     def __init__(
         self,
-        n_actions: int = 3,
+        n_actions: int | Shape | Sequence[Any] | Mapping[Any, float] = 3,
         *,
         distribution: Any = None,
         mix: str | int = "natural",
@@ -78,27 +88,50 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
         self.smoothing = smoothing
         self.random_state = random_state
 
-    def sample(self, n_games: int = 1) -> Array:
-        """Draw new games, of shape (n_games, 2, n_actions, n_actions). No fit is needed."""
-        self.check_params()
-        n_payoffs = 2 * self.n_actions**2
-        check_integer(n_games, "n_games", 1, MAX_PAYOFFS // n_payoffs)
+    @property
+    def shapes(self) -> tuple[Shape, ...]:
+        """The shapes that are drawn, each as (n_rows, n_cols)."""
+        return tuple(check_shapes(self.n_actions))
+
+    def sample(self, n_games: int = 1) -> GamesLike:
+        """Draw new games, of shape (n_games, 2, n_rows, n_cols). No fit is needed.
+
+        A mix of shapes comes as a list of games.
+        """
+        self._check_params()
+        check_integer(n_games, "n_games", 1, MAX_PAYOFFS // self._most_payoffs())
         rng = self._seeded()[1]
-        games = np.empty((n_games, 2, self.n_actions, self.n_actions))
-        step = max(1, _PAYOFFS_PER_DRAW // n_payoffs)
+        if len(self.shapes) > 1:
+            return self.draw(range(n_games), rng)
+        games = np.empty((n_games, 2, *self.shapes[0]))
+        step = max(1, _PAYOFFS_PER_DRAW // self._most_payoffs())
         for start in range(0, n_games, step):
-            games[start : start + step] = self._draw(rng, min(step, n_games - start))
+            games[start : start + step] = self.draw(range(start, min(start + step, n_games)), rng)
         return games
+
+    def draw(self, positions: range, rng: np.random.Generator) -> GamesLike:
+        """Draw a game for each of ``positions``, with the given generator."""
+        self._check_params()
+        chances = check_shapes(self.n_actions)
+        shapes = list(chances)
+        if len(shapes) == 1:
+            return self._draw_shape(rng, len(positions), shapes[0])
+        drawn = rng.choice(len(shapes), len(positions), p=list(chances.values()))
+        supplies = {
+            int(index): iter(self._draw_shape(rng, int(count), shapes[index]))
+            for index, count in zip(*np.unique(drawn, return_counts=True))
+        }
+        return [next(supplies[index]) for index in drawn.tolist()]
 
     def fit(self, X: GamesLike, y: None = None) -> Self:
         """Learn the smoothed mix of classes among the games ``X``."""
-        self.check_params()
-        counts = np.bincount(self._classes(X), minlength=self.n_actions + 1)
-        possible = FAMILIES[self.family].classes(self.n_actions)
+        self._check_params()
+        counts = np.bincount(self._classes(X), minlength=min(self.shapes[0]) + 1)
+        possible = FAMILIES[self.family].classes(self.shapes[0])
         weights = np.where(np.isin(np.arange(len(counts)), possible), counts + self.smoothing, 0)
         if not weights.any():
             raise ValueError(f"None of these games' classes occurs in the {self.family} family.")
-        with recording_columns(self, X, 2 * self.n_actions**2):
+        with recording_columns(self, X, self._most_payoffs()):
             self.class_proba_ = weights / weights.sum()
         return self
 
@@ -139,11 +172,14 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
             return list(given)
         return [f"x{place}" for place in range(games[0].size)]
 
-    def training_games(self, span: range, learner_seed: int) -> Array:
-        """Return a stretch of the endless stream of training games."""
+    def training_games(self, span: range, learner_seed: int) -> GamesLike:
+        """Return the games at the positions ``span``. A seed of the sampler's own comes first."""
         seed = learner_seed if self.random_state is None else self._seeded()[0]
-        block_size = int(np.clip(_PAYOFFS_PER_DRAW // (2 * self.n_actions**2), 1, 2048))
-        return read_stream(self._draw, seed, Stream.TRAINING_GAMES, span, block_size)
+        block_size = int(np.clip(_PAYOFFS_PER_DRAW // self._most_payoffs(), 1, _MAX_BLOCK))
+        return self._read(span, seed, block_size)
+
+    def _most_payoffs(self) -> int:
+        return 2 * max(map(prod, self.shapes))
 
     def _seeded(self) -> tuple[int, np.random.Generator]:
         """Return the seed and the generator of ``sample``, made anew if ``random_state`` is."""
@@ -152,9 +188,8 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
             self._source, self._rng = self.random_state, make_rng(self._seed, Stream.SAMPLES)
         return self._seed, self._rng
 
-    def check_params(self) -> None:
+    def _check_params(self) -> None:
         """Refuse settings from which no games can be drawn."""
-        check_integer(self.n_actions, "n_actions", 2, MAX_ACTIONS)
         check_option(self.family, "family", FAMILIES)
         check_real(self.smoothing, "smoothing", 0)
         if not (self.distribution is None or hasattr(self.distribution, "rvs")):
@@ -162,50 +197,58 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
                 "distribution must be a frozen scipy.stats distribution, such as norm(0, 0.5); "
                 f"got {self.distribution!r}."
             )
-        possible = FAMILIES[self.family].classes(self.n_actions)
-        if not isinstance(self.mix, Integral):
-            if self.mix not in ("natural", "balanced"):
-                raise ValueError(
-                    "mix must be 'natural', 'balanced' or a number of pure equilibria; "
-                    f"got {self.mix!r}."
-                )
-        elif self.mix not in possible:
+        if not isinstance(self.mix, Integral) and self.mix not in ("natural", "balanced"):
             raise ValueError(
-                f"mix={self.mix} cannot occur: a {self.family} {self.n_actions}x{self.n_actions} "
-                f"game has {possible[0]} to {possible[-1]} strict pure equilibria."
+                "mix must be 'natural', 'balanced' or a number of pure equilibria; "
+                f"got {self.mix!r}."
             )
+        for shape in self.shapes:
+            if self.family == "symmetric" and shape[0] != shape[1]:
+                raise ValueError(f"A symmetric game is square; got {shape_name(shape)}.")
+            possible = FAMILIES[self.family].classes(shape)
+            if isinstance(self.mix, Integral) and self.mix not in possible:
+                raise ValueError(
+                    f"mix={self.mix} cannot occur: a {self.family} {shape_name(shape)} "
+                    f"game has {possible[0]} to {possible[-1]} strict pure equilibria."
+                )
 
     def _classes(self, X: GamesLike) -> Array:
+        if len(self.shapes) > 1:
+            raise ValueError(
+                f"A mix of classes is learned for one shape; got n_actions={self.n_actions}."
+            )
         games = check_games(X, flat=True)
-        if games.shape[2:] != (self.n_actions, self.n_actions):
+        if games.shape[2:] != self.shapes[0]:
             raise ValueError(
                 f"This sampler has n_actions={self.n_actions}; "
-                f"got {games.shape[2]}x{games.shape[3]} games."
+                f"got {shape_name(games.shape[2:])} games."
             )
-        return pure_nash(games, strict=True).sum(axis=(1, 2))
+        return _count_equilibria(games)
 
-    def _draw(self, rng: np.random.Generator, n_games: int) -> Array:
+    def _draw_shape(self, rng: np.random.Generator, n_games: int, shape: Shape) -> Array:
         family = FAMILIES[self.family]
         if self.mix == "balanced":
-            classes = rng.choice(family.classes(self.n_actions), n_games)
+            classes = rng.choice(family.classes(shape), n_games)
         elif self.mix != "natural":
             classes = np.full(n_games, self.mix)
         elif hasattr(self, "class_proba_"):
-            if not set(np.flatnonzero(self.class_proba_)) <= set(family.classes(self.n_actions)):
+            if not set(np.flatnonzero(self.class_proba_)) <= set(family.classes(shape)):
                 raise ValueError(
                     "n_actions or family changed since the mix was learned; fit again."
                 )
             classes = rng.choice(len(self.class_proba_), n_games, p=self.class_proba_)
         else:
-            return family.build(self._draw_payoffs(rng, n_games))
-        games = np.empty((n_games, 2, self.n_actions, self.n_actions))
+            return family.build(self._draw_payoffs(rng, n_games, shape))
+        games = np.empty((n_games, 2, *shape))
         for wanted, count in zip(*np.unique(classes, return_counts=True)):
-            games[classes == wanted] = self._draw_class(rng, int(count), int(wanted))
+            games[classes == wanted] = self._draw_class(rng, int(count), shape, int(wanted))
         return games
 
-    def _draw_class(self, rng: np.random.Generator, n_games: int, wanted: int) -> Array:
+    def _draw_class(
+        self, rng: np.random.Generator, n_games: int, shape: Shape, wanted: int
+    ) -> Array:
         family = FAMILIES[self.family]
-        n_payoffs = 2 * self.n_actions**2
+        n_payoffs = 2 * prod(shape)
         found: list[Array] = []
         n_found = n_tried = 0
         while n_found < n_games:
@@ -216,19 +259,23 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, BaseEstimator):
                     "distribution every class is quick to draw."
                 )
             size = min(max(n_games, n_tried // 2), max(1, _PAYOFFS_PER_DRAW // n_payoffs))
-            payoffs = self._draw_payoffs(rng, size)
+            payoffs = self._draw_payoffs(rng, size, shape)
             if not hasattr(self.distribution, "pmf"):  # planting is exact only without ties
                 family.plant(payoffs, wanted, rng)
             games = family.build(payoffs)
-            found.append(games[self._classes(games) == wanted])
+            found.append(games[_count_equilibria(games) == wanted])
             n_found, n_tried = n_found + len(found[-1]), n_tried + size
         return np.concatenate(found)[:n_games]
 
-    def _draw_payoffs(self, rng: np.random.Generator, n_games: int) -> Array:
-        shape = n_games, FAMILIES[self.family].n_matrices, self.n_actions, self.n_actions
+    def _draw_payoffs(self, rng: np.random.Generator, n_games: int, shape: Shape) -> Array:
+        size = n_games, FAMILIES[self.family].n_matrices, *shape
         if self.distribution is None:
-            return rng.uniform(-1, 1, shape)
-        payoffs = np.asarray(self.distribution.rvs(size=shape, random_state=rng), dtype=np.float64)
-        if payoffs.shape != shape or not np.isfinite(payoffs).all():
+            return rng.uniform(-1, 1, size)
+        payoffs = np.asarray(self.distribution.rvs(size=size, random_state=rng), dtype=np.float64)
+        if payoffs.shape != size or not np.isfinite(payoffs).all():
             raise ValueError("distribution must draw single finite numbers.")
         return payoffs
+
+
+def _count_equilibria(games: Array) -> Array:
+    return pure_nash(games, strict=True).sum(axis=(1, 2))
