@@ -6,7 +6,7 @@ Spiliopoulos (2008).
 
 from gamelearn.analysis._agreement import agreement
 from gamelearn.analysis._mixed import mixed_correlation, mixed_history, mixed_play, mixed_rules
-from gamelearn.analysis._observation import Observation, observe
+from gamelearn.analysis._observation import Observation, observe, uniform_games
 from gamelearn.analysis._payoffs import mean_payoffs, pairing_payoffs, sophistication_regression
 from gamelearn.analysis._rationality import dominance_play, equilibrium_play, selection_play
 from gamelearn.analysis._rules import extract_rules, heuristic_hits, rule_history
@@ -30,4 +30,5 @@ __all__ = [
     "selection_play",
     "sophistication_regression",
     "sweep",
+    "uniform_games",
 ]

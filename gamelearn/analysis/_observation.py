@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import check_games, swap_players
+from gamelearn.games import Shape, check_games, has_several_shapes, swap_players
 from gamelearn.heuristics import prescriptions
 from gamelearn.population import others_play
-from gamelearn.sampling import GameSampler
+from gamelearn.sampling import GameSampler, GameStream
 from gamelearn.solvers import pure_nash
 
 N_TEST_GAMES = 60_000
@@ -71,7 +72,7 @@ class Observation:
             yield count, self.n_equilibria == count
 
 
-def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:
+def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
     """Record how a player plays some games, to share among several analyses.
 
     Every analysis takes the same two arguments, or the result of this function as its player.
@@ -82,9 +83,9 @@ def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:
     player : object
         A fitted learner, a checkpoint, a choice model, or a function from a batch of games to
         the row player's probabilities. One without agents plays against a copy of itself.
-    games : array-like of shape (n_games, 2, n_rows, n_cols) or GameSampler, optional
-        A sampler gives 60,000 games, or fewer beyond 7x7. By default, a fixed set of uniform
-        games of the player's size, or 3x3 if it has none.
+    games : array-like of shape (n_games, 2, n_rows, n_cols) or GameStream, optional
+        They have one shape. A sampler or another stream gives 60,000 games, or fewer beyond 7x7.
+        By default, a fixed set of uniform games of the first shape that the player grew on, or 3x3.
 
     Returns
     -------
@@ -104,10 +105,14 @@ def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:
     if not callable(play):
         raise TypeError(f"player must have predict_proba or be a function; got {player!r}.")
     if games is None:
-        n_actions = getattr(player, "n_actions_", getattr(player, "n_actions", 3))
-        games = GameSampler(n_actions, random_state=_TEST_SEED)
-    if isinstance(games, GameSampler):
-        games = games.sample(min(N_TEST_GAMES, _MAX_TEST_CELLS // games.n_actions**2))
+        games = uniform_games(_usual_shape(player))
+    elif isinstance(games, GameStream):
+        games = _fresh_games(games)
+    if has_several_shapes(games):
+        raise ValueError(
+            "An analysis takes games of one shape at a time, such as GameSampler((2, 4)); these "
+            "have several."
+        )
 
     def checked_play(batch: Array) -> Array:
         proba = np.array(play(batch), dtype=np.float64, ndmin=3)
@@ -122,6 +127,28 @@ def observe(player: Any, games: GameSampler | GamesLike = None) -> Observation:
         return Observation(batch, row, checked_play(swap_players(batch)))
     except Exception as error:  # a player of one role can still be analysed in that role
         return Observation(batch, row, error)
+
+
+def uniform_games(shape: Shape) -> Array:
+    """Return the fixed set of test games of one shape."""
+    return _fresh_games(GameSampler(shape, random_state=_TEST_SEED))
+
+
+def _usual_shape(player: Any) -> Shape:
+    if hasattr(player, "shapes_"):
+        return player.shapes_[0]
+    n_actions = getattr(player, "n_actions_", getattr(player, "n_actions", 3))
+    return getattr(player, "shape", (n_actions, n_actions))
+
+
+def _fresh_games(stream: GameStream) -> GamesLike:
+    def count(shape: tuple[int, ...]) -> int:
+        return min(N_TEST_GAMES, _MAX_TEST_CELLS // prod(shape))
+
+    if isinstance(stream, GameSampler):
+        return stream.sample(count(max(stream.shapes, key=prod)))
+    first = check_games(stream.training_games(range(1), _TEST_SEED))
+    return stream.training_games(range(count(first.shape[2:])), _TEST_SEED)
 
 
 def weighted_means(values: Array, weights: Array) -> Array:

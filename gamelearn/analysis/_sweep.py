@@ -1,6 +1,7 @@
 """Growing many populations, in parallel, with finished runs kept on disk."""
 
 import copy
+import dataclasses
 import re
 import sys
 import tempfile
@@ -18,12 +19,14 @@ from sklearn.exceptions import FitFailedWarning
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import FilePath
-from gamelearn.population import PopulationLearner
-from gamelearn.sampling import GameSampler
+from gamelearn.population import Agent, Matching, PopulationLearner, Solver, Turnover
+from gamelearn.sampling import GameSampler, GameStream
+
+_PARTS = "solver", "matching", "turnover", "n_rounds", "memory"
 
 
 def sweep(
-    populations: Mapping[str, tuple[PopulationLearner, GameSampler]],
+    populations: Mapping[str, tuple[PopulationLearner, GameStream]],
     seeds: Iterable[int],
     folder: FilePath,
     *,
@@ -34,12 +37,13 @@ def sweep(
 
     A run whose file exists is not repeated, so the same call finishes a sweep that was killed.
     A file's name holds a hash of the settings, so changed settings never meet an old run.
+    Of a part that you wrote, it sees the name and the attributes, not the code.
     Results do not depend on the workers, which may be a Dask cluster's: they need no access to
     the folder.
 
     Parameters
     ----------
-    populations : mapping of str to (PopulationLearner, GameSampler)
+    populations : mapping of str to (PopulationLearner, GameStream)
         Each seed becomes the learner's ``random_state``. A sampler with a seed of its own gives
         all of them the same games.
     seeds : iterable of int
@@ -67,7 +71,7 @@ def sweep(
     seeds = list(dict.fromkeys(check_integer(seed, "Each of seeds", 0) for seed in seeds))
     runs = {}
     for name, pair in populations.items():
-        if not (isinstance(pair, tuple) and [*map(type, pair)] == [PopulationLearner, GameSampler]):
+        if not _is_learner_and_stream(pair):
             raise TypeError(
                 f"populations[{name!r}] must be a (PopulationLearner, GameSampler) pair."
             )
@@ -100,18 +104,47 @@ def sweep(
     return pd.DataFrame(records, columns=["population", "seed", "path", "error"])
 
 
-def _grow(path: Path, learner: PopulationLearner, sampler: GameSampler) -> tuple[Path, Any]:
+def _is_learner_and_stream(pair: Any) -> bool:
+    if not (isinstance(pair, tuple) and len(pair) == 2):
+        return False
+    return type(pair[0]) is PopulationLearner and isinstance(pair[1], GameStream)
+
+
+def _grow(path: Path, learner: PopulationLearner, sampler: GameStream) -> tuple[Path, Any]:
     try:
         return path, learner.fit(sampler)
     except Exception as error:  # one failed run must not stop the others
         return path, f"{type(error).__name__}: {error}"
 
 
-def _fingerprint(learner: PopulationLearner, sampler: GameSampler) -> str:
-    settings = copy.deepcopy(sampler.get_params())
-    if settings["distribution"] is not None:
-        settings["distribution"].random_state = 0  # it holds numpy's global state, which moves
-    mix = list(getattr(sampler, "class_proba_", []))
+def _fingerprint(learner: PopulationLearner, stream: GameStream) -> str:
+    """Hash the settings. Users' folders of finished runs rely on the result staying the same."""
+    params = {name: _described(value) for name, value in learner.get_params(deep=False).items()}
+    defaults = PopulationLearner().get_params()
+    for name in _PARTS:
+        if params[name] == defaults[name]:
+            del params[name]
+    if params["learning_rate"] is None and "solver" not in params:
+        params["learning_rate"] = Solver.default_learning_rate
+    if type(stream) is GameSampler:
+        settings = copy.deepcopy(stream.get_params())
+        if settings["distribution"] is not None:
+            settings["distribution"].random_state = 0  # it holds numpy's global state, which moves
+    else:
+        settings = _described(stream)
+    mix = list(getattr(stream, "class_proba_", []))
     # Text, unlike a pickle, does not depend on which equal values are the same object.
     with np.printoptions(threshold=sys.maxsize):
-        return joblib.hash([repr(learner.get_params()), settings, mix])[:12]
+        return joblib.hash([repr(params), settings, mix])[:12]
+
+
+def _described(value: Any) -> Any:
+    """Replace each part by its class and a hash of its attributes, which its repr may not show."""
+    if isinstance(value, list | tuple) and any(isinstance(entry, Agent) for entry in value):
+        return [_described(entry) for entry in value]
+    if not isinstance(value, Agent | Solver | Matching | Turnover | GameStream):
+        return value
+    attributes = vars(value)
+    if dataclasses.is_dataclass(value):
+        attributes = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return type(value).__qualname__, joblib.hash(attributes)

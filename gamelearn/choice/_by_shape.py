@@ -72,11 +72,11 @@ def compare_by_shape(
     """
     seed = resolve_seed(random_state)
     sizes = dict(_views_by_size(data))
-    saved_size = None if checkpoints is None else (checkpoints.last.n_actions,) * 2
-    if saved_size is not None and saved_size not in sizes:
+    if checkpoints is not None and not any(map(checkpoints.last.plays, sizes)):
         found = ", ".join(data.views["shape"].unique())
         raise ValueError(
-            f"The saved population plays {_name(saved_size)} games, and these are {found}."
+            f"The saved population plays {_name(checkpoints.last.shape)} games, and these are "
+            f"{found}."
         )
     comparisons, notes = {}, []
 
@@ -106,7 +106,7 @@ def compare_by_shape(
         elif checkpoints is None:
             rank(_name(size), data[has_size], grow_for(size, random_state=seed))
         else:
-            rank(_name(size), data[has_size], checkpoints if size == saved_size else None)
+            rank(_name(size), data[has_size], checkpoints if checkpoints.last.plays(size) else None)
     if too_few:
         notes.append(f"Too few distinct games to rank on their own: {', '.join(too_few)}.")
         rank("all", data, None)

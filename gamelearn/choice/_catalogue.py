@@ -8,13 +8,14 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Seed
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._corrected import CorrectedHierarchy
-from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation
+from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation, tuning_obstacle
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._population import CheckpointModel, HumanDataScorer
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
 from gamelearn.datasets import Experiment
+from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints, PopulationLearner
 from gamelearn.sampling import GameSampler
 
@@ -57,8 +58,8 @@ def make_models(
     }
     parts = ["corrected hierarchy", "HS99, refitted"]
     if checkpoints is not None:
-        models["population"] = search = HumanDataScorer(checkpoints, scoring="likelihood")
-        if search.n_actions <= MAX_TUNED_ACTIONS:
+        models["population"] = HumanDataScorer(checkpoints, scoring="likelihood")
+        if not tuning_obstacle(checkpoints.last):
             models["fine-tuned population"] = FineTunedPopulation(checkpoints, random_state=seed)
             parts.append("fine-tuned population")
     return {**models, "ensemble": StackedModel([models[name] for name in parts], weights="equal")}
@@ -107,8 +108,7 @@ def fit_predictors(
     >>> list(fit_predictors(load_haruvy_stahl(), ["Level-K"]))
     ['level-k']
     """
-    n_actions = 0 if checkpoints is None else checkpoints.last.n_actions
-    shape = f"{n_actions}x{n_actions}"
+    shape = None if checkpoints is None else shape_name(checkpoints.last.shape)
     has_shape = shape in set(data.views["shape"])
     models = make_models(checkpoints if has_shape else None, random_state=random_state)
     if not names:

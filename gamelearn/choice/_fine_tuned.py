@@ -12,7 +12,7 @@ from gamelearn.choice._adam import descend
 from gamelearn.choice._population import CheckpointModel
 from gamelearn.datasets import Experiment
 from gamelearn.games import unit_payoffs
-from gamelearn.population import Checkpoints, Network, backward, check_size, count_weights, forward
+from gamelearn.population import Checkpoints, Network, Population, backward, check_size, forward
 
 MAX_TUNED_ACTIONS = 5  # predictions average over (n!)^2 relabellings
 _USUAL_GENERATION = 50_000
@@ -81,20 +81,20 @@ class FineTunedPopulation(CheckpointModel):
         if self.generation is None:
             nearest = min(self.checkpoints, key=lambda g: abs(np.log((g + 1) / _USUAL_GENERATION)))
             population = self.checkpoints[nearest]
+        if obstacle := tuning_obstacle(population):
+            raise ValueError(obstacle)
         self._check_sizes(data)
         games, counts = data.games, data.counts
-        n = check_integer(
-            population.n_actions, "The population's number of actions", 2, MAX_TUNED_ACTIONS
-        )
         n_steps = self.n_steps
         if n_steps is None:
             n_steps = min(int(80 * np.sqrt(len(games))), 1500)
         check_integer(n_steps, "n_steps", 0)
         learning_rate = check_real(self.learning_rate, "learning_rate", 0, ends="()")
 
-        sizes = [-count_weights([topology], n) for topology in population.topologies]
-        agents = np.argsort(sizes, kind="stable")[: check_integer(self.n_agents, "n_agents", 1)]
-        rng, networks = make_rng(self.random_state), population.networks
+        networks = _paper_networks(population)
+        sizes = np.array([sum(layer.size for layer in network) for network in networks])
+        agents = np.argsort(-sizes, kind="stable")[: check_integer(self.n_agents, "n_agents", 1)]
+        rng = make_rng(self.random_state)
         inputs, weights = _centred(games).astype("f4"), (counts / counts.sum()).astype("f4")
         self.networks_ = [
             _tuned(networks[agent], inputs, weights, n_steps, learning_rate, rng)
@@ -116,6 +116,27 @@ class FineTunedPopulation(CheckpointModel):
             proba = np.mean([softmax(forward(net, inputs)[1]) for net in self.networks_], axis=0)
             parts.append(np.take_along_axis(proba.reshape(-1, len(rows), n), back, 2).mean(axis=1))
         return np.concatenate(parts)
+
+
+def tuning_obstacle(population: Population) -> str:
+    """Say why a population cannot be fine-tuned; nothing, if it can."""
+    n_rows, n_cols = population.shape
+    if n_rows != n_cols or population.memory or not _paper_networks(population):
+        return (
+            "Fine-tuning needs the paper's networks, grown on square games with no memory. "
+            "PopulationChoiceModel takes any population."
+        )
+    if n_rows > MAX_TUNED_ACTIONS:
+        return (
+            f"The population's number of actions must be from 2 to {MAX_TUNED_ACTIONS}; "
+            f"got {n_rows}."
+        )
+    return ""
+
+
+def _paper_networks(population: Population) -> list[Network]:
+    agents = zip(population.topologies, population.networks)
+    return [network for topology, network in agents if isinstance(topology, tuple)]
 
 
 def _centred(games: Array) -> Array:

@@ -15,9 +15,9 @@ from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._metrics import log_likelihood_score, spearman_score
 from gamelearn.datasets import Experiment, as_experiment
 from gamelearn.estimation import Splits, make_folds
-from gamelearn.games import normalize
+from gamelearn.games import Shape, normalize
 from gamelearn.heuristics import share
-from gamelearn.population import Checkpoints, Population, check_size
+from gamelearn.population import Checkpoints, Population
 
 _SCALES = tuple(tenths / 10 for tenths in range(1, 11))
 _METRICS = {"spearman": spearman_score, "likelihood": log_likelihood_score}
@@ -30,8 +30,13 @@ class CheckpointModel(ChoiceModel):
 
     @property
     def n_actions(self) -> int:
-        """The size of the games that the population plays."""
+        """The row player's number of actions in the games that the population grew on."""
         return self._population(None).n_actions
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of the games that the population grew on."""
+        return self._population(None).shape
 
     def _population(self, generation: int | None) -> Population:
         """Return one checkpoint; None is the last."""
@@ -45,7 +50,7 @@ class CheckpointModel(ChoiceModel):
 
     def _check_sizes(self, data: Experiment) -> None:
         for batch in data.batches:
-            check_size(batch.games.shape[2:], self.n_actions)
+            self._population(None).check_shape(batch.games.shape[2:])
 
 
 class PopulationChoiceModel(CheckpointModel):
@@ -91,7 +96,7 @@ class PopulationChoiceModel(CheckpointModel):
     def estimate(self, data: Experiment) -> None:
         """Check the settings and the games' size."""
         self._check_sizes(data)
-        self.predict_batch(data.games[:1])
+        self.predict_batch(data.batches[0].games[:1])
 
     def predict_batch(self, games: Array) -> Array:
         """Return the agents' mean play."""
@@ -180,6 +185,12 @@ class HumanDataScorer(CheckpointModel):
         """Search over the grid."""
         check_option(self.scoring, "scoring", _METRICS)
         self._check_sizes(data)
+        if len(data.batches) > 1:
+            shapes = ", ".join(data.views["shape"].unique())
+            raise ValueError(
+                f"The search needs games of one shape; got {shapes}. Choose one with "
+                "data.select(shape=...)."
+            )
         games, counts, folds = data.games, data.counts, make_folds(data, cv=self.cv)
         generations = self.checkpoints if self.generations is None else self.generations
         grid = list(product(generations, _SCALES if self.scales is None else self.scales))

@@ -129,10 +129,8 @@ def load_population(path: Path) -> "Checkpoints":
 
 def population_of_size(path: Path, shape: tuple[int, ...]) -> "Checkpoints":
     """Read a saved population, which must play games of this shape."""
-    from gamelearn.population import check_size
-
     saved = load_population(path)
-    check_size(shape, saved.last.n_actions)
+    saved.last.check_shape(shape)
     return saved
 
 

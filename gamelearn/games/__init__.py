@@ -6,7 +6,13 @@ from gamelearn.games._game import LONGEST_RATIO, Game, readable
 from gamelearn.games._named import GAME_NAMES, load_game
 from gamelearn.games._nfg import read_nfg, write_nfg
 from gamelearn.games._rounding import ordinary_size, settle, whole_steps
-from gamelearn.games._shapes import Shape, group_by_shape, has_several_shapes, shape_name
+from gamelearn.games._shapes import (
+    Shape,
+    ShapeGroup,
+    group_by_shape,
+    has_several_shapes,
+    shape_name,
+)
 from gamelearn.games._table import read_table
 from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 from gamelearn.games._transform import (
@@ -35,6 +41,7 @@ __all__ = [
     "Game",
     "GameTransformerMixin",
     "Shape",
+    "ShapeGroup",
     "as_batch",
     "as_game",
     "check_columns",

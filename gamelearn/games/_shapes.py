@@ -17,6 +17,11 @@ class ShapeGroup(NamedTuple):
     places: Array
     games: Array
 
+    @property
+    def shape(self) -> Shape:
+        """The games' numbers of rows and of columns."""
+        return self.games.shape[2], self.games.shape[3]
+
 
 def shape_name(shape: tuple[int, ...]) -> str:
     """Write a shape as in "2x3"."""

@@ -1,23 +1,43 @@
 """A population of neural networks that learns to play random games (Spiliopoulos 2008)."""
 
+from gamelearn.population._agent import Agent, Network
+from gamelearn.population._equivariant import Equivariant
 from gamelearn.population._learner import DEFAULT_CHECKPOINTS, MAX_GENERATIONS, PopulationLearner
-from gamelearn.population._network import Network, backward, count_weights, forward
+from gamelearn.population._matching import Matching, NetworkMatching, PartnerChoice, WealthMatching
+from gamelearn.population._network import backward, forward
 from gamelearn.population._snapshot import Checkpoints, Population, check_size, others_play
+from gamelearn.population._society import Society
+from gamelearn.population._solvers import Adam, ConjugateGradient, Solver, SolverState, VariableStep
 from gamelearn.population._supervised import SgroiZizzoLearner
 from gamelearn.population._topologies import POPULATIONS
+from gamelearn.population._turnover import PovertyDeath, RandomDeath, Turnover
 
 __all__ = [
     "DEFAULT_CHECKPOINTS",
     "MAX_GENERATIONS",
     "POPULATIONS",
+    "Adam",
+    "Agent",
     "Checkpoints",
+    "ConjugateGradient",
+    "Equivariant",
+    "Matching",
     "Network",
+    "NetworkMatching",
+    "PartnerChoice",
     "Population",
     "PopulationLearner",
+    "PovertyDeath",
+    "RandomDeath",
     "SgroiZizzoLearner",
+    "Society",
+    "Solver",
+    "SolverState",
+    "Turnover",
+    "VariableStep",
+    "WealthMatching",
     "backward",
     "check_size",
-    "count_weights",
     "forward",
     "others_play",
 ]

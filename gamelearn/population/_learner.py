@@ -1,7 +1,7 @@
 """The estimator that grows a population."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral
@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils.validation import check_is_fitted
@@ -18,68 +19,93 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
 from gamelearn.games import (
     GameTransformerMixin,
+    Shape,
     check_columns,
-    check_games,
+    group_by_shape,
+    has_several_shapes,
     recording_columns,
     swap_players,
 )
+from gamelearn.population._agent import Agent
+from gamelearn.population._history import MAX_PAIRED_AGENTS
+from gamelearn.population._matching import Matching
 from gamelearn.population._numpy_engine import LearningRule
-from gamelearn.population._snapshot import (
-    Checkpoints,
-    Population,
-    check_range,
-    check_size,
-    others_play,
-)
-from gamelearn.population._storage import read_state, write_state
-from gamelearn.population._topologies import check_topologies
-from gamelearn.population._training import ENGINES, State, advance, check_payoffs, initial_state
-from gamelearn.sampling import GameSampler
+from gamelearn.population._parts import MATCHINGS, SOLVERS, TURNOVERS, check_part
+from gamelearn.population._snapshot import Checkpoints, Population, mean_play, others_play
+from gamelearn.population._solvers import Momentum, PlainSteps, Solver
+from gamelearn.population._sources import ListSource, Source, StreamSource
+from gamelearn.population._storage import Saved, read_state, write_state
+from gamelearn.population._topologies import Blueprint, Topology, check_topologies
+from gamelearn.population._training import ENGINES, Plan, State, advance, initial_state
+from gamelearn.population._turnover import Turnover
+from gamelearn.sampling import GameStream
 from gamelearn.solvers import pure_nash
 
 MAX_GENERATIONS = 10_000_000_000
 MAX_CHECKPOINT_BYTES = 4_000_000_000
-_PROBE = 4096  # cells of a sampler's stream that show the scale of its payoffs
+MAX_ROUNDS, MAX_MEMORY = 10_000, 100
 DEFAULT_CHECKPOINTS = frozenset(d * 10**power for power in range(3, 11) for d in range(1, 10))
 
 
 class PopulationLearner(GameTransformerMixin, BaseEstimator):
     """A population of neural networks that learn by playing each other (Spiliopoulos 2008).
 
-    In each generation the agents are paired at random and all pairs play one new game. Each
-    agent then takes one gradient step toward the best reply to what its opponent did.
+    In each generation the agents are paired and all pairs play one new game. Each agent then takes
+    one step toward the best reply to what its opponent did. The defaults are the paper's;
+    :doc:`/howto/population` shows how to change each part.
 
     Parameters
     ----------
-    topologies : list of tuple of int, "homogeneous" or "heterogeneous", default="homogeneous"
-        Each agent's hidden layer sizes; ``()`` is a linear agent. The names stand for the
-        paper's populations: ten times ``(50, 50, 50)``, or ten from ``()`` to ``(50, 50, 50)``.
-        With an odd number of agents, one sits out each generation.
+    topologies : list, "homogeneous", "heterogeneous" or "equivariant", default="homogeneous"
+        For each agent a tuple of hidden layer sizes, where ``()`` is a linear agent, or an
+        :class:`Agent` such as :class:`Equivariant`. The names stand for ten times ``(50, 50, 50)``,
+        ten from ``()`` to ``(50, 50, 50)``, and ten times ``Equivariant()``. With an odd number of
+        agents, one sits out each generation.
     n_generations : int, default=1_000_000
-        The number of games to draw from a sampler. An array of games is played once through.
-    learning_rate : float, default=0.01
+        The number of games to draw from a sampler or stream. An array is played once through.
+    solver : {"sgd", "adam", "variable_step", "conjugate_gradient"} or Solver, default="sgd"
+        "sgd" takes plain steps; see :ref:`solvers`.
+    learning_rate : float, optional
+        By default the paper's 0.01, or 0.001 under Adam.
     momentum : float, default=0.0
-        The share of a weight's last step that is added to its next.
+        The share of a weight's last step that is added to its next, under "sgd".
     softmax_gradient : {"exact", "diagonal"}, default="exact"
         "diagonal" follows the paper's equations 9 and 13, which leave out the softmax's
         cross-derivatives. Under it a deep agent sometimes stays stuck.
+    matching : {"random", "wealth", "partner"} or Matching, default="random"
+        The names stand for :class:`WealthMatching` and :class:`PartnerChoice`; see also
+        :class:`NetworkMatching`.
+    turnover : {"random", "poverty"} or Turnover, optional
+        The names stand for :class:`RandomDeath` and :class:`PovertyDeath`. By default nobody dies.
+    n_rounds : int, default=1
+        How often a pair plays a generation's game. Both learn after each round.
+    memory : int, default=0
+        How many of the pair's last rounds are inputs; fewer than ``n_rounds``.
     checkpoints : list of int, optional
         The generations to keep besides the latest. By default 1,000, 2,000 ... 9,000, 10,000,
         20,000 and so on. Generation 0 is the untrained population.
     engine : {"numba", "numpy"}, default="numba"
-        The compiled engine, or the plain definition that it agrees with up to rounding.
+        The compiled engine, or the plain definition that it agrees with up to rounding. Agents
+        and solvers of your own always train in numpy.
     random_state : int or numpy generator, optional
-        Decides weights, pairings and actions, and the games of a sampler that has no seed.
+        Decides weights, pairings, actions and deaths, and the games of a stream that has no seed.
 
     Attributes
     ----------
     checkpoints_ : Checkpoints
     history_ : DataFrame
         Means of the play during training, a row per window of generations; see :ref:`history`.
+    agents_ : DataFrame
+        A line for each agent that has lived, with its age and wealth; see :ref:`history`.
     n_generations_ : int
         The generations played so far.
+    learning_rate_ : float
+        The one given, or else the solver's default.
+    shapes_ : tuple of (n_rows, n_cols)
+        The shapes of the games that the population grew on.
     n_actions_ : int
-    topologies_ : tuple of tuple of int
+        The row player's number of actions in the first of them.
+    topologies_ : tuple
 
     Examples
     --------
@@ -92,56 +118,72 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        topologies: str | Sequence[Sequence[int]] = "homogeneous",
+        topologies: str | Sequence[Sequence[int] | Agent] = "homogeneous",
         *,
         n_generations: int = 1_000_000,
-        learning_rate: float = 0.01,
+        solver: str | Solver = "sgd",
+        learning_rate: float | None = None,
         momentum: float = 0.0,
         softmax_gradient: str = "exact",
+        matching: str | Matching = "random",
+        turnover: str | Turnover | None = None,
+        n_rounds: int = 1,
+        memory: int = 0,
         checkpoints: Sequence[int] | None = None,
         engine: str = "numba",
         random_state: Seed = None,
     ) -> None:
         self.topologies = topologies
         self.n_generations = n_generations
+        self.solver = solver
         self.learning_rate = learning_rate
         self.momentum = momentum
         self.softmax_gradient = softmax_gradient
+        self.matching = matching
+        self.turnover = turnover
+        self.n_rounds = n_rounds
+        self.memory = memory
         self.checkpoints = checkpoints
         self.engine = engine
         self.random_state = random_state
 
-    def fit(self, X: GameSampler | GamesLike, y: None = None) -> Self:
-        """Grow a new population on ``n_generations`` games of a sampler, or on an array of games.
+    def fit(self, X: GameStream | GamesLike, y: None = None) -> Self:
+        """Grow a new population on ``n_generations`` games of a stream, or on the games given.
 
         If this raises or is interrupted, an earlier fit stays as it was.
         """
         return self._train(X, None, None)
 
     def partial_fit(
-        self, X: GameSampler | GamesLike, y: None = None, *, n_generations: int | None = None
+        self, X: GameStream | GamesLike, y: None = None, *, n_generations: int | None = None
     ) -> Self:
-        """Go on training: one generation per game, or ``n_generations`` from a sampler.
+        """Go on training: one generation per game, or ``n_generations`` from a stream.
 
-        The learner keeps its place in the sampler's stream, so a run gives the same result
+        The learner keeps its place in the stream, so a run gives the same result
         however it is split into calls.
         """
         check_columns(self, X)
         return self._train(X, n_generations, getattr(self, "_state", None))
 
-    def agent_proba(self, X: GamesLike) -> Array:
-        """Return each agent's play as the row player, of shape (n_agents, n_games, n_actions)."""
-        check_columns(self, X)
-        return self._population.agent_proba(X)
+    def agent_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
+        """Return each agent's play as the row player, of shape (n_agents, n_games, n_rows).
 
-    def predict_proba(self, X: GamesLike) -> Array:
-        """Return the mean play of the agents, of shape (n_games, n_actions)."""
-        return self.agent_proba(X).mean(axis=0)
+        See :meth:`Population.agent_proba` for games of several shapes, and for ``last_actions``.
+        """
+        check_columns(self, X)
+        return self._population.agent_proba(X, last_actions=last_actions)
+
+    def predict_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
+        """Return the mean play of the agents, of shape (n_games, n_rows)."""
+        return mean_play(self.agent_proba(X, last_actions=last_actions))
 
     def transform(self, X: GamesLike) -> Array:
-        """Return all agents' play side by side, of shape (n_games, n_agents * n_actions)."""
-        play = np.concatenate(self.agent_proba(X), axis=-1)
-        return self._as_output(play, X, self.get_feature_names_out())
+        """Return all agents' play side by side, of shape (n_games, n_agents * n_rows)."""
+        if has_several_shapes(X):
+            raise ValueError("transform needs games of one shape; agent_proba takes several.")
+        proba = self.agent_proba(X)
+        names = _feature_names(len(proba), proba.shape[-1])
+        return self._as_output(np.concatenate(proba, axis=-1), X, names)
 
     def score(self, X: GamesLike, y: None = None) -> float:
         """Return the chance that two different agents meet in a pure equilibrium.
@@ -149,37 +191,47 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         Games without one are left out. If that is all of them, this warns and returns NaN.
         """
         check_columns(self, X)
-        games = check_games(X, flat=True)
-        row, col = (self._population.agent_proba(view) for view in (games, swap_players(games)))
-        is_nash = pure_nash(games)
-        if not is_nash.any():
+        total, n_games = 0.0, 0
+        for _, games in group_by_shape(X):
+            row, col = (self._population.agent_proba(view) for view in (games, swap_players(games)))
+            chance = np.einsum("agi,agj->gij", row, others_play(col)) / len(row)
+            is_nash = pure_nash(games)
+            total += chance[is_nash].sum()
+            n_games += is_nash.any(axis=(1, 2)).sum()
+        if n_games == 0:
             message = "None of these games has a pure equilibrium, so the score is NaN."
             warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
             return np.nan
-        chance = np.einsum("agi,agj->gij", row, others_play(col)) / len(row)
-        return float(chance[is_nash].sum() / is_nash.any(axis=(1, 2)).sum())
+        return float(total / n_games)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the columns of :meth:`transform`."""
-        places = np.ndindex(len(self.topologies_), self.n_actions_)
-        return np.array([f"agent{agent}_action{action}" for agent, action in places], dtype=object)
+        """Name the columns that :meth:`transform` gives for games of the first shape."""
+        return _feature_names(len(self.topologies_), self.n_actions_)
 
     def save(self, path: FilePath) -> None:
-        """Write all that is needed to go on training to one ``.npz`` file, atomically."""
+        """Write all that is needed to go on training to one ``.npz`` file, atomically.
+
+        Of a part that you wrote, only the name is saved; :meth:`load` takes it again.
+        """
         check_is_fitted(self)
-        params = self.get_params()
+        params = self.get_params(deep=False)
         if not isinstance(self.random_state, Integral):
             params["random_state"] = None  # the seed that it gave is part of the state
-        write_state(path, self._state, params, list(getattr(self, "feature_names_in_", [])))
+        write_state(path, Saved(self._state, params, list(getattr(self, "feature_names_in_", []))))
 
     @classmethod
-    def load(cls, path: FilePath) -> Self:
-        """Read a learner that :meth:`save` wrote. No code in the file is run."""
-        state, params, columns = read_state(path)
-        learner = cls().set_params(**params)
-        header = pd.DataFrame(columns=columns) if columns else None
-        with recording_columns(learner, header, 2 * state.population.n_actions**2):
-            learner._state = state
+    def load(cls, path: FilePath, **params: Any) -> Self:
+        """Read a learner that :meth:`save` wrote. No code in the file is run.
+
+        Keywords replace saved parameters, and so bring back the parts that you wrote. It needs
+        ``topologies`` with your own agents to play at all, and your own ``solver``, ``matching``
+        or ``turnover`` only to train on.
+        """
+        saved = read_state(path, params.get("topologies"))
+        learner = cls().set_params(**saved.params).set_params(**params)
+        header = pd.DataFrame(columns=saved.columns) if saved.columns else None
+        with recording_columns(learner, header, _n_payoffs(saved.state)):
+            learner._state = saved.state
         return learner
 
     @property
@@ -189,18 +241,37 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     @property
     def history_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        return self._state.history.to_frame()
+        table, ledger = self._state.history.to_frame(), self._state.ledger
+        if self.turnover is None and not ledger.dead:
+            return table
+        occupants = ledger.occupants(table["generation"].to_numpy(), MAX_PAIRED_AGENTS)
+        return table.join(pd.DataFrame(occupants))
+
+    @property
+    def agents_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        return self._state.ledger.to_frame(self.n_generations_)
 
     @property
     def n_generations_(self) -> int:
         return self._population.generation
 
     @property
+    def learning_rate_(self) -> float:
+        check_is_fitted(self)
+        return self._rule().learning_rate
+
+    @property
+    def shapes_(self) -> tuple[Shape, ...]:
+        check_is_fitted(self)
+        return self._state.shapes
+
+    @property
     def n_actions_(self) -> int:
         return self._population.n_actions
 
     @property
-    def topologies_(self) -> tuple[tuple[int, ...], ...]:
+    def topologies_(self) -> tuple[Topology, ...]:
         return self._population.topologies
 
     @property
@@ -214,59 +285,60 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     def _train(self, X: Any, n_generations: int | None, earlier: State | None) -> Self:
         check_option(self.engine, "engine", ENGINES)
         rule = self._rule()
-        if isinstance(X, GameSampler):
+        matching = check_part(self.matching, "matching", Matching, MATCHINGS)
+        turnover = check_part(self.turnover, "turnover", Turnover, TURNOVERS)
+        n_rounds = check_integer(self.n_rounds, "n_rounds", 1, MAX_ROUNDS)
+        seed = resolve_seed(self.random_state) if earlier is None else earlier.seed
+        n_sampled = 0 if earlier is None else earlier.n_sampled
+
+        source: Source
+        if isinstance(X, GameStream):
             n_generations = self.n_generations if n_generations is None else n_generations
             n_generations = check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
-            state = self._start(X.shapes[0], earlier)
-            seed, place = state.seed, state.n_sampled
-            check_payoffs(
-                X.training_games(range(_PROBE // X.n_actions**2 + 1), seed), is_stream=True
-            )
-            state = replace(state, n_sampled=place + n_generations)
-
-            def games_at(span: range) -> Array:
-                return X.training_games(range(place + span.start, place + span.stop), seed)
-
+            source = StreamSource(X, seed, n_sampled)
+            n_sampled += n_generations
         else:
-            if n_generations is not None:
-                raise ValueError("n_generations needs a sampler; an array is played once through.")
-            games = check_games(X, flat=True)
-            n_generations, state = len(games), self._start(games.shape[2:], earlier)
-            if earlier is None:
-                check_payoffs(games)
-            else:
-                check_range(games, earlier.population.payoff_bound)
+            _check_listed(X, n_generations)
+            source = ListSource(X)
+            n_generations = source.n_games
 
-            def games_at(span: range) -> Array:
-                return games[span.start : span.stop]
-
+        blueprint = self._blueprint(source.shapes[0], n_rounds, earlier)
+        source.check(blueprint, None if earlier is None else earlier.population)
+        state = earlier or initial_state(blueprint, rule.solver, seed)
         checkpoints = self._checkpoints(state.population, n_generations)
-        n_payoffs = 2 * state.population.n_actions**2
-        with recording_columns(self, X, n_payoffs) if earlier is None else nullcontext():
-            self._state = advance(state, games_at, n_generations, self.engine, rule, checkpoints)
+        plan = Plan(self.engine, rule, matching, turnover, n_rounds, checkpoints)
+        with recording_columns(self, X, _n_payoffs(state)) if earlier is None else nullcontext():
+            self._state = replace(advance(state, source, n_generations, plan), n_sampled=n_sampled)
         return self
 
     def _rule(self) -> LearningRule:
         check_option(self.softmax_gradient, "softmax_gradient", ("exact", "diagonal"))
-        return LearningRule(
-            check_real(self.learning_rate, "learning_rate", 0, ends="()"),
-            check_real(self.momentum, "momentum", 0, 1, ends="[)"),
-            self.softmax_gradient == "exact",
-        )
+        solver = check_part(self.solver, "solver", Solver, SOLVERS)
+        if momentum := check_real(self.momentum, "momentum", 0, 1, ends="[)"):
+            if not isinstance(solver, PlainSteps):
+                raise ValueError(f"momentum needs solver='sgd'; got solver={self.solver!r}.")
+            solver = Momentum(momentum)
+        learning_rate = solver.default_learning_rate
+        if self.learning_rate is not None:
+            learning_rate = check_real(self.learning_rate, "learning_rate", 0, ends="()")
+        return LearningRule(solver, learning_rate, self.softmax_gradient == "exact")
 
-    def _start(self, shape: tuple[int, ...], earlier: State | None) -> State:
-        if earlier is not None:
-            check_size(shape, earlier.population.n_actions)
-        elif shape[0] != shape[1] or shape[0] < 2:
+    def _blueprint(self, shape: Shape, n_rounds: int, earlier: State | None) -> Blueprint:
+        topologies = check_topologies(self.topologies)
+        memory = check_integer(self.memory, "memory", 0, MAX_MEMORY)
+        if memory >= n_rounds:
             raise ValueError(
-                f"A population plays square games from 2x2 up; got {shape[0]}x{shape[1]}."
+                f"memory={memory} needs n_rounds of at least {memory + 1}, since a pair remembers "
+                f"only the rounds of its own game; got n_rounds={n_rounds}."
             )
-        topologies = check_topologies(self.topologies, int(shape[0]))
         if earlier is None:
-            return initial_state(topologies, int(shape[0]), resolve_seed(self.random_state))
-        if topologies != earlier.population.topologies:
+            return Blueprint(topologies, shape, memory)
+        blueprint = earlier.population.blueprint
+        if topologies != blueprint.topologies:
             raise ValueError("topologies changed since training began; call fit to start afresh.")
-        return earlier
+        if memory != blueprint.memory:
+            raise ValueError("memory changed since training began; call fit to start afresh.")
+        return blueprint
 
     def _checkpoints(self, population: Population, n_generations: int) -> frozenset[int]:
         if self.checkpoints is None:
@@ -286,3 +358,25 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
                 f"{MAX_CHECKPOINT_BYTES / 1e9:g} GB. List fewer in checkpoints."
             )
         return wanted
+
+
+def _check_listed(games: Any, n_generations: int | None) -> None:
+    if isinstance(games, Iterator) or callable(games) or hasattr(games, "draw"):
+        raise TypeError(
+            "Pass games as an array or a list, or as an object of a subclass of "
+            f"gamelearn.sampling.GameStream; got {games!r}."
+        )
+    if n_generations is not None:
+        raise ValueError("n_generations needs a sampler; an array is played once through.")
+
+
+def _n_payoffs(state: State) -> int | None:
+    """Return the width of a flat game, unless the agents play any."""
+    blueprint = state.population.blueprint
+    n_rows, n_cols = blueprint.shape
+    return None if blueprint.plays_any_game else 2 * n_rows * n_cols
+
+
+def _feature_names(n_agents: int, n_actions: int) -> Array:
+    places = np.ndindex(n_agents, n_actions)
+    return np.array([f"agent{agent}_action{action}" for agent, action in places], dtype=object)

@@ -4,55 +4,84 @@ A network is a list of layers. A layer is an array of shape (n_inputs + 1, n_uni
 row holds the biases. Leading axes, on layers and inputs alike, stack networks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 
+from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array
-
-Topology: TypeAlias = tuple[int, ...]
-Network: TypeAlias = list[Array]
-
-
-def layer_shapes(topology: Topology, n_actions: int) -> list[tuple[int, int]]:
-    """Return the shape of each layer of a network that plays n x n games."""
-    widths = 2 * n_actions**2, *topology, n_actions
-    return [(n_inputs + 1, n_units) for n_inputs, n_units in pairwise(widths)]
+from gamelearn.games import Shape
+from gamelearn.population._agent import Agent, Network, one_hot
 
 
-def count_weights(topologies: Sequence[Topology], n_actions: int) -> int:
-    """Return the number of weights and biases in a population."""
-    return sum(a * b for topology in topologies for a, b in layer_shapes(topology, n_actions))
+@dataclass(frozen=True)
+class Perceptron(Agent):
+    """The paper's agent, which a tuple of hidden layer sizes stands for.
+
+    Its inputs are its own payoffs, the opponent's, and the two actions of each remembered round.
+    In games that are not square the roles differ in size, so it has a network for each: first the
+    row player's layers, then the column player's.
+    """
+
+    widths: tuple[int, ...]
+
+    def layer_shapes(self, shape: Shape, memory: int) -> list[tuple[int, ...]]:
+        """Return the shape of each layer."""
+        n_rows, n_cols = shape
+        n_inputs = 2 * n_rows * n_cols + memory * (n_rows + n_cols)
+        n_outputs = [n_rows] if n_rows == n_cols else [n_rows, n_cols]
+        return [
+            (n_below + 1, n_units)
+            for n_actions in n_outputs
+            for n_below, n_units in pairwise((n_inputs, *self.widths, n_actions))
+        ]
+
+    def initialize(self, network: Network, rng: np.random.Generator) -> None:
+        """Draw hidden layers by Nguyen and Widrow (1990), and the output uniformly."""
+        for role in self._roles(network):
+            *hidden, output = network[role]
+            for layer in hidden:
+                n_inputs, n_units = layer[:-1].shape
+                length = 1.4 * n_units ** (1 / n_inputs)
+                directions = rng.standard_normal((n_inputs, n_units))
+                layer[:-1] = length * directions / np.linalg.norm(directions, axis=0)
+                layer[-1] = np.linspace(-length, length, n_units) if n_units > 1 else 0
+            output[:] = rng.uniform(-1, 1, output.shape)
+
+    def forward(
+        self, network: Network, games: Array, last_actions: Array
+    ) -> tuple[Array, list[Array]]:
+        """Return the row player's logits, and the input of each layer."""
+        n_games, _, n_rows, n_cols = games.shape
+        parts = [games.reshape(n_games, -1)]
+        for own, other in last_actions.transpose(1, 2, 0):
+            parts += [one_hot(own, n_rows), one_hot(other, n_cols)]
+        inputs = np.concatenate(parts, axis=1, dtype=network[0].dtype)
+        activations, logits = forward(network[self._role(network, n_rows)], inputs)
+        return logits, activations
+
+    def backward(self, network: Network, trace: list[Array], error: Array) -> Network:
+        """Return the gradient of each layer, which is 0 for the role that was not played."""
+        role = self._role(network, error.shape[1])
+        gradients = [np.zeros_like(layer) for layer in network]
+        gradients[role] = backward(network[role], trace, error)
+        return gradients
+
+    def _roles(self, network: Network) -> list[slice]:
+        depth = len(self.widths) + 1
+        return [slice(start, start + depth) for start in range(0, len(network), depth)]
+
+    def _role(self, network: Network, n_actions: int) -> slice:
+        """Return the layers of the role that has this many actions."""
+        return next(r for r in self._roles(network) if network[r][-1].shape[1] == n_actions)
 
 
-def as_networks(weights: Array, topologies: Sequence[Topology], n_actions: int) -> list[Network]:
-    """View a population's flat weights as networks."""
-    networks: list[Network] = []
-    start = 0
-    for topology in topologies:
-        networks.append([])
-        for n_rows, n_units in layer_shapes(topology, n_actions):
-            networks[-1].append(weights[start : start + n_rows * n_units].reshape(n_rows, n_units))
-            start += n_rows * n_units
-    return networks
-
-
-def initial_weights(
-    topologies: Sequence[Topology], n_actions: int, rng: np.random.Generator
-) -> Array:
-    """Draw flat weights: hidden layers by Nguyen and Widrow (1990), the output uniformly."""
-    weights = np.empty(count_weights(topologies, n_actions), dtype=np.float32)
-    for *hidden, output in as_networks(weights, topologies, n_actions):
-        for layer in hidden:
-            n_inputs, n_units = layer[:-1].shape
-            length = 1.4 * n_units ** (1 / n_inputs)
-            directions = rng.standard_normal((n_inputs, n_units))
-            layer[:-1] = length * directions / np.linalg.norm(directions, axis=0)
-            layer[-1] = np.linspace(-length, length, n_units) if n_units > 1 else 0
-        output[:] = rng.uniform(-1, 1, output.shape)
-    return weights
+def check_widths(widths: Iterable[int]) -> tuple[int, ...]:
+    """Return the sizes of an agent's hidden layers."""
+    name = f"Each layer size in the topology {widths!r}"
+    return tuple(check_integer(width, name, 1) for width in widths)
 
 
 def forward(network: Network, inputs: Array) -> tuple[list[Array], Array]:

@@ -1,105 +1,167 @@
-"""The memory layout of the compiled engine."""
-
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import NamedTuple
+"""The compiled engine: it pads a population's weights, and calls the kernels on them."""
 
 import numpy as np
 
+from gamelearn._utils.compile import IS_COMPILING
 from gamelearn._utils.typing import Array
-from gamelearn.population._kernel import LAYER, STRIP, train
-from gamelearn.population._network import Topology, layer_shapes
-from gamelearn.population._numpy_engine import Draws, LearningRule, Play, empty_play
+from gamelearn.games import Shape
+from gamelearn.population._agent import Agent
+from gamelearn.population._cell_kernel import predict_logits, table_size
+from gamelearn.population._equivariant import Equivariant
+from gamelearn.population._kernel import train
+from gamelearn.population._layer_kernel import STRIP
+from gamelearn.population._layout import aligned_zeros, lay_out, padded
+from gamelearn.population._network import Perceptron
+from gamelearn.population._numpy_engine import Draws, LearningRule, Play
+from gamelearn.population._play_kernel import Buffers, Rule, play_generations
 from gamelearn.population._simd import LANES
+from gamelearn.population._solver_kernel import CODES, settings_of
+from gamelearn.population._solvers import Momentum, PlainSteps, SolverState
+from gamelearn.population._topologies import Blueprint
 
 
-class _Layout(NamedTuple):
-    layers: Array
-    first_layer: Array  # of each agent, and one past the last
-    places: Array  # of each flat weight among the padded ones
-    n_weights: int
-    n_activations: int
+def can_compile(blueprint: Blueprint, rule: LearningRule) -> bool:
+    """Say whether there are kernels for these agents and this solver; users' own have none."""
+    kinds = {type(agent) for agent in blueprint.agents}
+    return IS_COMPILING and kinds <= {Perceptron, Equivariant} and type(rule.solver) in CODES
 
 
 class NumbaEngine:
     """The same interface and, up to rounding, the same results as ``NumpyEngine``."""
 
     def __init__(
-        self,
-        topologies: Sequence[Topology],
-        n_actions: int,
-        weights: Array,
-        velocity: Array,
-        rule: LearningRule,
+        self, blueprint: Blueprint, weights: Array, solver_state: SolverState, rule: LearningRule
     ) -> None:
-        self._layout = layout = _lay_out(tuple(topologies), n_actions)
+        self._blueprint = blueprint
         self._rule = rule
-        self._weights = _aligned_zeros(layout.n_weights)
-        self._weights[layout.places] = weights
-        self._velocity = _aligned_zeros(layout.n_weights if rule.momentum else 0)
-        if rule.momentum:
-            self._velocity[layout.places] = velocity
-        self._activations = _aligned_zeros(layout.n_activations)
-        self._scratch = (
-            _aligned_zeros(LANES * int(layout.layers["input_width"].max())),  # a register per input
-            _aligned_zeros(2 * _padded(2 * n_actions**2)),  # the game in each role
-            _aligned_zeros(2 * n_actions**2),  # the targets
-            _aligned_zeros(_padded(len(topologies) * n_actions)),  # the logits
+        self._layout = layout = lay_out(blueprint)
+        self._plan = (
+            layout.agents,
+            layout.layers if layout.layers.size else None,
+            layout.cell_layers if layout.cell_layers.size else None,
         )
+        self._compiled_rule = Rule(
+            CODES[type(rule.solver)],
+            settings_of(rule.solver),
+            rule.learning_rate,
+            rule.exact_gradient,
+        )
+        self._largest_shape = 0, 0
+        widest_input = int(layout.layers["input_width"].max(initial=0))
+        self._buffers = Buffers(
+            weights=aligned_zeros(layout.n_weights),
+            vectors=aligned_zeros(len(solver_state.vectors), layout.n_weights),
+            scalars=solver_state.scalars.copy(),
+            gradient=aligned_zeros((layout.agents["end"] - layout.agents["start"]).max()),
+            activations=aligned_zeros(layout.n_activations),
+            work=aligned_zeros(LANES * widest_input),
+            views=aligned_zeros(2, widest_input),
+            tables=aligned_zeros(2, 0, 0),
+            errors=aligned_zeros(0),
+            last_actions=np.zeros((2, blueprint.memory, 2), dtype=np.int64),
+        )
+        self._buffers.weights[layout.places] = weights
+        self._buffers.vectors[:, layout.places] = solver_state.vectors
 
-    def run(self, draws: Draws) -> Play:
-        """Play one generation per game."""
-        play = empty_play(draws)
-        memory = self._weights, self._velocity, self._activations, self._scratch
-        plan = self._layout.layers, self._layout.first_layer
-        train((LANES, STRIP), *memory, *plan, tuple(self._rule), tuple(draws), tuple(play))
-        return play
+    def run(self, draws: Draws, play: Play) -> None:
+        """Play all generations, in none of which a seat is empty."""
+        if self._is_as_in_the_paper(draws):
+            self._run_as_in_the_paper(draws, play)
+        else:
+            self._run_any(draws, play, 0, len(draws.games))
+
+    def run_one(self, draws: Draws, play: Play, t: int) -> None:
+        """Play generation ``t`` of the draws."""
+        self._run_any(draws, play, t, t + 1)
+
+    def weights_of(self, place: int) -> Array:
+        """Return a copy of one agent's flat weights."""
+        return self._buffers.weights[self._places_of(place)]
+
+    def replace(self, place: int, weights: Array) -> None:
+        """Put a newborn with these weights in a place."""
+        places = self._places_of(place)
+        self._buffers.weights[places] = weights
+        self._buffers.vectors[:, places] = 0
+        self._buffers.scalars[place] = 0
 
     def largest_weight(self) -> float:
         """Return the largest absolute weight, or NaN."""
-        return float(np.abs(self._weights).max())
+        return float(np.abs(self._buffers.weights).max())
 
-    def export(self) -> tuple[Array, Array]:
-        """Return copies of the flat weights and velocities."""
-        places = self._layout.places
-        return self._weights[places], self._velocity[places if self._rule.momentum else []]
+    def export(self) -> tuple[Array, SolverState]:
+        """Return copies of the flat weights and of the solver's state."""
+        places, buffers = self._layout.places, self._buffers
+        vectors = buffers.vectors.take(places, axis=1)
+        return buffers.weights[places], SolverState(vectors, buffers.scalars.copy())
+
+    def _places_of(self, place: int) -> Array:
+        return self._layout.places[self._blueprint.spans[place]]
+
+    def _is_as_in_the_paper(self, draws: Draws) -> bool:
+        n_rows, n_cols = self._blueprint.shape
+        return (
+            n_rows == n_cols
+            and not self._layout.cell_layers.size
+            and self._blueprint.memory == 0
+            and draws.uniforms.shape[1] == 1
+            and isinstance(self._rule.solver, PlainSteps | Momentum)
+        )
+
+    def _run_as_in_the_paper(self, draws: Draws, play: Play) -> None:
+        layout, buffers, rule = self._layout, self._buffers, self._rule
+        n_actions = self._blueprint.shape[0]
+        scratch = (
+            buffers.work,
+            buffers.views.ravel(),
+            aligned_zeros(2 * n_actions**2),  # the targets
+            aligned_zeros(padded(len(layout.agents) * n_actions)),  # the logits
+        )
+        momentum = rule.solver.momentum if isinstance(rule.solver, Momentum) else 0.0
+        train(
+            (LANES, STRIP),
+            buffers.weights,
+            buffers.vectors.ravel(),
+            buffers.activations,
+            scratch,
+            layout.layers,
+            np.append(layout.agents["first"], len(layout.layers)),
+            (rule.learning_rate, momentum, rule.exact_gradient),
+            (draws.games, draws.seating, draws.uniforms[:, 0]),
+            (play.proba[:, 0], play.actions[:, 0]),
+        )
+
+    def _run_any(self, draws: Draws, play: Play, start: int, stop: int) -> None:
+        shape = draws.games.shape[2:]
+        if shape != self._largest_shape:
+            tables = _tables(self._layout.agents, self._layout.cell_layers, shape, n_roles=2)
+            self._buffers = self._buffers._replace(tables=tables, errors=aligned_zeros(max(shape)))
+            self._largest_shape = shape
+        play_generations(*self._plan, self._buffers, self._compiled_rule, draws, play, start, stop)
 
 
-@lru_cache(maxsize=2)
-def _lay_out(topologies: tuple[Topology, ...], n_actions: int) -> _Layout:
-    layers, places = [], []
-    weights = activations = 0
-    for topology in topologies:
-        for depth, (n_rows, n_units) in enumerate(layer_shapes(topology, n_actions)):
-            n_tail = n_units % LANES if n_units > LANES and n_units % LANES <= LANES // 4 else 0
-            n_tail = n_units if depth == len(topology) else n_tail
-            n_inputs = n_rows // 2 * 2  # the kernel takes rows two at a time
-            input_width, width = _padded(n_inputs), _padded(n_units - n_tail)
-            tail = weights + (n_inputs + 1) * width
-            end = tail + n_tail * input_width + _padded(n_tail)
-            offsets = weights, tail, end, activations, activations + input_width
-            layers.append((*offsets, n_inputs, input_width, width, n_tail))
-
-            row, unit = np.indices((n_rows, n_units - n_tail))
-            row[-1], start = n_inputs, unit // STRIP * STRIP
-            in_strips = start * n_inputs + row * np.minimum(width - start, STRIP) + unit
-            row, unit = np.indices((n_rows, n_tail))
-            in_tail = unit * input_width + row
-            in_tail[-1] = n_tail * input_width + unit[-1]
-            places.append(np.hstack([weights + in_strips, tail + in_tail]).ravel())
-            weights, activations = end, activations + input_width
-        activations += _padded(n_actions)
-    first_layer = np.cumsum([0] + [len(topology) + 1 for topology in topologies])
-    return _Layout(
-        np.array(layers, dtype=LAYER), first_layer, np.concatenate(places), weights, activations
-    )
+def predicts_compiled(agent: Agent) -> bool:
+    """Say whether :func:`compiled_logits` can serve an agent."""
+    return IS_COMPILING and type(agent) is Equivariant
 
 
-def _padded(count: int) -> int:
-    return -(-count // LANES) * LANES
+def compiled_logits(agent: Agent, weights: Array, games: Array, last_actions: Array) -> Array:
+    """Return the logits of one ``Equivariant`` agent, in single precision."""
+    shape = games.shape[2], games.shape[3]
+    layout = lay_out(Blueprint((agent,), shape, memory=last_actions.shape[1]))
+    padded_weights = aligned_zeros(layout.n_weights)
+    padded_weights[layout.places] = weights
+    (tables,) = _tables(layout.agents, layout.cell_layers, shape, n_roles=1)
+    logits = np.empty((len(games), shape[0]), dtype=np.float32)
+    games, last_actions = (np.require(a, requirements=["C", "W"]) for a in (games, last_actions))
+    predict_logits(padded_weights, layout.cell_layers, games, last_actions, tables, logits)
+    return logits
 
 
-def _aligned_zeros(size: int) -> Array:
-    """Return zeros that start on a cache line."""
-    block = np.zeros(size + 16, dtype=np.float32)
-    return block[-block.ctypes.data % 64 // 4 :][:size]
+def _tables(agents: Array, cell_layers: Array, shape: Shape, n_roles: int) -> Array:
+    """Allocate a table for the inputs, two for each layer, and one for the errors."""
+    if not cell_layers.size:
+        return aligned_zeros(n_roles, 0, 0)
+    depth = (agents["last"] - agents["first"])[agents["is_equivariant"] == 1].max()
+    widest = max(cell_layers["n_inputs"].max(), cell_layers["width"].max())
+    return aligned_zeros(n_roles, 2 * depth + 2, table_size(*shape, widest))

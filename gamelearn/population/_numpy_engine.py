@@ -1,105 +1,136 @@
 """Generations of play in plain numpy: the definition that the compiled engine must match."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from gamelearn._utils.typing import Array
-from gamelearn.population._network import Topology, as_networks, backward, forward, logit_error
+from gamelearn.population._agent import NO_ACTION, check_gradients, check_logits
+from gamelearn.population._network import logit_error
+from gamelearn.population._society import NOBODY
+from gamelearn.population._solvers import Solver, SolverState
+from gamelearn.population._topologies import Blueprint
 
 
 class LearningRule(NamedTuple):
-    """How an agent learns from one game."""
+    """How an agent learns from one play."""
 
+    solver: Solver
     learning_rate: float
-    momentum: float
     exact_gradient: bool
 
 
 class Draws(NamedTuple):
     """All that is random in a stretch of generations.
 
-    Seats 0 and 1 are the row and column player of the first pair, and so on. An agent in an
-    odd last seat sits out.
+    Seats 0 and 1 are the row and column player of the first pair, and so on. Empty seats come
+    last, and an agent in an odd last seat sits out.
     """
 
-    games: Array  # (n_generations, 2, n_actions, n_actions)
+    games: Array  # (n_generations, 2, most rows, most columns), padded with zeros
+    shapes: Array  # (n_generations, 2)
     seating: Array  # (n_generations, n_agents): the agent in each seat
-    uniforms: Array  # (n_generations, n_agents): decides the action of each seat
+    uniforms: Array  # (n_generations, n_rounds, n_agents): decides the action of each seat
 
 
 class Play(NamedTuple):
-    """What the agents in the playing seats did."""
+    """What the agents did. It is undefined for empty seats, and for actions that a game lacks."""
 
-    proba: Array  # (n_generations, n_playing, n_actions)
-    actions: Array  # (n_generations, n_playing)
+    proba: Array  # (n_generations, n_rounds, n_seats, most actions)
+    actions: Array  # (n_generations, n_rounds, n_seats)
 
 
 def empty_play(draws: Draws) -> Play:
     """Allocate the record of a stretch of generations."""
-    n_generations, n_agents = draws.seating.shape
-    shape = n_generations, n_agents - n_agents % 2
-    return Play(np.empty((*shape, draws.games.shape[2]), np.float32), np.empty(shape, np.int64))
+    n_generations, n_rounds, n_agents = draws.uniforms.shape
+    shape = n_generations, n_rounds, n_agents - n_agents % 2
+    most_actions = max(draws.games.shape[2:])
+    return Play(np.empty((*shape, most_actions), np.float32), np.empty(shape, np.int64))
 
 
 class NumpyEngine:
     """Trains a copy of a population's flat weights.
 
-    ``velocity`` is the part of each weight's last step that momentum carries into the next. It
-    is empty without momentum.
+    In ``solver_state``, the agents' vectors lie side by side as their weights do, and each has a
+    row of scalars.
     """
 
     def __init__(
-        self,
-        topologies: Sequence[Topology],
-        n_actions: int,
-        weights: Array,
-        velocity: Array,
-        rule: LearningRule,
+        self, blueprint: Blueprint, weights: Array, solver_state: SolverState, rule: LearningRule
     ) -> None:
-        self._flat = weights.copy(), velocity.copy()
-        self._networks = as_networks(self._flat[0], topologies, n_actions)
-        self._velocities = (
-            as_networks(self._flat[1], topologies, n_actions) if rule.momentum else []
-        )
+        self._blueprint = blueprint
+        self._weights = weights.copy()
+        self._vectors = solver_state.vectors.copy()
+        self._scalars = solver_state.scalars.copy()
+        self._networks = blueprint.networks(self._weights)
         self._rule = rule
 
-    def run(self, draws: Draws) -> Play:
-        """Play one generation per game."""
-        play = empty_play(draws)
-        one_hot = np.eye(draws.games.shape[2], dtype=np.float32)
-        for game, seating, uniforms, proba, actions in zip(*draws, *play):
-            views = game, game[::-1].mT  # everyone sees the game as the row player
-            activations = []
-            for seat in range(len(actions)):
-                inputs = views[seat % 2].reshape(1, -1).astype(np.float32)
-                layers, logits = forward(self._networks[seating[seat]], inputs)
-                activations.append(layers)
-                proba[seat] = softmax(logits[0])
-                actions[seat] = (proba[seat, :-1].cumsum() <= uniforms[seat]).sum()
-            for seat in range(len(actions)):
-                earnings = views[seat % 2][0, :, actions[seat ^ 1]]
-                target = one_hot[earnings == earnings.max()].mean(axis=0)  # ties share it
-                error = logit_error(proba[[seat]], target, self._rule.exact_gradient)
-                self._learn(seating[seat], activations[seat], error)
-        return play
+    def run(self, draws: Draws, play: Play) -> None:
+        """Play all generations, in none of which a seat is empty."""
+        for t in range(len(draws.games)):
+            self.run_one(draws, play, t)
+
+    def run_one(self, draws: Draws, play: Play, t: int) -> None:
+        """Play generation ``t`` of the draws."""
+        n_rows, n_cols = draws.shapes[t]
+        game = draws.games[t, :, :n_rows, :n_cols]
+        for first in range(0, play.actions.shape[2], 2):
+            pair = slice(first, first + 2)
+            if draws.seating[t, first] != NOBODY:
+                record = Play(play.proba[t, :, pair], play.actions[t, :, pair])
+                self._meet(game, draws.seating[t, pair], draws.uniforms[t, :, pair], record)
+
+    def weights_of(self, place: int) -> Array:
+        """Return a copy of one agent's flat weights."""
+        return self._weights[self._blueprint.spans[place]].copy()
+
+    def replace(self, place: int, weights: Array) -> None:
+        """Put a newborn with these weights in a place."""
+        span = self._blueprint.spans[place]
+        self._weights[span] = weights
+        self._vectors[:, span] = 0
+        self._scalars[place] = 0
 
     def largest_weight(self) -> float:
         """Return the largest absolute weight, or NaN."""
-        return float(np.abs(self._flat[0]).max())
+        return float(np.abs(self._weights).max())
 
-    def export(self) -> tuple[Array, Array]:
-        """Return copies of the flat weights and velocities."""
-        return self._flat[0].copy(), self._flat[1].copy()
+    def export(self) -> tuple[Array, SolverState]:
+        """Return copies of the flat weights and of the solver's state."""
+        return self._weights.copy(), SolverState(self._vectors.copy(), self._scalars.copy())
 
-    def _learn(self, agent: int, activations: list[Array], error: Array) -> None:
-        network = self._networks[agent]
-        steps = backward(network, activations, -self._rule.learning_rate * error)
-        for depth, step in enumerate(steps):
-            if self._rule.momentum:
-                carried = self._velocities[agent][depth]
-                step += carried
-                carried[:] = self._rule.momentum * step
-            network[depth] += step
+    def _meet(self, game: Array, places: Array, uniforms: Array, record: Play) -> None:
+        """Let two agents play all rounds of a game. In each, both act before either learns."""
+        views = game, game[::-1].mT  # everyone sees the game as the row player
+        last_actions = np.full((2, self._blueprint.memory, 2), NO_ACTION)
+        for turn, actions in enumerate(record.actions):
+            thoughts = []
+            for role, place in enumerate(places):
+                proba, trace = self._think(place, views[role], last_actions[role])
+                thoughts.append((proba, trace))
+                record.proba[turn, role, : len(proba)] = proba
+                actions[role] = (proba[:-1].cumsum() <= uniforms[turn, role]).sum()
+            for role, place in enumerate(places):
+                earnings = views[role][0, :, actions[1 - role]]
+                is_best = (earnings == earnings.max()).astype(np.float32)
+                self._learn(place, *thoughts[role], target=is_best / is_best.sum())
+            last_actions[:, 1:] = last_actions[:, :-1]
+            last_actions[0, :1] = actions
+            last_actions[1, :1] = actions[::-1]
+
+    def _think(self, place: int, view: Array, last_actions: Array) -> tuple[Array, Any]:
+        agent = self._blueprint.agents[place]
+        logits, trace = agent.forward(self._networks[place], view[None], last_actions[None])
+        check_logits(logits, agent, view[None])
+        return softmax(logits[0]), trace
+
+    def _learn(self, place: int, proba: Array, trace: Any, target: Array) -> None:
+        solver, learning_rate, exact = self._rule
+        agent, span = self._blueprint.agents[place], self._blueprint.spans[place]
+        error = logit_error(proba, target, exact)
+        gradients = agent.backward(self._networks[place], trace, error[None])
+        check_gradients(gradients, agent, self._networks[place])
+        gradient = np.concatenate([layer.ravel() for layer in gradients], dtype=np.float32)
+        state = SolverState(self._vectors[:, span], self._scalars[place])
+        self._weights[span] += solver.step(gradient, state, learning_rate)

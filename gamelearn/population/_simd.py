@@ -7,12 +7,16 @@ in registers. LLVM lowers the operations on any CPU.
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
+
+#: The values that these operations take and give exist only in compiled code.
+Pointer: TypeAlias = Any
+Strip: TypeAlias = Any
 
 
 def _vector_shape() -> tuple[int, int]:
@@ -42,7 +46,7 @@ _TANH_Q = (0.000196455557, 0.0228360143, 0.460417428, 1.0)
 _EXP_TAYLOR = tuple(32.0**-k / math.factorial(k) for k in range(9, -1, -1))
 
 
-class Strip(types.Type):
+class _StripType(types.Type):
     """The numba type of ``n_registers * LANES`` floats."""
 
     def __init__(self, n_registers: int) -> None:
@@ -50,9 +54,9 @@ class Strip(types.Type):
         super().__init__(f"Strip({n_registers}x{LANES})")
 
 
-@register_model(Strip)
+@register_model(_StripType)
 class _StripModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, strip: Strip) -> None:
+    def __init__(self, manager: Any, strip: _StripType) -> None:
         super().__init__(manager, strip, ir.ArrayType(_VECTOR, strip.n_registers))
 
 
@@ -111,6 +115,13 @@ class _Code:
         swap = [i - span if i & span else i + span + LANES for i in range(LANES)]
         return self.builder.fadd(self.shuffle(a, b, keep), self.shuffle(b, a, swap))
 
+    def fold_all(self, registers: list[Any], span: int) -> Any:
+        """Fold registers in pairs, from lanes ``span`` apart, until one holds all their sums."""
+        while len(registers) > 1:
+            registers = [self.fold(a, b, span) for a, b in zip(registers[::2], registers[1::2])]
+            span *= 2
+        return registers[0]
+
 
 def _operation(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -129,11 +140,21 @@ def address_of(typing: Any, array: Any) -> Any:
     return types.CPointer(types.float32)(array), generate
 
 
+@intrinsic
+def shifted(typing: Any, pointer: Any, offset: Any) -> Any:
+    """A pointer to the float at ``offset``."""
+
+    def emit(code: _Code, pointer: Any, offset: Any) -> Any:
+        return code.builder.gep(pointer, [offset])
+
+    return _operation(pointer, (pointer, types.intp), emit)
+
+
 @intrinsic(prefer_literal=True)
 def zeros(typing: Any, count: Any) -> Any:
     """A strip of ``count`` registers of zeros; ``count`` is a literal."""
     n = count.literal_value
-    return _operation(Strip(n), (count,), lambda code, _: code.strip([_ZERO] * n))
+    return _operation(_StripType(n), (count,), lambda code, _: code.strip([_ZERO] * n))
 
 
 @intrinsic
@@ -163,6 +184,40 @@ def store(typing: Any, strip: Any, pointer: Any, offset: Any) -> Any:
             code.builder.store(register, address, align=4)
 
     return _operation(types.void, (strip, pointer, types.intp), emit)
+
+
+@intrinsic
+def add(typing: Any, a: Any, b: Any) -> Any:
+    """``a + b``."""
+
+    def emit(code: _Code, *strips: Any) -> Any:
+        return code.strip([code.builder.fadd(x, y) for x, y in zip(*map(code.registers, strips))])
+
+    return _operation(a, (a, b), emit)
+
+
+@intrinsic
+def maximum(typing: Any, a: Any, b: Any) -> Any:
+    """The larger of each two floats."""
+
+    def emit(code: _Code, *strips: Any) -> Any:
+        select, compare = code.builder.select, code.builder.fcmp_ordered
+        pairs = zip(*map(code.registers, strips))
+        return code.strip([select(compare(">", x, y), x, y) for x, y in pairs])
+
+    return _operation(a, (a, b), emit)
+
+
+@intrinsic
+def where_equal(typing: Any, a: Any, b: Any, values: Any) -> Any:
+    """``values`` where ``a == b``, and 0 elsewhere."""
+
+    def emit(code: _Code, *strips: Any) -> Any:
+        select, compare = code.builder.select, code.builder.fcmp_ordered
+        triples = zip(*map(code.registers, strips))
+        return code.strip([select(compare("==", x, y), value, _ZERO) for x, y, value in triples])
+
+    return _operation(a, (a, b, values), emit)
 
 
 @intrinsic
@@ -219,13 +274,27 @@ def lane_sums(typing: Any, pointer: Any, offset: Any) -> Any:
     """Finish ``LANES`` lane sums from half as many results of ``add_folded`` in memory."""
 
     def emit(code: _Code, pointer: Any, offset: Any) -> Any:
-        registers, span = code.load(pointer, offset, LANES // 2), 2
-        while len(registers) > 1:
-            registers = [code.fold(a, b, span) for a, b in zip(registers[::2], registers[1::2])]
-            span *= 2
-        return code.strip(registers)
+        return code.strip([code.fold_all(code.load(pointer, offset, LANES // 2), span=2)])
 
-    return _operation(Strip(1), (pointer, types.intp), emit)
+    return _operation(_StripType(1), (pointer, types.intp), emit)
+
+
+@intrinsic
+def dot_products(typing: Any, strip: Any, pointer: Any, offset: Any) -> Any:
+    """One register with the dot products of a strip and ``LANES`` strips in a row in memory."""
+
+    def emit(code: _Code, values: Any, pointer: Any, offset: Any) -> Any:
+        factors = code.registers(values)
+        stored = iter(code.load(pointer, offset, LANES * len(factors)))
+        sums = []
+        for _ in range(LANES):
+            total = code.builder.fmul(factors[0], next(stored))
+            for factor in factors[1:]:
+                total = code.muladd(factor, next(stored), total)
+            sums.append(total)
+        return code.strip([code.fold_all(sums, span=1)])
+
+    return _operation(_StripType(1), (strip, pointer, types.intp), emit)
 
 
 @intrinsic

@@ -1,73 +1,140 @@
 """Populations that no longer learn."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from math import prod
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch
-from gamelearn.population._network import Network, Topology, as_networks, forward
+from gamelearn.games import Shape, as_batch, group_by_shape, has_several_shapes, shape_name
+from gamelearn.population._agent import NO_ACTION, Network, check_logits
+from gamelearn.population._numba_engine import compiled_logits, predicts_compiled
+from gamelearn.population._topologies import Blueprint, Topology
 
 SCALING_ADVICE = (
     "Such payoffs saturate the networks. Scale them with gamelearn.games.normalize(games) or "
     "GameSampler().transform(games)."
 )
-_GAMES_PER_PASS = 2048
+_CELLS_PER_PASS = 18_432  # 2,048 3x3 games
+_MIN_COMPILED_CELLS = 20_000  # fewer take numpy less than a tenth of a second an agent
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Population:
     """A population at one generation: a read-only entry of :class:`Checkpoints`.
 
     Attributes
     ----------
-    topologies : tuple of tuple of int
-    n_actions : int
     generation : int
     payoff_bound : float
-        The largest absolute payoff met in training, and at least 1. Games that go beyond twice
-        this bound are refused.
+        The largest absolute payoff met in training, and at least 1. The paper's networks refuse
+        games that go beyond twice this bound.
     weights : ndarray of float32
         All weights in one vector; see :attr:`networks`.
+    ids, ages : ndarray of shape (n_agents,)
+        The identity of the agent in each place, and the generations that it has lived.
     """
 
-    topologies: tuple[Topology, ...] = field(repr=False)
-    n_actions: int
+    blueprint: Blueprint
     generation: int
-    payoff_bound: float = field(repr=False)
-    weights: Array = field(repr=False)
+    payoff_bound: float
+    weights: Array
+    ids: Array
+    ages: Array
 
     def __post_init__(self) -> None:
-        self.weights.flags.writeable = False
+        for array in self.weights, self.ids, self.ages:
+            array.flags.writeable = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(vars(self).values())  # so that copies are read-only too
 
+    def __repr__(self) -> str:
+        return f"Population(shape={self.shape}, generation={self.generation})"
+
+    @property
+    def topologies(self) -> tuple[Topology, ...]:
+        """Each agent's hidden layer sizes, or its :class:`Agent`."""
+        return self.blueprint.topologies
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of the games that the population grew on; of several, the first."""
+        return self.blueprint.shape
+
+    @property
+    def n_actions(self) -> int:
+        """The row player's number of actions in that shape."""
+        return self.shape[0]
+
+    @property
+    def memory(self) -> int:
+        """How many rounds the agents remember."""
+        return self.blueprint.memory
+
     @property
     def networks(self) -> list[Network]:
-        """Each agent's layers, of shape (n_inputs + 1, n_units) with the biases last."""
-        return as_networks(self.weights, self.topologies, self.n_actions)
+        """Each agent's layers; the paper's have shape (n_inputs + 1, n_units), biases last."""
+        return self.blueprint.networks(self.weights)
 
-    def agent_proba(self, X: GamesLike) -> Array:
-        """Return each agent's play as the row player, of shape (n_agents, n_games, n_actions)."""
-        games, is_single = as_batch(X, flat=True)
-        check_size(games.shape[2:], self.n_actions)
-        check_range(games, self.payoff_bound)
-        inputs = games.reshape(len(games), -1)
-        proba = np.empty((len(self.topologies), len(games), self.n_actions))
-        for agent, network in enumerate(self.networks):
-            for start in range(0, len(games), _GAMES_PER_PASS):
-                part = slice(start, start + _GAMES_PER_PASS)
-                logits = forward(network, inputs[part])[1]
-                proba[agent, part] = softmax(logits)
-        return proba[:, 0] if is_single else proba
+    def plays(self, shape: tuple[int, ...]) -> bool:
+        """Say whether all agents play games of this shape, (n_rows, n_cols)."""
+        return self.blueprint.plays(shape)
 
-    def predict_proba(self, X: GamesLike) -> Array:
-        """Return the mean play of the agents, of shape (n_games, n_actions)."""
-        return self.agent_proba(X).mean(axis=0)
+    def check_shape(self, shape: tuple[int, ...]) -> None:
+        """Refuse a shape that one of the agents cannot play."""
+        self.blueprint.check_shape(shape)
+
+    def agent_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
+        """Return each agent's play as the row player, of shape (n_agents, n_games, n_rows).
+
+        A list of games of several shapes gives a list, with (n_agents, n_rows) for each.
+
+        Agents with a memory play a first round, unless given ``last_actions``: their own action
+        and the opponent's, of shape (2,), (n_rounds, 2) from the latest round back, or
+        (n_games, n_rounds, 2).
+        """
+        if not has_several_shapes(X):
+            games, is_single = as_batch(X, flat=True)
+            proba = self._batch_proba(games, last_actions)
+            return proba[:, 0] if is_single else proba
+        if last_actions is not None:
+            raise ValueError("last_actions needs games of one shape.")
+        by_place = {}
+        for places, games in group_by_shape(X):
+            by_place.update(zip(places, self._batch_proba(games, None).swapaxes(0, 1)))
+        return [by_place[place] for place in range(len(X))]
+
+    def predict_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
+        """Return the mean of :meth:`agent_proba` over the agents, of shape (n_games, n_rows)."""
+        return mean_play(self.agent_proba(X, last_actions=last_actions))
+
+    def _batch_proba(self, games: Array, last_actions: ArrayLike | None) -> Array:
+        blueprint = self.blueprint
+        blueprint.check_shape(games.shape[2:])
+        if not blueprint.plays_any_game:
+            check_range(games, self.payoff_bound)
+        remembered = _check_last_actions(last_actions, games, blueprint.memory)
+        n_cells = prod(games.shape[2:])
+        is_large = len(games) * n_cells >= _MIN_COMPILED_CELLS
+        step = max(1, _CELLS_PER_PASS // n_cells)
+        proba = np.empty((len(blueprint.agents), len(games), games.shape[2]))
+        for place, agent in enumerate(blueprint.agents):
+            weights = self.weights[blueprint.spans[place]]
+            network = blueprint.network(place, weights.astype(np.float64))
+            for start in range(0, len(games), step):
+                part = slice(start, start + step)
+                if is_large and predicts_compiled(agent):
+                    logits = compiled_logits(agent, weights, games[part], remembered[part])
+                else:
+                    logits, _ = agent.forward(network, games[part], remembered[part])
+                    check_logits(logits, agent, games[part])
+                proba[place, part] = softmax(logits.astype(np.float64))
+        return proba
 
 
 class Checkpoints(Mapping[int, Population]):
@@ -110,11 +177,17 @@ class Checkpoints(Mapping[int, Population]):
         return self
 
     def __repr__(self) -> str:
-        n = self.last.n_actions
         return (
             f"<Checkpoints: {len(self)} up to generation {max(self):,}, "
-            f"{len(self.last.topologies)} agents, {n}x{n} games>"
+            f"{len(self.last.topologies)} agents, {shape_name(self.last.shape)} games>"
         )
+
+
+def mean_play(proba: Array | list[Array]) -> Any:
+    """Average what ``agent_proba`` returned over the agents."""
+    if isinstance(proba, list):
+        return [in_game.mean(axis=0) for in_game in proba]
+    return proba.mean(axis=0)
 
 
 def others_play(proba: Array) -> Array:
@@ -137,3 +210,28 @@ def check_range(games: Array, bound: float) -> None:
             f"Payoffs reach {largest:g}, far outside the trained range of -{bound:.3g} to "
             f"{bound:.3g}. {SCALING_ADVICE}"
         )
+
+
+def _check_last_actions(last_actions: ArrayLike | None, games: Array, memory: int) -> Array:
+    """Return the remembered actions, of shape (n_games, memory, 2)."""
+    remembered = np.full((len(games), memory, 2), NO_ACTION)
+    if last_actions is None:
+        return remembered
+    given = np.array(last_actions, ndmin=3)
+    has_shape = given.ndim == 3 and len(given) in (1, len(games)) and given.shape[2] == 2
+    if not has_shape or given.dtype.kind not in "iu":
+        raise ValueError(
+            "last_actions must be integers of shape (2,), (n_rounds, 2) or "
+            f"({len(games)}, n_rounds, 2); got {given.dtype} of shape {np.shape(last_actions)}."
+        )
+    if given.shape[1] > memory:
+        raise ValueError(
+            f"These agents have memory={memory}, and last_actions holds {given.shape[1]} rounds."
+        )
+    if (given < 0).any() or (given >= games.shape[2:]).any():
+        raise ValueError(
+            f"last_actions must be rows and columns of {shape_name(games.shape[2:])} games, "
+            "counted from 0."
+        )
+    remembered[:, : given.shape[1]] = given
+    return remembered

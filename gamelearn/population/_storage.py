@@ -4,9 +4,10 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from gamelearn._utils.checks import check_integer
 from gamelearn._utils.files import atomic_write, check_archive
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.population._history import History, window_ends
-from gamelearn.population._network import count_weights
+from gamelearn.population._parts import NotSaved, decode_part, encode_part, is_part
 from gamelearn.population._snapshot import Population
-from gamelearn.population._topologies import check_topologies
+from gamelearn.population._society import LIFE, NOBODY, Ledger
+from gamelearn.population._solvers import Momentum, PlainSteps, SolverState
+from gamelearn.population._topologies import Blueprint, Topology, check_topologies
 from gamelearn.population._training import State
 
-FORMAT, VERSION = "gamelearn.population", 1
+FORMAT, VERSION = "gamelearn.population", 2
 
 _READ_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),
@@ -27,14 +30,31 @@ _READ_ERRORS = (
 )
 
 
-def write_state(path: FilePath, state: State, params: dict[str, Any], columns: list[str]) -> None:
-    """Write a learner's parameters, state and input columns."""
+class Saved(NamedTuple):
+    """What a file holds: a learner's state, parameters and input columns."""
+
+    state: State
+    params: dict[str, Any]
+    columns: list[str]
+
+
+class _NeedsAgents(Exception):
+    """The file is sound, but the user's own agents were not given as they were saved."""
+
+
+def write_state(path: FilePath, saved: Saved) -> None:
+    """Write a file of the current version."""
+    state = saved.state
+    blueprint = state.population.blueprint
     populations = *state.checkpoints, state.population
     header = {
-        "params": params,
-        "columns": columns,
-        "topologies": state.population.topologies,
-        "n_actions": state.population.n_actions,
+        "params": saved.params,
+        "columns": saved.columns,
+        "topologies": blueprint.topologies,
+        "shapes": state.shapes,
+        "memory": blueprint.memory,
+        "solver": state.solver_name,
+        "most_equilibria": state.history.most_equilibria,
         "seed": state.seed,
         "n_sampled": state.n_sampled,
     }
@@ -47,22 +67,34 @@ def write_state(path: FilePath, state: State, params: dict[str, Any], columns: l
             generations=[population.generation for population in populations],
             payoff_bounds=[population.payoff_bound for population in populations],
             weights=[population.weights for population in populations],
-            velocity=state.velocity,
+            ids=[population.ids for population in populations],
+            ages=[population.ages for population in populations],
+            solver_vectors=state.solver_state.vectors,
+            solver_scalars=state.solver_state.scalars,
             history=np.array(state.history.rows),
+            lives=state.ledger.lives(),
+            meetings=state.ledger.meetings,
         )
 
 
-def read_state(path: FilePath) -> tuple[State, dict[str, Any], list[str]]:
-    """Read what :func:`write_state` wrote."""
+def read_state(path: FilePath, topologies: Any = None) -> Saved:
+    """Read a file of any version so far. ``topologies`` brings back a user's own agents."""
+    given = None if topologies is None else check_topologies(topologies)
     with Path(path).open("rb") as file:
         try:
             _check_whole(file)
             file.seek(0)
-            with np.load(file, allow_pickle=False) as arrays:
-                if "format" not in arrays or str(arrays["format"]) != FORMAT:
+            with np.load(file, allow_pickle=False) as archive:
+                if "format" not in archive or str(archive["format"]) != FORMAT:
                     raise ValueError("it is an archive of something else")
-                if (version := int(arrays["version"])) <= VERSION:
-                    return _parse(arrays)
+                if (version := int(archive["version"])) <= VERSION:
+                    header = json.loads(str(archive["header"]), object_hook=decode_part)
+                    arrays = dict(archive)
+                    if version == 1:
+                        _upgrade_version_1(header, arrays)
+                    return _parse(header, arrays, given)
+        except _NeedsAgents as error:
+            raise ValueError(f"{path} {error}") from None
         except _READ_ERRORS as error:
             raise ValueError(f"{path} is not a whole gamelearn population file: {error}") from None
     raise ValueError(
@@ -82,41 +114,113 @@ def _check_whole(file: BinaryIO) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """Turn an array, a set or a ratio among the parameters into something that JSON holds."""
+    """Turn a part, an array, a set or a ratio among the parameters into what JSON holds."""
+    if is_part(value):
+        return encode_part(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     return list(value) if isinstance(value, Iterable) else float(value)
 
 
-def _parse(arrays: Any) -> tuple[State, dict[str, Any], list[str]]:
-    header = json.loads(str(arrays["header"]))
-    n_actions = check_integer(header["n_actions"], "n_actions", 2)
-    topologies = check_topologies(header["topologies"], n_actions)
-    generations = [check_integer(g, "generation", 0) for g in arrays["generations"].tolist()]
-    n_weights = count_weights(topologies, n_actions)
+def _upgrade_version_1(header: dict[str, Any], arrays: dict[str, Array]) -> None:
+    """Version 1 had the paper's networks on one square size. It kept no accounts of wealth."""
+    n_actions, n_agents = header["n_actions"], len(header["topologies"])
+    velocity = arrays["velocity"]
+    header["shapes"] = [(n_actions, n_actions)]
+    header["memory"] = 0
+    header["most_equilibria"] = n_actions
+    header["solver"] = (Momentum if velocity.size else PlainSteps).__name__
+    ledger = Ledger.of_founders(n_agents)
+    arrays["ids"] = np.tile(ledger.living["id"], (len(arrays["generations"]), 1))
+    arrays["ages"] = arrays["generations"].astype(np.int64)[:, None].repeat(n_agents, axis=1)
+    arrays["solver_vectors"] = velocity.reshape(-1, arrays["weights"].shape[1])
+    arrays["solver_scalars"] = np.zeros((n_agents, 0))
+    arrays["lives"] = ledger.living
+    arrays["meetings"] = ledger.meetings
 
-    def checked(name: str, dtype: type, *shapes: tuple[int, ...]) -> Array:
+
+def _parse(
+    header: dict[str, Any], arrays: dict[str, Array], given: tuple[Topology, ...] | None
+) -> Saved:
+    def checked(name: str, dtype: type, *shape: int | None) -> Array:
+        """Return an array of finite numbers; None in its shape is any length."""
         array = arrays[name]
-        if array.dtype != dtype or array.shape not in shapes or not np.isfinite(array).all():
+        expected = tuple(found if n is None else n for n, found in zip(shape, array.shape))
+        fits = array.dtype == dtype and array.ndim == len(shape) and array.shape == expected
+        if not (fits and np.isfinite(array).all()):
             raise ValueError(f"its {name} array is damaged")
         return array
 
-    bounds = checked("payoff_bounds", np.float64, (len(generations),)).tolist()
-    weights = checked("weights", np.float32, (len(generations), n_weights))
-    *checkpoints, population = (
-        Population(topologies, n_actions, *entry) for entry in zip(generations, bounds, weights)
+    shapes = tuple(
+        (check_integer(n_rows, "n_rows", 2), check_integer(n_cols, "n_cols", 2))
+        for n_rows, n_cols in header["shapes"]
     )
-    row_size = History(n_actions, len(topologies)).row_size
-    rows = checked("history", np.float64, (len(window_ends(population.generation)), row_size))
+    topologies = _topologies(header["topologies"], given)
+    blueprint = Blueprint(topologies, shapes[0], check_integer(header["memory"], "memory", 0))
+    if given is not None and blueprint.n_weights != arrays["weights"].shape[1]:
+        raise _NeedsAgents(
+            f"holds {arrays['weights'].shape[1]:,} weights, and the topologies given have "
+            f"{blueprint.n_weights:,}."
+        )
+    generations = [check_integer(g, "generation", 0) for g in arrays["generations"].tolist()]
+    n_kept, n_agents = len(generations), len(topologies)
+    entries = zip(
+        generations,
+        checked("payoff_bounds", np.float64, n_kept).tolist(),
+        checked("weights", np.float32, n_kept, blueprint.n_weights),
+        checked("ids", np.int64, n_kept, n_agents),
+        checked("ages", np.int64, n_kept, n_agents),
+    )
+    *checkpoints, population = (Population(blueprint, *entry) for entry in entries)
+    history = History(check_integer(header["most_equilibria"], "most_equilibria", 2), n_agents)
+    n_windows = len(window_ends(population.generation))
+    rows = checked("history", np.float64, n_windows, history.row_size)
+    n_acquainted = n_agents if arrays["meetings"].size else 0
     state = State(
-        population,
-        checked("velocity", np.float32, (0,), (n_weights,)),
-        check_integer(header["seed"], "seed", 0),
-        check_integer(header["n_sampled"], "n_sampled", 0),
-        tuple(checkpoints),
-        History(n_actions, len(topologies), population.generation, tuple(rows)),
+        population=population,
+        solver_name=str(header["solver"]),
+        solver_state=SolverState(
+            checked("solver_vectors", np.float32, None, blueprint.n_weights),
+            checked("solver_scalars", np.float64, n_agents, None),
+        ),
+        seed=check_integer(header["seed"], "seed", 0),
+        n_sampled=check_integer(header["n_sampled"], "n_sampled", 0),
+        shapes=shapes,
+        checkpoints=tuple(checkpoints),
+        history=replace(history, n_generations=population.generation, rows=tuple(rows)),
+        ledger=_ledger(
+            arrays["lives"],
+            checked("meetings", np.float64, 2, n_acquainted, n_acquainted),
+            n_agents,
+        ),
     )
     params = dict(header["params"])
-    if not isinstance(params["topologies"], str):
-        params["topologies"] = [tuple(topology) for topology in params["topologies"]]
-    return state, params, list(header["columns"])
+    if given is not None:
+        params["topologies"] = list(given)
+    elif not isinstance(params["topologies"], str):
+        params["topologies"] = [t if is_part(t) else tuple(t) for t in params["topologies"]]
+    return Saved(state, params, list(header["columns"]))
+
+
+def _topologies(saved: list[Any], given: tuple[Topology, ...] | None) -> tuple[Topology, ...]:
+    if given is None:
+        if own := [entry.name for entry in saved if isinstance(entry, NotSaved)]:
+            raise _NeedsAgents(
+                f"holds agents of your own, {own[0]}, and files hold no code. Pass them again: "
+                "PopulationLearner.load(path, topologies=[...])."
+            )
+        return check_topologies(saved)
+    if json.dumps(given, default=_plain) != json.dumps(saved, default=_plain):
+        raise _NeedsAgents(f"holds the agents {saved}; got topologies={list(given)}.")
+    return given
+
+
+def _ledger(lives: Array, meetings: Array, n_agents: int) -> Ledger:
+    if lives.dtype != LIFE or lives.ndim != 1:
+        raise ValueError("its lives array is damaged")
+    is_alive = lives["died"] == NOBODY
+    living = np.sort(lives[is_alive], order="place")
+    if not np.array_equal(living["place"], np.arange(n_agents)):
+        raise ValueError("its lives array is damaged")
+    dead = () if is_alive.all() else (lives[~is_alive],)
+    return Ledger(living, dead, meetings)

@@ -14,8 +14,8 @@ from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import as_batch, check_columns, check_games, recording_columns
 from gamelearn.population._snapshot import check_range, check_size
+from gamelearn.population._sources import check_payoffs
 from gamelearn.population._topologies import check_topology
-from gamelearn.population._training import check_payoffs
 from gamelearn.solvers import pure_nash
 
 

@@ -1,28 +1,30 @@
 """The one loop behind ``fit`` and ``partial_fit``."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
-from gamelearn._utils.compile import IS_COMPILING, kernel
-from gamelearn._utils.random import Stream, make_rng, read_stream
-from gamelearn._utils.typing import Array
+from gamelearn._utils.random import StepwiseRng, Stream, make_rng
+from gamelearn.games import Shape
 from gamelearn.population._history import History
-from gamelearn.population._network import Topology, initial_weights
-from gamelearn.population._numba_engine import NumbaEngine
-from gamelearn.population._numpy_engine import Draws, LearningRule, NumpyEngine
-from gamelearn.population._snapshot import SCALING_ADVICE, Population
+from gamelearn.population._matching import Matching, seat
+from gamelearn.population._numba_engine import NumbaEngine, can_compile
+from gamelearn.population._numpy_engine import Draws, LearningRule, NumpyEngine, Play, empty_play
+from gamelearn.population._seats import draw_seats
+from gamelearn.population._snapshot import Population
+from gamelearn.population._society import Ledger, Society, credit
+from gamelearn.population._solvers import Solver, SolverState
+from gamelearn.population._sources import Source, largest_payoff
+from gamelearn.population._topologies import Blueprint
+from gamelearn.population._turnover import Turnover, successions
 
-ENGINES: dict[str, type[NumbaEngine | NumpyEngine]] = {
-    "numba": NumbaEngine if IS_COMPILING else NumpyEngine,  # its vectors exist only when compiled
-    "numpy": NumpyEngine,
-}
+ENGINES = "numba", "numpy"
 
-_MAX_PAYOFF, _MAX_TYPICAL_PAYOFF = 10, 2
 _MAX_WEIGHT = 1e3
-_DRAW_BLOCK, _UNIFORMS_PER_BLOCK = 4096, 1 << 17  # saved populations rely on these numbers
 _MAX_CHUNK, _WEIGHTS_PER_CHUNK = 4096, 800_000_000  # about 0.1 s
+_VALUES_PER_CHUNK = 4_000_000  # of its games, and of its record of play
 
 
 @dataclass(frozen=True)
@@ -30,104 +32,198 @@ class State:
     """All that training needs to go on. A failed run leaves it as it was."""
 
     population: Population
-    velocity: Array
+    solver_name: str  # of the class whose state this is
+    solver_state: SolverState
     seed: int
-    n_sampled: int  # the place in the sampler's stream of games
+    n_sampled: int  # the place in the stream of games
+    shapes: tuple[Shape, ...]
     checkpoints: tuple[Population, ...]
     history: History
+    ledger: Ledger
 
 
-def initial_state(topologies: tuple[Topology, ...], n_actions: int, seed: int) -> State:
+@dataclass(frozen=True)
+class Plan:
+    """A learner's settings, once they are checked. Random matching is None."""
+
+    engine: str
+    rule: LearningRule
+    matching: Matching | None
+    turnover: Turnover | None
+    n_rounds: int
+    checkpoints: Collection[int]
+
+
+def initial_state(blueprint: Blueprint, solver: Solver, seed: int) -> State:
     """Return a population that has played no game."""
-    weights = initial_weights(topologies, n_actions, make_rng(seed, Stream.WEIGHTS))
-    population = Population(topologies, n_actions, 0, 1.0, weights)
-    return State(population, weights[:0], seed, 0, (), History(n_actions, len(topologies)))
-
-
-def advance(
-    state: State,
-    games_at: Callable[[range], Array],
-    n_generations: int,
-    engine_name: str,
-    rule: LearningRule,
-    checkpoints: Collection[int],
-) -> State:
-    """Play more generations; ``games_at`` counts its games from the first of them."""
-    population, history, kept = state.population, state.history, list(state.checkpoints)
-    topologies, weights = population.topologies, population.weights
-    velocity = weights[:0]
-    if rule.momentum:
-        velocity = state.velocity if state.velocity.size else np.zeros_like(weights)
-    engine = ENGINES[engine_name](topologies, population.n_actions, weights, velocity, rule)
-
-    first = done = population.generation
-    last, bound = first + n_generations, population.payoff_bound
-    chunk = min(_MAX_CHUNK, _WEIGHTS_PER_CHUNK // weights.size)
-    if first == 0 and 0 in checkpoints:
-        kept.append(population)
-    stops = sorted({last, *(g for g in checkpoints if first < g < last)}, reverse=True)
-    while done < last:
-        span = range(done, min((done // chunk + 1) * chunk, last))
-        games = np.require(games_at(range(done - first, span.stop - first)), None, ["C", "W"])
-        drawn = games, *_draw_seats(state.seed, span, len(topologies))
-        while done < span.stop:
-            stop = min(stops[-1], span.stop)
-            draws = Draws(*(part[done - span.start : stop - span.start] for part in drawn))
-            with np.errstate(all="ignore"):
-                play = engine.run(draws)
-            if not engine.largest_weight() < _MAX_WEIGHT:
-                raise FloatingPointError(
-                    f"The weights diverged by generation {stop:,}. Lower learning_rate "
-                    f"({rule.learning_rate:g}) or momentum ({rule.momentum:g})."
-                )
-            history, bound, done = (
-                history.extended(draws, play),
-                max(bound, _largest(draws.games)),
-                stop,
-            )
-            if done == stops[-1]:
-                weights, velocity = engine.export()
-                population = replace(
-                    population, generation=stops.pop(), payoff_bound=bound, weights=weights
-                )
-                kept += [population] * (done in checkpoints)
-    return replace(
-        state, population=population, velocity=velocity, checkpoints=tuple(kept), history=history
+    n_agents, rng = len(blueprint.topologies), make_rng(seed, Stream.WEIGHTS)
+    weights = np.concatenate([blueprint.newborn(place, rng) for place in range(n_agents)])
+    ledger = Ledger.of_founders(n_agents)
+    return State(
+        population=Population(blueprint, 0, 1.0, weights, *ledger.ids_and_ages(0)),
+        solver_name=type(solver).__name__,
+        solver_state=_unused_state(solver, blueprint),
+        seed=seed,
+        n_sampled=0,
+        shapes=(),
+        checkpoints=(),
+        history=History(min(blueprint.shape), n_agents),
+        ledger=ledger,
     )
 
 
-def _draw_seats(seed: int, span: range, n_agents: int) -> tuple[Array, Array]:
-    def draw(rng: np.random.Generator, size: int) -> Array:
-        return rng.random((size, 2, n_agents), dtype=np.float32)
+def advance(state: State, source: Source, n_generations: int, plan: Plan) -> State:
+    """Play more generations; ``source`` counts its games from the first of them."""
+    run = _Run(state, source, plan)
+    first = state.population.generation
+    last = first + n_generations
+    kept = list(state.checkpoints)
+    if first == 0 and 0 in plan.checkpoints:
+        kept.append(state.population)
+    stops = sorted({last, *(g for g in plan.checkpoints if first < g < last)}, reverse=True)
+    while stops:
+        start = run.generation
+        draws = run.draw(range(start, run.chunk_end(last)))
+        end = start + len(draws.games)
+        while run.generation < end:
+            part = slice(run.generation - start, min(stops[-1], end) - start)
+            run.play(Draws(*(array[part] for array in draws)))
+            if run.generation == stops[-1]:
+                population, solver_state = run.snapshot()
+                if stops.pop() in plan.checkpoints:
+                    kept.append(population)
+    return State(
+        population=population,
+        solver_name=type(plan.rule.solver).__name__,
+        solver_state=solver_state,
+        seed=state.seed,
+        n_sampled=state.n_sampled,
+        shapes=tuple(run.shapes),
+        checkpoints=tuple(kept),
+        history=run.history,
+        ledger=run.ledger,
+    )
 
-    block_size = min(_DRAW_BLOCK, _UNIFORMS_PER_BLOCK // n_agents)
-    uniforms = read_stream(draw, seed, Stream.SEATS, span, block_size)
-    return _shuffled(uniforms[:, 0].copy()), uniforms[:, 1].copy()
 
+class _Run:
+    """A population while it trains. It changes nothing in the state that it starts from."""
 
-@kernel
-def _shuffled(uniforms: Array) -> Array:
-    """Turn each line of uniforms into a permutation, several times as fast as numpy shuffles."""
-    order: Array = np.zeros(uniforms.shape, dtype=np.int64)
-    for line in range(len(order)):
-        for item in range(1, order.shape[1]):
-            place = int(np.float64(uniforms[line, item]) * (item + 1))
-            order[line, item] = order[line, place]
-            order[line, place] = item
-    return order
+    def __init__(self, state: State, source: Source, plan: Plan) -> None:
+        population = state.population
+        self._blueprint = blueprint = population.blueprint
+        self._source = source
+        self._plan = plan
+        self._seed = state.seed
+        self._first = self.generation = population.generation
+        self._payoff_bound = population.payoff_bound
+        self._has_parts = plan.matching is not None or plan.turnover is not None
+        self.shapes = dict.fromkeys([*state.shapes, *source.shapes])
+        self.history = state.history
+        self.ledger = state.ledger.copy(with_meetings=self._has_parts)
 
-
-def check_payoffs(games: Array, *, is_stream: bool = False) -> None:
-    """Refuse games that the networks cannot learn from. A stream may have rare outliers."""
-    largest = _largest(games)
-    too_large = largest > (1e6 if is_stream else _MAX_PAYOFF)
-    if too_large or np.einsum("gpij,gpij->", games, games) > games.size * _MAX_TYPICAL_PAYOFF**2:
-        raise ValueError(
-            f"Training payoffs reach {largest:g}; they should lie roughly in -1 to 1 (at most "
-            f"{_MAX_PAYOFF}, with a root mean square of at most {_MAX_TYPICAL_PAYOFF}). "
-            f"{SCALING_ADVICE} For a sampler, narrow its distribution."
+        is_compiled = plan.engine == "numba" and can_compile(blueprint, plan.rule)
+        self._engine = (NumbaEngine if is_compiled else NumpyEngine)(
+            blueprint, population.weights, _state_for(plan.rule.solver, state), plan.rule
         )
 
+    def chunk_end(self, last: int) -> int:
+        """Return the generation up to which to draw at once. No result depends on it."""
+        blueprint, n_rounds = self._blueprint, self._plan.n_rounds
+        largest = [max(sizes) for sizes in zip(*self.shapes)]
+        work = sum(
+            (span.stop - span.start) * (prod(largest) if agent.plays_any_game else 1)
+            for agent, span in zip(blueprint.agents, blueprint.spans)
+        )
+        n_values = max(2 * prod(largest), len(blueprint.agents) * n_rounds * max(largest))
+        size = min(
+            _MAX_CHUNK, _WEIGHTS_PER_CHUNK // (work * n_rounds), _VALUES_PER_CHUNK // n_values
+        )
+        size = max(size, 1)
+        return min((self.generation // size + 1) * size, last)
 
-def _largest(games: Array) -> float:
-    return float(max(games.max(), -games.min()))
+    def draw(self, generations: range) -> Draws:
+        """Draw the games, the random seating and the uniforms of some generations."""
+        span = range(generations.start - self._first, generations.stop - self._first)
+        stretch = self._source.read(span, self._blueprint)
+        self.shapes.update(dict.fromkeys(stretch.distinct_shapes))
+        n_agents = len(self._blueprint.agents)
+        seating, uniforms = draw_seats(self._seed, generations, n_agents, self._plan.n_rounds)
+        return Draws(stretch.games, stretch.shapes, seating, uniforms)
+
+    def play(self, draws: Draws) -> None:
+        """Play the next generations, and record them."""
+        play = empty_play(draws)
+        if self._has_parts:
+            self._play_one_by_one(draws, play)
+        else:
+            with np.errstate(all="ignore"):
+                self._engine.run(draws, play)
+            self._credit(draws, play, 0, len(draws.games))
+        self.generation += len(draws.games)
+        self._check_weights(self._engine.largest_weight(), self.generation)
+        self.history = self.history.extended(draws, play)
+        self._payoff_bound = max(self._payoff_bound, largest_payoff(draws.games))
+
+    def snapshot(self) -> tuple[Population, SolverState]:
+        """Return the population as it stands, and its solver's state."""
+        weights, solver_state = self._engine.export()
+        ids, ages = self.ledger.ids_and_ages(self.generation)
+        population = Population(
+            self._blueprint, self.generation, self._payoff_bound, weights, ids, ages
+        )
+        return population, solver_state
+
+    def _play_one_by_one(self, draws: Draws, play: Play) -> None:
+        """Ask the matching before each generation, and the turnover after it."""
+        matching, turnover = self._plan.matching, self._plan.turnover
+        society = Society(self._blueprint, self.ledger, self.generation)
+        matching_rng = StepwiseRng(self._seed, Stream.MATCHING)
+        turnover_rng = StepwiseRng(self._seed, Stream.TURNOVER)
+        ended = []
+        for t in range(len(draws.games)):
+            generation = self.generation + t
+            if matching is not None:
+                pairs = matching.pair(society, matching_rng.at(generation))
+                seat(pairs, draws.seating[t], matching, generation + 1)
+            self._engine.run_one(draws, play, t)
+            self._credit(draws, play, t, t + 1)
+            society.generation = generation + 1
+            if turnover is not None:
+                for place, parent in successions(turnover, society, turnover_rng.at(generation)):
+                    ended.append(self.ledger.succeed(place, parent, generation + 1))
+                    self._give_birth(place, parent, generation + 1)
+        self.ledger = self.ledger.with_dead(ended)
+
+    def _give_birth(self, place: int, parent: int | None, generation: int) -> None:
+        self._check_weights(np.abs(self._engine.weights_of(place)).max(), generation)
+        if parent is None:
+            rng = make_rng(self._seed, Stream.BIRTHS, int(self.ledger.living["id"][place]))
+            self._engine.replace(place, self._blueprint.newborn(place, rng))
+        else:
+            self._engine.replace(place, self._engine.weights_of(parent))
+
+    def _credit(self, draws: Draws, play: Play, start: int, stop: int) -> None:
+        living, meetings = self.ledger.living, self.ledger.meetings
+        credit(living, meetings, draws.games, draws.seating, play.actions, start, stop)
+
+    def _check_weights(self, largest: float, generation: int) -> None:
+        if not largest < _MAX_WEIGHT:
+            raise FloatingPointError(
+                f"The weights diverged by generation {generation:,}, under "
+                f"{self._plan.rule.solver!r}. Lower learning_rate "
+                f"({self._plan.rule.learning_rate:g}), or momentum."
+            )
+
+
+def _state_for(solver: Solver, state: State) -> SolverState:
+    """Return the solver's state. One that takes over from another kind starts afresh."""
+    unused = _unused_state(solver, state.population.blueprint)
+    fits = [array.shape for array in unused] == [array.shape for array in state.solver_state]
+    return state.solver_state if fits and state.solver_name == type(solver).__name__ else unused
+
+
+def _unused_state(solver: Solver, blueprint: Blueprint) -> SolverState:
+    return SolverState(
+        np.zeros((solver.n_vectors, blueprint.n_weights), dtype=np.float32),
+        np.zeros((len(blueprint.agents), solver.n_scalars)),
+    )

@@ -3,10 +3,18 @@
 import pandas as pd
 
 from gamelearn import analysis
+from gamelearn.games import shape_name
 from gamelearn.population import POPULATIONS, PopulationLearner
 from gamelearn.replication._published import load_published
 
-_PAPER_SETTINGS = 1_000_000, 0.01, 0.0  # generations, learning rate, momentum
+_PAPER_GENERATIONS, _PAPER_RATE = 1_000_000, 0.01
+_PAPER_PARTS = {
+    "solver": "sgd",
+    "momentum": 0,
+    "matching": "random",
+    "turnover": None,
+    "n_rounds": 1,
+}
 
 _JOINT = "Joint equilibrium play, games with {} pure equilibri{}"
 _DOMINANT = "Plays its dominant action"
@@ -64,7 +72,8 @@ def summarize(learner: PopulationLearner) -> pd.DataFrame:
     DataFrame
         Columns ``figure``, ``ours`` (an expected value over fresh games) and ``paper``. The last
         is NaN unless the settings are the paper's: one of its two populations, 2x2 or 3x3
-        games, its learning rule and a million generations.
+        games, its rules of play and of learning, and a million generations. Of several shapes,
+        all but the first get one line.
     """
     seen = analysis.observe(learner)
     met = analysis.equilibrium_play(seen).set_index("n_equilibria")["probability"]
@@ -73,7 +82,7 @@ def summarize(learner: PopulationLearner) -> pd.DataFrame:
     selected = analysis.selection_play(seen).set_index(["n_equilibria", "measure"])
     hits = analysis.heuristic_hits(seen).set_index(["n_equilibria", "heuristic"])
     ours = {
-        **{_joint(count): met[count] for count in met.index[:3]},
+        **{_joint(count): met[count] for count in met.index[: min(3, *learner.shapes_[0])]},
         _DOMINANT: obeyed.loc["dominant", "probability"].mean(),
         _ITERATED: iterated.mean(),
         _RISK: selected.loc[(2, "rd_share"), "probability"],
@@ -81,15 +90,21 @@ def summarize(learner: PopulationLearner) -> pd.DataFrame:
         _ALIKE: analysis.agreement(seen).loc[0, "mean"],
         _LEVEL2: hits.loc[("any", "level2"), "modal"],
     }
-    if len(set(learner.topologies_)) > 1:
+    if any(topology != learner.topologies_[0] for topology in learner.topologies_):
         ours |= {_FIRST: iterated.iloc[0], _LAST: iterated.iloc[-1]}
+    for shape in learner.shapes_[1:]:
+        elsewhere = analysis.equilibrium_play(learner, analysis.uniform_games(shape))
+        ours[f"{_joint(1)}, {shape_name(shape)}"] = elsewhere.loc[0, "probability"]
     table = pd.DataFrame({"figure": list(ours), "ours": list(ours.values())})
     return table.assign(paper=table["figure"].map(_paper_figures(learner)).astype(float))
 
 
 def _paper_figures(learner: PopulationLearner) -> dict[str, float]:
     name = next((n for n, agents in POPULATIONS.items() if agents == learner.topologies_), "")
-    if (learner.n_generations_, learner.learning_rate, learner.momentum) != _PAPER_SETTINGS:
+    has_parts = all(getattr(learner, part) == value for part, value in _PAPER_PARTS.items())
+    if not has_parts or learner.shapes_ != ((learner.n_actions_,) * 2,):
+        return {}
+    if (learner.n_generations_, learner.learning_rate_) != (_PAPER_GENERATIONS, _PAPER_RATE):
         return {}
     published = load_published("spiliopoulos").set_index(["table", "row", "column"])["published"]
     return {

@@ -9,32 +9,36 @@ from scipy.special import softmax
 from scipy.stats import chisquare
 
 from gamelearn import GameSampler, PopulationLearner
-from gamelearn.population._network import (
-    as_networks,
-    backward,
-    forward,
-    initial_weights,
-    logit_error,
-)
-from gamelearn.population._training import _draw_seats
+from gamelearn.population import Equivariant, NetworkMatching, RandomDeath
+from gamelearn.population._network import logit_error
+from gamelearn.population._seats import draw_seats
+from gamelearn.population._topologies import Blueprint
 
 MIXED = [(), (1,), (5, 3), (50, 50, 50), (130, 17, 57), (16, 24, 32), (40, 48), (9, 10, 19)]
+CELLWISE = [Equivariant(), Equivariant((5, 35, 35, 7)), Equivariant((50,)), Equivariant((1, 1))]
 
 
-@pytest.mark.parametrize("topology", [(), (4,), (5, 3, 4)])
-def test_the_gradient_matches_finite_differences(topology):
-    rng = np.random.default_rng(0)
-    weights = initial_weights([topology], 3, rng).astype(float)
-    (network,), inputs = as_networks(weights, [topology], 3), rng.uniform(-1, 1, (4, 18))
-    target = np.eye(3)[[0, 2, 1, 1]]
+@pytest.mark.parametrize(
+    "topology", [(), (4,), (5, 3, 4), Equivariant((3,)), Equivariant((4, 4, 3, 3))], ids=repr
+)
+@pytest.mark.parametrize(("shape", "memory"), [((3, 3), 0), ((2, 4), 2)])
+@pytest.mark.parametrize("as_column", [False, True])
+def test_the_gradient_matches_finite_differences(topology, shape, memory, as_column):
+    rng, blueprint = np.random.default_rng(0), Blueprint((topology,), shape, memory)
+    (agent,), weights = blueprint.agents, rng.normal(0, 0.5, blueprint.n_weights)
+    games = rng.uniform(-1, 1, (4, 2, *(shape[::-1] if as_column else shape)))
+    last_actions = rng.integers(-1, 2, (4, memory, 2))
+    target = np.eye(games.shape[2])[[0, 1, 1, 0]]
 
     def loss(flat):
-        logits = forward(as_networks(flat, [topology], 3)[0], inputs)[1]
+        logits, _ = agent.forward(blueprint.network(0, flat), games, last_actions)
         return ((softmax(logits, axis=1) - target) ** 2).sum() / 2
 
-    activations, logits = forward(network, inputs)
-    gradient = backward(network, activations, logit_error(softmax(logits, axis=1), target, True))
+    network = blueprint.network(0, weights)
+    logits, trace = agent.forward(network, games, last_actions)
+    gradient = agent.backward(network, trace, logit_error(softmax(logits, axis=1), target, True))
     numeric = [(loss(weights + h) - loss(weights - h)) / 2e-6 for h in 1e-6 * np.eye(len(weights))]
+    assert np.abs(numeric).max() > 0.01
     np.testing.assert_allclose(np.concatenate([g.ravel() for g in gradient]), numeric, atol=1e-8)
 
 
@@ -44,8 +48,8 @@ def test_the_diagonal_gradient_is_the_papers_equation_9():
 
 
 def test_nguyen_widrow_start():
-    weights = initial_weights([(50, 20)], 3, np.random.default_rng(0))
-    *hidden, output = as_networks(weights, [(50, 20)], 3)[0]
+    blueprint = Blueprint(((50, 20),), (3, 3))
+    *hidden, output = blueprint.network(0, blueprint.newborn(0, np.random.default_rng(0)))
     for layer, length in zip(hidden, (1.4 * 50 ** (1 / 18), 1.4 * 20 ** (1 / 50))):
         np.testing.assert_allclose(np.linalg.norm(layer[:-1], axis=0), length, rtol=1e-6)
         np.testing.assert_allclose(
@@ -61,13 +65,44 @@ def test_nguyen_widrow_start():
 def test_the_engines_agree_on_the_same_draws(n_actions, rule):
     games = GameSampler(n_actions, random_state=0).sample(120)
     games[::3] = games[::3].round()  # tied best replies
+    assert_engines_agree(MIXED, games, **rule)
+
+
+@pytest.mark.parametrize(
+    ("topologies", "shapes"),
+    [
+        (CELLWISE, 3),
+        (CELLWISE, [2, (2, 5), (7, 4)]),
+        ([*CELLWISE, (), (50, 9)], (2, 4)),
+        ([*CELLWISE, (60, 17)], [(3, 2), (2, 3)]),
+    ],
+)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"softmax_gradient": "diagonal"},
+        {"momentum": 0.7, "n_rounds": 2},
+        {"solver": "adam"},
+        {"solver": "variable_step", "n_rounds": 3, "memory": 2},
+        {"solver": "conjugate_gradient", "matching": NetworkMatching([(0, 1), (1, 2), (2, 3)])},
+        {"solver": "adam", "matching": "partner", "turnover": RandomDeath(30)},
+    ],
+)
+def test_the_engines_agree_on_any_agents_and_parts(topologies, shapes, settings):
+    games = list(GameSampler(shapes, random_state=0).sample(40))
+    games[::3] = [game.round() for game in games[::3]]  # tied cells and best replies
+    games[1] = 0 * games[1]
+    assert_engines_agree(topologies, games, **settings)
+
+
+def assert_engines_agree(topologies, games, **settings):
     fast, plain = (
-        PopulationLearner(MIXED, engine=engine, checkpoints=[0], random_state=0, **rule).fit(games)
+        PopulationLearner(topologies, engine=engine, checkpoints=[0], random_state=0, **settings)
         for engine in ("numba", "numpy")
     )
-    start, end = (population.weights for population in plain.checkpoints_.values())
+    start, end = (population.weights for population in plain.fit(games).checkpoints_.values())
     assert np.abs(end - start).max() > 0.01
-    np.testing.assert_allclose(fast.checkpoints_.last.weights, end, atol=2e-5)
+    np.testing.assert_allclose(fast.fit(games).checkpoints_.last.weights, end, atol=2e-5)
     columns = fast.history_.filter(regex="nash|payoff").columns
     np.testing.assert_allclose(fast.history_[columns], plain.history_[columns])
 
@@ -138,7 +173,7 @@ print(np.abs(fast.checkpoints_.last.weights - plain.checkpoints_.last.weights).m
 
 
 def test_every_seating_is_equally_likely():
-    seating = _draw_seats(0, range(24_000), 4)[0]
+    seating = draw_seats(0, range(24_000), 4, 1)[0]
     orders, counts = np.unique(seating, axis=0, return_counts=True)
     assert orders.tolist() == [list(order) for order in permutations(range(4))]
     assert chisquare(counts).pvalue > 1e-3

@@ -156,7 +156,8 @@ def test_pipelines_and_searches():
     [
         ({}, GAMES * np.nan, ValueError, "NaN"),
         ({}, GAMES[:0], ValueError, "empty"),
-        ({}, GAMES[:, :, :2], ValueError, "2x3"),
+        ({}, GAMES[:, :, :1], ValueError, "from 2x2 up; got 1x3"),
+        ({}, [GAMES[0], GAMES[0, :, :2]], ValueError, r"got 2x3. Agent 0, \(\), is built"),
         ({}, 50 * GAMES, ValueError, "normalize"),
         ({}, 4.5 * (GAMES + 1), ValueError, "normalize"),
         ({}, np.concatenate([GAMES] * 4 + [4.5 * (GAMES + 1)]), ValueError, "normalize"),
@@ -165,7 +166,7 @@ def test_pipelines_and_searches():
         ({"topologies": (50, 50, 50)}, GAMES, ValueError, "one topology per agent"),
         ({"topologies": [(0,), (2.5,)]}, GAMES, ValueError, "layer size"),
         ({"topologies": "mixed"}, GAMES, ValueError, "heterogeneous"),
-        ({"topologies": [(10**6, 10**6)] * 2}, GAMES, ValueError, "the limit"),
+        ({"topologies": [(10**6, 10**6)] * 2}, GAMES, ValueError, "the limit|changed"),
         ({"n_generations": 10**15}, GameSampler(3), ValueError, "n_generations"),
         ({"learning_rate": -1}, GAMES, ValueError, "learning_rate"),
         ({"momentum": 1}, GAMES, ValueError, "momentum"),

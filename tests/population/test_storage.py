@@ -19,6 +19,7 @@ def test_a_file_of_format_1_opens_whole_and_trains_on():
         == PopulationLearner(
             [(), (3,), (4, 2)],
             n_generations=250,
+            learning_rate=0.01,
             momentum=0.5,
             checkpoints=[0, 100],
             random_state=7,
@@ -54,7 +55,7 @@ def rewritten(path, **changes):
         (lambda p: p.write_bytes(b""), "truncated"),
         (lambda p: p.write_bytes((DATA / "population_v1.npz").read_bytes()[:3000]), "truncated"),
         (lambda p: np.savez(p, x=[1]), "something else"),
-        (lambda p: rewritten(p, version=2), "version 2, which is newer"),
+        (lambda p: rewritten(p, version=3), "version 3, which is newer"),
         (lambda p: rewritten(p, weights=np.zeros((3, 5), "f4")), "weights array is damaged"),
         (lambda p: rewritten(p, header="{}"), "not a whole"),
         (lambda p: rewritten(p, velocity=np.array([{}], dtype=object)), "not a whole"),

@@ -1,0 +1,309 @@
+"""The compiled loop for any agents, shapes, rounds and solver. It must match ``_numpy_engine``.
+
+The table of layers of a kind of agent that a population lacks is None, and numba then compiles no
+code for that kind.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.compile import inline, kernel
+from gamelearn._utils.typing import Array
+from gamelearn.population._agent import NO_ACTION
+from gamelearn.population._cell_kernel import (
+    Grid,
+    backward_cells,
+    describe,
+    forward_cells,
+    make_grid,
+    payoff,
+)
+from gamelearn.population._kernel import LOWEST_LOGIT
+from gamelearn.population._layer_kernel import backward_layers, forward_layers
+from gamelearn.population._numpy_engine import Draws, Play
+from gamelearn.population._simd import Pointer, address_of, keep_rolled, shifted
+from gamelearn.population._society import NOBODY
+from gamelearn.population._solver_kernel import PLAIN, take_step
+
+#: One line per agent. A perceptron of a shape that is not square has two networks in a row.
+AGENT = np.dtype(
+    [
+        ("start", np.int64),  # among the padded weights
+        ("end", np.int64),
+        ("is_equivariant", np.int64),
+        ("first", np.int64),  # in the table of its kind's layers
+        ("last", np.int64),
+    ]
+)
+
+_ZERO, _ONE = np.float32(0), np.float32(1)
+
+
+class Buffers(NamedTuple):
+    """What the loop writes to."""
+
+    weights: Array
+    vectors: Array  # the solver's
+    scalars: Array
+    gradient: Array  # of one agent
+    activations: Array  # of all perceptrons
+    work: Array  # a register for each input of a perceptron's layer
+    views: Array  # (2, n_inputs): a perceptron's inputs in each role
+    tables: Array  # (2, n_tables, size): an Equivariant agent's, in each role
+    errors: Array  # of the logits
+    last_actions: Array  # (2, memory, 2)
+
+
+class Rule(NamedTuple):
+    """A ``LearningRule`` in numbers."""
+
+    solver: int
+    settings: Array
+    learning_rate: float
+    exact_gradient: bool
+
+
+class _Pointers(NamedTuple):
+    """Some of the buffers, without the reference counting that arrays cost in each call."""
+
+    w: Pointer
+    a: Pointer
+    work: Pointer
+    errors: Pointer
+    views: Pointer
+    view_size: int
+    tables: Pointer
+    table_size: int
+    n_tables: int
+
+
+@kernel
+def play_generations(
+    agents: Array,
+    layers: Array | None,
+    cell_layers: Array | None,
+    buffers: Buffers,
+    rule: Rule,
+    draws: Draws,
+    play: Play,
+    start: int,
+    stop: int,
+) -> None:
+    """Play the generations from ``start`` to ``stop``, and update the weights in place."""
+    games, shapes, seating, uniforms = draws
+    _, n_rounds, n_seats, most_actions = play.proba.shape
+    actions, last_actions = play.actions, buffers.last_actions
+    has_memory = last_actions.shape[1] > 0
+    at, gradient = _pointers(buffers), address_of(buffers.gradient)
+    in_place = rule.solver == PLAIN
+    factor = np.float32(-rule.learning_rate) if in_place else _ONE
+
+    for t in range(start, stop):
+        grids = make_grid(shapes[t, 0], shapes[t, 1]), make_grid(shapes[t, 1], shapes[t, 0])
+        for pair in range(0, n_seats, 2):
+            if seating[t, pair] == NOBODY:
+                break
+            last_actions.fill(NO_ACTION)
+            for turn in range(n_rounds):
+                first_seat = (t * n_rounds + turn) * n_seats + pair
+                for role in range(2):
+                    seat, grid = pair + role, grids[role]
+                    proba = shifted(address_of(play.proba), (first_seat + role) * most_actions)
+                    if has_memory or (pair == 0 and turn == 0):
+                        _look(layers, cell_layers, at, games, t, role, grid, last_actions[role])
+                    _think(layers, cell_layers, at, agents[seating[t, seat]], role, grid, proba)
+                    actions[t, turn, seat] = _choose(proba, grid.n_rows, uniforms[t, turn, seat])
+                for role in range(2):
+                    seat, grid = pair + role, grids[role]
+                    proba = shifted(address_of(play.proba), (first_seat + role) * most_actions)
+                    own, other = actions[t, turn, seat], actions[t, turn, seat ^ 1]
+                    _write_target(games, t, role, grid.n_rows, other, at.errors)
+                    _write_errors(proba, grid.n_rows, rule.exact_gradient, factor, at.errors)
+                    place = seating[t, seat]
+                    agent = agents[place]
+                    into = at.w if in_place else shifted(gradient, -agent.start)
+                    _add_gradient(layers, cell_layers, at, agent, role, grid, into, in_place)
+                    if not in_place:
+                        take_step(
+                            rule.solver,
+                            rule.settings,
+                            rule.learning_rate,
+                            at.w,
+                            gradient,
+                            buffers.vectors,
+                            agent.start,
+                            agent.end - agent.start,
+                            buffers.scalars[place],
+                        )
+                    if has_memory:
+                        _remember(last_actions[role], own, other)
+
+
+@inline
+def _pointers(buffers: Buffers) -> _Pointers:
+    return _Pointers(
+        w=address_of(buffers.weights),
+        a=address_of(buffers.activations),
+        work=address_of(buffers.work),
+        errors=address_of(buffers.errors),
+        views=address_of(buffers.views),
+        view_size=buffers.views.shape[1],
+        tables=address_of(buffers.tables),
+        table_size=buffers.tables.shape[2],
+        n_tables=buffers.tables.shape[1],
+    )
+
+
+@inline
+def _tables(at: _Pointers, role: int) -> tuple[Pointer, Pointer]:
+    """Return a role's table of inputs, and the tables of its layers."""
+    inputs = shifted(at.tables, role * at.n_tables * at.table_size)
+    return inputs, shifted(inputs, at.table_size)
+
+
+@inline
+def _network(agent: Any, layers: Array, n_actions: int) -> tuple[int, int]:
+    """Return the first and last layer of the network for a role with this many actions."""
+    if layers[agent.last].n_tail == n_actions:
+        return agent.first, agent.last
+    return agent.last + 1, 2 * agent.last + 1 - agent.first
+
+
+@inline
+def _look(
+    layers: Array | None,
+    cell_layers: Array | None,
+    at: _Pointers,
+    games: Array,
+    t: int,
+    role: int,
+    grid: Grid,
+    last: Array,
+) -> None:
+    """Write a role's inputs, for each kind of agent."""
+    if cell_layers is not None:
+        describe(games, t, role, grid, last, _tables(at, role)[0])
+    if layers is not None:
+        _flatten(games, t, role, grid, last, shifted(at.views, role * at.view_size))
+
+
+@inline
+def _flatten(games: Array, t: int, role: int, grid: Grid, last: Array, view: Pointer) -> None:
+    index = 0
+    for player in range(2):
+        for i in range(grid.n_rows):
+            for j in range(grid.n_cols):
+                keep_rolled()
+                view[index] = payoff(games, t, role, player, i, j)
+                index += 1
+    for lag in range(len(last)):
+        for player, n_actions in enumerate((grid.n_rows, grid.n_cols)):
+            for action in range(n_actions):
+                keep_rolled()
+                view[index] = _ONE if last[lag, player] == action else _ZERO
+                index += 1
+
+
+@inline
+def _think(
+    layers: Array | None,
+    cell_layers: Array | None,
+    at: _Pointers,
+    agent: Any,
+    role: int,
+    grid: Grid,
+    logits: Pointer,
+) -> None:
+    if cell_layers is not None and agent.is_equivariant:
+        inputs, tables = _tables(at, role)
+        first, last = agent.first, agent.last
+        forward_cells(at.w, cell_layers, first, last, grid, inputs, tables, at.table_size, logits)
+    if layers is not None and not agent.is_equivariant:
+        first, last = _network(agent, layers, grid.n_rows)
+        view = shifted(at.views, role * at.view_size)
+        forward_layers(at.w, at.a, layers, first, last, view, logits)
+
+
+@inline
+def _add_gradient(
+    layers: Array | None,
+    cell_layers: Array | None,
+    at: _Pointers,
+    agent: Any,
+    role: int,
+    grid: Grid,
+    into: Pointer,
+    in_place: bool,
+) -> None:
+    if cell_layers is not None and agent.is_equivariant:
+        inputs, tables = _tables(at, role)
+        first, last, size = agent.first, agent.last, at.table_size
+        backward_cells(at.w, into, cell_layers, first, last, grid, inputs, tables, size, at.errors)
+    if layers is not None and not agent.is_equivariant:
+        first, last = _network(agent, layers, grid.n_rows)
+        for i in range(grid.n_rows):
+            keep_rolled()
+            at.a[layers[last].outputs + i] = at.errors[i]
+        backward_layers(at.w, into, at.a, at.work, layers, first, last, in_place)
+
+
+@inline
+def _choose(values: Pointer, n_actions: int, uniform: float) -> int:
+    """Turn logits into probabilities, in place, and draw an action."""
+    top, total = values[0], _ZERO
+    for i in range(n_actions):
+        keep_rolled()
+        top = max(top, values[i])
+    for i in range(n_actions):
+        keep_rolled()
+        values[i] = np.exp(max(values[i] - top, LOWEST_LOGIT))
+        total += values[i]
+    action, below = 0, _ZERO
+    for i in range(n_actions):
+        keep_rolled()
+        values[i] /= total
+        below += values[i]
+        action += 1 if below <= uniform else 0
+    return min(action, n_actions - 1)
+
+
+@inline
+def _write_target(
+    games: Array, t: int, role: int, n_actions: int, other: int, target: Pointer
+) -> None:
+    """The best replies to the other's action share the target."""
+    best, n_best = -np.inf, 0
+    for i in range(n_actions):
+        keep_rolled()
+        best = max(best, payoff(games, t, role, 0, i, other))
+    for i in range(n_actions):
+        keep_rolled()
+        n_best += 1 if payoff(games, t, role, 0, i, other) == best else 0
+    share = _ONE / np.float32(n_best)
+    for i in range(n_actions):
+        keep_rolled()
+        target[i] = share if payoff(games, t, role, 0, i, other) == best else _ZERO
+
+
+@inline
+def _write_errors(
+    proba: Pointer, n_actions: int, exact: bool, factor: float, target: Pointer
+) -> None:
+    """Overwrite the target with ``factor`` times the gradient of the logits."""
+    mean_miss = _ZERO
+    for i in range(n_actions):
+        keep_rolled()
+        mean_miss += (proba[i] - target[i]) * proba[i]
+    for i in range(n_actions):
+        keep_rolled()
+        miss = proba[i] - target[i]
+        slope = miss - mean_miss if exact else miss * (_ONE - proba[i])
+        target[i] = factor * proba[i] * slope
+
+
+@inline
+def _remember(last: Array, own: int, other: int) -> None:
+    for lag in range(len(last) - 1, 0, -1):
+        last[lag, 0], last[lag, 1] = last[lag - 1, 0], last[lag - 1, 1]
+    last[0, 0], last[0, 1] = own, other

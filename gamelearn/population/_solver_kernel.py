@@ -1,0 +1,168 @@
+"""The compiled solvers, which must match ``_solvers``.
+
+Each adds its step to one agent's ``n`` padded weights, and clears the gradient for the next agent.
+"""
+
+from dataclasses import astuple
+
+import numpy as np
+
+from gamelearn._utils.compile import inline, kernel
+from gamelearn._utils.typing import Array
+from gamelearn.population._simd import (
+    LANES,
+    Pointer,
+    add_products,
+    address_of,
+    lane_sum,
+    load,
+    shifted,
+    zeros,
+)
+from gamelearn.population._solvers import (
+    Adam,
+    ConjugateGradient,
+    Momentum,
+    PlainSteps,
+    Solver,
+    VariableStep,
+)
+
+PLAIN, _MOMENTUM, _ADAM, _VARIABLE_STEP, _CONJUGATE_GRADIENT = range(5)
+CODES: dict[type[Solver], int] = {
+    PlainSteps: PLAIN,
+    Momentum: _MOMENTUM,
+    Adam: _ADAM,
+    VariableStep: _VARIABLE_STEP,
+    ConjugateGradient: _CONJUGATE_GRADIENT,
+}
+_TINY = np.float32(1e-30)  # added to what decays, so that it never becomes a slow subnormal
+
+
+def settings_of(solver: Solver) -> Array:
+    """Return a solver's parameters in the order of its fields."""
+    return np.array(astuple(solver), dtype=np.float64)  # type: ignore[call-overload]
+
+
+@kernel
+def take_step(
+    code: int,
+    settings: Array,
+    rate: float,
+    weights: Pointer,
+    gradient: Pointer,
+    vectors: Array,
+    start: int,
+    n: int,
+    scalars: Array,
+) -> None:
+    """Step the agent whose weights begin at ``start``, by any solver but plain steps."""
+    w = shifted(weights, start)
+    first = shifted(address_of(vectors), start)
+    second = shifted(first, vectors.shape[1])
+    if code == _MOMENTUM:
+        _momentum(settings, rate, w, gradient, first, n)
+    elif code == _ADAM:
+        _adam(settings, rate, w, gradient, first, second, n, scalars)
+    elif code == _VARIABLE_STEP:
+        _variable_step(settings, rate, w, gradient, first, n, scalars)
+    else:
+        _conjugate_gradient(settings, rate, w, gradient, first, second, n)
+
+
+@inline
+def _momentum(
+    settings: Array, rate: float, w: Pointer, gradient: Pointer, carried: Pointer, n: int
+) -> None:
+    momentum, factor = np.float32(settings[0]), np.float32(rate)
+    for i in range(n):
+        step = carried[i] - factor * gradient[i]
+        w[i] += step
+        carried[i] = momentum * step
+        gradient[i] = 0
+
+
+@inline
+def _adam(
+    settings: Array,
+    rate: float,
+    w: Pointer,
+    gradient: Pointer,
+    mean: Pointer,
+    square: Pointer,
+    n: int,
+    scalars: Array,
+) -> None:
+    beta_1, beta_2, epsilon = settings[0], settings[1], settings[2]
+    scalars[0] += 1
+    root = np.sqrt(1 - beta_2 ** scalars[0])  # both corrections of bias move out of the loop
+    factor = np.float32(rate * root / (1 - beta_1 ** scalars[0]))
+    floor = np.float32(epsilon * root)
+    mean_share, square_share = np.float32(1 - beta_1), np.float32(1 - beta_2)
+    for i in range(n):
+        slope = gradient[i]
+        new_mean = mean[i] + mean_share * (slope - mean[i])
+        new_square = square[i] + square_share * (slope * slope + _TINY - square[i])
+        mean[i], square[i] = new_mean, new_square
+        w[i] -= factor * new_mean / (np.sqrt(new_square) + floor)
+        gradient[i] = 0
+
+
+@inline
+def _variable_step(
+    settings: Array,
+    rate: float,
+    w: Pointer,
+    gradient: Pointer,
+    mean: Pointer,
+    n: int,
+    scalars: Array,
+) -> None:
+    adaptation, smoothing, limit = settings[0], settings[1], np.log(settings[2])
+    square, product, mean_square = _dots(gradient, mean, n)
+    lengths = np.sqrt(square * mean_square)
+    cosine = product / lengths if lengths > 0 else 0.0
+    scalars[0] = min(max(scalars[0] + adaptation * cosine, -limit), limit)
+    factor, share = np.float32(rate * np.exp(scalars[0])), np.float32(1 - smoothing)
+    for i in range(n):
+        slope = gradient[i]
+        mean[i] += share * (slope - mean[i])
+        w[i] -= factor * slope
+        gradient[i] = 0
+
+
+@inline
+def _conjugate_gradient(
+    settings: Array,
+    rate: float,
+    w: Pointer,
+    gradient: Pointer,
+    last_gradient: Pointer,
+    direction: Pointer,
+    n: int,
+) -> None:
+    square, product, last_square = _dots(gradient, last_gradient, n)
+    beta = 0.0
+    if last_square > 0:
+        beta = min(max((square - product) / last_square, 0.0), settings[0])
+    if beta * _dots(gradient, direction, n)[1] >= square:
+        beta = 0.0
+    factor, share = np.float32(rate), np.float32(beta)
+    for i in range(n):
+        slope = gradient[i]
+        heading = share * direction[i] - slope
+        direction[i], last_gradient[i] = heading, slope
+        w[i] += factor * heading
+        gradient[i] = 0
+
+
+@inline
+def _dots(a: Pointer, b: Pointer, n: int) -> tuple[float, float, float]:
+    """Return ``a @ a``, ``a @ b`` and ``b @ b``."""
+    of_a = of_both = of_b = zeros(1)
+    for i in range(0, n, LANES):
+        x, y = load(of_a, a, i), load(of_a, b, i)
+        of_a = add_products(of_a, x, x)
+        of_both = add_products(of_both, x, y)
+        of_b = add_products(of_b, y, y)
+    return np.float64(lane_sum(of_a)), np.float64(lane_sum(of_both)), np.float64(lane_sum(of_b))

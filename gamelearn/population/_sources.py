@@ -1,0 +1,159 @@
+"""The games of one call to ``fit`` or ``partial_fit``, checked and padded for the engines."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.games import Shape, ShapeGroup, group_by_shape, shape_name
+from gamelearn.population._snapshot import SCALING_ADVICE, Population, check_range
+from gamelearn.population._topologies import Blueprint
+from gamelearn.sampling import GameSampler, GameStream
+
+_MAX_PAYOFF, _MAX_TYPICAL_PAYOFF, _MAX_OUTLIER = 10, 2, 1e6
+_MAX_UNSCALED_PAYOFF = 1e100  # whose sums over any run are still floats
+_PROBE = 4096  # cells of a stream that show the scale of its payoffs
+
+
+class Stretch(NamedTuple):
+    """Consecutive games."""
+
+    games: Array  # (n_games, 2, most rows, most columns), padded with zeros
+    shapes: Array  # (n_games, 2)
+    distinct_shapes: list[Shape]  # in the order of their first games
+
+
+class Source(ABC):
+    """Games that count from 0, whose ``shapes`` are known as far as they can be beforehand."""
+
+    shapes: list[Shape]
+
+    @abstractmethod
+    def check(self, blueprint: Blueprint, earlier: Population | None) -> None:
+        """Refuse at once what these agents will not be able to learn from."""
+
+    @abstractmethod
+    def read(self, span: range, blueprint: Blueprint) -> Stretch:
+        """Return some of the games."""
+
+
+class ListSource(Source):
+    """An array or a list of games, which is played once through."""
+
+    def __init__(self, games: GamesLike) -> None:
+        self._groups = group_by_shape(games)
+        self.shapes = [group.shape for group in self._groups]
+        self.n_games = sum(len(group.games) for group in self._groups)
+
+    def check(self, blueprint: Blueprint, earlier: Population | None) -> None:
+        for group in self._groups:
+            _check_playable(group, blueprint)
+            if blueprint.plays_any_game:
+                continue
+            if earlier is None:
+                check_payoffs(group.games)
+            else:
+                check_range(group.games, earlier.payoff_bound)
+
+    def read(self, span: range, blueprint: Blueprint) -> Stretch:
+        parts = []
+        for places, games in self._groups:
+            inside = slice(*np.searchsorted(places, [span.start, span.stop]))
+            if inside.stop > inside.start:
+                parts.append(ShapeGroup(places[inside] - span.start, games[inside]))
+        return _stretch(parts)
+
+
+class StreamSource(Source):
+    """A stream, from the position at which a learner stands."""
+
+    def __init__(self, stream: GameStream, seed: int, position: int) -> None:
+        self._stream = stream
+        self._seed = seed
+        self._position = position
+        self._is_sampler = type(stream) is GameSampler
+        if isinstance(stream, GameSampler) and self._is_sampler:
+            self.shapes = list(stream.shapes)
+        else:
+            self.shapes = [self._draw(range(position, position + 1))[0].shape]
+
+    def check(self, blueprint: Blueprint, earlier: Population | None) -> None:
+        for shape in self.shapes:
+            _check_shape(shape, blueprint)
+        if not blueprint.plays_any_game:
+            n_rows, n_cols = self.shapes[0]
+            start = 0 if self._is_sampler else self._position
+            for group in self._draw(range(start, start + _PROBE // (n_rows * n_cols) + 1)):
+                check_payoffs(group.games, is_stream=True)
+
+    def read(self, span: range, blueprint: Blueprint) -> Stretch:
+        groups = self._draw(range(self._position + span.start, self._position + span.stop))
+        for group in groups:
+            _check_playable(group, blueprint)
+            may_have_changed = not self._is_sampler and group.games[:, 0].size >= _PROBE
+            if may_have_changed and not blueprint.plays_any_game:
+                check_payoffs(group.games, is_stream=True)
+        return _stretch(groups)
+
+    def _draw(self, positions: range) -> list[ShapeGroup]:
+        games = self._stream.training_games(positions, self._seed)
+        if self._is_sampler and isinstance(games, np.ndarray):
+            return [ShapeGroup(np.arange(len(games)), games)]  # it has checked them
+        name = type(self._stream).__name__
+        try:
+            groups = group_by_shape(games)
+        except ValueError as error:
+            raise ValueError(
+                f"The stream {name} gave a bad game among positions {positions[0]:,} to "
+                f"{positions[-1]:,}, here counted from 0. {error}"
+            ) from None
+        if (n_games := sum(len(group.games) for group in groups)) != len(positions):
+            raise ValueError(f"The stream {name} gave {n_games:,} games for {len(positions):,}.")
+        return groups
+
+
+def check_payoffs(games: Array, *, is_stream: bool = False) -> None:
+    """Refuse games that the paper's networks cannot learn from. A stream may have rare outliers."""
+    largest = largest_payoff(games)
+    too_large = largest > (_MAX_OUTLIER if is_stream else _MAX_PAYOFF)
+    if too_large or np.einsum("gpij,gpij->", games, games) > games.size * _MAX_TYPICAL_PAYOFF**2:
+        raise ValueError(
+            f"Training payoffs reach {largest:g}; they should lie roughly in -1 to 1 (at most "
+            f"{_MAX_PAYOFF}, with a root mean square of at most {_MAX_TYPICAL_PAYOFF}). "
+            f"{SCALING_ADVICE} For a sampler, narrow its distribution."
+        )
+
+
+def largest_payoff(games: Array) -> float:
+    """Return the largest absolute payoff."""
+    return float(max(games.max(), -games.min()))
+
+
+def _check_shape(shape: Shape, blueprint: Blueprint) -> None:
+    if min(shape) < 2:
+        raise ValueError(f"A population grows on games from 2x2 up; got {shape_name(shape)}.")
+    blueprint.check_shape(shape)
+
+
+def _check_playable(group: ShapeGroup, blueprint: Blueprint) -> None:
+    _check_shape(group.shape, blueprint)
+    if blueprint.plays_any_game and largest_payoff(group.games) > _MAX_UNSCALED_PAYOFF:
+        raise ValueError(
+            f"Training payoffs reach {largest_payoff(group.games):g}; the limit is "
+            f"{_MAX_UNSCALED_PAYOFF:g}."
+        )
+
+
+def _stretch(groups: list[ShapeGroup]) -> Stretch:
+    distinct = [group.shape for group in sorted(groups, key=lambda group: group.places[0])]
+    n_games = sum(len(group.games) for group in groups)
+    if len(groups) == 1:
+        games = np.require(groups[0].games, requirements=["C", "W"])
+        return Stretch(games, np.tile(distinct[0], (n_games, 1)), distinct)
+    games = np.zeros((n_games, 2, *np.max(distinct, axis=0)))
+    shapes = np.empty((n_games, 2), dtype=np.int64)
+    for group in groups:
+        n_rows, n_cols = shapes[group.places] = group.shape
+        games[group.places, :, :n_rows, :n_cols] = group.games
+    return Stretch(games, shapes, distinct)
