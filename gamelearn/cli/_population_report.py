@@ -1,11 +1,13 @@
 """The report on one population."""
 
+from math import prod
 from pathlib import Path
 
 import pandas as pd
 
 from gamelearn import analysis, plotting
 from gamelearn.cli._report import Section, write_report
+from gamelearn.games import shape_name
 from gamelearn.plotting import Display
 from gamelearn.population import PopulationLearner
 from gamelearn.sampling import GameSampler
@@ -16,10 +18,16 @@ _MAX_MIXED_ACTIONS = 8  # beyond this, listing equilibria would slow the report
 
 def describe(learner: PopulationLearner) -> str:
     """Say what was grown, in a sentence."""
-    n = learner.n_actions_
-    return (
+    shapes = ", ".join(map(shape_name, learner.shapes_))
+    sentence = (
         f"{len(learner.topologies_)} neural networks played {learner.n_generations_:,} "
-        f"generations of random {n}x{n} games (seed {learner.random_state})."
+        f"generations of random {shapes} games (seed {learner.random_state})."
+    )
+    if len(learner.shapes_) == 1:
+        return sentence
+    first = shape_name(learner.shapes_[0])
+    return (
+        f"{sentence} What they learned is measured in {first} games, unless a line says otherwise."
     )
 
 
@@ -35,8 +43,8 @@ def paper_note(summary: pd.DataFrame) -> str:
 
 def picture_games(learner: PopulationLearner) -> object:
     """Return enough fresh games for a picture."""
-    n = learner.n_actions_
-    return GameSampler(n, random_state=0).sample(max(_PICTURE_CELLS // n**2, 1000))
+    shape = learner.shapes_[0]
+    return GameSampler(shape, random_state=0).sample(max(_PICTURE_CELLS // prod(shape), 1000))
 
 
 def learning_curves(learner: PopulationLearner) -> list[tuple[str, Display]]:
@@ -74,7 +82,7 @@ def write_population_report(path: Path, learner: PopulationLearner, summary: pd.
     rules = rules.sort_values("coef", ascending=False)
     table = (summary if has_paper else summary.drop(columns="paper")).rename(columns=str.capitalize)
     pictures = life_cycle(learner)
-    if learner.n_actions_ <= _MAX_MIXED_ACTIONS:
+    if max(learner.shapes_[0]) <= _MAX_MIXED_ACTIONS:
         pictures.append(mixed_density(learner))
     sections = [
         Section(

@@ -1,6 +1,7 @@
 """``gamelearn train``."""
 
 import json
+import re
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,19 +19,44 @@ if TYPE_CHECKING:
 _MODEL, _HISTORY, _REPORT = "population.npz", "history.csv", "report.html"
 _PENDING = ".gamelearn-pending.json"  # the options of a run that has not been saved yet
 _SECONDS_PER_SAVE = 3
+_GENERATIONS_PER_CALL = 32_768  # of 3x3 games; an interruption loses the call that it is in
+_MAX_ACTIONS = 20
+_SOLVERS = "sgd", "adam", "variable_step", "conjugate_gradient"  # --help must not import them
+
+Shapes = list[tuple[int, int]]
+
+
+def _parse_shapes(context: click.Context, option: click.Parameter, text: str) -> Shapes:
+    shapes = []
+    for entry in text.split(","):
+        found = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[xX]\s*([0-9]{1,9})\s*)?", entry)
+        if not found:
+            raise click.BadParameter(f"{text!r} is not like 3, 2x4 or 2x2,3x3.")
+        shape = int(found[1]), int(found[2] or found[1])
+        if min(shape) < 2 or max(shape) > _MAX_ACTIONS:
+            raise click.BadParameter(f"{entry} is not in the range of 2 to {_MAX_ACTIONS} actions.")
+        if shape in shapes:
+            raise click.BadParameter(f"{text} names {entry} twice.")
+        shapes.append(shape)
+    return shapes
 
 
 @click.command(short_help="Grow a population of neural networks.")
 @_options.out(required=True)
 @click.option(
-    "--actions", type=click.IntRange(2, 20), default=3, metavar="N", help="Play N x N games."
+    "--actions",
+    default="3",
+    callback=_parse_shapes,
+    metavar="N",
+    help="Play N x N games, a shape such as 2x4, or a mix such as 2x2,3x3,2x4.",
 )
 @click.option(
     "--population",
-    type=click.Choice(["homogeneous", "heterogeneous"]),
+    type=click.Choice(["homogeneous", "heterogeneous", "equivariant"]),
     default="homogeneous",
-    help="Ten deep networks, or ten from linear to deep.",
+    help="Ten deep networks, ten from linear to deep, or ten that play any shape.",
 )
+@click.option("--solver", type=click.Choice(_SOLVERS), default="sgd", help="How the agents learn.")
 @_options.generations
 @_options.seed
 @click.option("--resume", is_flag=True, help="Finish, or with --generations extend, a run.")
@@ -44,20 +70,24 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
     --overwrite, the earlier run stays until the new one is first saved.
 
     \b
-    Example:
+    Examples:
       gamelearn train --out run --actions 2 --generations 100000
+      gamelearn train --out any --population equivariant --generations 100000
     """
     if resume and overwrite:
         raise click.UsageError("Pass either --resume or --overwrite.")
+    n_sizes = len({tuple(sorted(shape)) for shape in settings["actions"]})
+    if n_sizes > 1 and settings["population"] != "equivariant" and not resume:
+        raise click.UsageError("A mix of shapes needs --population equivariant.")
     results = _MODEL, _HISTORY, _REPORT
     with claim_folder(out, results, resume or overwrite, "--resume to go on or "):
         if resume:
-            learner, n_actions = _resumed(out, settings)
+            learner, shapes = _resumed(out, settings)
         else:
             if not (out / _MODEL).exists():  # an earlier run stands until the new one is saved
                 write_text(out / _PENDING, json.dumps(settings))
-            learner, n_actions = _fresh(settings)
-        _grow(learner, n_actions, out)
+            learner, shapes = _fresh(settings)
+        _grow(learner, shapes, out)
 
         from gamelearn._utils.tables import write_csv
         from gamelearn.cli._population_report import describe, paper_note, write_population_report
@@ -79,42 +109,56 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
         )
 
 
-def _fresh(settings: dict[str, Any]) -> tuple["PopulationLearner", int]:
+def _fresh(settings: dict[str, Any]) -> tuple["PopulationLearner", Shapes]:
     from gamelearn.population import PopulationLearner
+    from gamelearn.sampling import GameSampler
 
     learner = PopulationLearner(
-        settings["population"], n_generations=settings["generations"], random_state=settings["seed"]
+        settings["population"],
+        n_generations=settings["generations"],
+        solver=settings.get("solver", "sgd"),
+        random_state=settings["seed"],
     )
-    return learner, settings["actions"]
+    return learner, list(GameSampler(settings["actions"]).shapes)
 
 
-def _resumed(out: Path, settings: dict[str, Any]) -> tuple["PopulationLearner", int]:
+def _resumed(out: Path, settings: dict[str, Any]) -> tuple["PopulationLearner", Shapes]:
     from gamelearn.population import PopulationLearner
 
     if (out / _MODEL).exists():
         learner = PopulationLearner.load(out / _MODEL)
-        n_actions = learner.n_actions_
+        shapes = list(learner.shapes_)
     elif (out / _PENDING).exists():
-        learner, n_actions = _fresh(json.loads((out / _PENDING).read_text()))
+        learner, shapes = _fresh(json.loads((out / _PENDING).read_text()))
     else:
         raise click.ClickException(f"{out} holds no run to resume.")
 
     source = click.get_current_context().get_parameter_source
     given = {name for name in settings if source(name) is not ParameterSource.DEFAULT}
-    saved = {"actions": n_actions, "population": learner.topologies, "seed": learner.random_state}
+    asked = settings | {"actions": _name_shapes(settings["actions"])}
+    saved = {
+        "actions": _name_shapes(shapes),
+        "population": learner.topologies,
+        "solver": learner.solver,
+        "seed": learner.random_state,
+    }
     for name in sorted(given & saved.keys()):
-        if settings[name] != saved[name]:
+        if asked[name] != saved[name]:
             raise click.UsageError(
-                f"The run in {out} has --{name} {saved[name]}, not {settings[name]}."
+                f"The run in {out} has --{name} {saved[name]}, not {asked[name]}."
             )
     if "generations" in given:
         if settings["generations"] < (done := getattr(learner, "n_generations_", 0)):
             raise click.UsageError(f"The run in {out} is already at generation {done:,}.")
         learner.set_params(n_generations=settings["generations"])
-    return learner, n_actions
+    return learner, shapes
 
 
-def _grow(learner: "PopulationLearner", n_actions: int, out: Path) -> None:
+def _name_shapes(shapes: Shapes) -> str:
+    return ",".join(str(rows) if rows == cols else f"{rows}x{cols}" for rows, cols in shapes)
+
+
+def _grow(learner: "PopulationLearner", shapes: Shapes, out: Path) -> None:
     from gamelearn._utils.progress import progress_bar
     from gamelearn.sampling import GameSampler
 
@@ -127,12 +171,15 @@ def _grow(learner: "PopulationLearner", n_actions: int, out: Path) -> None:
             (out / outdated).unlink(missing_ok=True)
         return time.monotonic()
 
-    sampler, target, saved_at = GameSampler(n_actions), learner.n_generations, -float("inf")
+    sampler, target = GameSampler(shapes), learner.n_generations
+    most_cells = max(n_rows * n_cols for n_rows, n_cols in shapes)
+    step = _GENERATIONS_PER_CALL * 9 // max(most_cells, 9)
+    saved_at = -float("inf")
     bar = progress_bar(None, "Growing", target, initial=done(), unit=" gen", unit_scale=True)
     try:
         with bar:
             while done() < target:
-                learner.partial_fit(sampler, n_generations=min(target - done(), 32_768))
+                learner.partial_fit(sampler, n_generations=min(target - done(), step))
                 bar.update(done() - bar.n)
                 if done() == target or time.monotonic() - saved_at > _SECONDS_PER_SAVE:
                     saved_at = save()

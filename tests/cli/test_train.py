@@ -112,3 +112,33 @@ def test_an_overwrite_that_never_began_leaves_the_old_run_to_resume(run, tmp_pat
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
     run("train", "--out", tmp_path, "--resume")
     assert (tmp_path / "population.npz").read_bytes() == before["population.npz"]
+
+
+def test_equivariant_agents_grow_on_a_mix_of_shapes_and_resume(run, tmp_path):
+    options = "--population", "equivariant", "--actions", "2X3, 2", "--solver", "adam"
+    printed = run("train", "--out", tmp_path, *options, "--generations", 2)
+    assert "random 2x3, 2x2 games" in printed
+    assert "1 pure equilibrium, 2x2" in printed
+    run("train", "--out", tmp_path, "--resume", "--actions", 3, error="--actions 2x3,2, not 3")
+    run("train", "--out", tmp_path, "--resume", "--solver", "sgd", error="--solver adam, not sgd")
+    run("train", "--out", tmp_path, "--resume", "--generations", 300)
+    whole = PopulationLearner("equivariant", n_generations=300, solver="adam", random_state=0)
+    np.testing.assert_array_equal(
+        weights(PopulationLearner.load(tmp_path / "population.npz")),
+        weights(whole.fit(GameSampler([(2, 3), (2, 2)]))),
+    )
+    assert "population" in run("predict", "stag_hunt", "--population", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("actions", "error"),
+    [
+        ("2,3", "needs --population equivariant"),
+        ("3x", "is not like"),
+        ("2x21", "2 to 20 actions"),
+        ("3,3x3", "twice"),
+    ],
+)
+def test_bad_shapes(run, tmp_path, actions, error):
+    run("train", "--out", tmp_path / "run", "--actions", actions, error=error)
+    assert not (tmp_path / "run").exists()
