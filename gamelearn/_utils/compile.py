@@ -26,3 +26,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 def inline(function: Callable[..., Any]) -> Any:
     """Compile a helper into the kernels that call it."""
     return numba.njit(nogil=True, error_model="numpy", forceinline=True)(function)
+
+
+def inline_reordering(function: Callable[..., Any]) -> Any:
+    """Like :func:`inline`, but sums may be taken in any order, so that they vectorise."""
+    flags = {"reassoc", "contract"}
+    return numba.njit(nogil=True, error_model="numpy", forceinline=True, fastmath=flags)(function)

@@ -115,13 +115,6 @@ class _Code:
         swap = [i - span if i & span else i + span + LANES for i in range(LANES)]
         return self.builder.fadd(self.shuffle(a, b, keep), self.shuffle(b, a, swap))
 
-    def fold_all(self, registers: list[Any], span: int) -> Any:
-        """Fold registers in pairs, from lanes ``span`` apart, until one holds all their sums."""
-        while len(registers) > 1:
-            registers = [self.fold(a, b, span) for a, b in zip(registers[::2], registers[1::2])]
-            span *= 2
-        return registers[0]
-
 
 def _operation(result: Any, arguments: tuple[Any, ...], emit: Callable[..., Any]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -274,7 +267,11 @@ def lane_sums(typing: Any, pointer: Any, offset: Any) -> Any:
     """Finish ``LANES`` lane sums from half as many results of ``add_folded`` in memory."""
 
     def emit(code: _Code, pointer: Any, offset: Any) -> Any:
-        return code.strip([code.fold_all(code.load(pointer, offset, LANES // 2), span=2)])
+        registers, span = code.load(pointer, offset, LANES // 2), 2
+        while len(registers) > 1:
+            registers = [code.fold(a, b, span) for a, b in zip(registers[::2], registers[1::2])]
+            span *= 2
+        return code.strip(registers)
 
     return _operation(_StripType(1), (pointer, types.intp), emit)
 
@@ -292,7 +289,10 @@ def dot_products(typing: Any, strip: Any, pointer: Any, offset: Any) -> Any:
             for factor in factors[1:]:
                 total = code.muladd(factor, next(stored), total)
             sums.append(total)
-        return code.strip([code.fold_all(sums, span=1)])
+        while len(sums) > 1:  # far lanes first, since near ones would compile to a slow haddps
+            half = len(sums) // 2
+            sums = [code.fold(a, b, half) for a, b in zip(sums[:half], sums[half:])]
+        return code.strip(sums)
 
     return _operation(_StripType(1), (strip, pointer, types.intp), emit)
 

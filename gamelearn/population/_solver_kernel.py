@@ -7,18 +7,9 @@ from dataclasses import astuple
 
 import numpy as np
 
-from gamelearn._utils.compile import inline, kernel
+from gamelearn._utils.compile import inline, inline_reordering, kernel
 from gamelearn._utils.typing import Array
-from gamelearn.population._simd import (
-    LANES,
-    Pointer,
-    add_products,
-    address_of,
-    lane_sum,
-    load,
-    shifted,
-    zeros,
-)
+from gamelearn.population._simd import Pointer, address_of, shifted
 from gamelearn.population._solvers import (
     Adam,
     ConjugateGradient,
@@ -119,7 +110,7 @@ def _variable_step(
     scalars: Array,
 ) -> None:
     adaptation, smoothing, limit = settings[0], settings[1], np.log(settings[2])
-    square, product, mean_square = _dots(gradient, mean, n)
+    square, product, mean_square, _ = _dots(gradient, mean, mean, n)
     lengths = np.sqrt(square * mean_square)
     cosine = product / lengths if lengths > 0 else 0.0
     scalars[0] = min(max(scalars[0] + adaptation * cosine, -limit), limit)
@@ -141,11 +132,11 @@ def _conjugate_gradient(
     direction: Pointer,
     n: int,
 ) -> None:
-    square, product, last_square = _dots(gradient, last_gradient, n)
+    square, product, last_square, uphill = _dots(gradient, last_gradient, direction, n)
     beta = 0.0
     if last_square > 0:
         beta = min(max((square - product) / last_square, 0.0), settings[0])
-    if beta * _dots(gradient, direction, n)[1] >= square:
+    if beta * uphill >= square:
         beta = 0.0
     factor, share = np.float32(rate), np.float32(beta)
     for i in range(n):
@@ -156,13 +147,13 @@ def _conjugate_gradient(
         gradient[i] = 0
 
 
-@inline
-def _dots(a: Pointer, b: Pointer, n: int) -> tuple[float, float, float]:
-    """Return ``a @ a``, ``a @ b`` and ``b @ b``."""
-    of_a = of_both = of_b = zeros(1)
-    for i in range(0, n, LANES):
-        x, y = load(of_a, a, i), load(of_a, b, i)
-        of_a = add_products(of_a, x, x)
-        of_both = add_products(of_both, x, y)
-        of_b = add_products(of_b, y, y)
-    return np.float64(lane_sum(of_a)), np.float64(lane_sum(of_both)), np.float64(lane_sum(of_b))
+@inline_reordering
+def _dots(a: Pointer, b: Pointer, c: Pointer, n: int) -> tuple[float, float, float, float]:
+    """Return ``a @ a``, ``a @ b``, ``b @ b`` and ``a @ c``."""
+    a_a = a_b = b_b = a_c = np.float32(0)
+    for i in range(n):
+        a_a += a[i] * a[i]
+        a_b += a[i] * b[i]
+        b_b += b[i] * b[i]
+        a_c += a[i] * c[i]
+    return np.float64(a_a), np.float64(a_b), np.float64(b_b), np.float64(a_c)
