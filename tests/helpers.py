@@ -4,6 +4,7 @@ from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -107,3 +108,14 @@ def typed_subjects(n_subjects, seed, games=TYPE_GAMES, shares=TYPE_SHARES, preci
     data.records["arm"] = np.where(data.records["subject"] % 2, "a", "b")
     data.records["truth"] = names[data.records["subject"] - 1]
     return data
+
+
+def assert_same_run(a, b):
+    """Two learners hold the same bits."""
+    assert list(a.checkpoints_) == list(b.checkpoints_)
+    for ours, theirs in zip(a.checkpoints_.values(), b.checkpoints_.values()):
+        np.testing.assert_array_equal(ours.weights, theirs.weights)
+        np.testing.assert_array_equal([ours.ids, ours.ages], [theirs.ids, theirs.ages])
+    pd.testing.assert_frame_equal(a.history_, b.history_, check_exact=True)
+    pd.testing.assert_frame_equal(a.agents_, b.agents_, check_exact=True)
+    assert a.shapes_ == b.shapes_

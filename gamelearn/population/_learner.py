@@ -242,7 +242,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     def history_(self) -> pd.DataFrame:
         check_is_fitted(self)
         table, ledger = self._state.history.to_frame(), self._state.ledger
-        if self.turnover is None and not ledger.dead:
+        if not ledger.is_mortal:
             return table
         occupants = ledger.occupants(table["generation"].to_numpy(), MAX_PAIRED_AGENTS)
         return table.join(pd.DataFrame(occupants))
@@ -259,7 +259,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     @property
     def learning_rate_(self) -> float:
         check_is_fitted(self)
-        return self._rule().learning_rate
+        return self._state.learning_rate
 
     @property
     def shapes_(self) -> tuple[Shape, ...]:
@@ -304,7 +304,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
 
         blueprint = self._blueprint(source.shapes[0], n_rounds, earlier)
         source.check(blueprint, None if earlier is None else earlier.population)
-        state = earlier or initial_state(blueprint, rule.solver, seed)
+        state = earlier or initial_state(blueprint, rule, seed)
         checkpoints = self._checkpoints(state.population, n_generations)
         plan = Plan(self.engine, rule, matching, turnover, n_rounds, checkpoints)
         with recording_columns(self, X, _n_payoffs(state)) if earlier is None else nullcontext():

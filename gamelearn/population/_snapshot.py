@@ -104,7 +104,7 @@ class Population:
             return proba[:, 0] if is_single else proba
         if last_actions is not None:
             raise ValueError("last_actions needs games of one shape.")
-        by_place = {}
+        by_place: dict[int, Array] = {}
         for places, games in group_by_shape(X):
             by_place.update(zip(places, self._batch_proba(games, None).swapaxes(0, 1)))
         return [by_place[place] for place in range(len(X))]

@@ -34,6 +34,7 @@ class Ledger:
     living: Array  # a LIFE for each place
     dead: tuple[Array, ...]  # batches of LIFE
     meetings: Array  # (2, n_agents, n_agents): plays together and their payoffs; or empty
+    is_mortal: bool = False  # whether there has been a rule of turnover
 
     @classmethod
     def of_founders(cls, n_agents: int) -> Self:
@@ -63,8 +64,9 @@ class Ledger:
         return ended
 
     def with_dead(self, ended: list[Array]) -> Self:
-        """Return the record with more lives that have ended."""
-        return replace(self, dead=(*self.dead, np.concatenate(ended))) if ended else self
+        """Return the record with the lives, if any, that a rule of turnover has ended."""
+        dead = (*self.dead, np.concatenate(ended)) if ended else self.dead
+        return replace(self, dead=dead, is_mortal=True)
 
     def ids_and_ages(self, generation: int) -> tuple[Array, Array]:
         """Return the identity and the age of the agent in each place."""

@@ -54,6 +54,8 @@ def write_state(path: FilePath, saved: Saved) -> None:
         "shapes": state.shapes,
         "memory": blueprint.memory,
         "solver": state.solver_name,
+        "learning_rate": state.learning_rate,
+        "is_mortal": state.ledger.is_mortal,
         "most_equilibria": state.history.most_equilibria,
         "seed": state.seed,
         "n_sampled": state.n_sampled,
@@ -128,6 +130,8 @@ def _upgrade_version_1(header: dict[str, Any], arrays: dict[str, Array]) -> None
     velocity = arrays["velocity"]
     header["shapes"] = [(n_actions, n_actions)]
     header["memory"] = 0
+    header["learning_rate"] = header["params"]["learning_rate"]
+    header["is_mortal"] = False
     header["most_equilibria"] = n_actions
     header["solver"] = (Momentum if velocity.size else PlainSteps).__name__
     ledger = Ledger.of_founders(n_agents)
@@ -176,6 +180,7 @@ def _parse(
     n_windows = len(window_ends(population.generation))
     rows = checked("history", np.float64, n_windows, history.row_size)
     n_acquainted = n_agents if arrays["meetings"].size else 0
+    meetings = checked("meetings", np.float64, 2, n_acquainted, n_acquainted)
     state = State(
         population=population,
         solver_name=str(header["solver"]),
@@ -183,16 +188,13 @@ def _parse(
             checked("solver_vectors", np.float32, None, blueprint.n_weights),
             checked("solver_scalars", np.float64, n_agents, None),
         ),
+        learning_rate=float(header["learning_rate"]),
         seed=check_integer(header["seed"], "seed", 0),
         n_sampled=check_integer(header["n_sampled"], "n_sampled", 0),
         shapes=shapes,
         checkpoints=tuple(checkpoints),
         history=replace(history, n_generations=population.generation, rows=tuple(rows)),
-        ledger=_ledger(
-            arrays["lives"],
-            checked("meetings", np.float64, 2, n_acquainted, n_acquainted),
-            n_agents,
-        ),
+        ledger=_ledger(arrays["lives"], meetings, n_agents, bool(header["is_mortal"])),
     )
     params = dict(header["params"])
     if given is not None:
@@ -215,7 +217,7 @@ def _topologies(saved: list[Any], given: tuple[Topology, ...] | None) -> tuple[T
     return given
 
 
-def _ledger(lives: Array, meetings: Array, n_agents: int) -> Ledger:
+def _ledger(lives: Array, meetings: Array, n_agents: int, is_mortal: bool) -> Ledger:
     if lives.dtype != LIFE or lives.ndim != 1:
         raise ValueError("its lives array is damaged")
     is_alive = lives["died"] == NOBODY
@@ -223,4 +225,4 @@ def _ledger(lives: Array, meetings: Array, n_agents: int) -> Ledger:
     if not np.array_equal(living["place"], np.arange(n_agents)):
         raise ValueError("its lives array is damaged")
     dead = () if is_alive.all() else (lives[~is_alive],)
-    return Ledger(living, dead, meetings)
+    return Ledger(living, dead, meetings, is_mortal)

@@ -34,6 +34,7 @@ class State:
     population: Population
     solver_name: str  # of the class whose state this is
     solver_state: SolverState
+    learning_rate: float
     seed: int
     n_sampled: int  # the place in the stream of games
     shapes: tuple[Shape, ...]
@@ -54,15 +55,16 @@ class Plan:
     checkpoints: Collection[int]
 
 
-def initial_state(blueprint: Blueprint, solver: Solver, seed: int) -> State:
+def initial_state(blueprint: Blueprint, rule: LearningRule, seed: int) -> State:
     """Return a population that has played no game."""
     n_agents, rng = len(blueprint.topologies), make_rng(seed, Stream.WEIGHTS)
     weights = np.concatenate([blueprint.newborn(place, rng) for place in range(n_agents)])
     ledger = Ledger.of_founders(n_agents)
     return State(
         population=Population(blueprint, 0, 1.0, weights, *ledger.ids_and_ages(0)),
-        solver_name=type(solver).__name__,
-        solver_state=_unused_state(solver, blueprint),
+        solver_name=type(rule.solver).__name__,
+        solver_state=_unused_state(rule.solver, blueprint),
+        learning_rate=rule.learning_rate,
         seed=seed,
         n_sampled=0,
         shapes=(),
@@ -96,6 +98,7 @@ def advance(state: State, source: Source, n_generations: int, plan: Plan) -> Sta
         population=population,
         solver_name=type(plan.rule.solver).__name__,
         solver_state=solver_state,
+        learning_rate=plan.rule.learning_rate,
         seed=state.seed,
         n_sampled=state.n_sampled,
         shapes=tuple(run.shapes),
@@ -192,7 +195,8 @@ class _Run:
                 for place, parent in successions(turnover, society, turnover_rng.at(generation)):
                     ended.append(self.ledger.succeed(place, parent, generation + 1))
                     self._give_birth(place, parent, generation + 1)
-        self.ledger = self.ledger.with_dead(ended)
+        if turnover is not None:
+            self.ledger = self.ledger.with_dead(ended)
 
     def _give_birth(self, place: int, parent: int | None, generation: int) -> None:
         self._check_weights(np.abs(self._engine.weights_of(place)).max(), generation)

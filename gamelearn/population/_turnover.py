@@ -100,7 +100,7 @@ def successions(
     dies = _check_deaths(turnover.deaths(society, rng), turnover, society)
     if not np.count_nonzero(dies):
         return []
-    found = []
+    found: list[tuple[int, int | None]] = []
     for place in np.flatnonzero(dies):
         candidates = np.flatnonzero(~dies & (society.kinds == society.kinds[place]))
         parent = turnover.parent(candidates, society, rng) if len(candidates) else None

@@ -12,6 +12,8 @@ from sklearn.exceptions import FitFailedWarning
 
 from gamelearn import GameSampler, PopulationLearner
 from gamelearn.analysis import sweep
+from gamelearn.population import Equivariant, Matching, NetworkMatching
+from gamelearn.sampling import GameStream
 
 
 def grid(n_generations=500, **settings):
@@ -49,6 +51,42 @@ def test_finished_runs_are_kept_and_changed_settings_are_not_mistaken_for_them(t
     assert [path.stat().st_mtime_ns for path in again["path"]][1:] == stamps[1:]
     np.testing.assert_array_equal(weights(again), expected)
     assert not set(sweep(grid(momentum=0.1), [0], tmp_path)["path"]) & set(first["path"])
+
+
+def test_the_files_of_a_released_sweep_keep_their_names(tmp_path):
+    (path,) = sweep({"plain": grid()["plain"]}, [0], tmp_path)["path"]
+    assert path.name == "plain-0-86f0ffb0c305.npz"
+
+
+class OnePair(Matching):
+    def __init__(self, pair):
+        self.places = pair
+
+    def pair(self, society, rng):
+        return [self.places]
+
+
+class Scaled(GameStream):
+    def __init__(self, scale):
+        self.scale = scale
+
+    def draw(self, positions, rng):
+        return self.scale * rng.random((len(positions), 2, 2, 2))
+
+
+def test_parts_are_told_apart_by_their_settings_not_their_addresses(tmp_path):
+    def paths():
+        matchings = [OnePair((0, 1)), OnePair((1, 2))]
+        matchings += [NetworkMatching([(0, 1)]), NetworkMatching([(1, 2)])]
+        populations = [
+            (PopulationLearner([Equivariant((2,))] * 3, n_generations=5, matching=m), Scaled(scale))
+            for m in matchings
+            for scale in (1, 2)
+        ]
+        return [sweep({"run": pair}, [0], tmp_path)["path"][0] for pair in populations]
+
+    assert paths() == paths()
+    assert len(list(tmp_path.iterdir())) == 8
 
 
 def test_a_failed_run_loses_no_other(tmp_path):

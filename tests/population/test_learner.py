@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import integer_games
+from helpers import assert_same_run, integer_games
 from hypothesis import given
 from scipy import stats
 from sklearn.base import clone
@@ -13,18 +13,11 @@ from sklearn.pipeline import make_pipeline
 
 from gamelearn import GameSampler, PopulationLearner
 from gamelearn.games import normalize, swap_players
-from gamelearn.population import SgroiZizzoLearner
+from gamelearn.population import RandomDeath, SgroiZizzoLearner, WealthMatching
 from gamelearn.solvers import dominant_actions, pure_nash
 
 SMALL = [(), (6,), (9, 4)]
 GAMES = GameSampler(3, random_state=1).sample(300)
-
-
-def assert_same(a, b):
-    assert list(a.checkpoints_) == list(b.checkpoints_)
-    for ours, theirs in zip(a.checkpoints_.values(), b.checkpoints_.values()):
-        np.testing.assert_array_equal(ours.weights, theirs.weights)
-    pd.testing.assert_frame_equal(a.history_, b.history_, check_exact=True)
 
 
 @pytest.mark.parametrize(
@@ -40,14 +33,14 @@ def test_a_run_has_the_same_bits_however_it_is_split(tmp_path, sampler, momentum
         parts.save(tmp_path / "p.npz")
         parts = PopulationLearner.load(tmp_path / "p.npz")
     parts = pickle.loads(pickle.dumps(parts)).partial_fit(sampler, n_generations=297)
-    assert_same(parts, whole.fit(sampler))
+    assert_same_run(parts, whole.fit(sampler))
 
 
 def test_an_array_is_played_once_through():
     whole = PopulationLearner(SMALL, random_state=0).fit(GAMES[:50]).fit(GAMES)
     online = clone(whole).partial_fit(GAMES[0]).partial_fit(GAMES[1:].reshape(-1, 18))
     assert whole.n_generations_ == 300
-    assert_same(whole, online)
+    assert_same_run(whole, online)
 
 
 def test_either_seed_can_be_held_fixed():
@@ -57,7 +50,7 @@ def test_either_seed_can_be_held_fixed():
     sampler = GameSampler(3, random_state=7)
     stream = sampler.training_games(range(200), learner_seed=0)
     for seed in 1, 2:
-        assert_same(grown(seed, sampler), grown(seed, stream))
+        assert_same_run(grown(seed, sampler), grown(seed, stream))
     assert not np.allclose(grown(1, sampler).transform(GAMES), grown(2, sampler).transform(GAMES))
 
 
@@ -108,13 +101,13 @@ def test_history_records_the_play_that_a_still_population_predicts():
     assert np.isnan(history["nash_2_equilibria"])
 
 
-@given(integer_games(3, 3) | integer_games(2, 2))
+@given(integer_games(4, 2))
 def test_history_classes_games_as_the_solvers_do(game):
     line = (
         PopulationLearner([(), ()], random_state=0).fit(normalize(game)).history_.iloc[0].dropna()
     )
-    n_nash = min(pure_nash(game).sum(), game.shape[1])
-    n_dominant = dominant_actions([game, swap_players(game)]).sum()
+    n_nash = min(pure_nash(game).sum(), *game.shape[1:])
+    n_dominant = dominant_actions(game).sum() + dominant_actions(swap_players(game)).sum()
     assert f"payoff_{n_nash}_equilibria" in line
     assert (f"nash_{n_dominant}_dominant" in line) == (n_nash > 0)
 
@@ -171,6 +164,20 @@ def test_pipelines_and_searches():
         ({"learning_rate": -1}, GAMES, ValueError, "learning_rate"),
         ({"momentum": 1}, GAMES, ValueError, "momentum"),
         ({"checkpoints": 5}, GAMES, ValueError, "checkpoints"),
+        ({"solver": "lbfgs"}, GAMES, ValueError, "'conjugate_gradient'"),
+        ({"solver": "adam", "momentum": 0.5}, GAMES, ValueError, "momentum needs solver='sgd'"),
+        ({"matching": WealthMatching}, GAMES, ValueError, "not an object such as"),
+        ({"turnover": 0.01}, GAMES, ValueError, "turnover must be one of"),
+        ({"n_rounds": 0}, GAMES, ValueError, "n_rounds"),
+        ({"memory": 1}, GAMES, ValueError, "needs n_rounds of at least 2"),
+        ({}, iter(GAMES), TypeError, "GameStream"),
+        ({}, GameSampler([3, (4, 4)]), ValueError, "play 3x3 games; got 4x4"),
+        (
+            {"learning_rate": 1e300, "turnover": RandomDeath(1)},
+            GAMES,
+            FloatingPointError,
+            "diverged",
+        ),
         ({"engine": "jax"}, GAMES, ValueError, "engine"),
         ({"learning_rate": 1e6}, GAMES, FloatingPointError, "diverged"),
         ({"learning_rate": 1e300, "engine": "numpy"}, GAMES, FloatingPointError, "diverged"),
@@ -182,7 +189,7 @@ def test_bad_input_names_the_cause_and_keeps_the_fit(settings, games, error, mes
     learner = PopulationLearner(SMALL, random_state=0).fit(GAMES)
     with pytest.raises(error, match=message):
         getattr(learner.set_params(**settings), method)(games)
-    assert_same(learner, PopulationLearner(SMALL, random_state=0).fit(GAMES))
+    assert_same_run(learner, PopulationLearner(SMALL, random_state=0).fit(GAMES))
 
 
 def test_games_that_a_population_cannot_play(learner):
@@ -204,3 +211,14 @@ def test_the_supervised_baseline_learns_equilibria_and_stops():
     assert taught.score(fresh) > 0.9
     with pytest.raises(ValueError, match="exactly one pure equilibrium"):
         taught.fit(GameSampler(2, mix=2).sample(100))
+
+
+def test_the_papers_networks_learn_both_roles_of_one_shape():
+    sampler = GameSampler((2, 3), random_state=0)
+    learner = PopulationLearner([(20,)] * 4, n_generations=40_000, random_state=0).fit(sampler)
+    games = sampler.sample(2000)
+    for view in games, swap_players(games):
+        assert learner.predict_proba(view)[dominant_actions(view)].mean() > 0.75
+    assert (learner.shapes_, learner.n_actions_) == (((2, 3),), 2)
+    with pytest.raises(ValueError, match="play 2x3 games; got 3x3"):
+        learner.predict_proba(GAMES)
