@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import Shape, ShapeGroup, group_by_shape, shape_name
+from gamelearn.games import Shape, ShapeGroup, check_game, group_by_shape, shape_name
 from gamelearn.population._snapshot import SCALING_ADVICE, Population, check_range
 from gamelearn.population._topologies import Blueprint
 from gamelearn.sampling import GameSampler, GameStream
@@ -103,11 +103,10 @@ class StreamSource(Source):
         name = type(self._stream).__name__
         try:
             groups = group_by_shape(games)
-        except ValueError as error:
-            raise ValueError(
-                f"The stream {name} gave a bad game among positions {positions[0]:,} to "
-                f"{positions[-1]:,}, here counted from 0. {error}"
-            ) from None
+        except ValueError:
+            for position, game in zip(positions, games):
+                _check_game(game, f"The stream {name} gave a bad game at position {position:,}.")
+            raise
         if (n_games := sum(len(group.games) for group in groups)) != len(positions):
             raise ValueError(f"The stream {name} gave {n_games:,} games for {len(positions):,}.")
         return groups
@@ -128,6 +127,13 @@ def check_payoffs(games: Array, *, is_stream: bool = False) -> None:
 def largest_payoff(games: Array) -> float:
     """Return the largest absolute payoff."""
     return float(max(games.max(), -games.min()))
+
+
+def _check_game(game: GamesLike, context: str) -> None:
+    try:
+        check_game(game)
+    except ValueError as error:
+        raise ValueError(f"{context} {error}") from None
 
 
 def _check_shape(shape: Shape, blueprint: Blueprint) -> None:
