@@ -110,7 +110,7 @@ class VariableStep(Solver):
 
     Parameters
     ----------
-    adaptation : float, default=0.01
+    adaptation : float, default=0.001
         After each play the step size is multiplied by ``exp(adaptation * cosine)``, for the cosine
         between the gradient and the running mean of the earlier ones.
     smoothing : float, default=0.9
@@ -119,7 +119,7 @@ class VariableStep(Solver):
         The step size stays within this factor of the learning rate.
     """
 
-    adaptation: float = 0.01
+    adaptation: float = 0.001
     smoothing: float = 0.9
     max_factor: float = 10.0
     n_vectors: ClassVar[int] = 1

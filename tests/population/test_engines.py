@@ -9,7 +9,7 @@ from scipy.special import softmax
 from scipy.stats import chisquare
 
 from gamelearn import GameSampler, PopulationLearner
-from gamelearn.population import Equivariant, NetworkMatching, RandomDeath
+from gamelearn.population import Equivariant, NetworkMatching, RandomDeath, VariableStep
 from gamelearn.population._network import logit_error
 from gamelearn.population._seats import draw_seats
 from gamelearn.population._topologies import Blueprint
@@ -83,7 +83,7 @@ def test_the_engines_agree_on_the_same_draws(n_actions, rule):
         {"softmax_gradient": "diagonal"},
         {"momentum": 0.7, "n_rounds": 2},
         {"solver": "adam"},
-        {"solver": "variable_step", "n_rounds": 3, "memory": 2},
+        {"solver": VariableStep(0.1, max_factor=1.5), "n_rounds": 3, "memory": 2},
         {"solver": "conjugate_gradient", "matching": NetworkMatching([(0, 1), (1, 2), (2, 3)])},
         {"solver": "adam", "matching": "partner", "turnover": RandomDeath(30)},
     ],
@@ -153,15 +153,17 @@ print([(len(each.cache_hits), len(each.cache_misses)) for each in stats])
 
 
 @pytest.mark.parametrize("lanes", [4, 16])
-def test_other_vector_widths_agree(lanes, tmp_path):
+@pytest.mark.parametrize("topologies", [MIXED, CELLWISE])
+def test_other_vector_widths_agree(lanes, topologies, tmp_path):
     """LLVM lowers any width on any CPU, so the other CPUs' layouts can run here."""
     script = f"""
 import numpy as np
 from gamelearn.population import _simd
 assert _simd.LANES == {lanes}
 from gamelearn import GameSampler, PopulationLearner
+from gamelearn.population import Equivariant
 fast, plain = (
-    PopulationLearner({MIXED}, n_generations=60, engine=e, random_state=0).fit(GameSampler(3))
+    PopulationLearner({topologies}, n_generations=60, engine=e, random_state=0).fit(GameSampler(3))
     for e in ("numba", "numpy")
 )
 print(np.abs(fast.checkpoints_.last.weights - plain.checkpoints_.last.weights).max())
