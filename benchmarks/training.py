@@ -1,7 +1,12 @@
-"""Training speed beside JAX, numpy and scikit-learn; with --scale, time and memory at size."""
+"""Training speed beside JAX, numpy and scikit-learn.
+
+With --scale, time and memory at size. With --parts, the cost of each solver, matching and turnover.
+"""
 
 import sys
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from _timing import best_seconds, describe_cpu, run_apart, use_one_core, verdict
 
@@ -12,11 +17,17 @@ from sklearn.neural_network import MLPClassifier  # noqa: E402
 
 from gamelearn import GameSampler, PopulationLearner  # noqa: E402
 from gamelearn.games import swap_players  # noqa: E402
+from gamelearn.population import Equivariant, NetworkMatching  # noqa: E402
+from gamelearn.population._seats import draw_seats  # noqa: E402
+
+Jobs = dict[str, tuple[Callable[[int], object], int]]  # each with its number of generations
 
 
-def fit(n_generations: int, topologies: str = "homogeneous", engine: str = "numba") -> None:
-    learner = PopulationLearner(topologies, n_generations=n_generations, engine=engine)
-    learner.fit(GameSampler(3))
+def fit(
+    n_generations: int, topologies: Any = "homogeneous", n_actions: int = 3, **params: Any
+) -> None:
+    learner = PopulationLearner(topologies, n_generations=n_generations, **params)
+    learner.fit(GameSampler(n_actions))
 
 
 def fit_sklearn(n_generations: int) -> None:
@@ -50,12 +61,85 @@ def speed(population: str) -> None:
             "numpy engine": (partial(fit, engine="numpy"), 500),
             "scikit-learn": (fit_sklearn, 20),
         }
+    report(population, jobs, target=2.5)
+
+
+def print_times(jobs: Jobs) -> dict[str, float]:
+    """Print, and return, the microseconds of a generation, with ratios to the first job."""
     seconds = best_seconds({name: partial(*job) for name, job in jobs.items()}, 7)
     micros = {name: 1e6 * seconds[name] / jobs[name][1] for name in jobs}
+    first = next(iter(micros.values()))
     for name, each in micros.items():
-        print(f"{name:24} {each:10.1f} us a generation {each / micros['gamelearn']:8.2f}x")
+        print(f"{name:32} {each:10.1f} us a generation {each / first:8.2f}x")
+    return micros
+
+
+def report(population: str, jobs: Jobs, target: float) -> None:
+    micros = print_times(jobs)
     ratio = min(each for name, each in micros.items() if "JAX" in name) / micros["gamelearn"]
-    print(f"The {population} population against JAX: {ratio:.2f}x ({verdict(ratio, 2.5)})")
+    print(f"The {population} population against JAX: {ratio:.2f}x ({verdict(ratio, target)})")
+
+
+def equivariant_speed() -> None:
+    import _jax_equivariant as peer
+
+    networks = checked_start(peer.FORMS, peer.train)
+    trial = best_seconds({form: partial(peer.fit, 1_000, form, networks) for form in peer.FORMS}, 3)
+    jobs = {"gamelearn": (partial(fit, topologies="equivariant"), 30_000)}
+    for form in sorted(trial, key=trial.get)[:2]:
+        name = f"JAX, {', '.join(map(str, form))}"
+        jobs[name] = partial(peer.fit, form=form, networks=networks), 8_000
+    for solver in "adam", "variable_step", "conjugate_gradient":
+        jobs[solver] = partial(fit, topologies="equivariant", solver=solver), 20_000
+    jobs["numpy engine"] = partial(fit, topologies="equivariant", engine="numpy"), 50
+    report("equivariant", jobs, target=2)
+
+
+def checked_start(forms: list, train: Callable[..., np.ndarray]) -> list:
+    """Return untrained networks, after checking that each form of the peer trains them as we do."""
+    n_generations = 1_000
+    games = GameSampler(3, random_state=0).sample(n_generations)
+    learner = PopulationLearner("equivariant", checkpoints=[0], random_state=0).fit(games)
+    start, end = (population.networks for population in learner.checkpoints_.values())
+    seating, uniforms = draw_seats(0, range(n_generations), n_agents=10, n_rounds=1)
+    for form in forms:
+        outputs = train(form, start, games, seating, uniforms[:, 0])
+        np.testing.assert_allclose(outputs, [network[-1] for network in end], atol=0.01)
+    return start
+
+
+def parts() -> None:
+    """What each part costs the paper's population."""
+    ring = NetworkMatching([(place, (place + 1) % 10) for place in range(10)])
+    settings = {
+        "no part": {},
+        "Adam": {"solver": "adam"},
+        "variable step": {"solver": "variable_step"},
+        "conjugate gradients": {"solver": "conjugate_gradient"},
+        "two rounds, with memory": {"n_rounds": 2, "memory": 1},
+        "ring": {"matching": ring},
+        "wealth": {"matching": "wealth"},
+        "partner": {"matching": "partner"},
+        "random death": {"turnover": "random"},
+        "death by poverty": {"turnover": "poverty"},
+    }
+    print_times({name: (partial(fit, **params), 20_000) for name, params in settings.items()})
+
+
+def growth() -> None:
+    """Whether the time of Equivariant agents is linear in generations, agents and cells."""
+    sizes = [(10, 3, 10_000), (10, 3, 100_000), (100, 3, 3_000), (1000, 3, 1_000)]
+    sizes += [(10, 6, 5_000), (10, 12, 2_000), (10, 48, 100)]
+    jobs = {
+        (n_agents, n, count): partial(fit, count, [Equivariant()] * n_agents, n, checkpoints=[])
+        for n_agents, n, count in sizes
+    }
+    for (n_agents, n, count), seconds in best_seconds(jobs, 3).items():
+        each = 1e9 * seconds / (count * n_agents * n**2)
+        print(
+            f"{n_agents:5} agents, {n}x{n}, {count:,} generations: {each:.0f} ns an agent, cell "
+            "and generation"
+        )
 
 
 def scale() -> None:
@@ -77,6 +161,10 @@ if __name__ == "__main__":
     print(describe_cpu())
     if "--scale" in sys.argv:
         scale()
+        growth()
+    elif "--parts" in sys.argv:
+        parts()
     else:
         speed("homogeneous")
         speed("heterogeneous")
+        equivariant_speed()
