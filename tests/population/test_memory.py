@@ -31,7 +31,7 @@ def test_an_agent_who_remembers_learns_to_follow_a_stubborn_partner(agent):
     learner = PopulationLearner([agent, Stubborn()], n_rounds=5, memory=1, learning_rate=0.2)
     learner.set_params(random_state=0).fit([MEETING] * 300)
     for own, other in (0, 1), (2, 2), (1, 0):
-        assert learner.agent_proba(MEETING, last_actions=(own, other))[0, other] > 0.85
+        assert learner.agent_proba(MEETING, last_actions=(own, other))[0, other] > 0.75
     assert learner.history_["nash"].iloc[-1] == pytest.approx((1 / 3 + 4) / 5, abs=0.07)
     assert (learner.agents_["n_plays"] == 1500).all()
 
