@@ -12,7 +12,7 @@ import pandas as pd
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import Shape, check_games, has_several_shapes, swap_players
 from gamelearn.heuristics import prescriptions
-from gamelearn.population import others_play
+from gamelearn.population import PopulationLearner, others_play
 from gamelearn.sampling import GameSampler, GameStream
 from gamelearn.solvers import pure_nash
 
@@ -135,7 +135,7 @@ def uniform_games(shape: Shape) -> Array:
 
 
 def _usual_shape(player: Any) -> Shape:
-    if hasattr(player, "shapes_"):
+    if isinstance(player, PopulationLearner) and hasattr(player, "shapes_"):
         return player.shapes_[0]
     n_actions = getattr(player, "n_actions_", getattr(player, "n_actions", 3))
     return getattr(player, "shape", (n_actions, n_actions))

@@ -55,7 +55,7 @@ def compare_by_shape(
 ) -> Rankings:
     """Rank all of :func:`make_models`, size by size, as ``gamelearn compare`` does.
 
-    A population plays one square size, so each size has its own ranking. If some size has too
+    The paper's networks play one size, so each size has its own ranking. If some size has too
     few games for one, there is also a ranking on all games, without populations.
 
     Parameters
@@ -85,7 +85,7 @@ def compare_by_shape(
         if absent := [name for name in _POPULATION_MODELS if name not in models]:
             why = "the saved population does not suit these games"
             if checkpoints is None:
-                why = "a population plays one square size, up to 5x5"
+                why = "one is grown only for square games, up to 5x5"
             notes.append(f"Left out for {shape} games: {', '.join(absent)} ({why}).")
         if max(max(game.shape) for game in part.games) > _MAX_QRE_ACTIONS:
             del models["logit QRE"]

@@ -185,25 +185,25 @@ class HumanDataScorer(CheckpointModel):
         """Search over the grid."""
         check_option(self.scoring, "scoring", _METRICS)
         self._check_sizes(data)
-        if len(data.batches) > 1:
-            shapes = ", ".join(data.views["shape"].unique())
-            raise ValueError(
-                f"The search needs games of one shape; got {shapes}. Choose one with "
-                "data.select(shape=...)."
-            )
-        games, counts, folds = data.games, data.counts, make_folds(data, cv=self.cv)
+        folds = make_folds(data, cv=self.cv)
         generations = self.checkpoints if self.generations is None else self.generations
         grid = list(product(generations, _SCALES if self.scales is None else self.scales))
         if not grid:
             raise ValueError("generations and scales must each hold at least one value.")
         models = [PopulationChoiceModel(self.checkpoints, *point) for point in grid]
-        proba = np.array([model.predict_proba(games) for model in models])
+        # Views may differ in shape, so all their actions lie in one line.
+        proba = np.array([_in_one_line(model.predict_proba(data)) for model in models])
+        counts = _in_one_line(data.counts)
+        shares = np.concatenate([share(line) for line in data.counts])
+        sizes = [len(line) for line in data.counts]
+        view = np.repeat(np.arange(len(sizes)), sizes)
 
         held_out = np.empty_like(proba[0])
         for fold in folds:
-            train, test = (np.unique(data.record_places[records]) for records in fold)
-            held_out[test] = proba[self._scores(counts[train], proba[:, train]).argmax(), test]
-        scores = self._scores(counts, proba)
+            train, test = (np.isin(view, data.record_places[records]) for records in fold)
+            winner = self._scores(counts[train], shares[train], proba[:, train]).argmax()
+            held_out[test] = proba[winner, test]
+        scores = self._scores(counts, shares, proba)
         best, metric = int(scores.argmax()), _METRICS[self.scoring]
         params = [{"generation": generation, "scale": scale} for generation, scale in grid]
         self.cv_results_ = {
@@ -213,16 +213,19 @@ class HumanDataScorer(CheckpointModel):
             "rank_test_score": rankdata(-scores, method="min"),
         }
         self.best_params_, self.best_estimator_ = params[best], models[best]
-        self.best_score_, self.held_out_score_ = (
-            metric(counts, proba[best]),
-            metric(counts, held_out),
-        )
+        starts = np.cumsum(sizes)[:-1]
+        self.best_score_ = metric(data.counts, np.split(proba[best], starts))
+        self.held_out_score_ = metric(data.counts, np.split(held_out, starts))
 
-    def _scores(self, counts: Array, proba: Array) -> Array:
+    def _scores(self, counts: Array, shares: Array, proba: Array) -> Array:
         if self.scoring == "likelihood":
-            return log_likelihood(counts, proba).sum(axis=1) / counts.sum()
-        return np.nan_to_num([spearman(share(counts), candidate) for candidate in proba])
+            return log_likelihood(counts, proba) / counts.sum()
+        return np.nan_to_num([spearman(shares, candidate) for candidate in proba])
 
     def predict_batch(self, games: Array) -> Array:
         """Return the play at the best generation and scale."""
         return self.best_estimator_.predict_proba(games)
+
+
+def _in_one_line(lines: Array) -> Array:
+    return np.concatenate(lines) if lines.dtype == object else lines.ravel()

@@ -138,3 +138,12 @@ def test_bad_widths_and_games_past_the_limits():
         PopulationLearner([Equivariant((1000,))] * 2).fit(GameSampler(400))
     with pytest.raises(ValueError, match="the limit is 1e"):
         PopulationLearner(SMALL).fit(1e200 * GameSampler(2).sample(3))
+
+
+def test_the_search_over_generations_takes_both_roles_of_any_shape(grown):
+    games = GameSampler([(2, 3), (3, 2), (4, 4)], random_state=0).sample(30)
+    truth = grown.checkpoints_[3000].predict_proba(games)
+    counts = [1000 * shares for shares in truth]
+    search = choice.HumanDataScorer(grown.checkpoints_, scoring="likelihood").fit(games, counts)
+    assert search.best_params_["generation"] == 3000
+    assert search.held_out_score_ == pytest.approx(choice.log_likelihood_score(counts, truth))
