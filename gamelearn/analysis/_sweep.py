@@ -1,12 +1,13 @@
 """Growing many populations, in parallel, with finished runs kept on disk."""
 
 import copy
-import dataclasses
+import pickle
 import re
 import sys
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,7 @@ def sweep(
     for name, pair in populations.items():
         if not _is_learner_and_stream(pair):
             raise TypeError(
-                f"populations[{name!r}] must be a (PopulationLearner, GameSampler) pair."
+                f"populations[{name!r}] must be a (PopulationLearner, GameStream) pair."
             )
         for seed in seeds:
             learner = clone(pair[0]).set_params(random_state=seed)
@@ -118,7 +119,11 @@ def _grow(path: Path, learner: PopulationLearner, sampler: GameStream) -> tuple[
 
 
 def _fingerprint(learner: PopulationLearner, stream: GameStream) -> str:
-    """Hash the settings. Users' folders of finished runs rely on the result staying the same."""
+    """Hash the settings.
+
+    Users' folders of finished runs rely on the result staying the same. So parts that are left at
+    their defaults do not count, and the default learning rate counts as its value.
+    """
     params = {name: _described(value) for name, value in learner.get_params(deep=False).items()}
     defaults = PopulationLearner().get_params()
     for name in _PARTS:
@@ -126,10 +131,12 @@ def _fingerprint(learner: PopulationLearner, stream: GameStream) -> str:
             del params[name]
     if params["learning_rate"] is None and "solver" not in params:
         params["learning_rate"] = Solver.default_learning_rate
-    if type(stream) is GameSampler:
+    if isinstance(stream, GameSampler):
         settings = copy.deepcopy(stream.get_params())
-        if settings["distribution"] is not None:
+        if settings.get("distribution") is not None:
             settings["distribution"].random_state = 0  # it holds numpy's global state, which moves
+        if type(stream) is not GameSampler:
+            settings["class"] = type(stream).__qualname__
     else:
         settings = _described(stream)
     mix = list(getattr(stream, "class_proba_", []))
@@ -144,7 +151,16 @@ def _described(value: Any) -> Any:
         return [_described(entry) for entry in value]
     if not isinstance(value, Agent | Solver | Matching | Turnover | GameStream):
         return value
-    attributes = vars(value)
-    if dataclasses.is_dataclass(value):
-        attributes = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return type(value).__qualname__, joblib.hash(attributes)
+    kind = type(value)
+    attributes = {
+        name: attribute
+        for name, attribute in vars(value).items()
+        if not isinstance(getattr(kind, name, None), cached_property)
+    }
+    try:
+        return kind.__qualname__, joblib.hash(attributes)
+    except pickle.PicklingError as error:
+        raise TypeError(
+            f"sweep tells runs apart by the attributes of {kind.__name__}, and cannot hash them. "
+            f"Replace a lambda by a named function. {error}"
+        ) from None

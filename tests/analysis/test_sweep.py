@@ -66,6 +66,12 @@ class OnePair(Matching):
         return [self.places]
 
 
+class Ring(NetworkMatching):
+    def __init__(self, label):
+        super().__init__([(0, 1), (1, 2), (2, 0)])
+        self.label = label
+
+
 class Scaled(GameStream):
     def __init__(self, scale):
         self.scale = scale
@@ -77,7 +83,7 @@ class Scaled(GameStream):
 def test_parts_are_told_apart_by_their_settings_not_their_addresses(tmp_path):
     def paths():
         matchings = [OnePair((0, 1)), OnePair((1, 2))]
-        matchings += [NetworkMatching([(0, 1)]), NetworkMatching([(1, 2)])]
+        matchings += [NetworkMatching([(0, 1)]), NetworkMatching([(1, 2)]), Ring("a"), Ring("b")]
         populations = [
             (PopulationLearner([Equivariant((2,))] * 3, n_generations=5, matching=m), Scaled(scale))
             for m in matchings
@@ -86,7 +92,9 @@ def test_parts_are_told_apart_by_their_settings_not_their_addresses(tmp_path):
         return [sweep({"run": pair}, [0], tmp_path)["path"][0] for pair in populations]
 
     assert paths() == paths()
-    assert len(list(tmp_path.iterdir())) == 8
+    assert len(list(tmp_path.iterdir())) == 12
+    with pytest.raises(TypeError, match="Replace a lambda"):
+        sweep({"run": (PopulationLearner(), Scaled(lambda: 1))}, [0], tmp_path)
 
 
 def test_a_failed_run_loses_no_other(tmp_path):
