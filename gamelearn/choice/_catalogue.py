@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Seed
 from gamelearn.choice._base import ChoiceModel
@@ -15,7 +17,6 @@ from gamelearn.choice._population import CheckpointModel, HumanDataScorer
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
 from gamelearn.datasets import Experiment
-from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints, PopulationLearner
 from gamelearn.sampling import GameSampler
 
@@ -86,7 +87,7 @@ def fit_predictors(
 ) -> dict[str, ChoiceModel]:
     """Fit some of :func:`make_models`, each to all the games that it can learn from.
 
-    A model with a population in it learns from the games of that population's size, and any other
+    A model with a population in it learns from the games that the population plays, and any other
     from all games.
 
     Parameters
@@ -95,7 +96,7 @@ def fit_predictors(
     names : sequence of str, optional
         By default the corrected and the cognitive hierarchy, and the fine-tuned population.
     checkpoints : Checkpoints, optional
-        It is passed over if the data have no game of its size.
+        It is passed over if the data have no game that it plays.
     random_state : int or numpy generator, default=0
 
     Returns
@@ -108,15 +109,16 @@ def fit_predictors(
     >>> list(fit_predictors(load_haruvy_stahl(), ["Level-K"]))
     ['level-k']
     """
-    shape = None if checkpoints is None else shape_name(checkpoints.last.shape)
-    has_shape = shape in set(data.views["shape"])
-    models = make_models(checkpoints if has_shape else None, random_state=random_state)
+    is_played = np.array(
+        [bool(checkpoints and checkpoints.last.plays(g.shape[1:])) for g in data.games]
+    )
+    models = make_models(checkpoints if is_played.any() else None, random_state=random_state)
     if not names:
         names = [name for name in _USUAL_PREDICTORS if name in models]
         if data.copies.max() == 0:
             names.remove("corrected hierarchy")  # it tunes itself on held-out games
     return {
-        name: model.fit(data.select(shape=shape) if _has_population(model) else data)
+        name: model.fit(data[is_played] if _has_population(model) else data)
         for name, model in pick(models, names).items()
     }
 
