@@ -36,10 +36,10 @@ def has_several_shapes(games: GamesLike) -> bool:
     return any(payoff_array(game).shape != first for game in games)
 
 
-def group_by_shape(games: GamesLike) -> list[ShapeGroup]:
+def group_by_shape(games: GamesLike, *, flat: bool = True) -> list[ShapeGroup]:
     """Validate games, which may be flat or a list of several shapes, as a batch for each shape."""
     if not has_several_shapes(games):
-        batch = check_games(games, flat=True)
+        batch = check_games(games, flat=flat)
         return [ShapeGroup(np.arange(len(batch)), batch)]
     places_of: dict[tuple[int, ...], list[int]] = {}
     for place, game in enumerate(games):

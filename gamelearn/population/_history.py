@@ -54,13 +54,14 @@ class History:
         most_equilibria = int(np.minimum(*draws.shapes.T).max())
         if most_equilibria > self.most_equilibria:
             return self._widened(most_equilibria).extended(draws, play)
-        rows, start, done = list(self.rows), self.n_generations, self.n_generations
+        rows = list(self.rows)
+        start = done = self.n_generations
         end = start + len(draws.games)
         while done < end:
             stop = min(window_end(done), end)
             is_open = done > 0 and window_end(done - 1) > done
             rows.append(rows.pop().copy() if is_open else np.zeros(self.row_size))
-            _tally(*self._split(rows[-1]), *draws[:3], *play, done - start, stop - start)
+            _tally(*self._split(rows[-1]), draws, play, done - start, stop - start)
             done = stop
         return replace(self, n_generations=done, rows=tuple(rows))
 
@@ -117,14 +118,13 @@ def _tally(
     by_class: Array,
     by_dominant: Array,
     by_pairing: Array,
-    games: Array,
-    shapes: Array,
-    seating: Array,
-    proba: Array,
-    actions: Array,
+    draws: Draws,
+    play: Play,
     start: int,
     stop: int,
 ) -> None:
+    games, shapes, seating, _ = draws
+    proba, actions = play
     _, n_rounds, n_seats, most_actions = proba.shape
     is_best = np.empty((2, most_actions, most_actions), dtype=np.bool_)
     for t in range(start, stop):

@@ -192,7 +192,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         """
         check_columns(self, X)
         total, n_games = 0.0, 0
-        for _, games in group_by_shape(X):
+        for _, games in group_by_shape(X, flat=self._population.blueprint.is_square):
             row, col = (self._population.agent_proba(view) for view in (games, swap_players(games)))
             chance = np.einsum("agi,agj->gij", row, others_play(col)) / len(row)
             is_nash = pure_nash(games)
@@ -295,11 +295,11 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         if isinstance(X, GameStream):
             n_generations = self.n_generations if n_generations is None else n_generations
             n_generations = check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
-            source = StreamSource(X, seed, n_sampled)
+            source = StreamSource(X, seed, range(n_sampled, n_sampled + n_generations))
             n_sampled += n_generations
         else:
             _check_listed(X, n_generations)
-            source = ListSource(X)
+            source = ListSource(X, flat=earlier is None or earlier.population.blueprint.is_square)
             n_generations = source.n_games
 
         blueprint = self._blueprint(source.shapes[0], n_rounds, earlier)
@@ -307,7 +307,10 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         state = earlier or initial_state(blueprint, rule, seed)
         checkpoints = self._checkpoints(state.population, n_generations)
         plan = Plan(self.engine, rule, matching, turnover, n_rounds, checkpoints)
-        with recording_columns(self, X, _n_payoffs(state)) if earlier is None else nullcontext():
+        recording = (
+            recording_columns(self, X, _n_payoffs(state)) if earlier is None else nullcontext()
+        )
+        with recording:
             self._state = replace(advance(state, source, n_generations, plan), n_sampled=n_sampled)
         return self
 
@@ -371,10 +374,11 @@ def _check_listed(games: Any, n_generations: int | None) -> None:
 
 
 def _n_payoffs(state: State) -> int | None:
-    """Return the width of a flat game, unless the agents play any."""
+    """Return the width of a flat game, if the agents play just one square size."""
     blueprint = state.population.blueprint
-    n_rows, n_cols = blueprint.shape
-    return None if blueprint.plays_any_game else 2 * n_rows * n_cols
+    if blueprint.plays_any_game or not blueprint.is_square:
+        return None
+    return 2 * blueprint.shape[0] ** 2
 
 
 def _feature_names(n_agents: int, n_actions: int) -> Array:

@@ -99,9 +99,8 @@ class NumbaEngine:
         return self._layout.places[self._blueprint.spans[place]]
 
     def _is_as_in_the_paper(self, draws: Draws) -> bool:
-        n_rows, n_cols = self._blueprint.shape
         return (
-            n_rows == n_cols
+            self._blueprint.is_square
             and not self._layout.cell_layers.size
             and self._blueprint.memory == 0
             and draws.uniforms.shape[1] == 1

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from gamelearn._utils.typing import Array
-from gamelearn.population._agent import NO_ACTION, check_gradients, check_logits
+from gamelearn.population._agent import NO_ACTION, flat_gradient, think
 from gamelearn.population._network import logit_error
 from gamelearn.population._society import NOBODY
 from gamelearn.population._solvers import Solver, SolverState
@@ -94,7 +94,7 @@ class NumpyEngine:
 
     def largest_weight(self) -> float:
         """Return the largest absolute weight, or NaN."""
-        return float(np.abs(self._weights).max())
+        return float(np.abs(self._weights).max(initial=0))
 
     def export(self) -> tuple[Array, SolverState]:
         """Return copies of the flat weights and of the solver's state."""
@@ -121,16 +121,21 @@ class NumpyEngine:
 
     def _think(self, place: int, view: Array, last_actions: Array) -> tuple[Array, Any]:
         agent = self._blueprint.agents[place]
-        logits, trace = agent.forward(self._networks[place], view[None], last_actions[None])
-        check_logits(logits, agent, view[None])
+        logits, trace = think(agent, self._networks[place], view[None], last_actions[None])
         return softmax(logits[0]), trace
 
     def _learn(self, place: int, proba: Array, trace: Any, target: Array) -> None:
         solver, learning_rate, exact = self._rule
         agent, span = self._blueprint.agents[place], self._blueprint.spans[place]
+        if not self._networks[place]:
+            return  # a fixed rule of a user's has no weights
         error = logit_error(proba, target, exact)
-        gradients = agent.backward(self._networks[place], trace, error[None])
-        check_gradients(gradients, agent, self._networks[place])
-        gradient = np.concatenate([layer.ravel() for layer in gradients], dtype=np.float32)
+        gradient = flat_gradient(agent, self._networks[place], trace, error[None])
         state = SolverState(self._vectors[:, span], self._scalars[place])
-        self._weights[span] += solver.step(gradient, state, learning_rate)
+        step = solver.step(gradient, state, learning_rate)
+        if np.shape(step) != gradient.shape:
+            raise ValueError(
+                f"{type(solver).__name__}.step must return a change for each weight, of shape "
+                f"{gradient.shape}; got {np.shape(step)}."
+            )
+        self._weights[span] += step

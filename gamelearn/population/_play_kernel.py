@@ -122,6 +122,7 @@ def play_generations(
                     _write_errors(proba, grid.n_rows, rule.exact_gradient, factor, at.errors)
                     place = seating[t, seat]
                     agent = agents[place]
+                    # Its layers' offsets count from the first agent, and the buffer holds it alone.
                     into = at.w if in_place else shifted(gradient, -agent.start)
                     _add_gradient(layers, cell_layers, at, agent, role, grid, into, in_place)
                     if not in_place:
@@ -165,7 +166,8 @@ def _tables(at: _Pointers, role: int) -> tuple[Pointer, Pointer]:
 @inline
 def _network(agent: Any, layers: Array, n_actions: int) -> tuple[int, int]:
     """Return the first and last layer of the network for a role with this many actions."""
-    if layers[agent.last].n_tail == n_actions:
+    n_row_actions = layers[agent.last].n_tail  # an output layer is all tail
+    if n_actions == n_row_actions:
         return agent.first, agent.last
     return agent.last + 1, 2 * agent.last + 1 - agent.first
 

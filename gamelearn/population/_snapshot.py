@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import Shape, as_batch, group_by_shape, has_several_shapes, shape_name
-from gamelearn.population._agent import NO_ACTION, Network, check_logits
+from gamelearn.population._agent import NO_ACTION, Network, think
 from gamelearn.population._numba_engine import compiled_logits, predicts_compiled
 from gamelearn.population._topologies import Blueprint, Topology
 
@@ -99,7 +99,7 @@ class Population:
         (n_games, n_rounds, 2).
         """
         if not has_several_shapes(X):
-            games, is_single = as_batch(X, flat=True)
+            games, is_single = as_batch(X, flat=self.blueprint.is_square)
             proba = self._batch_proba(games, last_actions)
             return proba[:, 0] if is_single else proba
         if last_actions is not None:
@@ -131,8 +131,7 @@ class Population:
                 if is_large and predicts_compiled(agent):
                     logits = compiled_logits(agent, weights, games[part], remembered[part])
                 else:
-                    logits, _ = agent.forward(network, games[part], remembered[part])
-                    check_logits(logits, agent, games[part])
+                    logits, _ = think(agent, network, games[part], remembered[part])
                 proba[place, part] = softmax(logits.astype(np.float64))
         return proba
 

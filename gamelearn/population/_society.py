@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.arrays import read_only
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array
 from gamelearn.population._topologies import Blueprint
@@ -122,16 +123,16 @@ class Society:
     """
 
     def __init__(self, blueprint: Blueprint, ledger: Ledger, generation: int) -> None:
-        living = _read_only(ledger.living)
+        living = read_only(ledger.living)
         self.generation = generation
         self.n_agents = len(blueprint.topologies)
         self.topologies = blueprint.topologies
-        self.kinds = _read_only(blueprint.kinds)
+        self.kinds = read_only(blueprint.kinds)
         self.ids = living["id"]
         self.wealth = living["wealth"]
         self.n_plays = living["n_plays"]
         self._born = living["born"]
-        self._meetings = _read_only(ledger.meetings)
+        self._meetings = read_only(ledger.meetings)
 
     @property
     def ages(self) -> Array:
@@ -155,12 +156,6 @@ class Society:
                 f"got {self.n_agents:,}."
             )
         return self._meetings
-
-
-def _read_only(array: Array) -> Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel

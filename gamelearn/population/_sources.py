@@ -1,6 +1,7 @@
 """The games of one call to ``fit`` or ``partial_fit``, checked and padded for the engines."""
 
 from abc import ABC, abstractmethod
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +42,8 @@ class Source(ABC):
 class ListSource(Source):
     """An array or a list of games, which is played once through."""
 
-    def __init__(self, games: GamesLike) -> None:
-        self._groups = group_by_shape(games)
+    def __init__(self, games: GamesLike, *, flat: bool) -> None:
+        self._groups = group_by_shape(games, flat=flat)
         self.shapes = [group.shape for group in self._groups]
         self.n_games = sum(len(group.games) for group in self._groups)
 
@@ -66,34 +67,35 @@ class ListSource(Source):
 
 
 class StreamSource(Source):
-    """A stream, from the position at which a learner stands."""
+    """Some positions of a stream."""
 
-    def __init__(self, stream: GameStream, seed: int, position: int) -> None:
+    def __init__(self, stream: GameStream, seed: int, positions: range) -> None:
         self._stream = stream
         self._seed = seed
-        self._position = position
-        self._is_sampler = type(stream) is GameSampler
-        if isinstance(stream, GameSampler) and self._is_sampler:
+        self._positions = positions
+        self._is_sampler = type(stream) is GameSampler  # whose games are alike at all positions
+        if type(stream) is GameSampler:
             self.shapes = list(stream.shapes)
         else:
-            self.shapes = [self._draw(range(position, position + 1))[0].shape]
+            self.shapes = [self._draw(positions[:1])[0].shape]
 
     def check(self, blueprint: Blueprint, earlier: Population | None) -> None:
         for shape in self.shapes:
             _check_shape(shape, blueprint)
-        if not blueprint.plays_any_game:
-            n_rows, n_cols = self.shapes[0]
-            start = 0 if self._is_sampler else self._position
-            for group in self._draw(range(start, start + _PROBE // (n_rows * n_cols) + 1)):
-                check_payoffs(group.games, is_stream=True)
+        if blueprint.plays_any_game or not (self._is_sampler or earlier is None):
+            return
+        n_probed = _PROBE // prod(self.shapes[0]) + 1
+        for group in self._draw(
+            range(n_probed) if self._is_sampler else self._positions[:n_probed]
+        ):
+            check_payoffs(group.games, is_stream=True)
 
     def read(self, span: range, blueprint: Blueprint) -> Stretch:
-        groups = self._draw(range(self._position + span.start, self._position + span.stop))
+        groups = self._draw(self._positions[span.start : span.stop])
         for group in groups:
             _check_playable(group, blueprint)
-            may_have_changed = not self._is_sampler and group.games[:, 0].size >= _PROBE
-            if may_have_changed and not blueprint.plays_any_game:
-                check_payoffs(group.games, is_stream=True)
+            if not (self._is_sampler or blueprint.plays_any_game):
+                _check_each_scale(group.games)
         return _stretch(groups)
 
     def _draw(self, positions: range) -> list[ShapeGroup]:
@@ -129,6 +131,15 @@ def largest_payoff(games: Array) -> float:
     return float(max(games.max(), -games.min()))
 
 
+def _check_each_scale(games: Array) -> None:
+    """Judge a stream's games one by one, so that it does not matter how they are cut."""
+    if np.einsum("gpij,gpij->g", games, games).max() > games[0].size * _MAX_PAYOFF**2:
+        raise ValueError(
+            f"The stream's payoffs reach {largest_payoff(games):g}; they should lie roughly in -1 "
+            f"to 1, and no game's root mean square may pass {_MAX_PAYOFF}. {SCALING_ADVICE}"
+        )
+
+
 def _check_game(game: GamesLike, context: str) -> None:
     try:
         check_game(game)
@@ -160,6 +171,7 @@ def _stretch(groups: list[ShapeGroup]) -> Stretch:
     games = np.zeros((n_games, 2, *np.max(distinct, axis=0)))
     shapes = np.empty((n_games, 2), dtype=np.int64)
     for group in groups:
-        n_rows, n_cols = shapes[group.places] = group.shape
+        n_rows, n_cols = group.shape
+        shapes[group.places] = group.shape
         games[group.places, :, :n_rows, :n_cols] = group.games
     return Stretch(games, shapes, distinct)

@@ -57,7 +57,7 @@ class Blueprint:
     @cached_property
     def kinds(self) -> Array:
         """A number for each agent, which agents of equal topologies share."""
-        distinct: list[Topology] = []  # a user's own agents may have no hash
+        distinct: list[Topology] = []  # a user's dataclass may have no hash
         for topology in self.topologies:
             if topology not in distinct:
                 distinct.append(topology)
@@ -78,6 +78,11 @@ class Blueprint:
         """The number of weights and biases of all agents."""
         return self.spans[-1].stop
 
+    @property
+    def is_square(self) -> bool:
+        """Whether ``shape`` is. Flat games are square, so other populations take none."""
+        return self.shape[0] == self.shape[1]
+
     @cached_property
     def plays_any_game(self) -> bool:
         """Whether all agents take every shape and unit."""
@@ -97,7 +102,15 @@ class Blueprint:
         """Draw the flat weights of an untrained agent."""
         span = self.spans[place]
         weights = np.zeros(span.stop - span.start, dtype=np.float32)
-        self.agents[place].initialize(self.network(place, weights), rng)
+        agent, network = self.agents[place], self.network(place, weights)
+        filled = list(network)
+        if agent.initialize(filled, rng) is not None:  # type: ignore[func-returns-value]
+            raise ValueError(
+                f"{type(agent).__name__}.initialize must fill the arrays that it is given, as in "
+                "network[0][:] = ..., and return nothing."
+            )
+        for layer, values in zip(network, filled):
+            layer[...] = values  # it may have put arrays of its own in the list
         return weights
 
     def plays(self, shape: tuple[int, ...]) -> bool:

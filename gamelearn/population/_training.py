@@ -8,6 +8,7 @@ import numpy as np
 
 from gamelearn._utils.random import StepwiseRng, Stream, make_rng
 from gamelearn.games import Shape
+from gamelearn.population._agent import MAX_WEIGHT
 from gamelearn.population._history import History
 from gamelearn.population._matching import Matching, seat
 from gamelearn.population._numba_engine import NumbaEngine, can_compile
@@ -22,7 +23,6 @@ from gamelearn.population._turnover import Turnover, successions
 
 ENGINES = "numba", "numpy"
 
-_MAX_WEIGHT = 1e3
 _MAX_CHUNK, _WEIGHTS_PER_CHUNK = 4096, 800_000_000  # about 0.1 s
 _VALUES_PER_CHUNK = 4_000_000  # of its games, and of its record of play
 
@@ -138,10 +138,9 @@ class _Run:
             for agent, span in zip(blueprint.agents, blueprint.spans)
         )
         n_values = max(2 * prod(largest), len(blueprint.agents) * n_rounds * max(largest))
-        size = min(
-            _MAX_CHUNK, _WEIGHTS_PER_CHUNK // (work * n_rounds), _VALUES_PER_CHUNK // n_values
-        )
-        size = max(size, 1)
+        by_time = _WEIGHTS_PER_CHUNK // max(work * n_rounds, 1)
+        by_memory = _VALUES_PER_CHUNK // n_values
+        size = max(min(_MAX_CHUNK, by_time, by_memory), 1)
         return min((self.generation // size + 1) * size, last)
 
     def draw(self, generations: range) -> Draws:
@@ -199,7 +198,7 @@ class _Run:
             self.ledger = self.ledger.with_dead(ended)
 
     def _give_birth(self, place: int, parent: int | None, generation: int) -> None:
-        self._check_weights(np.abs(self._engine.weights_of(place)).max(), generation)
+        self._check_weights(np.abs(self._engine.weights_of(place)).max(initial=0), generation)
         if parent is None:
             rng = make_rng(self._seed, Stream.BIRTHS, int(self.ledger.living["id"][place]))
             self._engine.replace(place, self._blueprint.newborn(place, rng))
@@ -211,11 +210,10 @@ class _Run:
         credit(living, meetings, draws.games, draws.seating, play.actions, start, stop)
 
     def _check_weights(self, largest: float, generation: int) -> None:
-        if not largest < _MAX_WEIGHT:
+        if not largest < MAX_WEIGHT:
             raise FloatingPointError(
-                f"The weights diverged by generation {generation:,}, under "
-                f"{self._plan.rule.solver!r}. Lower learning_rate "
-                f"({self._plan.rule.learning_rate:g}), or momentum."
+                f"The weights diverged by generation {generation:,}. Lower learning_rate "
+                f"({self._plan.rule.learning_rate:g}), or any momentum."
             )
 
 

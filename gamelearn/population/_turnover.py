@@ -56,6 +56,7 @@ class RandomDeath(Turnover):
 
     def __post_init__(self) -> None:
         check_real(self.lifespan, "lifespan", 1)
+        _check_inherit(self.inherit)
 
     def deaths(self, society: Society, rng: np.random.Generator) -> Array:
         """Draw the deaths."""
@@ -87,6 +88,7 @@ class PovertyDeath(Turnover):
     def __post_init__(self) -> None:
         check_real(self.endowment, "endowment", 0)
         check_real(self.upkeep, "upkeep", 0)
+        _check_inherit(self.inherit)
 
     def deaths(self, society: Society, rng: np.random.Generator) -> Array:
         """Mark the agents who are in debt."""
@@ -111,6 +113,11 @@ def successions(
             )
         found.append((int(place), parent))
     return found
+
+
+def _check_inherit(inherit: object) -> None:
+    if not isinstance(inherit, bool | np.bool_):
+        raise ValueError(f"inherit must be True or False; got {inherit!r}.")
 
 
 def _check_deaths(deaths: ArrayLike, turnover: Turnover, society: Society) -> Array:

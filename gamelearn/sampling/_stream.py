@@ -1,6 +1,7 @@
 """The games that a population grows on."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 
 import numpy as np
 
@@ -28,7 +29,8 @@ class GameStream(ABC):
 
         That is an array of shape (len(positions), 2, n_rows, n_cols), or a list of games of
         several shapes. The same positions may be asked for again, with ``rng`` in the same state,
-        and must give the same games: a run can then be split or saved anywhere.
+        and must give the same games: a run can then be split or saved anywhere. Positions come in
+        blocks of 256, so the last block reaches past the end of a run.
         """
 
     def training_games(self, span: range, learner_seed: int) -> GamesLike:
@@ -48,7 +50,8 @@ class GameStream(ABC):
                     f"{type(self).__name__}.draw must return an array or a list with a game for "
                     f"each of its {block_size:,} positions; got {got}."
                 )
-            blocks.append(games[max(span.start - start, 0) : span.stop - start])
+            wanted = games[max(span.start - start, 0) : span.stop - start]
+            blocks.append(copy(wanted))  # the next call may fill the same array
         if len(blocks) == 1:
             return blocks[0]
         are_arrays = all(isinstance(games, np.ndarray) for games in blocks)

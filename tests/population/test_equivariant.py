@@ -147,3 +147,17 @@ def test_the_search_over_generations_takes_both_roles_of_any_shape(grown):
     search = choice.HumanDataScorer(grown.checkpoints_, scoring="likelihood").fit(games, counts)
     assert search.best_params_["generation"] == 3000
     assert search.held_out_score_ == pytest.approx(choice.log_likelihood_score(counts, truth))
+
+
+def test_they_are_fitted_to_choices_in_a_shape_that_they_did_not_grow_on():
+    learner = PopulationLearner(SMALL, n_generations=500, random_state=0).fit(GameSampler(2))
+    models = choice.fit_predictors(load_haruvy_stahl(), ["population"], learner.checkpoints_)
+    assert models["population"].shapes_ == [(3, 3)]
+
+
+def test_flat_games_are_not_taken_for_square_by_a_population_of_another_shape():
+    games = GameSampler((2, 8), random_state=0).sample(10)
+    learner = PopulationLearner(SMALL).fit(games)
+    for method in learner.predict_proba, learner.score, learner.partial_fit:
+        with pytest.raises(ValueError, match=r"got shape \(10, 32\)"):
+            method(games.reshape(10, -1))

@@ -68,3 +68,24 @@ def test_a_bad_stream_is_named_and_the_fit_is_kept(stream, message):
             method(stream)
     learner.partial_fit(CommonInterest(), n_generations=300)
     assert_same_run(learner, twin.fit(CommonInterest()).partial_fit(CommonInterest()))
+
+
+def test_one_game_on_another_scale_is_refused_however_the_run_is_cut():
+    stream = CommonInterest(lambda game: 100 * game)
+    learner = PopulationLearner([()] * 2, n_generations=5000, random_state=0).fit(stream)
+    with pytest.raises(ValueError, match="normalize"):
+        learner.partial_fit(stream, n_generations=1)
+    with pytest.raises(ValueError, match="normalize"):
+        learner.set_params(n_generations=5001).fit(stream)
+
+
+class Refilled(GameStream):
+    def __init__(self):
+        self.games = np.empty((256, 2, 2, 2))
+
+    def draw(self, positions, rng):
+        return rng.random(out=self.games)
+
+
+def test_a_stream_may_fill_the_same_array_again():
+    assert len(np.unique(Refilled().training_games(range(1000), 0), axis=0)) == 1000

@@ -95,3 +95,16 @@ def test_a_bad_turnover_is_named_and_the_fit_is_kept(turnover, message):
     with pytest.raises(ValueError, match=message):
         learner.set_params(turnover=turnover).partial_fit(GAMES)
     assert_same_run(learner.set_params(turnover=None), twin)
+
+
+@pytest.mark.parametrize(
+    ("turnover", "settings"),
+    [
+        (RandomDeath, {"lifespan": 0.01}),
+        (RandomDeath, {"inherit": "no"}),
+        (PovertyDeath, {"upkeep": -1}),
+    ],
+)
+def test_bad_settings(turnover, settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        turnover(**settings)
