@@ -97,7 +97,7 @@ def flat_gradient(agent: Agent, network: Network, trace: Any, error: Array) -> A
             f"{type(agent).__name__}.backward must return arrays of shapes {expected}; "
             f"got {shapes}."
         )
-    return np.concatenate([np.ravel(gradient) for gradient in gradients], dtype=np.float32)
+    return np.concatenate(gradients, axis=None, dtype=np.float32)
 
 
 def is_sound(network: Network) -> bool:

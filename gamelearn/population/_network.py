@@ -40,8 +40,9 @@ class Perceptron(Agent):
 
     def initialize(self, network: Network, rng: np.random.Generator) -> None:
         """Draw hidden layers by Nguyen and Widrow (1990), and the output uniformly."""
-        for role in self._roles(network):
-            *hidden, output = network[role]
+        depth = len(self.widths) + 1
+        for start in range(0, len(network), depth):
+            *hidden, output = network[start : start + depth]
             for layer in hidden:
                 n_inputs, n_units = layer[:-1].shape
                 length = 1.4 * n_units ** (1 / n_inputs)
@@ -56,7 +57,8 @@ class Perceptron(Agent):
         """Return the row player's logits, and the input of each layer."""
         n_games, _, n_rows, n_cols = games.shape
         parts = [games.reshape(n_games, -1)]
-        for own, other in last_actions.transpose(1, 2, 0):
+        for lag in range(last_actions.shape[1]):
+            own, other = last_actions[:, lag].T
             parts += [one_hot(own, n_rows), one_hot(other, n_cols)]
         inputs = np.concatenate(parts, axis=1, dtype=network[0].dtype)
         activations, logits = forward(network[self._role(network, n_rows)], inputs)
@@ -65,17 +67,15 @@ class Perceptron(Agent):
     def backward(self, network: Network, trace: list[Array], error: Array) -> Network:
         """Return the gradient of each layer, which is 0 for the role that was not played."""
         role = self._role(network, error.shape[1])
-        gradients = [np.zeros_like(layer) for layer in network]
-        gradients[role] = backward(network[role], trace, error)
-        return gradients
-
-    def _roles(self, network: Network) -> list[slice]:
-        depth = len(self.widths) + 1
-        return [slice(start, start + depth) for start in range(0, len(network), depth)]
+        before, after = network[: role.start], network[role.stop :]
+        gradients = backward(network[role], trace, error)
+        return [*map(np.zeros_like, before), *gradients, *map(np.zeros_like, after)]
 
     def _role(self, network: Network, n_actions: int) -> slice:
         """Return the layers of the role that has this many actions."""
-        return next(r for r in self._roles(network) if network[r][-1].shape[1] == n_actions)
+        depth = len(self.widths) + 1
+        is_row_player = network[depth - 1].shape[1] == n_actions
+        return slice(0, depth) if is_row_player else slice(depth, 2 * depth)
 
 
 def check_widths(widths: Iterable[int]) -> tuple[int, ...]:

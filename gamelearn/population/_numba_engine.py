@@ -87,7 +87,8 @@ class NumbaEngine:
 
     def largest_weight(self) -> float:
         """Return the largest absolute weight, or NaN."""
-        return float(np.abs(self._buffers.weights).max())
+        weights = self._buffers.weights
+        return float(np.maximum(weights.max(), -weights.min()))
 
     def export(self) -> tuple[Array, SolverState]:
         """Return copies of the flat weights and of the solver's state."""

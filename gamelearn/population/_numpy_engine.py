@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from gamelearn._utils.typing import Array
 from gamelearn.population._agent import NO_ACTION, flat_gradient, think
@@ -115,14 +114,15 @@ class NumpyEngine:
                 earnings = views[role][0, :, actions[1 - role]]
                 is_best = (earnings == earnings.max()).astype(np.float32)
                 self._learn(place, *thoughts[role], target=is_best / is_best.sum())
-            last_actions[:, 1:] = last_actions[:, :-1]
-            last_actions[0, :1] = actions
-            last_actions[1, :1] = actions[::-1]
+            if self._blueprint.memory:
+                last_actions[:, 1:] = last_actions[:, :-1]
+                last_actions[:, 0] = actions, actions[::-1]
 
     def _think(self, place: int, view: Array, last_actions: Array) -> tuple[Array, Any]:
         agent = self._blueprint.agents[place]
         logits, trace = think(agent, self._networks[place], view[None], last_actions[None])
-        return softmax(logits[0]), trace
+        odds = np.exp(logits[0] - logits.max())
+        return odds / odds.sum(), trace
 
     def _learn(self, place: int, proba: Array, trace: Any, target: Array) -> None:
         solver, learning_rate, exact = self._rule
