@@ -1,9 +1,11 @@
 """Training speed beside JAX, numpy and scikit-learn.
 
 With --scale, time and memory at size. With --parts, the cost of each solver, matching and turnover.
+With --learning, how well Equivariant agents play.
 """
 
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -108,6 +110,26 @@ def checked_start(forms: list, train: Callable[..., np.ndarray]) -> list:
     return start
 
 
+def learning() -> None:
+    """Joint play in fresh games with one pure equilibrium, over five seeds."""
+    shapes = (3, 3), (2, 4), (5, 5)
+    tests = [GameSampler(shape, mix=1, random_state=2008).sample(20_000) for shape in shapes]
+    fit(10, "equivariant")  # compiles
+    for n_generations in 100_000, 1_500_000:
+        scores, seconds = [], []
+        for seed in range(5):
+            learner = PopulationLearner(
+                "equivariant", n_generations=n_generations, random_state=seed
+            )
+            start = time.perf_counter()
+            learner.fit(GameSampler(3))
+            seconds.append(time.perf_counter() - start)
+            scores.append([learner.score(games) for games in tests])
+        print(f"{n_generations:,} generations, in {min(seconds):.1f} to {max(seconds):.1f} s:")
+        for shape, in_shape in zip(shapes, zip(*scores)):
+            print(f"  {shape}: {min(in_shape):.3f} to {max(in_shape):.3f}")
+
+
 def parts() -> None:
     """What each part costs the paper's population."""
     ring = NetworkMatching([(place, (place + 1) % 10) for place in range(10)])
@@ -162,6 +184,8 @@ if __name__ == "__main__":
     if "--scale" in sys.argv:
         scale()
         growth()
+    elif "--learning" in sys.argv:
+        learning()
     elif "--parts" in sys.argv:
         parts()
     else:
