@@ -159,8 +159,8 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     ) -> Self:
         """Go on training: one generation per game, or ``n_generations`` from a stream.
 
-        The learner keeps its place in the stream, so a run gives the same result
-        however it is split into calls.
+        The learner keeps its place in the stream, so a run gives the same result however it is
+        split into calls.
         """
         check_columns(self, X)
         return self._train(X, n_generations, getattr(self, "_state", None))

@@ -70,6 +70,7 @@ class NumpyEngine:
         for t in range(len(draws.games)):
             self.run_one(draws, play, t)
 
+    @np.errstate(all="ignore")  # weights that diverge are reported afterwards
     def run_one(self, draws: Draws, play: Play, t: int) -> None:
         """Play generation ``t`` of the draws."""
         n_rows, n_cols = draws.shapes[t]

@@ -158,8 +158,7 @@ class _Run:
         if self._has_parts:
             self._play_one_by_one(draws, play)
         else:
-            with np.errstate(all="ignore"):
-                self._engine.run(draws, play)
+            self._engine.run(draws, play)
             self._credit(draws, play, 0, len(draws.games))
         self.generation += len(draws.games)
         self._check_weights(self._engine.largest_weight(), self.generation)
