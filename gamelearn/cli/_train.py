@@ -70,7 +70,7 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
     --overwrite, the earlier run stays until the new one is first saved.
 
     \b
-    Examples:
+    Example:
       gamelearn train --out run --actions 2 --generations 100000
       gamelearn train --out any --population equivariant --generations 100000
     """
