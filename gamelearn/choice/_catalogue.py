@@ -109,9 +109,10 @@ def fit_predictors(
     >>> list(fit_predictors(load_haruvy_stahl(), ["Level-K"]))
     ['level-k']
     """
-    is_played = np.array(
-        [bool(checkpoints and checkpoints.last.plays(g.shape[1:])) for g in data.games]
-    )
+    is_played = np.zeros(len(data), dtype=bool)
+    if checkpoints is not None:
+        for places, games in data.batches:
+            is_played[places] = checkpoints.last.plays(games.shape[2:])
     models = make_models(checkpoints if is_played.any() else None, random_state=random_state)
     if not names:
         names = [name for name in _USUAL_PREDICTORS if name in models]

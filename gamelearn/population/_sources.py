@@ -85,9 +85,8 @@ class StreamSource(Source):
         if blueprint.plays_any_game or not (self._is_sampler or earlier is None):
             return
         n_probed = _PROBE // prod(self.shapes[0]) + 1
-        for group in self._draw(
-            range(n_probed) if self._is_sampler else self._positions[:n_probed]
-        ):
+        probed = range(n_probed) if self._is_sampler else self._positions[:n_probed]
+        for group in self._draw(probed):
             check_payoffs(group.games, is_stream=True)
 
     def read(self, span: range, blueprint: Blueprint) -> Stretch:
