@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import Shape, check_games, has_several_shapes, swap_players
+from gamelearn.games import Shape, check_games, is_ragged, swap_players
 from gamelearn.heuristics import prescriptions
 from gamelearn.population import PopulationLearner, others_play
 from gamelearn.sampling import GameSampler, GameStream
@@ -108,7 +108,7 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
         games = uniform_games(_usual_shape(player))
     elif isinstance(games, GameStream):
         games = _fresh_games(games)
-    if has_several_shapes(games):
+    if is_ragged(games):
         raise ValueError(
             "An analysis takes games of one shape at a time, such as GameSampler((2, 4)); these "
             "have several."

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._metrics import log_likelihood_score
-from gamelearn.datasets import Experiment, as_experiment, gather, is_ragged, split_games
-from gamelearn.games import check_columns, payoff_array, recording_columns
+from gamelearn.datasets import Experiment, as_experiment, gather
+from gamelearn.games import check_columns, is_ragged, payoff_array, recording_columns, split_games
 
 
 class ChoiceModel(BaseEstimator, ABC):

@@ -11,6 +11,7 @@ from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._catalogue import grow_for, make_models
 from gamelearn.choice._comparison import MIN_GAMES, Comparison, compare_models
 from gamelearn.datasets import Experiment
+from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints
 
 _POPULATION_MODELS = "population", "fine-tuned population"
@@ -75,7 +76,7 @@ def compare_by_shape(
     if checkpoints is not None and not any(map(checkpoints.last.plays, sizes)):
         found = ", ".join(data.views["shape"].unique())
         raise ValueError(
-            f"The saved population plays {_name(checkpoints.last.shape)} games, and these are "
+            f"The saved population plays {shape_name(checkpoints.last.shape)} games, and these are "
             f"{found}."
         )
     comparisons, notes = {}, []
@@ -102,11 +103,15 @@ def compare_by_shape(
     too_few = []
     for size, has_size in sizes.items():
         if len(np.unique(data.copies[has_size])) < MIN_GAMES:
-            too_few.append(_name(size))
+            too_few.append(shape_name(size))
         elif checkpoints is None:
-            rank(_name(size), data[has_size], grow_for(size, random_state=seed))
+            rank(shape_name(size), data[has_size], grow_for(size, random_state=seed))
         else:
-            rank(_name(size), data[has_size], checkpoints if checkpoints.last.plays(size) else None)
+            rank(
+                shape_name(size),
+                data[has_size],
+                checkpoints if checkpoints.last.plays(size) else None,
+            )
     if too_few:
         notes.append(f"Too few distinct games to rank on their own: {', '.join(too_few)}.")
         rank("all", data, None)
@@ -118,7 +123,3 @@ def _views_by_size(data: Experiment) -> Iterator[tuple[tuple[int, ...], Array]]:
     sizes = pd.Series([tuple(sorted(game.shape[1:])) for game in data.games])
     for size in sizes.value_counts().index:
         yield size, (sizes == size).to_numpy()
-
-
-def _name(size: tuple[int, ...]) -> str:
-    return "x".join(map(str, size))

@@ -8,8 +8,8 @@ import pandas as pd
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import GamesLike, Seed
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.datasets import Experiment, make_experiment, split_games
-from gamelearn.games import Game
+from gamelearn.datasets import Experiment, make_experiment
+from gamelearn.games import Game, split_games
 
 
 def simulate_subjects(

@@ -1,6 +1,6 @@
 """Human data: readers for your own experiments, and embedded and downloaded sets."""
 
-from gamelearn.datasets._batches import gather, is_ragged, split_games
+from gamelearn.datasets._batches import gather
 from gamelearn.datasets._choice_arrays import as_experiment
 from gamelearn.datasets._choices import read_experiment
 from gamelearn.datasets._columns import Columns
@@ -34,7 +34,6 @@ __all__ = [
     "game_groups",
     "gather",
     "is_column_player",
-    "is_ragged",
     "is_repeated_play",
     "load_haruvy_stahl",
     "load_haruvy_stahl_games",
@@ -45,5 +44,4 @@ __all__ = [
     "read_experiment",
     "read_repeated_play",
     "shaped_like",
-    "split_games",
 ]

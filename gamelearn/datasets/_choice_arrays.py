@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike, Lines
-from gamelearn.datasets._batches import Batch, gather, is_ragged, split_games
-from gamelearn.datasets._experiment import Experiment, shape_name
-from gamelearn.games import check_counts
+from gamelearn.datasets._batches import gather
+from gamelearn.datasets._experiment import Experiment
+from gamelearn.games import Batch, check_counts, is_ragged, shape_name, split_games
 
 _SHARES_ROUNDING = 0.02
 
@@ -103,7 +103,7 @@ def _views(batches: list[Batch]) -> pd.DataFrame:
             "study": "",
             "game": places + 1,
             "player": "row",
-            "shape": shape_name(games),
+            "shape": shape_name(games.shape[2:]),
             "n_choices": 0,
             "actions": [actions] * len(places),
         }

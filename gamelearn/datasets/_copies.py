@@ -12,8 +12,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.datasets._batches import split_games
-from gamelearn.games import unit_payoffs
+from gamelearn.games import split_games, unit_payoffs
 
 _RADIUS = np.sqrt(2 * (1 - 0.99))  # between unit vectors whose correlation is 0.99
 _REACH = np.sqrt(2 * (1 - 0.98))  # from a group's centre; designers vary a game in several steps

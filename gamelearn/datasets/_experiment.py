@@ -10,7 +10,7 @@ import pandas as pd
 
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._batches import Batch, by_shape, stacked
+from gamelearn.datasets._batches import by_shape, stacked
 from gamelearn.datasets._copies import game_groups
 from gamelearn.datasets._lookup import actions_of, seen_by
 from gamelearn.datasets._records import (
@@ -21,7 +21,7 @@ from gamelearn.datasets._records import (
     number_groups,
     tally,
 )
-from gamelearn.games import Game
+from gamelearn.games import Batch, Game, shape_name
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -179,7 +179,7 @@ def make_experiment(
         **labels,
         "game": [game.title for game, _ in seats],
         "player": np.where(is_column[firsts], "col", "row"),
-        "shape": [shape_name(game) for game in payoffs],
+        "shape": [shape_name(game.shape[-2:]) for game in payoffs],
         "n_choices": 0,  # until the views without choices go, below
         "actions": [actions_of(game, role) for game, role in seats],
     }
@@ -192,11 +192,6 @@ def make_experiment(
         views=pd.DataFrame(views),
     )
     return everything.take(np.arange(len(records)))
-
-
-def shape_name(game: Array) -> str:
-    """Name a game's shape, as in "3x3"."""
-    return f"{game.shape[-2]}x{game.shape[-1]}"
 
 
 class View(NamedTuple):
@@ -213,7 +208,7 @@ class View(NamedTuple):
 def join_views(views: Sequence[View], description: str = "") -> Experiment:
     """Turn each view to the row player's side, and give it a record for each action."""
     games = [seen_by(view.payoffs, ("row", "col").index(view.player)) for view in views]
-    table = pd.DataFrame(views).assign(shape=[shape_name(game) for game in games])
+    table = pd.DataFrame(views).assign(shape=[shape_name(game.shape[-2:]) for game in games])
     table["n_choices"] = [int(np.sum(view.counts)) for view in views]
     lines = table[["study", "game", "player", "actions", "counts"]].explode(["actions", "counts"])
     records = lines.rename(columns={"actions": "action", "counts": "count"})

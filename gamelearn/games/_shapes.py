@@ -1,5 +1,6 @@
 """Shapes of games, and lists of games that differ in shape."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,8 +12,8 @@ from gamelearn.games._validation import check_games, payoff_array
 Shape: TypeAlias = tuple[int, int]
 
 
-class ShapeGroup(NamedTuple):
-    """The games of one shape in a list."""
+class Batch(NamedTuple):
+    """The games of one shape, and their places among all games."""
 
     places: Array
     games: Array
@@ -28,30 +29,38 @@ def shape_name(shape: tuple[int, ...]) -> str:
     return "x".join(map(str, shape))
 
 
-def has_several_shapes(games: GamesLike) -> bool:
-    """Say whether this is a list of games that do not fit in one array."""
-    if not isinstance(games, list | tuple) or not games or payoff_array(games[0]).ndim != 3:
+def is_ragged(X: GamesLike) -> bool:
+    """Say whether ``X`` is a list, or an array of objects, that holds games of several shapes."""
+    if isinstance(X, np.ndarray):
+        return X.dtype == object and X.ndim == 1
+    if not isinstance(X, list | tuple):
         return False
-    first = payoff_array(games[0]).shape
-    return any(payoff_array(game).shape != first for game in games)
+    shapes = {payoff_array(game).shape for game in X}
+    return len(shapes) > 1 and all(len(shape) == 3 for shape in shapes)
 
 
-def group_by_shape(games: GamesLike, *, flat: bool = True) -> list[ShapeGroup]:
-    """Validate games, which may be flat or a list of several shapes, as a batch for each shape."""
-    if not has_several_shapes(games):
-        batch = check_games(games, flat=flat)
-        return [ShapeGroup(np.arange(len(batch)), batch)]
+def split_games(X: GamesLike, *, flat: bool = True) -> list[Batch]:
+    """Check games, and sort them by shape."""
+    if not is_ragged(X):
+        games = check_games(X, flat=flat)
+        return [Batch(np.arange(len(games)), games)]
+    if len(X) == 0:
+        raise ValueError("The list of games is empty.")
+    batches = []
+    for shape, places in places_by_shape(map(payoff_array, X)).items():
+        try:
+            games = check_games([X[place] for place in places])
+        except ValueError as error:
+            raise ValueError(f"Among the {shape_name(shape[-2:])} games: {error}") from None
+        if len(games) != len(places):  # two lone matrices would pass for one game
+            raise ValueError(f"Each game must have shape (2, n_rows, n_cols); got {shape}.")
+        batches.append(Batch(np.array(places), games))
+    return batches
+
+
+def places_by_shape(games: Iterable[Array]) -> dict[tuple[int, ...], list[int]]:
+    """Return the places of the games of each shape, with the shapes in order of appearance."""
     places_of: dict[tuple[int, ...], list[int]] = {}
     for place, game in enumerate(games):
-        shape = payoff_array(game).shape
-        if len(shape) != 3:
-            raise ValueError(f"Game {place} must have shape (2, n_rows, n_cols); got {shape}.")
-        places_of.setdefault(shape, []).append(place)
-    groups = []
-    for shape, places in places_of.items():
-        try:
-            batch = check_games([games[place] for place in places])
-        except ValueError as error:
-            raise ValueError(f"Among the {shape_name(shape[1:])} games: {error}") from None
-        groups.append(ShapeGroup(np.array(places), batch))
-    return groups
+        places_of.setdefault(game.shape, []).append(place)
+    return places_of

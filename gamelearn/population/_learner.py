@@ -21,9 +21,9 @@ from gamelearn.games import (
     GameTransformerMixin,
     Shape,
     check_columns,
-    group_by_shape,
-    has_several_shapes,
+    is_ragged,
     recording_columns,
+    split_games,
     swap_players,
 )
 from gamelearn.population._agent import Agent
@@ -179,7 +179,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
 
     def transform(self, X: GamesLike) -> Array:
         """Return all agents' play side by side, of shape (n_games, n_agents * n_rows)."""
-        if has_several_shapes(X):
+        if is_ragged(X):
             raise ValueError("transform needs games of one shape; agent_proba takes several.")
         proba = self.agent_proba(X)
         names = _feature_names(len(proba), proba.shape[-1])
@@ -192,7 +192,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         """
         check_columns(self, X)
         total, n_games = 0.0, 0
-        for _, games in group_by_shape(X, flat=self._population.blueprint.is_square):
+        for _, games in split_games(X, flat=self._population.blueprint.is_square):
             row, col = (self._population.agent_proba(view) for view in (games, swap_players(games)))
             chance = np.einsum("agi,agj->gij", row, others_play(col)) / len(row)
             is_nash = pure_nash(games)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import Shape, as_batch, group_by_shape, has_several_shapes, shape_name
+from gamelearn.games import Shape, as_batch, is_ragged, shape_name, split_games
 from gamelearn.population._agent import NO_ACTION, Network, think
 from gamelearn.population._numba_engine import compiled_logits, predicts_compiled
 from gamelearn.population._topologies import Blueprint, Topology
@@ -98,14 +98,14 @@ class Population:
         and the opponent's, of shape (2,), (n_rounds, 2) from the latest round back, or
         (n_games, n_rounds, 2).
         """
-        if not has_several_shapes(X):
+        if not is_ragged(X):
             games, is_single = as_batch(X, flat=self.blueprint.is_square)
             proba = self._batch_proba(games, last_actions)
             return proba[:, 0] if is_single else proba
         if last_actions is not None:
             raise ValueError("last_actions needs games of one shape.")
         by_place: dict[int, Array] = {}
-        for places, games in group_by_shape(X):
+        for places, games in split_games(X):
             by_place.update(zip(places, self._batch_proba(games, None).swapaxes(0, 1)))
         return [by_place[place] for place in range(len(X))]
 

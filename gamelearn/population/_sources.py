@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import Shape, ShapeGroup, check_game, group_by_shape, shape_name
+from gamelearn.games import Batch, Shape, check_game, shape_name, split_games
 from gamelearn.population._snapshot import SCALING_ADVICE, Population, check_range
 from gamelearn.population._topologies import Blueprint
 from gamelearn.sampling import GameSampler, GameStream
@@ -43,26 +43,26 @@ class ListSource(Source):
     """An array or a list of games, which is played once through."""
 
     def __init__(self, games: GamesLike, *, flat: bool) -> None:
-        self._groups = group_by_shape(games, flat=flat)
-        self.shapes = [group.shape for group in self._groups]
-        self.n_games = sum(len(group.games) for group in self._groups)
+        self._batches = split_games(games, flat=flat)
+        self.shapes = [batch.shape for batch in self._batches]
+        self.n_games = sum(len(batch.games) for batch in self._batches)
 
     def check(self, blueprint: Blueprint, earlier: Population | None) -> None:
-        for group in self._groups:
-            _check_playable(group, blueprint)
+        for batch in self._batches:
+            _check_playable(batch, blueprint)
             if blueprint.plays_any_game:
                 continue
             if earlier is None:
-                check_payoffs(group.games)
+                check_payoffs(batch.games)
             else:
-                check_range(group.games, earlier.payoff_bound)
+                check_range(batch.games, earlier.payoff_bound)
 
     def read(self, span: range, blueprint: Blueprint) -> Stretch:
         parts = []
-        for places, games in self._groups:
+        for places, games in self._batches:
             inside = slice(*np.searchsorted(places, [span.start, span.stop]))
             if inside.stop > inside.start:
-                parts.append(ShapeGroup(places[inside] - span.start, games[inside]))
+                parts.append(Batch(places[inside] - span.start, games[inside]))
         return _stretch(parts)
 
 
@@ -86,31 +86,31 @@ class StreamSource(Source):
             return
         n_probed = _PROBE // prod(self.shapes[0]) + 1
         probed = range(n_probed) if self._is_sampler else self._positions[:n_probed]
-        for group in self._draw(probed):
-            check_payoffs(group.games, is_stream=True)
+        for batch in self._draw(probed):
+            check_payoffs(batch.games, is_stream=True)
 
     def read(self, span: range, blueprint: Blueprint) -> Stretch:
-        groups = self._draw(self._positions[span.start : span.stop])
-        for group in groups:
-            _check_playable(group, blueprint)
+        batches = self._draw(self._positions[span.start : span.stop])
+        for batch in batches:
+            _check_playable(batch, blueprint)
             if not (self._is_sampler or blueprint.plays_any_game):
-                _check_each_scale(group.games)
-        return _stretch(groups)
+                _check_each_scale(batch.games)
+        return _stretch(batches)
 
-    def _draw(self, positions: range) -> list[ShapeGroup]:
+    def _draw(self, positions: range) -> list[Batch]:
         games = self._stream.training_games(positions, self._seed)
         if self._is_sampler and isinstance(games, np.ndarray):
-            return [ShapeGroup(np.arange(len(games)), games)]  # it has checked them
+            return [Batch(np.arange(len(games)), games)]  # it has checked them
         name = type(self._stream).__name__
         try:
-            groups = group_by_shape(games)
+            batches = split_games(games)
         except ValueError:
             for position, game in zip(positions, games):
                 _check_game(game, f"The stream {name} gave a bad game at position {position:,}.")
             raise
-        if (n_games := sum(len(group.games) for group in groups)) != len(positions):
+        if (n_games := sum(len(batch.games) for batch in batches)) != len(positions):
             raise ValueError(f"The stream {name} gave {n_games:,} games for {len(positions):,}.")
-        return groups
+        return batches
 
 
 def check_payoffs(games: Array, *, is_stream: bool = False) -> None:
@@ -152,25 +152,25 @@ def _check_shape(shape: Shape, blueprint: Blueprint) -> None:
     blueprint.check_shape(shape)
 
 
-def _check_playable(group: ShapeGroup, blueprint: Blueprint) -> None:
-    _check_shape(group.shape, blueprint)
-    if blueprint.plays_any_game and largest_payoff(group.games) > _MAX_UNSCALED_PAYOFF:
+def _check_playable(batch: Batch, blueprint: Blueprint) -> None:
+    _check_shape(batch.shape, blueprint)
+    if blueprint.plays_any_game and largest_payoff(batch.games) > _MAX_UNSCALED_PAYOFF:
         raise ValueError(
-            f"Training payoffs reach {largest_payoff(group.games):g}; the limit is "
+            f"Training payoffs reach {largest_payoff(batch.games):g}; the limit is "
             f"{_MAX_UNSCALED_PAYOFF:g}."
         )
 
 
-def _stretch(groups: list[ShapeGroup]) -> Stretch:
-    distinct = [group.shape for group in sorted(groups, key=lambda group: group.places[0])]
-    n_games = sum(len(group.games) for group in groups)
-    if len(groups) == 1:
-        games = np.require(groups[0].games, requirements=["C", "W"])
+def _stretch(batches: list[Batch]) -> Stretch:
+    distinct = [batch.shape for batch in sorted(batches, key=lambda batch: batch.places[0])]
+    n_games = sum(len(batch.games) for batch in batches)
+    if len(batches) == 1:
+        games = np.require(batches[0].games, requirements=["C", "W"])
         return Stretch(games, np.tile(distinct[0], (n_games, 1)), distinct)
     games = np.zeros((n_games, 2, *np.max(distinct, axis=0)))
     shapes = np.empty((n_games, 2), dtype=np.int64)
-    for group in groups:
-        n_rows, n_cols = group.shape
-        shapes[group.places] = group.shape
-        games[group.places, :, :n_rows, :n_cols] = group.games
+    for batch in batches:
+        n_rows, n_cols = batch.shape
+        shapes[batch.places] = batch.shape
+        games[batch.places, :, :n_rows, :n_cols] = batch.games
     return Stretch(games, shapes, distinct)
