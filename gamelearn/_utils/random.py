@@ -1,12 +1,13 @@
 """Seeds, and random streams that can be entered at any position."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from enum import IntEnum
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
 
-from gamelearn._utils.typing import Array, Seed
+from gamelearn._utils.typing import Seed
 
 
 class Stream(IntEnum):
@@ -45,23 +46,24 @@ def make_rng(
     return np.random.Generator(np.random.PCG64(sequence))
 
 
-def read_stream(
-    draw: Callable[[np.random.Generator, int], Array],
-    seed: int,
-    stream: Stream,
-    span: range,
-    block_size: int,
-) -> Array:
-    """Return the items of an endless stream at the positions ``span``.
+class Block(NamedTuple):
+    """Positions of an endless stream that are drawn together, and those of them that are wanted."""
+
+    positions: range
+    rng: np.random.Generator
+    wanted: slice
+
+
+def stream_blocks(seed: int, stream: Stream, span: range, block_size: int) -> Iterator[Block]:
+    """Yield the blocks that hold the positions ``span``.
 
     Each block has a generator of its own, so an item depends on the seed and on its position,
     and not on how the stream was cut into calls.
     """
-    blocks = range(span.start // block_size, (span.stop - 1) // block_size + 1)
-    parts = [draw(make_rng(seed, stream, block), block_size) for block in blocks]
-    items = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    skip = span.start % block_size
-    return items[skip : skip + len(span)]
+    for index in range(span.start // block_size, (span.stop - 1) // block_size + 1):
+        start = index * block_size
+        wanted = slice(max(span.start - start, 0), span.stop - start)
+        yield Block(range(start, start + block_size), make_rng(seed, stream, index), wanted)
 
 
 class StepwiseRng:

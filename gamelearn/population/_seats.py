@@ -3,7 +3,7 @@
 import numpy as np
 
 from gamelearn._utils.compile import kernel
-from gamelearn._utils.random import Stream, read_stream
+from gamelearn._utils.random import Stream, stream_blocks
 from gamelearn._utils.typing import Array
 
 _DRAW_BLOCK, _UNIFORMS_PER_BLOCK = 4096, 1 << 17  # saved populations rely on these numbers
@@ -20,11 +20,12 @@ def draw_seats(seed: int, generations: range, n_agents: int, n_rounds: int) -> t
 
 
 def _uniforms(seed: int, stream: Stream, generations: range, n_lines: int, n_agents: int) -> Array:
-    def draw(rng: np.random.Generator, size: int) -> Array:
-        return rng.random((size, n_lines, n_agents), dtype=np.float32)
-
     block_size = int(np.clip(2 * _UNIFORMS_PER_BLOCK // (n_lines * n_agents), 1, _DRAW_BLOCK))
-    return read_stream(draw, seed, stream, generations, block_size)
+    parts = [
+        block.rng.random((block_size, n_lines, n_agents), dtype=np.float32)[block.wanted]
+        for block in stream_blocks(seed, stream, generations, block_size)
+    ]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 @kernel

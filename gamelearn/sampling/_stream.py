@@ -5,7 +5,7 @@ from copy import copy
 
 import numpy as np
 
-from gamelearn._utils.random import Stream, make_rng
+from gamelearn._utils.random import Stream, stream_blocks
 from gamelearn._utils.typing import GamesLike
 
 _GAMES_PER_BLOCK = 256
@@ -38,20 +38,16 @@ class GameStream(ABC):
         return self._read(span, learner_seed, _GAMES_PER_BLOCK)
 
     def _read(self, span: range, seed: int, block_size: int) -> GamesLike:
-        """Draw whole blocks, each with its own generator, so that no game depends on ``span``."""
         blocks = []
-        for block in range(span.start // block_size, (span.stop - 1) // block_size + 1):
-            start = block * block_size
-            rng = make_rng(seed, Stream.TRAINING_GAMES, block)
-            games = self.draw(range(start, start + block_size), rng)
+        for positions, rng, wanted in stream_blocks(seed, Stream.TRAINING_GAMES, span, block_size):
+            games = self.draw(positions, rng)
             if not isinstance(games, np.ndarray | list | tuple) or len(games) != block_size:
                 got = f"{len(games):,}" if hasattr(games, "__len__") else repr(games)
                 raise ValueError(
                     f"{type(self).__name__}.draw must return an array or a list with a game for "
                     f"each of its {block_size:,} positions; got {got}."
                 )
-            wanted = games[max(span.start - start, 0) : span.stop - start]
-            blocks.append(copy(wanted))  # the next call may fill the same array
+            blocks.append(copy(games[wanted]))  # the next call may fill the same array
         if len(blocks) == 1:
             return blocks[0]
         are_arrays = all(isinstance(games, np.ndarray) for games in blocks)
