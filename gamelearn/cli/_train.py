@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _MODEL, _HISTORY, _REPORT = "population.npz", "history.csv", "report.html"
 _PENDING = ".gamelearn-pending.json"  # the options of a run that has not been saved yet
 _SECONDS_PER_SAVE = 3
-_GENERATIONS_PER_CALL = 32_768  # of 3x3 games; an interruption loses the call that it is in
+_GENERATIONS_PER_CALL = 32_768  # an interruption loses the call that it is in
+_CELLS_PER_CALL = 3 * 3 * _GENERATIONS_PER_CALL  # so larger games take fewer
 _MAX_ACTIONS = 20
 _SOLVERS = "sgd", "adam", "variable_step", "conjugate_gradient"  # --help must not import them
 
@@ -173,7 +174,7 @@ def _grow(learner: "PopulationLearner", shapes: Shapes, out: Path) -> None:
 
     sampler, target = GameSampler(shapes), learner.n_generations
     most_cells = max(n_rows * n_cols for n_rows, n_cols in shapes)
-    step = _GENERATIONS_PER_CALL * 9 // max(most_cells, 9)
+    step = min(_GENERATIONS_PER_CALL, _CELLS_PER_CALL // most_cells)
     saved_at = -float("inf")
     bar = progress_bar(None, "Growing", target, initial=done(), unit=" gen", unit_scale=True)
     try:

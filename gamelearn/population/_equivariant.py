@@ -125,8 +125,11 @@ def cell_inputs(games: Array, last_actions: Array) -> Array:
     remembered round adds whether the agent chose this row, and its opponent this column.
     """
     _, _, n_rows, n_cols = games.shape
-    inputs = [*_rescaled(games, (2, 3)).swapaxes(0, 1), *_rescaled(games, (1, 2, 3)).swapaxes(0, 1)]
-    for own, other in last_actions.transpose(1, 2, 0):
+    by_own_range = _rescaled(games, axes=(2, 3))
+    by_joint_range = _rescaled(games, axes=(1, 2, 3))
+    inputs = [by_own_range[:, 0], by_own_range[:, 1], by_joint_range[:, 0], by_joint_range[:, 1]]
+    for lag in range(last_actions.shape[1]):
+        own, other = last_actions[:, lag].T
         inputs += [one_hot(own, n_rows)[:, :, None], one_hot(other, n_cols)[:, None, :]]
     return np.stack(np.broadcast_arrays(*inputs), axis=-1)
 

@@ -136,7 +136,7 @@ def _upgrade_version_1(header: dict[str, Any], arrays: dict[str, Array]) -> None
     header["solver"] = (Momentum if velocity.size else PlainSteps).__name__
     ledger = Ledger.of_founders(n_agents)
     arrays["ids"] = np.tile(ledger.living["id"], (len(arrays["generations"]), 1))
-    arrays["ages"] = arrays["generations"].astype(np.int64)[:, None].repeat(n_agents, axis=1)
+    arrays["ages"] = np.column_stack([arrays["generations"]] * n_agents).astype(np.int64)
     arrays["solver_vectors"] = velocity.reshape(-1, arrays["weights"].shape[1])
     arrays["solver_scalars"] = np.zeros((n_agents, 0))
     arrays["lives"] = ledger.living
