@@ -1,18 +1,14 @@
 """The ``.npz`` file of a population. ``docs/formats.rst`` describes it."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
-from tokenize import TokenError
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gamelearn._utils.archives import Unusable, reading_archive, write_archive
 from gamelearn._utils.checks import check_integer
-from gamelearn._utils.files import atomic_write, check_archive
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.population._history import History, window_ends
 from gamelearn.population._parts import NotSaved, decode_part, encode_part, is_part
@@ -24,11 +20,6 @@ from gamelearn.population._training import State
 
 FORMAT, VERSION = "gamelearn.population", 2
 
-_READ_ERRORS = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),
-    *(KeyError, IndexError, TypeError, ValueError, SyntaxError, OSError, TokenError),
-)
-
 
 class Saved(NamedTuple):
     """What a file holds: a learner's state, parameters and input columns."""
@@ -36,10 +27,6 @@ class Saved(NamedTuple):
     state: State
     params: dict[str, Any]
     columns: list[str]
-
-
-class _NeedsAgents(Exception):
-    """The file is sound, but the user's own agents were not given as they were saved."""
 
 
 def write_state(path: FilePath, saved: Saved) -> None:
@@ -60,59 +47,30 @@ def write_state(path: FilePath, saved: Saved) -> None:
         "seed": state.seed,
         "n_sampled": state.n_sampled,
     }
-    with atomic_write(path) as file:
-        np.savez(
-            file,
-            format=FORMAT,
-            version=VERSION,
-            header=json.dumps(header, default=_plain),
-            generations=[population.generation for population in populations],
-            payoff_bounds=[population.payoff_bound for population in populations],
-            weights=[population.weights for population in populations],
-            ids=[population.ids for population in populations],
-            ages=[population.ages for population in populations],
-            solver_vectors=state.solver_state.vectors,
-            solver_scalars=state.solver_state.scalars,
-            history=np.array(state.history.rows),
-            lives=state.ledger.lives(),
-            meetings=state.ledger.meetings,
-        )
+    arrays = {
+        "header": json.dumps(header, default=_plain),
+        "generations": [population.generation for population in populations],
+        "payoff_bounds": [population.payoff_bound for population in populations],
+        "weights": [population.weights for population in populations],
+        "ids": [population.ids for population in populations],
+        "ages": [population.ages for population in populations],
+        "solver_vectors": state.solver_state.vectors,
+        "solver_scalars": state.solver_state.scalars,
+        "history": np.array(state.history.rows),
+        "lives": state.ledger.lives(),
+        "meetings": state.ledger.meetings,
+    }
+    write_archive(path, FORMAT, VERSION, arrays)
 
 
 def read_state(path: FilePath, topologies: Any = None) -> Saved:
     """Read a file of any version so far. ``topologies`` brings back a user's own agents."""
     given = None if topologies is None else check_topologies(topologies)
-    with Path(path).open("rb") as file:
-        try:
-            _check_whole(file)
-            file.seek(0)
-            with np.load(file, allow_pickle=False) as archive:
-                if "format" not in archive or str(archive["format"]) != FORMAT:
-                    raise ValueError("it is an archive of something else")
-                if (version := int(archive["version"])) <= VERSION:
-                    header = json.loads(str(archive["header"]), object_hook=decode_part)
-                    arrays = dict(archive)
-                    if version == 1:
-                        _upgrade_version_1(header, arrays)
-                    return _parse(header, arrays, given)
-        except _NeedsAgents as error:
-            raise ValueError(f"{path} {error}") from None
-        except _READ_ERRORS as error:
-            raise ValueError(f"{path} is not a whole gamelearn population file: {error}") from None
-    raise ValueError(
-        f"{path} has format version {version}, which is newer than this gamelearn reads "
-        f"({VERSION}). Upgrade gamelearn."
-    )
-
-
-def _check_whole(file: BinaryIO) -> None:
-    """Test the checksums. numpy stops reading an array where its header says, and misses them."""
-    if not zipfile.is_zipfile(file):
-        raise ValueError("it is not an .npz archive, or it is truncated")
-    with zipfile.ZipFile(file) as archive:
-        check_archive(archive)
-        if (damaged := archive.testzip()) is not None:
-            raise ValueError(f"its {damaged.removesuffix('.npy')} array is damaged")
+    with reading_archive(path, FORMAT, VERSION) as (version, arrays):
+        header = json.loads(str(arrays["header"]), object_hook=decode_part)
+        if version == 1:
+            _upgrade_version_1(header, arrays)
+        return _parse(header, arrays, given)
 
 
 def _plain(value: Any) -> Any:
@@ -162,7 +120,7 @@ def _parse(
     topologies = _topologies(header["topologies"], given)
     blueprint = Blueprint(topologies, shapes[0], check_integer(header["memory"], "memory", 0))
     if given is not None and blueprint.n_weights != arrays["weights"].shape[1]:
-        raise _NeedsAgents(
+        raise Unusable(
             f"holds {arrays['weights'].shape[1]:,} weights, and the topologies given have "
             f"{blueprint.n_weights:,}."
         )
@@ -207,13 +165,13 @@ def _parse(
 def _topologies(saved: list[Any], given: tuple[Topology, ...] | None) -> tuple[Topology, ...]:
     if given is None:
         if own := [entry.name for entry in saved if isinstance(entry, NotSaved)]:
-            raise _NeedsAgents(
+            raise Unusable(
                 f"holds agents of your own, {own[0]}, and files hold no code. Pass them again: "
                 "PopulationLearner.load(path, topologies=[...])."
             )
         return check_topologies(saved)
     if json.dumps(given, default=_plain) != json.dumps(saved, default=_plain):
-        raise _NeedsAgents(f"holds the agents {saved}; got topologies={list(given)}.")
+        raise Unusable(f"holds the agents {saved}; got topologies={list(given)}.")
     return given
 
 

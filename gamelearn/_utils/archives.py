@@ -1,0 +1,64 @@
+"""Versioned ``.npz`` files, which hold arrays and never a pickle."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from gamelearn._utils.files import atomic_write, check_archive
+from gamelearn._utils.typing import Array, FilePath
+
+_READ_ERRORS = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),
+    *(KeyError, IndexError, TypeError, ValueError, SyntaxError, OSError, TokenError),
+)
+
+
+class Unusable(Exception):
+    """The file is sound, but cannot be used as asked. The message follows the file's name."""
+
+
+def write_archive(path: FilePath, format: str, version: int, arrays: Mapping[str, Any]) -> None:
+    """Write arrays, under the name and the version of their format."""
+    with atomic_write(path) as file:
+        np.savez(file, format=format, version=version, **arrays)
+
+
+@contextmanager
+def reading_archive(
+    path: FilePath, format: str, newest: int
+) -> Iterator[tuple[int, dict[str, Array]]]:
+    """Yield a file's version and arrays. What goes wrong in reading them is blamed on the file."""
+    with Path(path).open("rb") as file:
+        try:
+            _check_whole(file)
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as archive:
+                if "format" not in archive or str(archive["format"]) != format:
+                    raise ValueError("it is an archive of something else")
+                if (version := int(archive["version"])) > newest:
+                    raise Unusable(
+                        f"has format version {version}, which is newer than this gamelearn reads "
+                        f"({newest}). Upgrade gamelearn."
+                    )
+                yield version, dict(archive)
+        except Unusable as error:
+            raise ValueError(f"{path} {error}") from None
+        except _READ_ERRORS as error:
+            kind = format.replace(".", " ")
+            raise ValueError(f"{path} is not a whole {kind} file: {error}") from None
+
+
+def _check_whole(file: BinaryIO) -> None:
+    """Test the checksums. numpy stops reading an array where its header says, and misses them."""
+    if not zipfile.is_zipfile(file):
+        raise ValueError("it is not an .npz archive, or it is truncated")
+    with zipfile.ZipFile(file) as archive:
+        check_archive(archive)
+        if (damaged := archive.testzip()) is not None:
+            raise ValueError(f"its {damaged.removesuffix('.npy')} array is damaged")
