@@ -63,6 +63,7 @@ def tiled(kind):
 
 
 ESTIMATORS = [
+    tiled(choice.PretrainedModel)(),
     tiled(GameSampler)(2),
     tiled(HeuristicFeaturizer)(),
     tiled(PopulationLearner)([(), (3,)]),

@@ -17,6 +17,7 @@ from gamelearn.choice._metrics import (
 )
 from gamelearn.choice._parametric import ParametricModel
 from gamelearn.choice._population import HumanDataScorer, PopulationChoiceModel
+from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._simulation import simulate_subjects
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
@@ -47,6 +48,7 @@ __all__ = [
     "PlayerType",
     "PoissonHierarchy",
     "PopulationChoiceModel",
+    "PretrainedModel",
     "Rankings",
     "StackedModel",
     "StudyFit",

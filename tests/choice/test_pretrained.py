@@ -1,0 +1,257 @@
+import subprocess
+import sys
+import tracemalloc
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from helpers import STAG_HUNT, relabelled_games
+from hypothesis import given, settings
+from scipy.optimize import approx_fprime
+from scipy.stats import binom
+
+from gamelearn import GameSampler
+from gamelearn.choice import CognitiveHierarchy, PretrainedModel, _voting
+from gamelearn.choice._intervals import best_concentration, concentration_fit, share_intervals
+from gamelearn.choice._pretraining import digests, shipped_pretraining
+from gamelearn.datasets import as_experiment, load_haruvy_stahl, read_experiment
+from gamelearn.games import load_game, make_symmetric, swap_players
+
+MODEL = PretrainedModel()
+
+
+def draw_counts(proba, n_subjects, seed):
+    return np.random.default_rng(seed).multinomial(n_subjects, proba)
+
+
+def coverage(interval, shares):
+    return np.mean((interval[0] <= shares) & (shares <= interval[1]))
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(relabelled_games())
+def test_neither_labels_nor_units_matter(case):
+    game, relabelled, rows, _ = case
+    proba = MODEL.predict_proba(game)
+    assert proba.sum() == pytest.approx(1)
+    np.testing.assert_allclose(MODEL.predict_proba(0.37 * relabelled - 11), proba[rows], atol=1e-7)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e300])
+def test_extreme_units(unit):
+    np.testing.assert_allclose(MODEL.predict(unit * STAG_HUNT), MODEL.predict(STAG_HUNT))
+
+
+def test_each_side_of_the_battle_leans_to_its_own_favourite():
+    battle = load_game("battle_of_the_sexes")
+    row, col = MODEL.predict_proba(battle), MODEL.predict_proba(swap_players(battle))
+    assert row[0] > 0.5
+    np.testing.assert_allclose(col, row[::-1])
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (3, 3), (4, 2), (2, 7), (9, 9), (40, 25)])
+def test_people_avoid_an_action_that_is_worst_whatever_happens(shape):
+    games = np.random.default_rng(0).random((50, 2, *shape))
+    games[:, 0, 0] -= 1
+    assert MODEL.predict_proba(games)[:, 0].mean() < 0.5 / shape[0]
+
+
+@pytest.mark.parametrize(("reward", "claims"), [(5, slice(-10, None)), (180, slice(0, 10))])
+def test_the_travellers_dilemma_turns_on_its_reward(reward, claims):
+    own, other = np.mgrid[180:301, 180:301]
+    game = make_symmetric(np.minimum(own, other) + reward * np.sign(other - own))
+    assert MODEL.predict_proba(game)[claims].sum() > 0.5
+
+
+def test_a_game_of_a_kind_that_it_never_saw():
+    """In the 11-20 game, up to three steps of reasoning ask for 17 or more."""
+    own, other = np.mgrid[11:21, 11:21]
+    proba = MODEL.predict_proba(make_symmetric(own + 20 * (own == other - 1)))
+    assert 0.6 < proba[-4:].sum() < 0.95
+
+
+def test_many_games_take_little_memory_and_match_single_ones():
+    games = GameSampler(3, random_state=0).sample(30_000)
+    tracemalloc.start()
+    proba = MODEL.predict_proba(games)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6  # all the cues at once would take over 100 MB
+    np.testing.assert_allclose(proba[-1], MODEL.predict_proba(games[-1]))
+
+
+def test_it_compiles_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    program = (
+        "from gamelearn.choice import PretrainedModel as Model; "
+        "Model().predict_interval([[[4, 0], [3, 2]], [[4, 3], [0, 2]]], 9)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_the_file_is_small_and_holds_no_pickle():
+    path = files("gamelearn.choice") / "data" / "pretrained.npz"
+    assert len(path.read_bytes()) < 2e6
+    with np.load(path, allow_pickle=False) as archive:
+        assert dict(archive)["version"] == 1
+
+
+def test_the_weights_belong_to_the_cues_and_to_all_studies(reference):
+    """In-sample. A cue that changed without new weights would spoil these."""
+    stewart = read_experiment(reference / "subjects" / "stewart")
+    nine = read_experiment(reference / "human")
+    assert MODEL.has_seen(stewart).all()
+    assert MODEL.has_seen(nine).all()
+    assert PretrainedModel(subjects="lab").score(stewart) > -0.435
+    zhu, lab = nine.select(study="zpeg25"), nine.select(shape="3x3")
+    assert PretrainedModel(subjects="online").score(zhu) > max(-0.52, MODEL.score(zhu))
+    assert PretrainedModel(subjects="lab").score(lab) > max(-0.79, MODEL.score(lab))
+
+
+def test_other_weights_come_from_a_file(tmp_path):
+    shipped = shipped_pretraining()
+    hidden, output = shipped.networks
+    shipped._replace(networks=[hidden, 0 * output], digests=digests(STAG_HUNT[None])).save(
+        path := tmp_path / "weights.npz"
+    )
+    other = PretrainedModel(weights=path)
+    assert other.has_seen([STAG_HUNT, load_game("matching_pennies")]).tolist() == [True, False]
+    assert abs(other.predict(STAG_HUNT) - MODEL.predict(STAG_HUNT)).max() > 0.01
+    path.write_bytes(path.read_bytes()[:1000])
+    with pytest.raises(ValueError, match="not a whole gamelearn pretraining file"):
+        other.predict(STAG_HUNT)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(relabelled_games())
+def test_a_game_is_known_again_in_any_order_units_and_role(case):
+    game, relabelled, _, _ = case
+    copy = swap_players(relabelled * np.array([0.1, 7])[:, None, None] + 3)
+    assert digests(copy[None]) == digests(game[None].astype(float))
+
+
+def test_new_games_are_not_taken_for_known_ones():
+    assert not MODEL.has_seen(np.random.default_rng(0).integers(0, 100, (2000, 2, 2, 2))).any()
+    assert MODEL.has_seen(load_haruvy_stahl()).all()
+
+
+def mixed_lesson(n_each, rng):
+    games = [*rng.random((n_each, 2, 2, 3)), *rng.random((n_each, 2, 4, 2))]
+    data = as_experiment(games, [rng.integers(1, 9, game.shape[1]) for game in games])
+    return _voting.make_lesson(data, rng.choice([-1, 1], len(data)), rng.random((2, len(data))))
+
+
+def test_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    lesson = mixed_lesson(2, rng)
+    networks = [rng.normal(0, 0.3, layer.shape) for layer in _voting.newborn(lesson, 2, rng)]
+    for depth, gradient in enumerate(_voting.gradients(networks, lesson)):
+
+        def loss(weights, depth=depth):
+            moved = [*networks]
+            moved[depth] = weights.reshape(networks[depth].shape)
+            shares = _voting.vote(moved, lesson.description, lesson.subjects).shares
+            return -(lesson.targets * np.log(shares)).sum()
+
+        expected = approx_fprime(networks[depth].ravel(), loss)
+        np.testing.assert_allclose(gradient.ravel(), expected, atol=1e-5)
+
+
+def test_samples_of_a_lesson_give_its_gradient_on_average():
+    rng = np.random.default_rng(0)
+    lesson = mixed_lesson(400, rng)
+    networks = _voting.newborn(lesson, 2, rng)
+    samples = [lesson.sample(rng) for _ in range(300)]
+    assert len(samples[0].subjects) < len(lesson.subjects)
+    mean = np.mean([_voting.gradients(networks, sample)[1] for sample in samples], axis=0)
+    whole = _voting.gradients(networks, lesson)[1]
+    assert np.linalg.norm(mean - whole) < 0.05 * np.linalg.norm(whole)
+
+
+def test_a_fit_moves_it_as_far_as_the_study_allows():
+    games = GameSampler(3, random_state=0).sample(800)
+    truth = CognitiveHierarchy().with_values({"tau": 3, "precision": 25}).predict_proba(games)
+    counts, new = draw_counts(truth, 40, 0), slice(300, None)
+
+    def miss(model):
+        return np.mean(np.sum(truth[new] * np.log(truth[new] / model.predict(games[new])), axis=1))
+
+    fits = [PretrainedModel().fit(games[:n], counts[:n]) for n in (10, 300)]
+    unfitted, few, many = map(miss, [MODEL, *fits])
+    assert many < few / 2 < unfitted / 2
+    assert many < unfitted / 5
+
+
+def test_one_choice_moves_it_little_and_a_fit_starts_afresh():
+    model = PretrainedModel().fit(load_haruvy_stahl()).fit(STAG_HUNT, [1, 0])
+    assert 0 < model.predict(STAG_HUNT)[0] - MODEL.predict(STAG_HUNT)[0] < 0.1
+    fresh = PretrainedModel().fit(STAG_HUNT, [1, 0])
+    np.testing.assert_array_equal(model.predict(STAG_HUNT), fresh.predict(STAG_HUNT))
+
+
+def test_a_fit_ignores_units_and_takes_mixed_shapes():
+    rng = np.random.default_rng(0)
+    games = [rng.integers(0, 50, (2, *shape)) for shape in [(2, 2), (3, 4), (1, 2), (30, 30)] * 2]
+    counts = [rng.integers(1, 5, game.shape[1]) for game in games]
+    in_cents = PretrainedModel().fit([100 * game + 7 for game in games], counts)
+    model = PretrainedModel().fit(games, counts)
+    np.testing.assert_allclose(in_cents.predict(STAG_HUNT), model.predict(STAG_HUNT), atol=1e-5)
+    assert model.score(games, counts) > MODEL.score(games, counts)
+
+
+@pytest.mark.parametrize("n_subjects", [15, 60, 1000])
+def test_intervals_hold_their_level_where_the_error_is_as_assumed(n_subjects):
+    rng = np.random.default_rng(0)
+    proba = rng.dirichlet([3, 3, 3], 2000)
+    true_shares = np.array([rng.dirichlet(12 * line) for line in proba])
+    counts = draw_counts(true_shares, n_subjects, 1)
+    interval = share_intervals(proba, n_subjects, 12, 0.9)
+    assert coverage(interval, counts / n_subjects) == pytest.approx(0.9, abs=0.025)
+    assert best_concentration(concentration_fit(counts, proba)) == pytest.approx(12, rel=0.15)
+
+
+def test_without_error_of_the_model_intervals_are_binomial():
+    found = share_intervals(np.array([0.3]), 400, 1e7, 0.9)
+    np.testing.assert_allclose(
+        np.ravel(found), np.divide(binom.interval(0.9, 400, 0.3), 400), atol=0.003
+    )
+
+
+@pytest.mark.parametrize("concentration", [4, 60])
+def test_a_fit_learns_the_size_of_its_error(concentration):
+    rng = np.random.default_rng(0)
+    games = GameSampler(3, random_state=0).sample(900)
+    shares = np.array([rng.dirichlet(concentration * line) for line in MODEL.predict(games)])
+    counts = draw_counts(shares, 50, 1)
+    model = PretrainedModel().fit(games[:200], counts[:200])
+    assert model.concentration_ == pytest.approx(concentration, rel=0.4)
+    interval = model.predict_interval(games[200:], 50)
+    assert coverage(interval, counts[200:] / 50) == pytest.approx(0.9, abs=0.05)
+
+
+def test_intervals_take_the_form_of_the_shares():
+    games = [STAG_HUNT, np.random.default_rng(0).random((2, 50, 3)), np.ones((2, 1, 2))]
+    low, high = MODEL.predict_interval(games, [20, 5, 3])
+    for game, size, lowest, highest in zip(games, [20, 5, 3], low, high):
+        np.testing.assert_allclose(MODEL.predict_interval(game, size), [lowest, highest])
+        assert coverage((lowest, highest), MODEL.predict(game)) == 1
+    assert (low[2], high[2]) == ([1], [1])
+    few, many = (np.diff(MODEL.predict_interval(STAG_HUNT, n), axis=0) for n in (10, 100_000))
+    assert (few > many).all()
+    assert (many > 0.3).all()  # the model's own error stays
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: MODEL.predict_interval(STAG_HUNT, 0), "n_subjects must be an integer"),
+        (lambda: MODEL.predict_interval(STAG_HUNT, 10**6), "to 100,000"),
+        (lambda: MODEL.predict_interval(STAG_HUNT, [5, 5]), "one for each"),
+        (lambda: MODEL.predict_interval(STAG_HUNT, 5, level=90), "level must be"),
+        (lambda: PretrainedModel(subjects=30).predict(STAG_HUNT), "'lab', 'online' or None"),
+    ],
+)
+def test_bad_settings_are_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
