@@ -85,6 +85,14 @@ class ChoiceModel(BaseEstimator, ABC):
         data = as_experiment(X, y)
         return data.by_action({"predicted": self.predict_proba(data)})
 
+    def has_seen(self, X: Experiment | GamesLike) -> Array:
+        """Mark the games that the model knew before any fit, which no fold can hold out.
+
+        The base version marks none.
+        """
+        batches = X.batches if isinstance(X, Experiment) else split_games(X)
+        return np.zeros(sum(len(places) for places, _ in batches), dtype=bool)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.target_tags.multi_output = True

@@ -10,6 +10,7 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._catalogue import grow_for, make_models
 from gamelearn.choice._comparison import MIN_GAMES, Comparison, compare_models
+from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.datasets import Experiment
 from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints
@@ -27,7 +28,7 @@ class Rankings:
     comparisons : dict of Comparison
         By shape, such as "2x3", which takes in the column players' 3x2 views; or "all".
     notes : list of str
-        A sentence on each thing that was left out.
+        A sentence on each thing that was left out, and on scores that are in-sample.
     """
 
     comparisons: dict[str, Comparison]
@@ -49,6 +50,7 @@ def compare_by_shape(
     data: Experiment,
     checkpoints: Checkpoints | None = None,
     *,
+    subjects: str | None = None,
     hold_out: str = "game",
     random_state: Seed = 0,
     n_jobs: int | None = None,
@@ -64,6 +66,8 @@ def compare_by_shape(
     data : Experiment
     checkpoints : Checkpoints, optional
         By default a population is grown for each size that suits one.
+    subjects : {"lab", "online"}, optional
+        See :class:`PretrainedModel`.
     hold_out, random_state, n_jobs, progress
         See :func:`compare_models`.
 
@@ -82,7 +86,7 @@ def compare_by_shape(
     comparisons, notes = {}, []
 
     def rank(shape: str, part: Experiment, population: Checkpoints | None) -> None:
-        models = make_models(population, random_state=seed)
+        models = make_models(population, subjects=subjects, random_state=seed)
         if absent := [name for name in _POPULATION_MODELS if name not in models]:
             why = "the saved population does not suit these games"
             if checkpoints is None:
@@ -115,6 +119,11 @@ def compare_by_shape(
     if too_few:
         notes.append(f"Too few distinct games to rank on their own: {', '.join(too_few)}.")
         rank("all", data, None)
+    if n_seen := PretrainedModel().has_seen(data).sum():
+        notes.append(
+            f"The pretrained model learned from the games of {n_seen:,} of these {len(data):,} "
+            "views, so its score on those is in-sample."
+        )
     return Rankings(comparisons, notes)
 
 

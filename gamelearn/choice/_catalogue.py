@@ -14,6 +14,7 @@ from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation,
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._population import CheckpointModel, HumanDataScorer
+from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
 from gamelearn.datasets import Experiment
@@ -28,7 +29,7 @@ _SHORT_NAMES = {"qre": "logitqre", "ch": "cognitivehierarchy"}
 
 
 def make_models(
-    checkpoints: Checkpoints | None = None, *, random_state: Seed = 0
+    checkpoints: Checkpoints | None = None, *, subjects: str | None = None, random_state: Seed = 0
 ) -> dict[str, ChoiceModel]:
     """Return this package's models by name, ready to be compared.
 
@@ -38,6 +39,8 @@ def make_models(
     ----------
     checkpoints : Checkpoints, optional
         Adds the models that need a population; they play its game size only.
+    subjects : {"lab", "online"}, optional
+        See :class:`PretrainedModel`.
     random_state : int or numpy generator, default=0
 
     Returns
@@ -56,6 +59,7 @@ def make_models(
         "HS99, published": HaruvyStahl(),
         "HS99, refitted": HaruvyStahl(refit=True),
         "corrected hierarchy": CorrectedHierarchy(random_state=seed),
+        "pretrained": PretrainedModel(subjects=subjects, random_state=seed),
     }
     parts = ["corrected hierarchy", "HS99, refitted"]
     if checkpoints is not None:

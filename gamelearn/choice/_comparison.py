@@ -14,7 +14,7 @@ from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._held_out import held_out_shares
 from gamelearn.choice._metrics import flatten
 from gamelearn.datasets import Experiment, as_experiment
-from gamelearn.estimation import Splits, make_folds, rank_models
+from gamelearn.estimation import Splits, in_sample_note, make_folds, rank_models
 
 #: A model that tunes itself needs two distinct games, and a third is held out.
 MIN_GAMES = 3
@@ -31,7 +31,8 @@ class Comparison:
         A line per ``model``, best first. ``nll`` is the negative log-likelihood per choice, and
         ``gap`` its excess over the best model's, with the :ref:`95% interval <gap-intervals>`
         ``low`` to ``high``. ``spearman`` is 0 for constant shares. ``completeness`` is the share of
-        the way from uniform to each game's own shares, and 0 if those are uniform.
+        the way from uniform to each game's own shares, and 0 if those are uniform. ``note`` says
+        where a score is in-sample after all, because the model came trained on these games.
     data : Experiment
     counts : ndarray
         The counts of the games that have choices.
@@ -105,6 +106,7 @@ def compare_models(
     correlations = [spearman(*flatten(data.counts, proba)[1:]) for proba in predictions.values()]
     table["spearman"] = np.nan_to_num(correlations)
     table["completeness"] = _completeness(table["nll"].to_numpy(), data)
+    table["note"] = [in_sample_note(model, data) for model in models.values()]
     return Comparison(table.sort_values("nll", kind="stable", ignore_index=True), data, predictions)
 
 

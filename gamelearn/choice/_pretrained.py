@@ -184,11 +184,9 @@ class PretrainedModel(ChoiceModel):
 
     def has_seen(self, X: Experiment | GamesLike) -> Array:
         """Mark the games that it was pretrained on, in either role and any order and units."""
-        batches = X.batches if isinstance(X, Experiment) else split_games(X)
-        seen = self._pretraining().digests
-        is_seen = np.empty(sum(len(places) for places, _ in batches), dtype=bool)
-        for places, games in batches:
-            is_seen[places] = np.isin(digests(games), seen)
+        is_seen, known = super().has_seen(X), self._pretraining().digests
+        for places, games in X.batches if isinstance(X, Experiment) else split_games(X):
+            is_seen[places] = np.isin(digests(games), known)
         return is_seen
 
     def __sklearn_tags__(self) -> Tags:

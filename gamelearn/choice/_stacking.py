@@ -6,7 +6,7 @@ import numpy as np
 
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.stats import TINY
-from gamelearn._utils.typing import Array
+from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._held_out import held_out_shares
 from gamelearn.datasets import Experiment
@@ -68,3 +68,8 @@ class StackedModel(ChoiceModel):
     def predict_batch(self, games: Array) -> Array:
         """Average the models' predictions."""
         return np.tensordot(self.weights_, [m.predict_proba(games) for m in self.models_], axes=1)
+
+    def has_seen(self, X: Experiment | GamesLike) -> Array:
+        """Mark the games that any of the models knew before a fit."""
+        marks = [model.has_seen(X) for model in self.models if isinstance(model, ChoiceModel)]
+        return np.any([super().has_seen(X), *marks], axis=0)

@@ -17,6 +17,7 @@ _RESULTS = "ranking.csv", "predictions.csv", "report.html"
 @click.option(
     "--hold-out", default="game", metavar="COLUMN", help="game, subject, session or another."
 )
+@_options.subjects
 @_options.column
 @_options.select
 @_options.population
@@ -29,6 +30,7 @@ def compare(
     out: Path | None,
     study: str | None,
     hold_out: str,
+    subjects: str | None,
     column: dict[str, list[str]],
     select: dict[str, list[str]],
     population: Path | None,
@@ -57,7 +59,13 @@ def compare(
         experiment = _inputs.read_data(data, column).select(study=study).select(**select)
         saved = None if population is None else _inputs.load_population(population)
         rankings = compare_by_shape(
-            experiment, saved, hold_out=hold_out, random_state=seed, n_jobs=jobs, progress=True
+            experiment,
+            saved,
+            subjects=subjects,
+            hold_out=hold_out,
+            random_state=seed,
+            n_jobs=jobs,
+            progress=True,
         )
         if out is not None:
             _rankings.write_ranking_report(out / "report.html", rankings, hold_out)
@@ -68,8 +76,8 @@ def compare(
         show_json({"ranking": rankings.table, "notes": rankings.notes, "files": files})
         return
     tables = [
-        f"{_rankings.heading(shape, comparison.data)}\n{format_table(comparison.table)}"
+        f"{_rankings.heading(shape, comparison.data)}\n{format_table(_rankings.shown(comparison))}"
         for shape, comparison in rankings.comparisons.items()
     ]
     wrote = [f"Wrote {', '.join(map(str, files))}."] if files else []
-    show(*tables, wrap(_rankings.guide(hold_out)), *rankings.notes, *wrote)
+    show(*tables, wrap(_rankings.guide(hold_out)), *map(wrap, rankings.notes), *wrote)

@@ -14,6 +14,11 @@ POPULATION_FILE: dict[str, Any] = {
 population = click.option(
     "--population", **POPULATION_FILE, help="A population that train saved; otherwise one is grown."
 )
+subjects = click.option(
+    "--subjects",
+    type=click.Choice(["lab", "online"], case_sensitive=False),
+    help="Tell the pretrained model who plays: students in a lab, or people recruited online.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier results in the folder.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Random seed.")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamelearn import plotting
 from gamelearn._utils.typing import Array
-from gamelearn.choice import Rankings
+from gamelearn.choice import Comparison, Rankings
 from gamelearn.cli._report import Section, write_report
 from gamelearn.datasets import Experiment
 
@@ -34,16 +34,25 @@ def heading(shape: str, data: Experiment) -> str:
     return f"{shapes}: {n_games:,} games, {data.weights.sum():,.0f} choices"
 
 
+def shown(comparison: Comparison) -> pd.DataFrame:
+    """Return a ranking, without its column of notes if that is empty."""
+    table = comparison.table
+    return table if (table["note"] != "").any() else table.drop(columns="note")
+
+
 def write_ranking_report(path: Path, rankings: Rankings, hold_out: str) -> None:
     """Write the page."""
     sections = []
     for shape, comparison in rankings.comparisons.items():
-        table, best = comparison.table, comparison.table["model"].iloc[0]
+        table = shown(comparison)
+        best = table["model"].iloc[0]
+        note = comparison.table["note"].iloc[0]
+        caveat = f", though it is {note}" if note else ""
         proba = comparison.predictions[best]
         pictures = [
             ("The gap to the best model, with its 95% interval.", plotting.RankingDisplay(table)),
             (
-                f"Held-out predictions of the best model, {best}.",
+                f"Held-out predictions of the best model, {best}{caveat}.",
                 plotting.CalibrationDisplay(comparison.counts, proba),
             ),
         ]

@@ -25,6 +25,7 @@ from gamelearn.estimation._treatments import By
 from gamelearn.estimation._validation import (
     cross_validate,
     fit_copy,
+    in_sample_note,
     rank_models,
     score_folds,
     scored_records,
@@ -56,6 +57,7 @@ __all__ = [
     "equality_test",
     "fit_copy",
     "held_out_units",
+    "in_sample_note",
     "likelihood_ratio_test",
     "make_folds",
     "rank_models",

@@ -70,7 +70,8 @@ def cross_validate(
     DataFrame
         A line per ``model``, best first. ``nll`` is the negative log-likelihood per choice, and
         ``gap`` its excess over the best model's, with the :ref:`95% interval <gap-intervals>`
-        ``low`` to ``high``.
+        ``low`` to ``high``. ``note`` says where a score is in-sample after all, because the model
+        came trained on these games.
 
     Examples
     --------
@@ -84,6 +85,7 @@ def cross_validate(
     results = score_folds(models, data, folds, _nothing_more, n_jobs=n_jobs, progress=progress)
     fits = {name: result.log_likelihoods for name, result in results.items()}
     table = rank_models(fits, data, hold_out)
+    table["note"] = [in_sample_note(model, data) for model in models.values()]
     return table.sort_values("nll", kind="stable", ignore_index=True)
 
 
@@ -119,6 +121,12 @@ def score_folds(
             result.log_likelihoods[scored_records(data, fold)] = log_likelihoods
             result.extras.append(extra)
     return held_out
+
+
+def in_sample_note(model: BaseEstimator, data: Data) -> str:
+    """Say in how many views a model knew the game before any fit; nothing, if in none."""
+    n_seen = model.has_seen(data).sum() if hasattr(model, "has_seen") else 0
+    return f"in-sample in {n_seen:,} of {len(data):,} views" if n_seen else ""
 
 
 def scored_records(data: Data, fold: Fold) -> Array:

@@ -11,7 +11,14 @@ from scipy.optimize import approx_fprime
 from scipy.stats import binom
 
 from gamelearn import GameSampler
-from gamelearn.choice import CognitiveHierarchy, PretrainedModel, _voting
+from gamelearn.choice import (
+    CognitiveHierarchy,
+    PretrainedModel,
+    StackedModel,
+    Uniform,
+    _voting,
+    compare_models,
+)
 from gamelearn.choice._intervals import best_concentration, concentration_fit, share_intervals
 from gamelearn.choice._pretraining import digests, shipped_pretraining
 from gamelearn.datasets import as_experiment, load_haruvy_stahl, read_experiment
@@ -255,3 +262,12 @@ def test_intervals_take_the_form_of_the_shares():
 def test_bad_settings_are_named(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_comparisons_say_where_its_score_is_in_sample():
+    study = load_haruvy_stahl()
+    games = [*study.games[:2, :, ::-1] / 10, *GameSampler(3, random_state=0).sample(3)]
+    models = {"alone": MODEL, "stack": StackedModel([Uniform(), MODEL], weights="equal")}
+    table = compare_models(models | {"uniform": Uniform()}, games, study.counts, cv=2).table
+    note = "in-sample in 2 of 5 views"
+    assert dict(zip(table["model"], table["note"])) == {"alone": note, "stack": note, "uniform": ""}

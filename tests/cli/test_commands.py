@@ -82,6 +82,13 @@ def test_compare_ranks_by_shape_and_keeps_labels_as_text(run, tmp_path, saved):
     run("compare", data, "--out", out, error="--overwrite")
 
 
+def test_compare_says_that_the_pretrained_model_knew_these_games(run, saved):
+    text = run("compare", "haruvy-stahl", "--subjects", "lab", "--population", saved, "--jobs", 1)
+    (line,) = (line for line in text.splitlines() if "in-sample in" in line)
+    assert line.startswith("pretrained")
+    assert "learned from the games of 5 of these 5 views" in text
+
+
 def test_compare_refuses_what_it_cannot_rank(run, tmp_path, saved):
     data = write_study(tmp_path, np.arange(16).reshape(2, 2, 2, 2) ** 2 % 7, [[3, 4]] * 2)
     run("compare", data, error="Too few games")
