@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from gamelearn.heuristics import HeuristicFeaturizer
     from gamelearn.population import PopulationLearner
     from gamelearn.sampling import GameSampler
+    from gamelearn.storage import load_model, save_model
 
 __version__ = "0.1.0"
 
@@ -17,6 +18,8 @@ __all__ = [
     "HumanDataScorer",
     "PopulationChoiceModel",
     "PopulationLearner",
+    "load_model",
+    "save_model",
 ]
 
 # Names load on first use, so that the command line starts at once.
@@ -26,6 +29,8 @@ _HOMES = {
     "HumanDataScorer": "choice",
     "PopulationChoiceModel": "choice",
     "PopulationLearner": "population",
+    "load_model": "storage",
+    "save_model": "storage",
 }
 _SUBPACKAGES = {
     *_HOMES.values(),

@@ -39,8 +39,10 @@ def reading_archive(
             _check_whole(file)
             file.seek(0)
             with np.load(file, allow_pickle=False) as archive:
-                if "format" not in archive or str(archive["format"]) != format:
+                if "format" not in archive:
                     raise ValueError("it is an archive of something else")
+                if (found := str(archive["format"])) != format:
+                    raise ValueError(f"it is an archive of something else ({found})")
                 if (version := int(archive["version"])) > newest:
                     raise Unusable(
                         f"has format version {version}, which is newer than this gamelearn reads "

@@ -2,7 +2,7 @@
 
 from gamelearn.estimation._batches import Batched, Values
 from gamelearn.estimation._bootstrap import Bootstrap, cluster_bootstrap
-from gamelearn.estimation._covariance import ClusteredCovariance
+from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
 from gamelearn.estimation._fits import (
     Fits,
     Question,
@@ -21,7 +21,7 @@ from gamelearn.estimation._likelihood import Likelihood, Parameter, Shares
 from gamelearn.estimation._mixture import Mixture
 from gamelearn.estimation._model import IdentificationWarning, LikelihoodModel
 from gamelearn.estimation._table import ResultsTable, results_table
-from gamelearn.estimation._treatments import By
+from gamelearn.estimation._treatments import By, Treatments
 from gamelearn.estimation._validation import (
     cross_validate,
     fit_copy,
@@ -36,6 +36,7 @@ __all__ = [
     "Bootstrap",
     "By",
     "ClusteredCovariance",
+    "Covariance",
     "Fits",
     "Fold",
     "GameKFold",
@@ -49,6 +50,7 @@ __all__ = [
     "ResultsTable",
     "Shares",
     "Splits",
+    "Treatments",
     "Values",
     "against_settings",
     "answer_questions",

@@ -9,7 +9,7 @@ from gamelearn.population._snapshot import Checkpoints, Population, check_size, 
 from gamelearn.population._society import Society
 from gamelearn.population._solvers import Adam, ConjugateGradient, Solver, SolverState, VariableStep
 from gamelearn.population._supervised import SgroiZizzoLearner
-from gamelearn.population._topologies import POPULATIONS
+from gamelearn.population._topologies import POPULATIONS, Blueprint
 from gamelearn.population._turnover import PovertyDeath, RandomDeath, Turnover
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "POPULATIONS",
     "Adam",
     "Agent",
+    "Blueprint",
     "Checkpoints",
     "ConjugateGradient",
     "Equivariant",

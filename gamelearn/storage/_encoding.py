@@ -1,0 +1,172 @@
+"""Turning a model into JSON and arrays, and back.
+
+What JSON lacks is an object whose ``type`` says how to read its other entries.
+"""
+
+import inspect
+import os
+from collections.abc import Mapping
+from datetime import date
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from gamelearn._utils.archives import Unusable
+from gamelearn._utils.typing import Array
+from gamelearn.population import Checkpoints
+from gamelearn.storage._kinds import OUR_KINDS, OWN_BASES
+
+# Beside what skops trusts by itself: the trees of HistoryModel's usual classifier.
+_TRUSTED = ["sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"]
+
+
+class Encoder:
+    """Encodes values, and gathers their arrays."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, Array] = {}
+        self._names: dict[int, str] = {}  # by identity, as an ensemble's parts share their weights
+
+    def encode(self, value: Any) -> Any:
+        """Return what JSON can hold."""
+        if OUR_KINDS.get(type(value).__name__) is type(value):
+            return {"type": "ours", **self._attributes(value)}
+        if isinstance(value, OWN_BASES):
+            return {"type": "own", **self._attributes(value)}
+        match value:
+            case None | str() | bool():
+                return value
+            case np.bool_():
+                return bool(value)
+            case Integral():
+                return int(value)
+            case Real():
+                return float(value)
+            case os.PathLike():
+                return os.fspath(value)
+            case np.random.Generator() | np.random.RandomState():
+                return None  # what a fit drew from it is among the fitted attributes
+            case date():
+                return {"type": "time", "text": value.isoformat()}
+            case Checkpoints():
+                return {"type": "checkpoints", "items": self.encode(list(value.values()))}
+            case Mapping():
+                return {"type": "dict", "items": self.encode([[*pair] for pair in value.items()])}
+            case list() | set() | frozenset() | range():
+                return [self.encode(item) for item in value]
+            case tuple():
+                return {"type": "tuple", "items": self.encode(list(value))}
+            case np.ndarray() if value.dtype == object:
+                return {"type": "objects", "items": self.encode(list(value))}
+            case np.ndarray():
+                return {"type": "array", "name": self._stored(value)}
+            case pd.Index():
+                levels = [value.get_level_values(n).tolist() for n in range(value.nlevels)]
+                return self._entry("index", levels=levels, names=list(value.names))
+            case pd.Series():
+                return self._entry(
+                    "series", items=value.tolist(), index=value.index, name=value.name
+                )
+            case pd.DataFrame():
+                columns = [_as_array(column) for _, column in value.items()]
+                return self._entry("frame", items=columns, index=value.index, columns=value.columns)
+        if type(value).__module__.startswith("sklearn."):
+            return self._entry("sklearn", packed=_pack(value))
+        raise TypeError(f"The model holds a {type(value).__name__}, which cannot be saved.")
+
+    def _entry(self, kind: str, **parts: Any) -> dict[str, Any]:
+        return {"type": kind, **{name: self.encode(part) for name, part in parts.items()}}
+
+    def _attributes(self, value: Any) -> dict[str, Any]:
+        """Describe an object by its constructor's keywords and, for a model, by its fit."""
+        settings = {
+            name: getattr(value, name) for name in inspect.signature(type(value)).parameters
+        }
+        fitted = {}
+        if isinstance(value, BaseEstimator):
+            fitted = {name: item for name, item in vars(value).items() if name not in settings}
+        name = type(value).__name__
+        return {"class": name, "settings": self.encode(settings), "fitted": self.encode(fitted)}
+
+    def _stored(self, array: Array) -> str:
+        name = self._names.setdefault(id(array), f"array_{len(self.arrays)}")
+        self.arrays[name] = array
+        return name
+
+
+class Decoder:
+    """Undoes :class:`Encoder`, from the innermost object out."""
+
+    def __init__(self, arrays: Mapping[str, Array], own: Mapping[str, type]) -> None:
+        self.arrays = arrays
+        self.own = own
+
+    def decode(self, entry: dict[str, Any]) -> Any:
+        """Return the value of one JSON object, whose entries are decoded already."""
+        match entry["type"]:
+            case "ours":
+                if entry["class"] not in OUR_KINDS:
+                    raise Unusable(f"holds a {entry['class']}, which needs a newer gamelearn.")
+                return _built(OUR_KINDS[entry["class"]], entry)
+            case "own":
+                if (name := entry["class"]) not in self.own:
+                    raise Unusable(
+                        f"holds a class of your own, {name}, and files hold no code. Pass it "
+                        f"again, in Python: load_model(path, classes=[{name}])."
+                    )
+                return _built(self.own[name], entry)
+            case "time":
+                return pd.Timestamp(entry["text"])
+            case "checkpoints":
+                return Checkpoints(entry["items"])
+            case "dict":
+                return dict(entry["items"])
+            case "tuple":
+                return tuple(entry["items"])
+            case "objects":
+                return np.fromiter(entry["items"], dtype=object)
+            case "array":
+                return self.arrays[entry["name"]]
+            case "index":
+                index = pd.MultiIndex.from_arrays(entry["levels"], names=entry["names"])
+                return index if index.nlevels > 1 else index.get_level_values(0)
+            case "series":
+                return pd.Series(entry["items"], entry["index"], name=entry["name"])
+            case "frame":
+                frame = pd.DataFrame(dict(enumerate(entry["items"])), entry["index"])
+                return frame.set_axis(entry["columns"], axis="columns")
+            case "sklearn":
+                return _unpack(entry["packed"])
+        raise ValueError(f"it holds a value of the unknown type {entry['type']!r}")
+
+
+def _as_array(column: pd.Series) -> Array:
+    return column.to_numpy(dtype=str if pd.api.types.is_string_dtype(column) else None)
+
+
+def _built(kind: type, entry: dict[str, Any]) -> Any:
+    value = kind(**entry["settings"])
+    if isinstance(value, BaseEstimator):
+        vars(value).update(entry["fitted"])
+    return value
+
+
+def _pack(estimator: Any) -> Array:
+    import skops.io  # slow to import, and seldom needed
+
+    packed = skops.io.dumps(estimator)
+    if unknown := sorted(set(skops.io.get_untrusted_types(data=packed)) - set(_TRUSTED)):
+        raise TypeError(
+            f"The model's {type(estimator).__name__} cannot be saved: it holds {unknown[0]}, which "
+            "is not safe to load."
+        )
+    return np.frombuffer(packed, dtype=np.uint8)
+
+
+def _unpack(packed: Array) -> Any:
+    import skops.io
+
+    return skops.io.loads(packed.tobytes(), trusted=_TRUSTED)

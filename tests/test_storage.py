@@ -1,0 +1,173 @@
+import inspect
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import TYPE_GAMES, typed_subjects
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from gamelearn import GameSampler, PopulationLearner, choice, dynamics, load_model, save_model
+from gamelearn.estimation import LikelihoodModel, Mixture, Parameter, wald_test
+from gamelearn.games import load_game
+from gamelearn.population import Equivariant
+from gamelearn.storage._kinds import OUR_KINDS
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+STORED = Path(__file__).parent / "data" / "models_v1"
+PREDICTED = STORED / "predicted.json"
+STUDY = typed_subjects(24, 0)
+DILEMMA = load_game("prisoners_dilemma")
+PLAY = dynamics.EWA(matching="fixed", payoff_range="own").simulate_play(
+    DILEMMA, 3, n_players=8, n_periods=8, random_state=0
+)
+
+
+def grown(*topologies):
+    learner = PopulationLearner(topologies, n_generations=50, checkpoints=[0], random_state=0)
+    return learner.fit(GameSampler(3)).checkpoints_
+
+
+def unfitted():
+    """Return a model of every class, some of them with their less usual settings."""
+    rules = dynamics.make_dynamics(matching="fixed")
+    return {
+        **choice.make_models(grown((), (3,))),
+        "own_population": choice.PopulationChoiceModel(grown(Equivariant((2,)), ())),
+        "folds": choice.StackedModel([choice.Uniform(), choice.LevelK(1)], cv=choice.GameKFold(2)),
+        "by_arm": choice.LogitQRE(utility=choice.CRRA(5), by="arm", fixed={"risk_aversion": 0.2}),
+        "inequity": choice.LevelK(1, utility=choice.InequityAversion()),
+        "types": Mixture(choice.make_types(["uniform", "level 1"]), shared=["precision"]),
+        **{name.split("/")[0]: rule for name, rule in rules.items()},
+        "started": dynamics.Reinforcement(initial=choice.PretrainedModel(), payoff_range=(0, 5)),
+        "vector": dynamics.FictitiousPlay(initial=np.array([0.4, 0.6]), fixed=["eps"]),
+        "automaton": dynamics.make_strategies("Cooperate")["tit_for_tat"],
+        "history": dynamics.HistoryModel(random_state=np.random.default_rng(0)),
+    }
+
+
+def data_of(model):
+    return PLAY if isinstance(model, dynamics.Dynamic) else STUDY
+
+
+def through_file(model, folder, **options):
+    save_model(model, folder / "model.npz")
+    return load_model(folder / "model.npz", **options)
+
+
+@pytest.mark.parametrize(("name", "model"), unfitted().items())
+def test_a_fitted_model_comes_back_whole(name, model, tmp_path):
+    data = data_of(model)
+    fitted = clone(model).fit(data)
+    loaded = through_file(fitted, tmp_path)
+    assert vars(loaded).keys() == vars(fitted).keys()
+    np.testing.assert_array_equal(loaded.log_likelihoods(data), fitted.log_likelihoods(data))
+    if hasattr(fitted, "summary_"):
+        pd.testing.assert_frame_equal(loaded.conf_int(), fitted.conf_int(), check_exact=True)
+        assert repr(loaded) == repr(fitted)
+    if isinstance(model, dynamics.Dynamic):
+        runs = [m.simulate(DILEMMA, 5, n_periods=3, random_state=0) for m in (loaded, fitted)]
+        np.testing.assert_array_equal(*runs)
+
+
+def test_every_model_of_the_package_can_be_saved():
+    exported = [
+        getattr(package, name) for package in (choice, dynamics) for name in package.__all__
+    ]
+    bases = choice.ChoiceModel, LikelihoodModel, choice.Utility
+    kinds = [kind for kind in exported if inspect.isclass(kind) and issubclass(kind, bases)]
+    assert {kind for kind in kinds if not inspect.isabstract(kind)} <= set(OUR_KINDS.values())
+
+
+def test_tests_and_posteriors_work_on_a_loaded_model(tmp_path):
+    study = typed_subjects(24, 0)
+    study.records["session"] = pd.to_datetime(["2024-03-01", "2024-03-02"])[
+        study.records["subject"] % 2
+    ]
+    study.records["subject"] //= 2
+    mixture = unfitted()["types"].fit(study)
+    loaded = through_file(mixture, tmp_path)
+    assert loaded.posterior_.index.nlevels == 2
+    pd.testing.assert_frame_equal(loaded.posterior_, mixture.posterior_)
+    assert wald_test(loaded, {"precision": 5}) == wald_test(mixture, {"precision": 5})
+
+
+def behaviour(model):
+    """Return what a model predicts for one game, or after one history of a pair."""
+    if isinstance(model, dynamics.Dynamic):
+        history = np.eye(2, dtype=int)[[[0, 1, 1, 0]]], np.eye(2, dtype=int)[[[1, 1, 0, 0]]]
+        return model.predict_proba(DILEMMA, history)[0].ravel().tolist()
+    if getattr(model, "by", None):
+        model = model.at(arm="a")
+    return model.predict_proba(np.arange(18).reshape(2, 3, 3) ** 2 % 11).tolist()
+
+
+@pytest.mark.parametrize(("name", "expected"), json.loads(PREDICTED.read_text()).items())
+def test_files_of_version_1_keep_opening(name, expected):
+    assert behaviour(load_model(STORED / f"{name}.npz")) == pytest.approx(expected, rel=1e-5)
+
+
+@dataclass(frozen=True)
+class Doubled(choice.Utility):
+    factor: float = 2.0
+
+    def __call__(self, games, params):
+        return self.factor * games
+
+
+class LogitQRE(choice.ParametricModel):
+    """A user's class, with the name of one of ours."""
+
+    parameters: ClassVar = {"lean": Parameter(0.5, 0, 1)}
+
+    def shares(self, prepared, params):
+        return np.tile([params["lean"], *[(1 - params["lean"]) / 2] * 2], (len(prepared), 1))
+
+
+def test_a_users_own_classes_are_passed_again(tmp_path):
+    model = LogitQRE(utility=Doubled(3)).fit(STUDY)
+    loaded = through_file(model, tmp_path, classes=[LogitQRE, Doubled])
+    assert (type(loaded), loaded.utility) == (LogitQRE, Doubled(3))
+    np.testing.assert_array_equal(loaded.predict(TYPE_GAMES), model.predict(TYPE_GAMES))
+    with pytest.raises(ValueError, match=r"classes=\[LogitQRE\]"):
+        load_model(tmp_path / "model.npz", classes=[Doubled])
+
+
+def test_what_cannot_be_loaded_is_not_saved_and_spoils_no_file(tmp_path):
+    through_file(choice.Uniform(), tmp_path)
+    with_code = make_pipeline(FunctionTransformer(through_file), LogisticRegression())
+    for model, cause in [
+        (dynamics.HistoryModel(estimator=with_code), "not safe to load"),
+        (choice.LevelK(fixed=len), "builtin_function_or_method, which cannot be saved"),
+        (PopulationLearner(), "save method of its own"),
+    ]:
+        with pytest.raises(TypeError, match=cause):
+            save_model(model, tmp_path / "model.npz")
+    assert isinstance(load_model(tmp_path / "model.npz"), choice.Uniform)
+
+
+def test_other_and_damaged_files_are_refused(tmp_path):
+    save_model(choice.LevelK().fit(STUDY), path := tmp_path / "model.npz")
+    whole, arrays = path.read_bytes(), dict(np.load(path))
+    renamed = str(arrays["header"]).replace("LevelK", "Popen")
+    for changes, cause in [
+        ({"version": 2}, "Upgrade gamelearn"),
+        ({"format": "gamelearn.population"}, r"something else \(gamelearn.population\)"),
+        ({"header": renamed}, "holds a Popen"),
+        ({"header": "[1]"}, "holds no model"),
+        ({"array_0": np.array([{}])}, "allow_pickle=False"),
+    ]:
+        np.savez(path, **arrays | changes)
+        with pytest.raises(ValueError, match=cause):
+            load_model(path)
+    for damaged in whole[:-50], whole.replace("share".encode("utf-32-le"), bytes(20), 1):
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="not a whole gamelearn model file"):
+            load_model(path)
