@@ -4,7 +4,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from gamelearn import GameSampler, HumanDataScorer, plotting
-from gamelearn.choice import CognitiveHierarchy, Uniform, compare_models
+from gamelearn.choice import CognitiveHierarchy, Uniform, compare_models, predict_game
 from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.dynamics import EWA, MentalReplicator, forecast
 from gamelearn.games import Game, make_symmetric
@@ -36,6 +36,7 @@ DRAWINGS = {
         HumanDataScorer(fit.checkpoints_).fit(STUDY.games, STUDY.counts), ax=ax
     ),
     "calibration": lambda _, ax: plotting.CalibrationDisplay.from_comparison(comparison(), ax=ax),
+    "prediction": lambda _, ax: plotting.PredictionDisplay(predict_game(GAMES[0])).plot(ax),
     "shares": lambda _, ax: plotting.SharesDisplay(RUNS).plot(ax),
 }
 
@@ -110,3 +111,17 @@ def test_a_band_never_fills_the_plot():
     split = np.repeat([[[9, 1]] * 5, [[1, 9]] * 5], 10, axis=0)
     assert not plotting.SharesDisplay(split).plot().ax_.collections
     assert len(plotting.SharesDisplay(split + 20).plot().ax_.collections) == 2
+
+
+def test_a_prediction_is_drawn_as_bars_or_in_the_order_of_its_numbers(ax):
+    payoffs = np.random.default_rng(0).random((2, 20, 15))
+    amounts = [str(5 * n) for n in range(20, 0, -1)]
+    game = Game(payoffs, row_labels=amounts, col_labels=list("abcdefghijklmno"))
+    prediction = predict_game(game)
+    (curve,) = plotting.PredictionDisplay(prediction).plot(ax).ax_.lines
+    np.testing.assert_array_equal(curve.get_xdata(), range(5, 101, 5))
+    np.testing.assert_array_equal(curve.get_ydata(), prediction.side("row")["pretrained"][::-1])
+    ax.clear()
+    bars = plotting.PredictionDisplay(prediction, player="col").plot(ax).ax_.patches
+    likeliest = prediction.side("col")["pretrained"].nlargest(12)
+    assert sorted(bar.get_width() for bar in bars) == sorted(likeliest)

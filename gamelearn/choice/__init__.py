@@ -2,7 +2,7 @@
 
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._by_shape import Rankings, compare_by_shape
-from gamelearn.choice._catalogue import fit_predictors, grow_for, make_models, pick
+from gamelearn.choice._catalogue import grow_for, make_models, pick
 from gamelearn.choice._comparison import Comparison, compare_models
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import FineTunedPopulation
@@ -17,6 +17,8 @@ from gamelearn.choice._metrics import (
 )
 from gamelearn.choice._parametric import ParametricModel
 from gamelearn.choice._population import HumanDataScorer, PopulationChoiceModel
+from gamelearn.choice._prediction import Prediction, predict_game
+from gamelearn.choice._predictors import make_predictors
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._simulation import simulate_subjects
 from gamelearn.choice._stacking import StackedModel
@@ -48,6 +50,7 @@ __all__ = [
     "PlayerType",
     "PoissonHierarchy",
     "PopulationChoiceModel",
+    "Prediction",
     "PretrainedModel",
     "Rankings",
     "StackedModel",
@@ -56,7 +59,6 @@ __all__ = [
     "Utility",
     "compare_by_shape",
     "compare_models",
-    "fit_predictors",
     "fit_study",
     "flatten",
     "game_groups",
@@ -64,8 +66,10 @@ __all__ = [
     "likelihood_scorer",
     "log_likelihood_score",
     "make_models",
+    "make_predictors",
     "make_types",
     "pick",
+    "predict_game",
     "simulate_subjects",
     "spearman_score",
     "spearman_scorer",

@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-import numpy as np
-
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Seed
 from gamelearn.choice._base import ChoiceModel
@@ -13,18 +11,16 @@ from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation, tuning_obstacle
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
-from gamelearn.choice._population import CheckpointModel, HumanDataScorer
+from gamelearn.choice._population import HumanDataScorer
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
-from gamelearn.datasets import Experiment
 from gamelearn.population import Checkpoints, PopulationLearner
 from gamelearn.sampling import GameSampler
 
 Model = TypeVar("Model")
 
 _GENERATIONS = 100_000  # of a population that is grown to be a model
-_USUAL_PREDICTORS = "corrected hierarchy", "cognitive hierarchy", "fine-tuned population"
 _SHORT_NAMES = {"qre": "logitqre", "ch": "cognitivehierarchy"}
 
 
@@ -82,52 +78,6 @@ def grow_for(shape: tuple[int, ...], *, random_state: Seed = 0) -> Checkpoints |
     return learner.fit(GameSampler(n_rows)).checkpoints_
 
 
-def fit_predictors(
-    data: Experiment,
-    names: Sequence[str] = (),
-    checkpoints: Checkpoints | None = None,
-    *,
-    random_state: Seed = 0,
-) -> dict[str, ChoiceModel]:
-    """Fit some of :func:`make_models`, each to all the games that it can learn from.
-
-    A model with a population in it learns from the games that the population plays, and any other
-    from all games.
-
-    Parameters
-    ----------
-    data : Experiment
-    names : sequence of str, optional
-        By default the corrected and the cognitive hierarchy, and the fine-tuned population.
-    checkpoints : Checkpoints, optional
-        It is passed over if the data have no game that it plays.
-    random_state : int or numpy generator, default=0
-
-    Returns
-    -------
-    models : dict of fitted choice models
-
-    Examples
-    --------
-    >>> from gamelearn.datasets import load_haruvy_stahl
-    >>> list(fit_predictors(load_haruvy_stahl(), ["Level-K"]))
-    ['level-k']
-    """
-    is_played = np.zeros(len(data), dtype=bool)
-    if checkpoints is not None:
-        for places, games in data.batches:
-            is_played[places] = checkpoints.last.plays(games.shape[2:])
-    models = make_models(checkpoints if is_played.any() else None, random_state=random_state)
-    if not names:
-        names = [name for name in _USUAL_PREDICTORS if name in models]
-        if data.copies.max() == 0:
-            names.remove("corrected hierarchy")  # it tunes itself on held-out games
-    return {
-        name: model.fit(data[is_played] if _has_population(model) else data)
-        for name, model in pick(models, names).items()
-    }
-
-
 def pick(models: Mapping[str, Model], names: Sequence[str]) -> dict[str, Model]:
     """Return the named models. Letter case, spaces and punctuation do not matter."""
     known = {_letters(name): name for name in models}
@@ -141,9 +91,3 @@ def pick(models: Mapping[str, Model], names: Sequence[str]) -> dict[str, Model]:
 def _letters(name: str) -> str:
     letters = re.sub(r"[\W_]", "", name.casefold())
     return _SHORT_NAMES.get(letters, letters)
-
-
-def _has_population(model: ChoiceModel) -> bool:
-    if isinstance(model, StackedModel):
-        return any(map(_has_population, model.models))
-    return isinstance(model, CheckpointModel)

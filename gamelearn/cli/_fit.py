@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import click
 
-from gamelearn.cli import _inputs, _options
+from gamelearn.cli import _inputs, _options, _saved
 from gamelearn.cli._output import claim_folder, show, show_json
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _Report: TypeAlias = "StudyReport | PlayReport"
 
 _TABLES = "estimates.csv", "tests.csv", "fit.csv", "ranking.csv", "periods.csv"
-_RESULTS = *_TABLES, "table.tex", "report.html"
+_RESULTS = *_TABLES, "table.tex", "report.html", _saved.MODEL_FILES
 # As in dynamics, which --help must not import.
 _INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled"
 _ONE_SHOT_ONLY = ("utility",)
@@ -118,7 +118,7 @@ def fit(
     DATA is as for compare, or repeated play such as an oTree export. Its games may also be given
     as for solve. With --out, writes estimates.csv, tests.csv, table.tex and report.html. One-shot
     choices add fit.csv. Repeated play adds the held-out ranking.csv, and periods.csv with the
-    observed and simulated shares.
+    observed and simulated shares. Each model is saved as model-NAME.npz, for predict and forecast.
 
     \b
     Example:
@@ -191,4 +191,5 @@ def _write(out: Path, report: _Report) -> list[Path]:
         write_csv(table, out / name)
     write_text(out / "table.tex", report.fit.table().to_latex())
     report.write_page(out / "report.html")
-    return [out / name for name in (*tables, "table.tex", "report.html")]
+    files = [out / name for name in (*tables, "table.tex", "report.html")]
+    return [*files, *_saved.write_models(out, report.fit.models)]

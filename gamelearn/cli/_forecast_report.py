@@ -4,13 +4,12 @@ from pathlib import Path
 
 from gamelearn import plotting
 from gamelearn.cli import _forecast_words as words
-from gamelearn.cli._report import Section, write_report
+from gamelearn.cli._report import Section, game_section, write_report
 from gamelearn.dynamics import Dynamic, Outlook, each_population
 from gamelearn.games import Game
 from gamelearn.plotting import Display, phase_paths
 
 _PATHS_SHOWN = 2000
-_ACTIONS_SHOWN = 12
 _N_COLORS = 8
 
 
@@ -37,8 +36,7 @@ def write_forecast_report(path: Path, outlook: Outlook, seed: int) -> None:
         pictures = [("The same, as bars.", bars)]
         title = f"Each model{whose}"
         sections.append(Section(title, words.model_guide(outlook), [table], pictures, folded=True))
-    payoffs = outlook.game.to_frame().iloc[:_ACTIONS_SHOWN, :_ACTIONS_SHOWN].rename_axis("")
-    sections.append(Section("The game", tables=[payoffs.reset_index(allow_duplicates=True)]))
+    sections.append(game_section(outlook.game))
     write_report(path, "Where will play go?", words.answer(outlook), sections)
 
 

@@ -20,6 +20,7 @@ _NAMED_DATA = {
 _OPTIONS = {
     "columns=": "columns={'a': 'b'} is --column a=b",
     "payoff_range=(low, high)": "payoff_range is --payoff-range LOW HIGH",
+    "no data were given": "pass --data",
     "matching='": "matching='x' is --matching x",
 }
 

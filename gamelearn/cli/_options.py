@@ -97,3 +97,10 @@ select = click.option(
     metavar="COLUMN=VALUE",
     help="Use only the records with this value. May be repeated.",
 )
+at = click.option(
+    "--at",
+    multiple=True,
+    callback=_pairs,
+    metavar="COLUMN=VALUE",
+    help="The treatment to take, of a saved model that was fitted with --by.",
+)

@@ -27,7 +27,10 @@ class Interrupted(click.ClickException):
 def claim_folder(
     folder: Path | None, results: Sequence[str], overwrite: bool, advice: str = ""
 ) -> Iterator[None]:
-    """Hold a writable folder for one run. It may hold earlier ``results`` only if told so."""
+    """Hold a writable folder for one run. It may hold earlier ``results`` only if told so.
+
+    Those are names of files, or patterns.
+    """
     if folder is None:
         yield
         return
@@ -37,7 +40,9 @@ def claim_folder(
     except OSError as error:
         raise click.ClickException(f"Cannot write to {folder}: {error.strerror}.") from None
     with _lock(folder):
-        if not overwrite and (found := [name for name in results if (folder / name).exists()]):
+        if not overwrite and (
+            found := [path.name for name in results for path in folder.glob(name)]
+        ):
             raise click.ClickException(
                 f"{folder} already holds {found[0]}. Choose another folder, or pass "
                 f"{advice}--overwrite to replace it."

@@ -4,78 +4,105 @@ from pathlib import Path
 
 import click
 
-from gamelearn.cli import _inputs, _options
-from gamelearn.cli._output import format_table, show, show_json
+from gamelearn.cli import _inputs, _options, _saved
+from gamelearn.cli._output import claim_folder, show, show_json, wrap
+
+_RESULTS = "prediction.csv", "report.html", _saved.MODEL_FILES
 
 
 @click.command(short_help="Predict people's choices in a new game.")
 @click.argument("game")
+@_options.out(required=False)
+@click.option(
+    "--players",
+    type=click.IntRange(1, 100_000),
+    default=25,
+    metavar="N",
+    help="The size of the group, in each role, that the intervals are for.",
+)
+@_options.subjects
 @_options.data("Choices to fit the models on")
 @click.option(
-    "--model", multiple=True, metavar="NAME", help="A model as compare names it; needs --data."
+    "--model",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="A model as compare names it, or a saved one, which is used as it is. May be repeated.",
 )
+@_options.at
 @_options.column
-@_options.population
+@click.option("--population", **_options.POPULATION_FILE, help="Also ask a saved population.")
 @_options.matrix
 @_options.seed
+@_options.overwrite
 @_options.as_json
 def predict(
     game: str,
+    out: Path | None,
+    players: int,
+    subjects: str | None,
     data: tuple[str, ...],
     model: tuple[str, ...],
+    at: dict[str, list[str]],
     column: dict[str, list[str]],
     population: Path | None,
     matrix: str | None,
     seed: int,
+    overwrite: bool,
     as_json: bool,
 ) -> None:
     """Give the expected shares of each action when people play a game once.
 
-    GAME is as for solve. Without --data, the models are Haruvy and Stahl's mixture of types with
-    its published values, and a population that has only played itself. With data they are fitted
-    to it, which predicts better. Use the model that compare ranks first.
+    GAME is as for solve. The pretrained model leads, with 90% intervals, beside Haruvy and Stahl's
+    published mixture of types. With --data it adapts to your study, and two hierarchies are fitted
+    beside it. With --out, writes prediction.csv, report.html, and model-NAME.npz for each model
+    that was fitted.
 
     \b
     Example:
-      gamelearn predict stag_hunt --data my_experiment.xlsx
+      gamelearn predict stag_hunt --subjects lab --players 40
+      gamelearn predict new_game.csv --data my_experiment.xlsx --out prediction
     """
-    if model and not data:
-        raise click.UsageError("--model needs --data to fit it on.")
+    files = [source for source in model if _saved.is_file(source)]
+    names = [source for source in model if source not in files]
+    if files and data and not names:
+        raise click.UsageError("A saved model is used as it is; --data needs a model by name.")
+    _inputs.check_apart(out, data)
+    with claim_folder(out, _RESULTS, overwrite):
+        from gamelearn._utils.tables import write_csv
+        from gamelearn.choice import make_predictors, predict_game
+        from gamelearn.cli import _predict_report as report
 
-    import pandas as pd
-
-    from gamelearn import choice
-    from gamelearn.games import swap_players
-
-    table = _inputs.read_game(game, matrix)
-    experiment = _inputs.read_data(data, column) if data else None
-    shape = table.payoffs.shape[1:]
-    if population is None:
-        checkpoints = choice.grow_for(shape, random_state=seed)
-    else:
-        checkpoints = _inputs.population_of_size(population, shape)
-    if experiment is None:
-        models: dict[str, choice.ChoiceModel] = {"HS99, published": choice.HaruvyStahl()}
-        if checkpoints is not None:
-            models["population"] = choice.PopulationChoiceModel(checkpoints)
-    else:
-        models = choice.fit_predictors(experiment, model, checkpoints, random_state=seed)
-    sides = {
-        "row": (table.payoffs, table.row_labels),
-        "col": (swap_players(table), table.col_labels),
-    }
-    shares = pd.concat(
-        pd.DataFrame(
-            {"player": player, "action": labels}
-            | {name: model.predict_proba(view) for name, model in models.items()}
-        )
-        for player, (view, labels) in sides.items()
-    )
+        table = _inputs.read_game(game, matrix)
+        shape = table.payoffs.shape[1:]
+        saved = _saved.load_choice_models(files, at)
+        experiment = _inputs.read_data(data, column) if data else None
+        checkpoints = None if population is None else _inputs.population_of_size(population, shape)
+        named = {}
+        if names or population or not files:
+            with _inputs.naming_options():
+                named = make_predictors(
+                    shape, experiment, names, checkpoints, subjects=subjects, random_state=seed
+                )
+        if subjects is not None and "pretrained" not in named:
+            raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
+        prediction = predict_game(table, saved | named, n_subjects=players)
+        basis = report.basis(prediction, experiment, list(named))
+        written = []
+        if out is not None:
+            written = [out / "prediction.csv", out / "report.html"]
+            write_csv(prediction.shares, out / "prediction.csv")
+            report.write_prediction_report(out / "report.html", prediction, basis)
+            if experiment is not None:
+                written += _saved.write_models(out, named)
     if as_json:
-        show_json({"title": table.title, "models": list(models), "shares": shares})
-    else:
-        basis = "No model was fitted; pass --data for that."
-        if experiment is not None:
-            basis = f"Fitted to {experiment.weights.sum():,.0f} choices."
-            basis += "" if model else " For the model that compare ranks first, pass --model."
-        show(f"Expected shares in {table.title or 'the game'}", format_table(shares), basis)
+        figures = {"shares": prediction.shares, "summary": prediction.summary()}
+        group = {"players": players, "level": prediction.level}
+        models = list(prediction.models)
+        show_json({"title": table.title, "models": models, **figures, **group, "files": written})
+        return
+    wrote = f"Wrote {', '.join(map(str, written))}." if written else ""
+    show(
+        report.heading(prediction),
+        *report.paragraphs(prediction),
+        *filter(None, [wrap(basis), wrote]),
+    )

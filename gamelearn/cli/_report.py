@@ -16,7 +16,10 @@ from matplotlib.figure import Figure
 from gamelearn import __version__
 from gamelearn._utils.files import write_text
 from gamelearn._utils.tables import format_cell
+from gamelearn.games import Game
 from gamelearn.plotting import Display
+
+_ACTIONS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class Section:
     tables: Sequence[pd.DataFrame] = ()
     pictures: Sequence[tuple[str, Display]] = ()
     folded: bool = False
+
+
+def game_section(game: Game) -> Section:
+    """Return the payoffs, or of a large game their first rows and columns."""
+    payoffs = game.to_frame().iloc[:_ACTIONS_SHOWN, :_ACTIONS_SHOWN].rename_axis("")
+    is_cut = max(game.payoffs.shape[1:]) > _ACTIONS_SHOWN
+    text = f"Up to {_ACTIONS_SHOWN} actions of each player are shown." if is_cut else ""
+    return Section("The game", text, [payoffs.reset_index(allow_duplicates=True)])
 
 
 def write_report(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:

@@ -19,6 +19,7 @@ from gamelearn.plotting._dynamics import (
     phase_paths,
 )
 from gamelearn.plotting._forecast import ForecastDisplay
+from gamelearn.plotting._prediction import PredictionDisplay
 from gamelearn.plotting._training import OutputDistributionDisplay, TrainingDisplay
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "OutputDistributionDisplay",
     "PathDisplay",
     "PhaseDisplay",
+    "PredictionDisplay",
     "RankingDisplay",
     "RegionDisplay",
     "SearchDisplay",

@@ -9,8 +9,6 @@ import pytest
 from helpers import write, write_study
 from scipy.special import softmax
 
-from gamelearn.choice import HaruvyStahl, LevelK
-from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.games import Game, load_game, make_symmetric, write_nfg
 
 COMMANDS = ["", "train", "solve", "compare", "predict", "forecast", "replicate"]
@@ -94,22 +92,6 @@ def test_compare_refuses_what_it_cannot_rank(run, tmp_path, saved):
     run("compare", data, error="Too few games")
     run("compare", data, "--population", saved, error="plays 3x3 games")
     run("compare", data / "games.csv", error="no table of choices")
-
-
-def test_predict(run, saved):
-    shares = pd.DataFrame(json.loads(run("predict", "stag_hunt", "--json"))["shares"])
-    np.testing.assert_allclose(
-        shares["HS99, published"][:2], HaruvyStahl().predict(load_game("stag_hunt"))
-    )
-    assert shares["population"].sum() == pytest.approx(2)
-    text = run("predict", "rock_paper_scissors", "--data", "haruvy-stahl", "--population", saved)
-    assert text.count("0.333") == 18
-    fitted = "predict", "stag_hunt", "--data", "haruvy-stahl", "--json", "--model"
-    study = load_haruvy_stahl()
-    expected = LevelK().fit(study.games, study.counts).predict(load_game("stag_hunt"))
-    assert json.loads(run(*fitted, "Level-k"))["shares"][0]["level-k"] == pytest.approx(expected[0])
-    run(*fitted, "oracle", error="logit QRE")
-    run("predict", "stag_hunt", "--population", saved, error="play 3x3 games")
 
 
 def test_solve_prints_decimals_for_long_fractions_and_keeps_them_in_json(run, tmp_path):

@@ -151,7 +151,9 @@ def test_the_search_over_generations_takes_both_roles_of_any_shape(grown):
 
 def test_they_are_fitted_to_choices_in_a_shape_that_they_did_not_grow_on():
     learner = PopulationLearner(SMALL, n_generations=500, random_state=0).fit(GameSampler(2))
-    models = choice.fit_predictors(load_haruvy_stahl(), ["population"], learner.checkpoints_)
+    models = choice.make_predictors(
+        (3, 3), load_haruvy_stahl(), ["population"], learner.checkpoints_
+    )
     assert models["population"].shapes_ == [(3, 3)]
 
 

@@ -1,0 +1,120 @@
+"""What several models expect of both players in one game."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.numbers import parse_amount
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.choice._pretrained import PretrainedModel
+from gamelearn.games import Game, as_game, swap_players
+
+_OWN_COLUMNS = "player", "action", "low", "high"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prediction:
+    """The expected play of one game. :func:`predict_game` makes it.
+
+    Attributes
+    ----------
+    game, n_subjects, level
+        What was asked.
+    models : dict of choice models
+        The one that leads comes first.
+    shares : DataFrame
+        A line for each ``action`` of each ``player``, and a column for each model. If the leading
+        model gives intervals, ``low`` and ``high`` follow its column.
+    """
+
+    game: Game
+    n_subjects: int
+    level: float
+    models: dict[str, Any]
+    shares: pd.DataFrame
+
+    @property
+    def leader(self) -> str:
+        """The name of the model that leads."""
+        return next(iter(self.models))
+
+    def side(self, player: str) -> pd.DataFrame:
+        """Return the lines of ``shares`` for the "row" or the "col" player."""
+        return self.shares[self.shares["player"] == player].reset_index(drop=True)
+
+    def numbers(self, player: str) -> Array | None:
+        """Return the numbers that label a player's actions, or None if some label is no number."""
+        numbers = [parse_amount(label) for label in self.side(player)["action"]]
+        return None if None in numbers else np.array(numbers, dtype=float)
+
+    def summary(self) -> pd.DataFrame:
+        """Return each model's ``mean`` and ``mode`` for each player whose actions are numbers.
+
+        ``at_mode`` is the share of the mode. Of tied modes, it gives the first.
+        """
+        lines = []
+        for player in "row", "col":
+            if (numbers := self.numbers(player)) is None:
+                continue
+            for name in self.models:
+                shares = self.side(player)[name].to_numpy()
+                mode = shares.round(12).argmax()
+                lines.append((player, name, shares @ numbers, numbers[mode], shares[mode]))
+        return pd.DataFrame(lines, columns=["player", "model", "mean", "mode", "at_mode"])
+
+
+def predict_game(
+    game: GamesLike,
+    models: Mapping[str, Any] | None = None,
+    *,
+    n_subjects: int = 25,
+    level: float = 0.9,
+) -> Prediction:
+    """Predict the choices of both players in one game, as ``gamelearn predict`` does.
+
+    Parameters
+    ----------
+    game : Game or array-like
+    models : mapping of str to choice model, optional
+        Ready to predict; by default :class:`PretrainedModel`. The first that gives intervals leads.
+    n_subjects, level
+        See :meth:`PretrainedModel.predict_interval`. Each role has ``n_subjects``.
+
+    Returns
+    -------
+    Prediction
+
+    Examples
+    --------
+    >>> from gamelearn.games import load_game
+    >>> predict_game(load_game("battle_of_the_sexes")).shares.round(1)
+      player    action  pretrained  low  high
+    0    row     Opera         0.6  0.3   0.8
+    1    row  Football         0.4  0.2   0.7
+    2    col     Opera         0.4  0.2   0.7
+    3    col  Football         0.6  0.3   0.8
+    """
+    game = game if isinstance(game, Game) else Game(as_game(game))
+    given = {"pretrained": PretrainedModel()} if models is None else models
+    if not given or set(given) & set(_OWN_COLUMNS):
+        raise ValueError(f"models must hold a model, and none named {' or '.join(_OWN_COLUMNS)}.")
+    with_intervals = {name: m for name, m in given.items() if hasattr(m, "predict_interval")}
+    models = {**with_intervals, **given}
+
+    def side(player: str, view: Array, labels: Sequence[str]) -> pd.DataFrame:
+        columns: dict[str, Any] = {"player": player, "action": labels}
+        for name, model in models.items():
+            columns[name] = model.predict_proba(view)
+            if name in with_intervals and "low" not in columns:
+                columns |= model.predict_interval(view, n_subjects, level=level)._asdict()
+        return pd.DataFrame(columns)
+
+    sides = [
+        side("row", game.payoffs, game.row_labels),
+        side("col", swap_players(game), game.col_labels),
+    ]
+    shares = pd.concat(sides, ignore_index=True)
+    return Prediction(game=game, n_subjects=n_subjects, level=level, models=models, shares=shares)

@@ -1,0 +1,113 @@
+"""A prediction in words, small tables and a page."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gamelearn.choice import Prediction, PretrainedModel
+from gamelearn.cli._output import format_table, wrap
+from gamelearn.datasets import Experiment
+
+_MOST_LISTED = 12  # actions of one player
+_N_LIKELIEST = 5
+_N_BINS = 12
+_BAR_LENGTH = 50  # of a share of 1
+
+
+def heading(prediction: Prediction) -> str:
+    """Say what was predicted."""
+    return f"Expected shares in {prediction.game.title or 'the game'}"
+
+
+def paragraphs(prediction: Prediction) -> list[str]:
+    """Return the figures for the terminal. Many actions are summed up, and not listed."""
+    if max(prediction.game.payoffs.shape[1:]) <= _MOST_LISTED:
+        return [format_table(prediction.shares)]
+    texts = []
+    for player, who in _distinct_players(prediction).items():
+        texts += [
+            f"{wrap(text)}\n{format_table(table)}"
+            for text, table in _tables(prediction, player, who)
+        ]
+        if _is_summed_up(prediction, player):
+            texts.append(_histogram(prediction, player))
+    return texts
+
+
+def basis(prediction: Prediction, data: Experiment | None, fitted: list[str]) -> str:
+    """Say where the figures come from, given the names of the models that ``data`` served."""
+    sentences = []
+    if "low" in prediction.shares:
+        sentences.append(
+            f"From low to high is the {prediction.level:.0%} interval for a group of "
+            f"{prediction.n_subjects:,} in each role (--players), with the model's own error."
+        )
+    if data is not None:
+        sentences.append(f"Fitted to {data.weights.sum():,.0f} choices: {'; '.join(fitted)}.")
+    model = prediction.models[prediction.leader]
+    if isinstance(model, PretrainedModel):
+        if not hasattr(model, "networks_"):
+            sentences.append(
+                "The pretrained model learned from eleven published studies; --data adapts it to "
+                "yours. It sees the payoffs' proportions, and not the stakes or the labels."
+            )
+        if model.has_seen(prediction.game).any():
+            sentences.append("This game is one of those that it was pretrained on.")
+    return " ".join(sentences)
+
+
+def write_prediction_report(path: Path, prediction: Prediction, lead: str) -> None:
+    """Write the page."""
+    from gamelearn.cli._report import Section, game_section, write_report
+    from gamelearn.plotting import PredictionDisplay
+
+    sections = []
+    for player, who in _distinct_players(prediction).items():
+        texts, tables = zip(*_tables(prediction, player, who))
+        picture = f"The shares of {who}.", PredictionDisplay(prediction, player=player)
+        sections.append(Section(who.capitalize(), " ".join(texts), tables, [picture]))
+    write_report(path, heading(prediction), lead, [*sections, game_section(prediction.game)])
+
+
+def _distinct_players(prediction: Prediction) -> dict[str, str]:
+    """Name the players. If all their figures agree, the row player stands for both."""
+    row, col = (prediction.side(player).drop(columns="player") for player in ("row", "col"))
+    if row.round(6).equals(col.round(6)):
+        return {"row": "both players"}
+    return {"row": "the row player", "col": "the column player"}
+
+
+def _is_summed_up(prediction: Prediction, player: str) -> bool:
+    return len(prediction.side(player)) > _MOST_LISTED and prediction.numbers(player) is not None
+
+
+def _tables(prediction: Prediction, player: str, who: str) -> list[tuple[str, pd.DataFrame]]:
+    """Return one player's tables, each with a sentence on it."""
+    shares = prediction.side(player).drop(columns="player")
+    if len(shares) <= _MOST_LISTED:
+        return [(f"The shares of {who}.", shares)]
+    tables, n_listed = [], _MOST_LISTED
+    if _is_summed_up(prediction, player):
+        summary = prediction.summary().query("player == @player").drop(columns="player")
+        summary["mean"] = summary["mean"].map("{:.4g}".format)
+        summary["mode"] = summary["mode"].map("{:.10g}".format)
+        tables.append((f"The mean and the mode of {who}.", summary))
+        n_listed = _N_LIKELIEST
+    text = (
+        f"The {n_listed} likeliest of {len(shares)} actions, for {who}. The CSV and the JSON "
+        "have them all."
+    )
+    return [*tables, (text, shares.nlargest(n_listed, prediction.leader))]
+
+
+def _histogram(prediction: Prediction, player: str) -> str:
+    """Draw the leading model's shares as text, with neighbouring actions taken together."""
+    shares = prediction.side(player).assign(number=prediction.numbers(player)).sort_values("number")
+    n_in_bin = int(np.ceil(len(shares) / _N_BINS))
+    lines = []
+    for _, part in shares.groupby(np.arange(len(shares)) // n_in_bin):
+        ends = dict.fromkeys(part["action"].iloc[[0, -1]])
+        share = part[prediction.leader].sum()
+        lines.append((" to ".join(ends), share, "#" * round(share * _BAR_LENGTH)))
+    return format_table(pd.DataFrame(lines, columns=["actions", "share", prediction.leader]))
