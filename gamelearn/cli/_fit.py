@@ -18,8 +18,6 @@ _Report: TypeAlias = "StudyReport | PlayReport"
 
 _TABLES = "estimates.csv", "tests.csv", "fit.csv", "ranking.csv", "periods.csv"
 _RESULTS = *_TABLES, "table.tex", "report.html", _saved.MODEL_FILES
-# As in dynamics, which --help must not import.
-_INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled"
 _ONE_SHOT_ONLY = ("utility",)
 _REPEATED_ONLY = "matching", "initial", "free", "cooperate", "hold_out"
 
@@ -64,7 +62,7 @@ _REPEATED_ONLY = "matching", "initial", "free", "cooperate", "hold_out"
 )
 @click.option(
     "--initial",
-    type=click.Choice(_INITIALS, case_sensitive=False),
+    type=click.Choice(_options.INITIALS, case_sensitive=False),
     default="uniform",
     help="Repeated: the first period's play.",
 )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gamelearn.cli import _inputs, _options
+from gamelearn.cli import _inputs, _options, _saved
 from gamelearn.cli._output import claim_folder, format_table, show, show_json, wrap
 
 if TYPE_CHECKING:
@@ -20,9 +20,24 @@ _RESULTS = "forecast.csv", "report.html"
 @click.option(
     "--matching",
     type=click.Choice(_options.MATCHINGS, case_sensitive=False),
-    default="mean",
-    help="Whom a player meets and sees: the whole group, a new opponent each period, or a partner.",
+    help="Whom a player meets and sees: the whole group, a new opponent each period, or a partner. "
+    "By default mean, or that of a saved dynamic.",
 )
+@click.option(
+    "--initial",
+    type=click.Choice(_options.INITIALS, case_sensitive=False),
+    multiple=True,
+    help="The first period, in place of the usual ones. May be repeated.",
+)
+@click.option(
+    "--model",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False),
+    metavar="FILE",
+    help="A saved dynamic, in place of the default rules, or a saved choice model as the first "
+    "period. May be repeated.",
+)
+@_options.at
 @click.option(
     "--players",
     type=click.IntRange(1),
@@ -55,7 +70,10 @@ _RESULTS = "forecast.csv", "report.html"
 def forecast(
     game: str,
     out: Path | None,
-    matching: str,
+    matching: str | None,
+    initial: tuple[str, ...],
+    model: tuple[str, ...],
+    at: dict[str, list[str]],
     players: int | None,
     opponents: int | None,
     periods: int,
@@ -77,26 +95,39 @@ def forecast(
     \b
     Example:
       gamelearn forecast stag_hunt --matching random --players 12 --out forecast
+      gamelearn forecast new_game.csv --model fit/model-ewa.npz --initial pretrained
     """
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn._utils.tables import write_csv
+        from gamelearn.choice import PopulationChoiceModel
         from gamelearn.cli import _forecast_words as words
         from gamelearn.cli._forecast_report import write_forecast_report
-        from gamelearn.dynamics import make_outlook, usual_size
+        from gamelearn.dynamics import make_outlook, shared_matching, usual_initials, usual_size
 
         payoffs = _inputs.read_game(game, matrix)
-        n_players: int | tuple[int, int] | None = players
-        if opponents is not None:
-            n_rows = usual_size(matching) if matching == "mean" else opponents
-            n_players = players or n_rows, opponents
+        saved = _saved.load_models(model, at)
+        rules = {file: found for file, found in saved.items() if _saved.is_dynamic(found)}
+        initials: dict[str, Initial] = {name: name for name in initial}
+        initials |= {file: found for file, found in saved.items() if file not in rules}
         with _inputs.naming_options():
+            matching = shared_matching(rules, matching)
+            if population is not None:
+                if not initials and not rules:
+                    initials = {name: name for name in usual_initials(matching)}
+                checkpoints = _inputs.population_of_size(population, payoffs.payoffs.shape[1:])
+                initials["population"] = PopulationChoiceModel(checkpoints)
+            n_players: int | tuple[int, int] | None = players
+            if opponents is not None:
+                n_rows = usual_size(matching) if matching == "mean" else opponents
+                n_players = players or n_rows, opponents
             outlook = make_outlook(
                 payoffs,
+                rules=rules or None,
                 matching=matching,
                 n_players=n_players,
                 n_periods=periods,
                 n_runs=paths,
-                initials=_initials(population, payoffs.payoffs.shape[1:], matching),
+                initials=initials or None,
                 payoff_range=payoff_range,
                 random_state=seed,
             )
@@ -121,16 +152,3 @@ def forecast(
             table = words.model_table(outlook, player)
             paragraphs.append(f"The {player} players:\n{format_table(table)}")
     show(*paragraphs, *([f"Wrote {files[0]} and {files[1]}."] if files else []))
-
-
-def _initials(
-    population: Path | None, shape: tuple[int, ...], matching: str
-) -> "dict[str, Initial] | None":
-    """Return the usual first periods and a saved population's, if there is one."""
-    from gamelearn.choice import PopulationChoiceModel
-    from gamelearn.dynamics import usual_initials
-
-    if population is None:
-        return None
-    saved = PopulationChoiceModel(_inputs.population_of_size(population, shape))
-    return {**{name: name for name in usual_initials(matching)}, "population": saved}

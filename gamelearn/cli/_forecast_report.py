@@ -23,13 +23,12 @@ def write_forecast_report(path: Path, outlook: Outlook, seed: int) -> None:
         Section("In figures", " ".join(headings), tables),
         Section("Period by period", pictures=_share_pictures(outlook, palette)),
     ]
-    if not outlook.is_of_pairs and (triangles := _triangles(outlook, palette, seed)):
-        sections.append(Section("Single groups, under EWA", pictures=triangles))
+    shown = _model_shown(outlook)
+    if not outlook.is_of_pairs and (triangles := _triangles(outlook, shown, palette, seed)):
+        sections.append(Section(f"Single groups, under {shown}", pictures=triangles))
     n_players = outlook.n_players
     if outlook.matching == "mean" and isinstance(n_players, int) and len(palette) == 3:
-        models = outlook.models
-        rules = {name.split("/")[0]: models[name] for name in models if name.endswith("/uniform")}
-        sections.append(basins(rules, outlook.game, n_players))
+        sections.append(basins(_rules(outlook), outlook.game, n_players))
     for player, whose in _populations(outlook).items():
         bars = plotting.ForecastDisplay(outlook.regions, player=player, palette=palette)
         table = words.model_table(outlook, player)
@@ -44,6 +43,24 @@ def _populations(outlook: Outlook) -> dict[str, str]:
     if isinstance(outlook.n_players, tuple):
         return {"row": ", for the row players", "col": ", for the column players"}
     return {"row": ""}
+
+
+def _model_shown(outlook: Outlook) -> str:
+    """Choose the model whose single paths are drawn: EWA if there is one, at best from HS99."""
+    if "ewa/hs99" in outlook.models:
+        return "ewa/hs99"
+    of_ewa = [name for name in outlook.models if name.startswith("ewa/")]
+    return of_ewa[0] if of_ewa else next(iter(outlook.models))
+
+
+def _rules(outlook: Outlook) -> dict[str, Dynamic]:
+    """Return the rules whose basins are drawn; the first period plays no part in those."""
+    if not outlook.has_default_rules:
+        return outlook.models
+    rules: dict[str, Dynamic] = {}
+    for name, model in outlook.models.items():
+        rules.setdefault(name.split("/")[0], model)
+    return rules
 
 
 def _palette(outlook: Outlook) -> list[str]:
@@ -68,11 +85,12 @@ def _share_pictures(outlook: Outlook, palette: list[str]) -> list[tuple[str, Dis
     return pictures
 
 
-def _triangles(outlook: Outlook, palette: list[str], seed: int) -> list[tuple[str, Display]]:
+def _triangles(
+    outlook: Outlook, name: str, palette: list[str], seed: int
+) -> list[tuple[str, Display]]:
     """Draw single paths, for each population that has three actions."""
     if not any(paths.shape[2] == 3 for paths in outlook.paths):
         return []
-    name = "ewa/hs99" if "ewa/hs99" in outlook.models else "ewa/uniform"
     runs = outlook.models[name].simulate(
         outlook.game,
         min(outlook.n_runs, _PATHS_SHOWN),

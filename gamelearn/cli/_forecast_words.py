@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gamelearn.dynamics import Outlook, by_region, held_out_errors, region_threshold
+from gamelearn.dynamics import Dynamic, Outlook, by_region, held_out_errors, region_threshold
 
 _MATCHINGS = {
     "mean": "mean matching: each player is paid against the whole group, and sees all its choices",
@@ -31,20 +31,16 @@ def answer(outlook: Outlook) -> str:
         ]
         if outlook.can_settle:
             sentences.append(_likeliest(outlook))
-    return " ".join([*sentences, f"Brackets hold the range of the {len(outlook.models)} models."])
+    if len(outlook.models) > 1:
+        sentences.append(f"Brackets hold the range of the {len(outlook.models)} models.")
+    return " ".join(sentences)
 
 
 def assumptions(outlook: Outlook) -> str:
     """Say what was simulated."""
     n = outlook.n_players
     who = f"{n[0]} row and {n[1]} column players" if isinstance(n, tuple) else f"{n} players"
-    payoff_range = next(iter(outlook.models.values())).payoff_range
-    if payoff_range is None:
-        stakes = "Payoffs are taken as they are, on a scale of 0-100."
-    elif payoff_range == "own":
-        stakes = "Each player's lowest and highest payoffs stand for 0 and 100."
-    else:
-        stakes = "Payoffs of {:g} to {:g} stand for 0-100.".format(*payoff_range)
+    stakes = " ".join(dict.fromkeys(map(_stakes, outlook.models.values())))
     periods = "1 period" if outlook.n_periods == 1 else f"{outlook.n_periods} periods"
     return (
         f"{outlook.game.title or 'The game'}: {who}, {periods}. This assumes "
@@ -62,6 +58,12 @@ def cautions(outlook: Outlook) -> list[str]:
             "The rules know no reciprocity: they never reward, punish or take turns. In this game "
             "partners can gain by that, so real pairs may cooperate or coordinate far more."
         )
+    if not outlook.has_default_rules:
+        own = (
+            "The rules are your own. The forecast takes their estimates as exact, and has not been "
+            "scored on play that they did not see."
+        )
+        return [*paragraphs, own]
     if outlook.matching != "mean" and outlook.can_settle and outlook.pattern != "settles":
         paragraphs.append(
             "Real players may well settle on an equilibrium of this game. The rules are as noisy "
@@ -90,17 +92,22 @@ def main_tables(outlook: Outlook) -> list[tuple[str, pd.DataFrame]]:
 
 def model_guide(outlook: Outlook) -> str:
     """Explain the models' names and the regions."""
-    names = (
+    table = (
         "The table has the chance that an action is clearly the most played in the last period, "
-        "and otherwise play is central. A model is a rule and a first period. The rules include "
-        "the mental replicator (mr), experience-weighted attraction (ewa), and logit best reply "
-        "with inertia and adaptive expectations (lbriae)."
+        "and otherwise play is central."
     )
-    if outlook.matching != "mean":
-        return names
+    if not outlook.has_default_rules:
+        return table
+    rules = (
+        "A model is a rule and a first period. The rules include the mental replicator (mr), "
+        "experience-weighted attraction (ewa), and logit best reply with inertia and adaptive "
+        "expectations (lbriae)."
+    )
+    if "ewa/period0" not in outlook.models:
+        return f"{table} {rules}"
     return (
-        f"{names} The first period is uniform, level-1, Haruvy and Stahl's mixture of types "
-        "(hs99), or the reply to a uniform period 0, which may be sampled."
+        f"{table} {rules} The first period is uniform, level-1, Haruvy and Stahl's mixture of "
+        "types (hs99), or the reply to a uniform period 0, which may be sampled."
     )
 
 
@@ -112,6 +119,16 @@ def model_table(outlook: Outlook, player: str) -> pd.DataFrame:
     return chances.reset_index(allow_duplicates=True)
 
 
+def _stakes(model: Dynamic) -> str:
+    if model.payoff_range == "own":
+        return "Each player's lowest and highest payoffs stand for 0 and 100."
+    if model.payoff_range is not None:
+        return "Payoffs of {:g} to {:g} stand for 0-100.".format(*model.payoff_range)
+    if hasattr(model, "params_"):
+        return "Payoffs are taken as they are, so they must be in the units of the fit."
+    return "Payoffs are taken as they are, on a scale of 0-100."
+
+
 def _likeliest(outlook: Outlook) -> str:
     """Name the likeliest outcome of the last period, and any tie at or just below the top."""
     first, second = (outlook.outcomes[outlook.outcomes["rank"] == rank] for rank in (1, 2))
@@ -121,7 +138,7 @@ def _likeliest(outlook: Outlook) -> str:
     line = first.iloc[0]
     sentence = (
         f"{when} the likeliest outcome is that {_outcome(outlook, line)}, with a chance of "
-        f"{line['probability']:.0%} {_spread(line['low'], line['high'])}."
+        f"{line['probability']:.0%}{_spread(outlook, line['low'], line['high'])}."
     )
     if len(second) > 1 and second["probability"].mean() >= _WORTH_NAMING:
         sentence += f" Next comes {_tie(outlook, second)}."
@@ -130,13 +147,13 @@ def _likeliest(outlook: Outlook) -> str:
 
 def _tie(outlook: Outlook, tied: pd.DataFrame) -> str:
     chances = tied["probability"]
-    spread = _spread(tied["low"].min(), tied["high"].max())
+    spread = _spread(outlook, tied["low"].min(), tied["high"].max())
     if np.ptp(chances) < _SLIGHT_GAP:
         tie = "a tie"
-        each = f"with a chance of {chances.mean():.0%} each {spread}"
+        each = f"with a chance of {chances.mean():.0%} each{spread}"
     else:
         tie = "a tie, as far as so few paths can tell"
-        each = f"with chances from {chances.min():.0%} to {chances.max():.0%} {spread}"
+        each = f"with chances from {chances.min():.0%} to {chances.max():.0%}{spread}"
     if len(tied) > _MOST_NAMED:
         return f"{tie}: any of {len(tied)} outcomes, {each}"
     names = sorted(_outcome(outlook, line) for _, line in tied.iterrows())
@@ -176,15 +193,18 @@ def _shares(outlook: Outlook, table: pd.DataFrame) -> str:
     for player, subject in subjects.items():
         actions = table[table["player"] == player]
         lines = actions.nlargest(_MOST_NAMED, "share").sort_index()
-        shares = [f"{s.action} {s.share:.0%} {_spread(s.low, s.high)}" for s in lines.itertuples()]
+        shares = [
+            f"{line.action} {line.share:.0%}{_spread(outlook, line.low, line.high)}"
+            for line in lines.itertuples()
+        ]
         if len(actions) > len(lines):
             shares.append(f"and other actions {1 - lines['share'].sum():.0%}")
         parts.append(f"{subject} {', '.join(shares)}")
     return "; ".join(parts)
 
 
-def _spread(low: float, high: float) -> str:
-    return f"({100 * low:.0f}-{high:.0%})"
+def _spread(outlook: Outlook, low: float, high: float) -> str:
+    return f" ({100 * low:.0f}-{high:.0%})" if len(outlook.models) > 1 else ""
 
 
 def _track_record(matching: str) -> str:

@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
-MATCHINGS = "mean", "random", "fixed"  # as in dynamics, which --help must not import
+# As in dynamics, which --help must not import.
+MATCHINGS = "mean", "random", "fixed"
+INITIALS = "uniform", "level1", "hs99", "pretrained", "period0", "period0_sampled"
 POPULATION_FILE: dict[str, Any] = {
     "type": click.Path(exists=True, path_type=Path),
     "metavar": "FILE",

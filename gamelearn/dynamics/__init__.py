@@ -9,6 +9,7 @@ from gamelearn.dynamics._catalogue import (
     forecasters,
     held_out_errors,
     make_dynamics,
+    shared_matching,
     usual_initials,
 )
 from gamelearn.dynamics._comparison import (
@@ -76,6 +77,7 @@ __all__ = [
     "region_probabilities",
     "region_threshold",
     "region_weights",
+    "shared_matching",
     "usual_initials",
     "usual_size",
 ]

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.choice import ChoiceModel, HaruvyStahl
+from gamelearn.choice import ChoiceModel, HaruvyStahl, PretrainedModel
 from gamelearn.dynamics._units import PayoffRange, in_points, looks_like_points
 from gamelearn.games import Game, as_game, swap_players
 
 Initial: TypeAlias = str | ArrayLike | ChoiceModel
 
+#: The first periods of Haruvy and Stahl (2000).
 INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled", "actual"
 _LEVEL1_PRECISION = 0.0952  # per point; Haruvy and Stahl (2007), Table 1
 _SYMMETRY = 2e-6  # of half the payoff range; it allows for the rounding of float32
@@ -101,14 +102,16 @@ def first_proba(initial: Initial, arena: Arena) -> list[Array]:
         proba = [initial] * len(arena.roles)
     elif initial == "hs99":
         return first_proba(HaruvyStahl(), arena)
+    elif initial == "pretrained":
+        return first_proba(PretrainedModel(), arena)
     elif initial == "level1":
         proba = [softmax(_LEVEL1_PRECISION * points.mean(axis=1)) for points in arena.points]
     elif initial in INITIALS:
         proba = [np.full(size, 1 / size) for size in arena.n_actions]
     else:
         raise ValueError(
-            f"initial must be one of {', '.join(map(repr, INITIALS))}, a vector or a choice "
-            f"model; got {initial!r}."
+            f"initial must be one of {', '.join(map(repr, INITIALS))}, 'pretrained', a vector or "
+            f"a choice model; got {initial!r}."
         )
     vectors = [np.asarray(side, dtype=np.float64) for side in proba]
     if [vector.shape for vector in vectors] != [(size,) for size in arena.n_actions] or not all(

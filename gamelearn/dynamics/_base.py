@@ -58,8 +58,9 @@ class Dynamic(LikelihoodModel):
         others each sees one opponent, who is drawn anew each period or stays. "auto" takes the
         :ref:`matching of the records <matching>`, and simulates "mean" until it is fitted.
     initial : str, array-like or choice model, default="hs99"
-        The first period: "uniform", "level1", "hs99", "period0", "period0_sampled" or "actual"
-        (see :ref:`initial-conditions`), probabilities, or a choice model that can predict.
+        The first period: "uniform", "level1", "hs99", "pretrained", "period0", "period0_sampled"
+        or "actual" (see :ref:`initial-conditions`), probabilities, or a choice model that can
+        predict.
     payoff_range : (float, float) or "own", optional
         The payoffs that stand for 0 and 100; "own" takes each player's lowest and highest in each
         game. Without it, payoffs stay as given, so a precision is per unit of payoff. Default
@@ -133,6 +134,18 @@ class Dynamic(LikelihoodModel):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet.")
         return self.design_["matching"]
 
+    def matching_to_simulate(self) -> str:
+        """Return ``matching`` or, for "auto", that of the fit, and "mean" before one."""
+        if check_matching(self.matching) != "auto":
+            return self.matching
+        matching = self.matching_ if hasattr(self, "design_") else "mean"
+        if matching == BOTH:
+            raise ValueError(
+                "The model was fitted on both fixed and random matching. Choose one to simulate, "
+                "as in model.set_params(matching='fixed')."
+            )
+        return matching
+
     def simulate(
         self,
         game: GamesLike,
@@ -196,7 +209,7 @@ class Dynamic(LikelihoodModel):
 
         ``starts`` has shape (n_paths, n_actions), and the result (n_paths, n_periods, n_actions).
         """
-        if self._matching_to_simulate() != "mean":
+        if self.matching_to_simulate() != "mean":
             raise ValueError("Paths without noise need matching='mean'; use simulate instead.")
         self._check_units([as_game(game)])
         arena = make_arena(game, 1, self.payoff_range)
@@ -344,17 +357,6 @@ class Dynamic(LikelihoodModel):
             return self.matching
         return "mean" if self.matching_ == "mean" else "random"  # fixed pairs are followed alike
 
-    def _matching_to_simulate(self) -> str:
-        if check_matching(self.matching) != "auto":
-            return self.matching
-        matching = self.matching_ if hasattr(self, "design_") else "mean"
-        if matching == BOTH:
-            raise ValueError(
-                "The model was fitted on both fixed and random matching. Choose one to simulate, "
-                "as in model.set_params(matching='fixed')."
-            )
-        return matching
-
     def _design(
         self,
         game: GamesLike,
@@ -363,7 +365,7 @@ class Dynamic(LikelihoodModel):
         n_periods: int,
         first_period: Runs | None,
     ) -> Design:
-        matching = self._matching_to_simulate()
+        matching = self.matching_to_simulate()
         sizes = check_sizes(n_players, matching)
         arena = make_arena(game, len(sizes), self.payoff_range)
         self._check_units([as_game(game)])

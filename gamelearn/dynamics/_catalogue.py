@@ -1,5 +1,6 @@
 """The rules by name, with the default parameters of each matching."""
 
+import copy
 import json
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
@@ -40,8 +41,8 @@ def make_dynamics(
     Parameters
     ----------
     initials : sequence of str, or mapping of names to initial conditions, optional
-        By default all named ones but "actual", which cannot forecast a new group. Under random and
-        fixed matching the default is "uniform" alone, with which the parameters were fitted.
+        By default all of the paper's but "actual", which cannot forecast a new group. Under random
+        and fixed matching the default is "uniform" alone, with which the parameters were fitted.
     matching : {"mean", "random", "fixed"}, optional
         "mean" gives the four dynamics of Haruvy and Stahl (2000). The others give eight rules,
         with parameters that were :ref:`fitted to real play <fitted-defaults>`. By default, the
@@ -66,13 +67,60 @@ def make_dynamics(
         values = json.loads(_DEFAULTS.read_text("utf-8"))["parameters"][matching]
         payoff_range = "own" if payoff_range is None else payoff_range
     initials = usual_initials(matching) if initials is None else initials
-    named = initials if isinstance(initials, Mapping) else {name: name for name in initials}
     models = {}
     for rule in values:
-        for name, initial in named.items():
+        for name, initial in _by_name(initials).items():
             model = RULES[rule](matching=matching, initial=initial, payoff_range=payoff_range)
             models[f"{rule}/{name}"] = model.set_params(**values[rule])
     return models
+
+
+def shared_matching(rules: Mapping[str, Dynamic], matching: str | None) -> str:
+    """Return the matching to simulate: the given one, or else the rules' own, or else "mean"."""
+    for name, rule in rules.items():
+        if not isinstance(rule, Dynamic):
+            raise ValueError(f"{name} is a {type(rule).__name__}; only a Dynamic can be simulated.")
+    if matching is not None:
+        return check_matching(matching, MATCHINGS)
+    own = sorted({rule.matching_to_simulate() for rule in rules.values()})
+    if len(own) > 1:
+        raise ValueError(
+            f"The rules are for {' and '.join(own)} matching. Choose one for all of them, as in "
+            f"matching='{own[0]}'."
+        )
+    return own[0] if own else "mean"
+
+
+def with_settings(
+    rules: Mapping[str, Dynamic],
+    initials: Sequence[str] | Mapping[str, Initial] | None,
+    *,
+    matching: str,
+    payoff_range: PayoffRange,
+) -> dict[str, Dynamic]:
+    """Return copies of some rules, with their estimates, under whichever settings are given."""
+    if not rules:
+        raise ValueError("rules must hold at least one dynamic.")
+    models = {}
+    for name, rule in rules.items():
+        model = copy.copy(rule).set_params(matching=matching)
+        if payoff_range is not None:
+            if rule.payoff_range is None and hasattr(rule, "params_"):
+                raise ValueError(
+                    f"{name} was fitted on payoffs as they were, so a payoff range would change "
+                    "what its estimates mean. Give the game in the units of that fit."
+                )
+            model.payoff_range = payoff_range
+        if initials is None:
+            models[name] = model
+            continue
+        for start, initial in _by_name(initials).items():
+            models[f"{name}/{start}"] = copy.copy(model).set_params(initial=initial)
+    return models
+
+
+def _by_name(initials: Sequence[str] | Mapping[str, Initial]) -> Mapping[str, Initial]:
+    return initials if isinstance(initials, Mapping) else {name: name for name in initials}
 
 
 def usual_initials(matching: str) -> Sequence[str]:

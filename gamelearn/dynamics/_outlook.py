@@ -11,7 +11,13 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.dynamics._arena import Initial, is_symmetric
 from gamelearn.dynamics._base import Dynamic
-from gamelearn.dynamics._catalogue import forecasters, make_dynamics
+from gamelearn.dynamics._catalogue import (
+    RULES,
+    forecasters,
+    make_dynamics,
+    shared_matching,
+    with_settings,
+)
 from gamelearn.dynamics._design import Players, check_sizes, usual_size
 from gamelearn.dynamics._long_run import has_resting_place, rewards_reciprocity
 from gamelearn.dynamics._outlook_runs import LongRun, Plan
@@ -34,6 +40,8 @@ class Outlook:
     ----------
     game, matching, n_players, n_periods, n_runs, models
         What was simulated.
+    has_default_rules : bool
+        Whether the models are those of :func:`make_dynamics`.
     pattern : {"settles", "cycles", "mixed"}
         What most runs do :ref:`in the long run <outlook>`.
     outcomes : DataFrame
@@ -63,6 +71,7 @@ class Outlook:
     n_periods: int
     n_runs: int
     models: dict[str, Dynamic]
+    has_default_rules: bool
     pattern: Pattern
     outcomes: pd.DataFrame
     shares: pd.DataFrame
@@ -78,7 +87,8 @@ class Outlook:
 def make_outlook(
     game: GamesLike,
     *,
-    matching: str = "mean",
+    rules: Mapping[str, Dynamic] | None = None,
+    matching: str | None = None,
     n_players: Players = None,
     n_periods: int = 12,
     n_runs: int = 10_000,
@@ -86,13 +96,16 @@ def make_outlook(
     payoff_range: PayoffRange = None,
     random_state: Seed = 0,
 ) -> Outlook:
-    """Forecast repeated play with the default rules, as ``gamelearn forecast`` does.
+    """Forecast repeated play under several rules, as ``gamelearn forecast`` does.
 
     Parameters
     ----------
     game : Game or array-like
+    rules : mapping of str to Dynamic, optional
+        Such as your own fits. By default those of :func:`make_dynamics`, less impulse matching.
     matching, initials, payoff_range
-        See :func:`make_dynamics`. Impulse matching takes no part.
+        See :func:`make_dynamics`; the default matching is "mean". Given ``rules`` keep their own
+        settings where these are left out.
     n_players, n_periods, n_runs, random_state
         See :meth:`Dynamic.simulate`. In an asymmetric game, one number is the size of each role.
 
@@ -108,7 +121,11 @@ def make_outlook(
     [['Football', 'Football'], ['Opera', 'Opera']]
     """
     game = game if isinstance(game, Game) else Game(as_game(game))
-    models = forecasters(make_dynamics(initials, matching=matching, payoff_range=payoff_range))
+    matching = shared_matching(rules or {}, matching)
+    if rules is None:
+        models = forecasters(make_dynamics(initials, matching=matching, payoff_range=payoff_range))
+    else:
+        models = with_settings(rules, initials, matching=matching, payoff_range=payoff_range)
     players = usual_size(matching) if n_players is None else n_players
     if not isinstance(players, tuple | list) and (players == 1 or not is_symmetric(game.payoffs)):
         players = players, players
@@ -123,6 +140,7 @@ def make_outlook(
     if is_of_pairs and len(sizes) == 1:  # nobody is the row player
         chances = np.triu(chances + np.tril(chances, -1).mT)
     paths = _by_population([forecast.paths for forecast in forecasts])
+    only_learn = all(type(model) in RULES.values() for model in models.values())
     return Outlook(
         game=game,
         matching=matching,
@@ -130,6 +148,7 @@ def make_outlook(
         n_periods=n_periods,
         n_runs=n_runs,
         models=models,
+        has_default_rules=rules is None,
         pattern=_pattern(long_runs, can_settle),
         outcomes=_ranked(_outcome_table(game, chances, len(sizes)), n_runs),
         shares=_share_table(game, [side[:, -1] for side in paths]),
@@ -139,7 +158,7 @@ def make_outlook(
         regions=pd.concat([forecast.regions for forecast in forecasts], ignore_index=True),
         is_of_pairs=is_of_pairs,
         can_settle=can_settle,
-        needs_reciprocity=is_of_pairs and rewards_reciprocity(game.payoffs),
+        needs_reciprocity=is_of_pairs and only_learn and rewards_reciprocity(game.payoffs),
     )
 
 

@@ -3,8 +3,11 @@ import json
 import pandas as pd
 import pytest
 
-from gamelearn.dynamics import held_out_errors
-from gamelearn.games import Game, make_symmetric, write_nfg
+from gamelearn import load_model, save_model
+from gamelearn.choice import PretrainedModel
+from gamelearn.dynamics import Reinforcement, held_out_errors, make_strategies
+from gamelearn.estimation import Mixture
+from gamelearn.games import Game, load_game, make_symmetric, write_nfg
 
 HOSTILE = ["=1+1", "<script>x</script>", "$\\oops{$"]
 
@@ -82,3 +85,48 @@ def test_chances_that_few_paths_cannot_tell_apart_are_not_called_equal(run):
     text = " ".join(run("forecast", "prisoners_dilemma", "--matching=fixed", "--paths=50").split())
     assert "a tie, as far as so few paths can tell" in text
     assert "with chances from" in text
+
+
+@pytest.mark.parametrize("option", ["--initial", "--model"])
+def test_the_pretrained_model_as_the_first_period(run, tmp_path, option):
+    game = Game(make_symmetric([[80, 60, 50], [60, 70, 90], [0, 0, 100]]))
+    write_nfg(game, tmp_path / "g.nfg")
+    model, value = PretrainedModel(), "pretrained"
+    if option == "--model":
+        save_model(model.fit(game, [0, 0, 40]), value := tmp_path / "adapted.npz")
+    options = option, value, "--periods", 1, "--paths", 2000, "--out", tmp_path, "--json"
+    result = json.loads(run("forecast", tmp_path / "g.nfg", *options))
+    assert {line["model"].split("/", 1)[1] for line in result["forecast"]} == {str(value)}
+    shares = [line["share"] for line in result["shares"]]
+    assert shares == pytest.approx(model.predict(game), abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """A file with a rule that was fitted to fixed pairs, on payoffs as they were."""
+    truth = Reinforcement(matching="fixed", payoff_range="own")
+    play = truth.simulate_play(load_game("stag_hunt"), 5, random_state=0)
+    model = Reinforcement(initial="uniform", fixed=["eps"]).fit(play)
+    save_model(model, path := tmp_path_factory.mktemp("fit") / "rule.npz")
+    return path
+
+
+def test_a_saved_dynamic_takes_the_place_of_the_rules(run, forecast, fitted, tmp_path):
+    result = json.loads(run("forecast", "stag_hunt", "--model", fitted, "--paths", 500, "--json"))
+    runs = load_model(fitted).simulate(load_game("stag_hunt"), 500, random_state=0)
+    assert result["matching"] == "fixed"
+    assert result["shares"][0]["share"] == pytest.approx(runs[:, -1, 0].mean() / 24)
+    options = "--model", fitted, "--matching", "mean", "--initial", "hs99", "--details"
+    text = forecast("rock_paper_scissors", *options, "--out", tmp_path)
+    for words in "mean matching", "units of the fit", "rules are your own", "rule.npz/hs99":
+        assert words in text
+    assert "Brackets" not in text
+
+
+def test_saved_dynamics_that_cannot_be_used_as_asked(run, fitted, tmp_path):
+    command = "forecast", "stag_hunt", "--model", fitted
+    run(*command, "--payoff-range", 0, 4, error="units of that fit")
+    save_model(Reinforcement(matching="random"), other := tmp_path / "other.npz")
+    run(*command, "--model", other, error="--matching")
+    save_model(Mixture(make_strategies("Stag")), other)
+    run(*command, "--model", other, error="is a Mixture")
