@@ -5,41 +5,39 @@ Saved models rely on their names, their constructors' keywords and their fitted 
 
 from gamelearn import choice, dynamics, estimation, population
 
-OUR_KINDS: dict[str, type] = {
-    kind.__name__: kind
-    for kind in (
-        choice.CognitiveHierarchy,
-        choice.CorrectedHierarchy,
-        choice.FineTunedPopulation,
-        choice.HaruvyStahl,
-        choice.HeuristicLogit,
-        choice.HumanDataScorer,
-        choice.LevelK,
-        choice.LogitQRE,
-        choice.NoisyEquilibrium,
-        choice.PlayerType,
-        choice.PoissonHierarchy,
-        choice.PopulationChoiceModel,
-        choice.PretrainedModel,
-        choice.StackedModel,
-        choice.Uniform,
-        choice.CRRA,
-        choice.InequityAversion,
-        *dynamics.RULES.values(),
-        dynamics.Automaton,
-        dynamics.HistoryModel,
-        estimation.Mixture,
-        estimation.ClusteredCovariance,
-        estimation.Covariance,
-        estimation.GameKFold,
-        estimation.Parameter,
-        estimation.Shares,
-        estimation.Treatments,
-        population.Blueprint,
-        population.Equivariant,
-        population.Population,
-    )
-}
+_KINDS: list[type] = [
+    choice.CognitiveHierarchy,
+    choice.CorrectedHierarchy,
+    choice.FineTunedPopulation,
+    choice.HaruvyStahl,
+    choice.HeuristicLogit,
+    choice.HumanDataScorer,
+    choice.LevelK,
+    choice.LogitQRE,
+    choice.NoisyEquilibrium,
+    choice.PlayerType,
+    choice.PoissonHierarchy,
+    choice.PopulationChoiceModel,
+    choice.PretrainedModel,
+    choice.StackedModel,
+    choice.Uniform,
+    choice.CRRA,
+    choice.InequityAversion,
+    *dynamics.RULES.values(),
+    dynamics.Automaton,
+    dynamics.HistoryModel,
+    estimation.Mixture,
+    estimation.ClusteredCovariance,
+    estimation.Covariance,
+    estimation.GameKFold,
+    estimation.Parameter,
+    estimation.Shares,
+    estimation.Treatments,
+    population.Blueprint,
+    population.Equivariant,
+    population.Population,
+]
+OUR_KINDS = {kind.__name__: kind for kind in _KINDS}
 
 #: What users may write themselves.
 OWN_BASES = choice.ChoiceModel, estimation.LikelihoodModel, choice.Utility, population.Agent
