@@ -1,6 +1,7 @@
 """Numbers as people write them in tables."""
 
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 
 from gamelearn._utils.tables import Sheet
@@ -48,12 +49,7 @@ def parse_numbers(
     bare = {text: _CURRENCY.sub("", text) for _, text in cells}
     cells = [(line, bare[text]) for line, text in cells]
     first_line = {text: line for line, text in reversed(cells)}
-    marks = {
-        mark
-        for text in first_line
-        for mark in ".,"
-        if mark in text and not _GROUPED.fullmatch(text)
-    }
+    marks = _decimal_marks(first_line)
     values = {}
     for text, line in reversed(first_line.items()):
         where = f"{sheet.name}, line {line}: the {what}"
@@ -72,6 +68,23 @@ def parse_numbers(
             )
         values[text] = value
     return [values[text] for _, text in cells]
+
+
+def parse_labels(labels: Iterable[str]) -> list[Fraction] | None:
+    """Read labels as amounts or percentages. Return None if one is neither, or could be two."""
+    texts = [_CURRENCY.sub("", label).removesuffix("%").strip() for label in labels]
+    marks = _decimal_marks(texts)
+    if any(_GROUPED.fullmatch(text) and marks != {text[-4]} for text in texts):
+        return None  # 1,500 may be one and a half
+    numbers = [number for number in map(parse_amount, texts) if number is not None]
+    return numbers if len(numbers) == len(texts) else None
+
+
+def _decimal_marks(texts: Iterable[str]) -> set[str]:
+    """Return the points and commas that cannot be marks of thousands."""
+    return {
+        mark for text in texts for mark in ".," if mark in text and not _GROUPED.fullmatch(text)
+    }
 
 
 def _with_hyphens(text: str) -> str:

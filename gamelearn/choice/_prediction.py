@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.numbers import parse_amount
+from gamelearn._utils.numbers import parse_labels
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.games import Game, as_game, swap_players
@@ -46,14 +46,17 @@ class Prediction:
         return self.shares[self.shares["player"] == player].reset_index(drop=True)
 
     def numbers(self, player: str) -> Array | None:
-        """Return the numbers that label a player's actions, or None if some label is no number."""
-        numbers = [parse_amount(label) for label in self.side(player)["action"]]
-        return None if None in numbers else np.array(numbers, dtype=float)
+        """Return the numbers that label a player's actions, or None if a label is no clear number.
+
+        "1,500" is clear only if another label shows that the comma marks decimals.
+        """
+        numbers = parse_labels(self.side(player)["action"])
+        return None if numbers is None else np.array(numbers, dtype=float)
 
     def summary(self) -> pd.DataFrame:
         """Return each model's ``mean`` and ``mode`` for each player whose actions are numbers.
 
-        ``at_mode`` is the share of the mode. Of tied modes, it gives the first.
+        ``at_mode`` is the share of the mode. If several actions tie for it, ``mode`` is NaN.
         """
         lines = []
         for player in "row", "col":
@@ -61,8 +64,9 @@ class Prediction:
                 continue
             for name in self.models:
                 shares = self.side(player)[name].to_numpy()
-                mode = shares.round(12).argmax()
-                lines.append((player, name, shares @ numbers, numbers[mode], shares[mode]))
+                modes = numbers[np.isclose(shares, shares.max(), rtol=1e-9, atol=0)]
+                mode = modes[0] if len(modes) == 1 else np.nan
+                lines.append((player, name, shares @ numbers, mode, shares.max()))
         return pd.DataFrame(lines, columns=["player", "model", "mean", "mode", "at_mode"])
 
 
@@ -101,14 +105,15 @@ def predict_game(
     given = {"pretrained": PretrainedModel()} if models is None else models
     if not given or set(given) & set(_OWN_COLUMNS):
         raise ValueError(f"models must hold a model, and none named {' or '.join(_OWN_COLUMNS)}.")
-    with_intervals = {name: m for name, m in given.items() if hasattr(m, "predict_interval")}
-    models = {**with_intervals, **given}
+    with_intervals = [name for name in given if hasattr(given[name], "predict_interval")]
+    leader = [*with_intervals, *given][0]
+    models = {leader: given[leader], **given}
 
     def side(player: str, view: Array, labels: Sequence[str]) -> pd.DataFrame:
         columns: dict[str, Any] = {"player": player, "action": labels}
         for name, model in models.items():
             columns[name] = model.predict_proba(view)
-            if name in with_intervals and "low" not in columns:
+            if name == leader and with_intervals:
                 columns |= model.predict_interval(view, n_subjects, level=level)._asdict()
         return pd.DataFrame(columns)
 
