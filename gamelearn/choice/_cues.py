@@ -18,7 +18,11 @@ from gamelearn.games import unit_payoffs
 # All precisions are per payoff range.
 _VOTE_PRECISIONS = 6, 25, 500  # each rule votes loosely, firmly, and for its best action alone
 _LOOSE, _FAIRLY_FIRM, _FIRM = 4, 12, 20  # how a player may expect the opponent to follow a rule
-_NEAR_BEST = 25  # an action still counts as a rule's best within about 1/25 of the range
+# A cue such as "is safe" fades from 1 to 1/e over this much of the range.
+_NEARLY_SAFE, _NEARLY_BEST, _NEARLY_EQUILIBRIUM, _NEARLY_SYMMETRIC = 1 / 20, 1 / 25, 1 / 30, 1 / 50
+_CLEAR_LEAD = 1 / 5  # beyond it, an action is simply undominated
+_INEQUALITY_COST, _TEMPTATION_COST = 2, 3  # to the worth of a cell, per unit
+_LEAST_WORTH = -0.5  # all actions that are far from any equilibrium count alike
 _SHALLOW_STEPS, _DEEP_STEPS = 2, 12
 _CONTRAST = 3  # brings the differences between actions to a size near 1
 _DECIMALS = 10  # so that a game in other units is the very same input
@@ -46,11 +50,11 @@ class _Side(NamedTuple):
 
     own: Array  # by the player's own range
     other: Array
-    mine: Array  # by the range of both players, so that they can be compared
-    theirs: Array
+    own_shared: Array  # by the range that both players share, so that they can be compared
+    other_shared: Array
 
     def opponent(self) -> "_Side":
-        payoffs = self.other, self.own, self.theirs, self.mine
+        payoffs = self.other, self.own, self.other_shared, self.own_shared
         return _Side(*(table.swapaxes(0, 1) for table in payoffs))
 
 
@@ -69,7 +73,7 @@ def describe(games: Array) -> Description:
 
     values = np.array(list(rules.values()))  # (n_rules, n_rows, n_games)
     shortfalls = values - values.max(axis=1, keepdims=True)
-    is_near_best = np.exp(_NEAR_BEST * shortfalls)
+    is_near_best = np.exp(shortfalls / _NEARLY_BEST)
     measures = np.concatenate([values, list(traits.values())])
     means = measures.mean(axis=1, keepdims=True)
     of_game = np.concatenate([2 * means[:, 0] - 1, list(_kind(side, beliefs["level 1"]).values())])
@@ -85,16 +89,16 @@ def describe(games: Array) -> Description:
 
 def _simple_rules(side: _Side) -> dict[str, Array]:
     """Return each action's value under the rules that need no belief."""
-    own, _, mine, theirs = side
-    mean_of_both = (mine + theirs) / 2
+    own, _, own_shared, other_shared = side
+    mean_of_both = (own_shared + other_shared) / 2
     return {
         "level 1": own.mean(axis=1),
         "maximax": own.max(axis=1),
         "maximin": own.min(axis=1),
         "minimax regret": (own - own.max(axis=0)).min(axis=1),
         "efficient": mean_of_both.max(axis=1),
-        "fair": np.minimum(mine, theirs).max(axis=1),
-        "equal": (mean_of_both - 2 * np.abs(mine - theirs)).max(axis=1),
+        "fair": np.minimum(own_shared, other_shared).max(axis=1),
+        "equal": (mean_of_both - _INEQUALITY_COST * np.abs(own_shared - other_shared)).max(axis=1),
     }
 
 
@@ -118,7 +122,7 @@ def _reason(side: _Side, n_steps: int) -> tuple[Array, Array]:
     for step in range(n_steps):
         reply = _logit(_expected(side.own, belief), _FIRM)
         other_reply = _logit(_expected(side.opponent().own, play), _FIRM)
-        stride = 3 / (2 * step + 5)  # it shrinks, so that play settles where replies would cycle
+        stride = 3 / (2 * step + 5)  # from 0.6, it shrinks so that play settles and does not cycle
         play = play + stride * (reply - play)
         belief = belief + stride * (other_reply - belief)
     return play, belief
@@ -132,25 +136,25 @@ def _temptations(side: _Side) -> Array:
 
 def _best_equilibrium(side: _Side) -> Array:
     """Value each action by its best cell for both players that is nearly an equilibrium."""
-    worth = (side.own + side.other) / 2 - 3 * _temptations(side)
-    return np.maximum(worth.max(axis=1), -0.5)
+    worth = (side.own + side.other) / 2 - _TEMPTATION_COST * _temptations(side)
+    return np.maximum(worth.max(axis=1), _LEAST_WORTH)
 
 
 def _traits(side: _Side, belief: Array) -> dict[str, Array]:
-    """Return what else may draw people to an action. The exponentials are soft indicators."""
-    own, other, mine, theirs = side
+    """Return what else may draw people to an action."""
+    own, other, own_shared, other_shared = side
     return {
-        "undominated": np.tanh(5 * _lead_over_closest_rival(own)),
+        "undominated": np.tanh(_lead_over_closest_rival(own) / _CLEAR_LEAD),
         "other's mean": other.mean(axis=1),
-        "advantage": (mine - theirs).mean(axis=1),
-        "inequality": np.abs(mine - theirs).mean(axis=1),
+        "advantage": (own_shared - other_shared).mean(axis=1),
+        "inequality": np.abs(own_shared - other_shared).mean(axis=1),
         "risk": 2 * own.std(axis=1),
-        "is safe": np.exp(-20 * np.ptp(own, axis=1)),
-        "mean on the common scale": mine.mean(axis=1),
-        "best on the common scale": mine.max(axis=1),
+        "is safe": np.exp(-np.ptp(own, axis=1) / _NEARLY_SAFE),
+        "mean on the common scale": own_shared.mean(axis=1),
+        "best on the common scale": own_shared.max(axis=1),
         "other's worst": other.min(axis=1),
         "payoff as leader": (own * softmax(_FIRM * other, axis=1)).sum(axis=1),
-        "is in an equilibrium": np.exp(-30 * _temptations(side).min(axis=1)),
+        "is in an equilibrium": np.exp(-_temptations(side).min(axis=1) / _NEARLY_EQUILIBRIUM),
         "other's expected": _expected(other, belief),
     }
 
@@ -168,15 +172,15 @@ def _lead_over_closest_rival(own: Array) -> Array:
 def _kind(side: _Side, belief: Array) -> dict[str, Array]:
     """Return what kind of game each is."""
     n_rows, n_cols, n_games = side.own.shape
-    own, other, mine, theirs = (payoffs.reshape(-1, n_games) for payoffs in side)
+    own, other, own_shared, other_shared = (payoffs.reshape(-1, n_games) for payoffs in side)
     covariance = (own * other).mean(axis=0) - own.mean(axis=0) * other.mean(axis=0)
     spread = own.std(axis=0) * other.std(axis=0)
-    unlikeness = np.abs(np.sort(mine, axis=0) - np.sort(theirs, axis=0)).mean(axis=0)
+    unlikeness = np.abs(np.sort(own_shared, axis=0) - np.sort(other_shared, axis=0)).mean(axis=0)
     return {
         "common interest": covariance / np.where(spread > 0, spread, 1),
-        "is symmetric": np.exp(-50 * unlikeness),
+        "is symmetric": np.exp(-unlikeness / _NEARLY_SYMMETRIC),
         "opponent is predictable": belief.max(axis=0),
-        "larger stakes": np.ptp(mine, axis=0) - np.ptp(theirs, axis=0),
+        "larger stakes": np.ptp(own_shared, axis=0) - np.ptp(other_shared, axis=0),
         "few rows": np.full(n_games, 2 / n_rows),
         "few columns": np.full(n_games, 2 / n_cols),
     }
