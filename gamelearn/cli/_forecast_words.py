@@ -3,7 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from gamelearn.dynamics import Dynamic, Outlook, by_region, held_out_errors, region_threshold
+from gamelearn.dynamics import (
+    Dynamic,
+    Outlook,
+    by_region,
+    held_out_errors,
+    region_threshold,
+    usual_initials,
+)
 
 _MATCHINGS = {
     "mean": "mean matching: each player is paid against the whole group, and sees all its choices",
@@ -41,10 +48,11 @@ def assumptions(outlook: Outlook) -> str:
     n = outlook.n_players
     who = f"{n[0]} row and {n[1]} column players" if isinstance(n, tuple) else f"{n} players"
     stakes = " ".join(dict.fromkeys(map(_stakes, outlook.models.values())))
+    options = "--matching and --payoff-range change that. " if outlook.has_default_rules else ""
     periods = "1 period" if outlook.n_periods == 1 else f"{outlook.n_periods} periods"
     return (
         f"{outlook.game.title or 'The game'}: {who}, {periods}. This assumes "
-        f"{_MATCHINGS[outlook.matching]}. {stakes} --matching and --payoff-range change that. "
+        f"{_MATCHINGS[outlook.matching]}. {stakes} {_first_periods(outlook)}{options}"
         f"With {outlook.n_runs:,} paths for each model, Monte Carlo errors are at most "
         f"{0.5 / outlook.n_runs**0.5:.3f}."
     )
@@ -69,7 +77,10 @@ def cautions(outlook: Outlook) -> list[str]:
             "Real players may well settle on an equilibrium of this game. The rules are as noisy "
             "as the average study: they stay mixed in a stag hunt where most real pairs settled."
         )
-    return [*paragraphs, _track_record(outlook.matching)]
+    record = _track_record(outlook.matching)
+    if outlook.matching != "mean" and _has_other_starts(outlook):
+        record += " Those fits and figures are for a uniform first period."
+    return [*paragraphs, record]
 
 
 def main_tables(outlook: Outlook) -> list[tuple[str, pd.DataFrame]]:
@@ -87,7 +98,10 @@ def main_tables(outlook: Outlook) -> list[tuple[str, pd.DataFrame]]:
     most_played = shares.nlargest(_MOST_LINES, "long run").sort_index()
     if not isinstance(outlook.n_players, tuple):
         most_played = most_played.drop(columns="player")
-    return [*tables, ("Mean shares of the actions.", most_played)]
+    tables.append(("Mean shares of the actions.", most_played))
+    if len(outlook.models) == 1:  # it has no range
+        return [(heading, table.drop(columns=["low", "high"])) for heading, table in tables]
+    return tables
 
 
 def model_guide(outlook: Outlook) -> str:
@@ -117,6 +131,20 @@ def model_table(outlook: Outlook, player: str) -> pd.DataFrame:
     if chances.shape[1] > _MOST_LINES:
         chances = chances.loc[:, (chances.max() > _WORTH_LISTING).to_numpy()]
     return chances.reset_index(allow_duplicates=True)
+
+
+def _first_periods(outlook: Outlook) -> str:
+    """Name the first periods, if they are not the usual ones."""
+    if outlook.has_default_rules and not _has_other_starts(outlook):
+        return ""
+    starts = [model.initial for model in outlook.models.values()]
+    names = [start if isinstance(start, str) else f"a {type(start).__name__}" for start in starts]
+    return f"The first period is {' or '.join(dict.fromkeys(names))}. "
+
+
+def _has_other_starts(outlook: Outlook) -> bool:
+    starts = {name.partition("/")[2] for name in outlook.models}
+    return starts != set(usual_initials(outlook.matching))
 
 
 def _stakes(model: Dynamic) -> str:
@@ -178,7 +206,8 @@ def _outcome(outlook: Outlook, line: pd.Series) -> str:
 
 
 def _outcome_heading(outlook: Outlook) -> str:
-    heading = f"The outcomes of period {outlook.n_periods}, with the lowest and highest model."
+    ranges = ", with the lowest and highest model" if len(outlook.models) > 1 else ""
+    heading = f"The outcomes of period {outlook.n_periods}{ranges}."
     if outlook.is_of_pairs:
         return heading
     thresholds = dict.fromkeys(f"{region_threshold(side.shape[2]):.0%}" for side in outlook.paths)
