@@ -122,6 +122,14 @@ class Doubled(choice.Utility):
         return self.factor * games
 
 
+class Forgetful(choice.Utility):
+    def __init__(self, factor):
+        self.times = factor
+
+    def __call__(self, games, params):
+        return self.times * games
+
+
 class LogitQRE(choice.ParametricModel):
     """A user's class, with the name of one of ours."""
 
@@ -133,7 +141,9 @@ class LogitQRE(choice.ParametricModel):
 
 def test_a_users_own_classes_are_passed_again(tmp_path):
     model = LogitQRE(utility=Doubled(3)).fit(STUDY)
+    model.extras_ = {"tags": {"a"}, "grid": np.array([["a", 1], [None, 2.5]], dtype=object)}
     loaded = through_file(model, tmp_path, classes=[LogitQRE, Doubled])
+    np.testing.assert_equal(loaded.extras_, model.extras_)
     assert (type(loaded), loaded.utility) == (LogitQRE, Doubled(3))
     np.testing.assert_array_equal(loaded.predict(TYPE_GAMES), model.predict(TYPE_GAMES))
     with pytest.raises(ValueError, match=r"classes=\[LogitQRE\]"):
@@ -146,6 +156,7 @@ def test_what_cannot_be_loaded_is_not_saved_and_spoils_no_file(tmp_path):
     for model, cause in [
         (dynamics.HistoryModel(estimator=with_code), "not safe to load"),
         (choice.LevelK(fixed=len), "builtin_function_or_method, which cannot be saved"),
+        (choice.LevelK(utility=Forgetful(2)), "has none for factor"),
         (PopulationLearner(), "save method of its own"),
     ]:
         with pytest.raises(TypeError, match=cause):

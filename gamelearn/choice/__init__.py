@@ -18,7 +18,7 @@ from gamelearn.choice._metrics import (
 from gamelearn.choice._parametric import ParametricModel
 from gamelearn.choice._population import HumanDataScorer, PopulationChoiceModel
 from gamelearn.choice._prediction import Prediction, predict_game
-from gamelearn.choice._predictors import make_predictors
+from gamelearn.choice._predictors import has_population, make_predictors
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._simulation import simulate_subjects
 from gamelearn.choice._stacking import StackedModel
@@ -63,6 +63,7 @@ __all__ = [
     "flatten",
     "game_groups",
     "grow_for",
+    "has_population",
     "likelihood_scorer",
     "log_likelihood_score",
     "make_models",

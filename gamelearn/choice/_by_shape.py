@@ -122,7 +122,7 @@ def compare_by_shape(
     if n_seen := PretrainedModel().has_seen(data).sum():
         notes.append(
             f"The pretrained model learned from the games of {n_seen:,} of these {len(data):,} "
-            "views, so its score on those is in-sample."
+            "views (a view is one role in one game), so its score on those is in-sample."
         )
     return Rankings(comparisons, notes)
 

@@ -27,7 +27,8 @@ def share_intervals(
     A count is likely if its mid-p value, in which it counts half to either tail, lies within the
     central ``level``. That is right on average, where whole tails would hold too much.
     """
-    counts, tail = np.arange(n_subjects + 1), (1 - level) / 2
+    counts = np.arange(n_subjects + 1)
+    tail = (1 - level) / 2
     shares = proba.reshape(-1, 1).clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
     lowest, highest = np.empty(len(shares)), np.empty(len(shares))
     step = max(1, _VALUES_PER_PASS // len(counts))
@@ -38,6 +39,8 @@ def share_intervals(
         mid_p = chances.cumsum(axis=1) - chances / 2
         lowest[part] = (mid_p < tail).sum(axis=1)
         highest[part] = (mid_p <= 1 - tail).sum(axis=1) - 1
+    # The bounds cross if no count is central.
+    lowest, highest = np.sort([lowest, highest], axis=0).clip(0, n_subjects)
     # A rare action's likely counts may all be 0, and an interval must hold its own prediction.
     low = np.minimum(lowest.reshape(proba.shape) / n_subjects, proba)
     high = np.maximum(highest.reshape(proba.shape) / n_subjects, proba)

@@ -77,7 +77,7 @@ def make_predictors(
             )
         chosen[name] = model = models[name]
         if data is not None:
-            model.fit(data[_is_played(data, checkpoints)] if _has_population(model) else data)
+            model.fit(data[_is_played(data, checkpoints)] if has_population(model) else data)
     return chosen
 
 
@@ -111,7 +111,8 @@ def _is_played(data: Experiment, checkpoints: Checkpoints | None) -> Array:
     return is_played
 
 
-def _has_population(model: ChoiceModel) -> bool:
+def has_population(model: ChoiceModel) -> bool:
+    """Say whether a model, or one of its parts, is built on a population."""
     if isinstance(model, StackedModel):
-        return any(map(_has_population, model.models))
+        return any(map(has_population, model.models))
     return isinstance(model, CheckpointModel)

@@ -45,7 +45,7 @@ class PretrainedModel(ChoiceModel):
     Fifteen rules of thumb vote for the actions, and five small networks :ref:`weigh the votes
     <pretrained>`. It serves games up to 121x121. The labels and the order of actions do not matter,
     and neither does a unit or an origin that the two players' payoffs share. ``fit`` adapts it to
-    your study, the further the more games that has.
+    your study, and more games move it further.
 
     Parameters
     ----------
@@ -62,6 +62,8 @@ class PretrainedModel(ChoiceModel):
         The adapted layers, with a leading axis over the networks.
     concentration_ : float
         Its error in new games of your study is about the sampling error of so many subjects.
+    digests_ : ndarray
+        Hashes of the games that it was pretrained on, for :meth:`has_seen`.
 
     Notes
     -----
@@ -80,6 +82,8 @@ class PretrainedModel(ChoiceModel):
 
     - It sees only the payoffs' proportions: no stakes, losses, labels, round numbers or framing.
     - All but ten of its games are 2x2 or 3x3, and only four have more than five actions.
+    - It knows few games in which one player has no choice or nothing at stake. Between 100 and 0,
+      with 0 for the other player either way, it has a fifth of people take the equal split.
     - On symmetric 3x3 lab games, a hierarchy that is fitted to such games alone does a little
       better, until this model is adapted too.
     - Studies differ: in single ones, the 90% intervals held from 72% to all of the shares.
@@ -112,7 +116,8 @@ class PretrainedModel(ChoiceModel):
 
         Each network goes without one fold of the games, so its predictions of those are held out.
         """
-        pretraining, rng = self._pretraining(), make_rng(self.random_state)
+        pretraining = self._pretraining()
+        rng = make_rng(self.random_state)
         start = pretraining.networks
         n_networks = len(start[0])
         fold_of = rng.permutation(data.copies.max() + 1)[data.copies] % n_networks
@@ -121,7 +126,7 @@ class PretrainedModel(ChoiceModel):
         self.networks_ = train(
             start,
             start,
-            make_lesson(data, subjects, evidence(data) * is_taught),
+            make_lesson(data, subjects, np.where(is_taught, evidence(data), 0)),
             penalty=_PENALTY,
             n_steps=int(np.clip(len(data) // 2, _FEWEST_STEPS, _MOST_STEPS)),
             learning_rate=_LEARNING_RATE,
@@ -134,11 +139,11 @@ class PretrainedModel(ChoiceModel):
             return log_likelihood(concentration) - surprise**2 / 2
 
         self.concentration_ = best_concentration(log_posterior)
+        self.digests_ = pretraining.digests
 
     def predict_batch(self, games: Array) -> Array:
         """Average the networks' shares."""
-        networks = self.networks_ if hasattr(self, "networks_") else self._pretraining().networks
-        return predict_shares(networks, games, self._subjects_input())
+        return predict_shares(self._knowledge().networks, games, self._subjects_input())
 
     def predict_interval(
         self, X: Experiment | GamesLike, n_subjects: ArrayLike, *, level: float = 0.9
@@ -162,10 +167,7 @@ class PretrainedModel(ChoiceModel):
             In the form of :meth:`predict_proba`.
         """
         level = check_real(level, "level", 0, 1, "()")
-        if hasattr(self, "concentration_"):
-            concentration = self.concentration_
-        else:
-            concentration = self._pretraining().concentration
+        concentration = self._knowledge().concentration
         proba = self.predict_proba(X)
         is_mixed = proba.dtype == object
         lines = proba if is_mixed else np.atleast_2d(proba)
@@ -184,7 +186,8 @@ class PretrainedModel(ChoiceModel):
 
     def has_seen(self, X: Experiment | GamesLike) -> Array:
         """Mark the games that it was pretrained on, in either role and any order and units."""
-        is_seen, known = super().has_seen(X), self._pretraining().digests
+        is_seen = super().has_seen(X)
+        known = self._knowledge().digests
         for places, games in X.batches if isinstance(X, Experiment) else split_games(X):
             is_seen[places] = np.isin(digests(games), known)
         return is_seen
@@ -196,6 +199,12 @@ class PretrainedModel(ChoiceModel):
 
     def _pretraining(self) -> Pretraining:
         return shipped_pretraining() if self.weights is None else read_pretraining(self.weights)
+
+    def _knowledge(self) -> Pretraining:
+        """Return what a fit found, or before one, the pretraining."""
+        if hasattr(self, "digests_"):
+            return Pretraining(self.networks_, self.concentration_, self.digests_)
+        return self._pretraining()
 
     def _subjects_input(self) -> float:
         if not isinstance(self.subjects, str | None) or self.subjects not in SUBJECTS:

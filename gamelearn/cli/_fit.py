@@ -116,7 +116,8 @@ def fit(
     DATA is as for compare, or repeated play such as an oTree export. Its games may also be given
     as for solve. With --out, writes estimates.csv, tests.csv, table.tex and report.html. One-shot
     choices add fit.csv. Repeated play adds the held-out ranking.csv, and periods.csv with the
-    observed and simulated shares. Each model is saved as model-NAME.npz, for predict and forecast.
+    observed and simulated shares. Each model is saved as model-NAME.npz; see --model in predict and
+    forecast.
 
     \b
     Example:

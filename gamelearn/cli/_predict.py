@@ -1,5 +1,6 @@
 """``gamelearn predict``."""
 
+import warnings
 from pathlib import Path
 
 import click
@@ -8,6 +9,10 @@ from gamelearn.cli import _inputs, _options, _saved
 from gamelearn.cli._output import claim_folder, show, show_json, wrap
 
 _RESULTS = "prediction.csv", "report.html", _saved.MODEL_FILES
+_POPULATION_UNUSED = (
+    "The population takes no part: --model names no model that has one, or --data has no game of "
+    "its size."
+)
 
 
 @click.command(short_help="Predict people's choices in a new game.")
@@ -69,7 +74,7 @@ def predict(
     _inputs.check_apart(out, data)
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn._utils.tables import write_csv
-        from gamelearn.choice import make_predictors, predict_game
+        from gamelearn.choice import has_population, make_predictors, predict_game
         from gamelearn.cli import _predict_report as report
 
         table = _inputs.read_game(game, matrix)
@@ -78,14 +83,17 @@ def predict(
         experiment = _inputs.read_data(data, column) if data else None
         checkpoints = None if population is None else _inputs.population_of_size(population, shape)
         named = {}
-        if names or population or not files:
+        if names or not files:
             with _inputs.naming_options():
                 named = make_predictors(
                     shape, experiment, names, checkpoints, subjects=subjects, random_state=seed
                 )
         if subjects is not None and "pretrained" not in named:
             raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
-        prediction = predict_game(table, saved | named, n_subjects=players)
+        if population is not None and not any(map(has_population, named.values())):
+            warnings.warn(_POPULATION_UNUSED, stacklevel=1)
+        models = saved | named if files and files[0] == model[0] else named | saved
+        prediction = predict_game(table, models, n_subjects=players)
         basis = report.basis(prediction, experiment, list(named))
         written = []
         if out is not None:
@@ -97,12 +105,12 @@ def predict(
     if as_json:
         figures = {"shares": prediction.shares, "summary": prediction.summary()}
         group = {"players": players, "level": prediction.level}
-        models = list(prediction.models)
-        show_json({"title": table.title, "models": models, **figures, **group, "files": written})
+        asked = {"title": table.title, "models": list(prediction.models)}
+        show_json({**asked, **figures, **group, "files": written})
         return
-    wrote = f"Wrote {', '.join(map(str, written))}." if written else ""
-    show(
-        report.heading(prediction),
-        *report.paragraphs(prediction),
-        *filter(None, [wrap(basis), wrote]),
-    )
+    paragraphs = [report.heading(prediction), *report.paragraphs(prediction)]
+    if basis:
+        paragraphs.append(wrap(basis))
+    if written:
+        paragraphs.append(f"Wrote {', '.join(map(str, written))}.")
+    show(*paragraphs)

@@ -35,19 +35,23 @@ def paragraphs(prediction: Prediction) -> list[str]:
     return texts
 
 
-def basis(prediction: Prediction, data: Experiment | None, fitted: list[str]) -> str:
+def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> str:
     """Say where the figures come from, given the names of the models that ``data`` served."""
     sentences = []
     if "low" in prediction.shares:
         sentences.append(
-            f"From low to high is the {prediction.level:.0%} interval for a group of "
-            f"{prediction.n_subjects:,} in each role (--players), with the model's own error."
+            f"From low to high is the {prediction.level:.0%} interval of {prediction.leader} for a "
+            f"group of {prediction.n_subjects:,} in each role (--players). It includes the model's "
+            "own error."
         )
-    if data is not None:
+    fitted = [
+        name for name in names if getattr(prediction.models[name], "n_parameters_", None) != 0
+    ]
+    if data is not None and fitted:
         sentences.append(f"Fitted to {data.weights.sum():,.0f} choices: {'; '.join(fitted)}.")
     model = prediction.models[prediction.leader]
     if isinstance(model, PretrainedModel):
-        if not hasattr(model, "networks_"):
+        if data is None and not hasattr(model, "networks_"):
             sentences.append(
                 "The pretrained model learned from eleven published studies; --data adapts it to "
                 "yours. It sees the payoffs' proportions, and not the stakes or the labels."
@@ -87,11 +91,12 @@ def _tables(prediction: Prediction, player: str, who: str) -> list[tuple[str, pd
     shares = prediction.side(player).drop(columns="player")
     if len(shares) <= _MOST_LISTED:
         return [(f"The shares of {who}.", shares)]
-    tables, n_listed = [], _MOST_LISTED
+    tables = []
+    n_listed = _MOST_LISTED
     if _is_summed_up(prediction, player):
         summary = prediction.summary().query("player == @player").drop(columns="player")
-        summary["mean"] = summary["mean"].map("{:.4g}".format)
-        summary["mode"] = summary["mode"].map("{:.10g}".format)
+        summary["mean"] = summary["mean"].map("{:.6g}".format)
+        summary["mode"] = summary["mode"].map("{:.10g}".format).replace("nan", "a tie")
         tables.append((f"The mean and the mode of {who}.", summary))
         n_listed = _N_LIKELIEST
     text = (

@@ -1,6 +1,7 @@
 """The files of models that commands write and take."""
 
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,15 @@ def is_file(source: str) -> bool:
 
 
 def write_models(folder: Path, models: Mapping[str, Any]) -> list[Path]:
-    """Save each model under its name, and return the paths."""
+    """Save each model under its name, and return the paths. Other models' files are pointed out."""
     from gamelearn.storage import save_model
 
     paths = []
     for name, model in models.items():
         paths.append(folder / MODEL_FILES.replace("*", re.sub(r"\W+", "-", name.lower())))
         save_model(model, paths[-1])
+    for earlier in sorted(set(folder.glob(MODEL_FILES)) - set(paths)):
+        warnings.warn(f"{earlier} is left from an earlier run, not fitted anew.", stacklevel=1)
     return paths
 
 
@@ -30,9 +33,15 @@ def load_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dict[str, 
     """Read models, each under the name of its file. ``at`` chooses among their treatments."""
     from gamelearn.storage import load_model
 
-    models, unused = {}, set(at)
+    models = {}
+    unused = set(at)
     for file in files:
         model = load_model(file)
+        if any(map(is_dynamic, getattr(model, "types", {}).values())):
+            raise click.UsageError(
+                f"{file} holds a mixture of dynamics, which cannot be simulated as one. In Python, "
+                "load_model(path).fitted_types() gives each of its types."
+            )
         columns = model.varying_columns() if hasattr(model, "varying_columns") else []
         for column in columns:
             if len(at.get(column, ())) != 1:
@@ -59,8 +68,7 @@ def load_choice_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dic
 
 
 def is_dynamic(model: Any) -> bool:
-    """Say whether a model, or any type of a mixture, is one of repeated play."""
+    """Say whether a model is a rule of repeated play."""
     from gamelearn.dynamics import Dynamic
 
-    types = getattr(model, "types", {})
-    return any(isinstance(part, Dynamic) for part in (model, *types.values()))
+    return isinstance(model, Dynamic)

@@ -125,6 +125,7 @@ def score_folds(
 
 def in_sample_note(model: BaseEstimator, data: Data) -> str:
     """Say in how many views a model knew the game before any fit; nothing, if in none."""
+    model = getattr(model, "estimator", model)  # of a search
     n_seen = model.has_seen(data).sum() if hasattr(model, "has_seen") else 0
     return f"in-sample in {n_seen:,} of {len(data):,} views" if n_seen else ""
 

@@ -55,12 +55,14 @@ class Encoder:
                 return {"type": "checkpoints", "items": self.encode(list(value.values()))}
             case Mapping():
                 return {"type": "dict", "items": self.encode([[*pair] for pair in value.items()])}
-            case list() | set() | frozenset() | range():
+            case set() | frozenset():
+                return {"type": "set", "items": self.encode(list(value))}
+            case list() | range():
                 return [self.encode(item) for item in value]
             case tuple():
                 return {"type": "tuple", "items": self.encode(list(value))}
             case np.ndarray() if value.dtype == object:
-                return {"type": "objects", "items": self.encode(list(value))}
+                return self._entry("objects", items=list(value.flat), shape=value.shape)
             case np.ndarray():
                 return {"type": "array", "name": self._stored(value)}
             case pd.Index():
@@ -82,13 +84,17 @@ class Encoder:
 
     def _attributes(self, value: Any) -> dict[str, Any]:
         """Describe an object by its constructor's keywords and, for a model, by its fit."""
-        settings = {
-            name: getattr(value, name) for name in inspect.signature(type(value)).parameters
-        }
+        name = type(value).__name__
+        keywords = list(inspect.signature(type(value)).parameters)
+        if lost := [keyword for keyword in keywords if not hasattr(value, keyword)]:
+            raise TypeError(
+                f"{name} cannot be saved: it must keep each argument of its constructor as an "
+                f"attribute of that name, and has none for {lost[0]}."
+            )
+        settings = {keyword: getattr(value, keyword) for keyword in keywords}
         fitted = {}
         if isinstance(value, BaseEstimator):
-            fitted = {name: item for name, item in vars(value).items() if name not in settings}
-        name = type(value).__name__
+            fitted = {key: item for key, item in vars(value).items() if key not in settings}
         return {"class": name, "settings": self.encode(settings), "fitted": self.encode(fitted)}
 
     def _stored(self, array: Array) -> str:
@@ -126,8 +132,10 @@ class Decoder:
                 return dict(entry["items"])
             case "tuple":
                 return tuple(entry["items"])
+            case "set":
+                return set(entry["items"])
             case "objects":
-                return np.fromiter(entry["items"], dtype=object)
+                return np.fromiter(entry["items"], dtype=object).reshape(entry["shape"])
             case "array":
                 return self.arrays[entry["name"]]
             case "index":
@@ -144,7 +152,8 @@ class Decoder:
 
 
 def _as_array(column: pd.Series) -> Array:
-    return column.to_numpy(dtype=str if pd.api.types.is_string_dtype(column) else None)
+    is_text = pd.api.types.is_string_dtype(column) and column.notna().all()
+    return column.to_numpy(dtype=str if is_text else None)
 
 
 def _built(kind: type, entry: dict[str, Any]) -> Any:

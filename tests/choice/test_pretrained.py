@@ -9,6 +9,7 @@ from helpers import STAG_HUNT, relabelled_games
 from hypothesis import given, settings
 from scipy.optimize import approx_fprime
 from scipy.stats import binom
+from sklearn.model_selection import GridSearchCV
 
 from gamelearn import GameSampler
 from gamelearn.choice import (
@@ -18,11 +19,12 @@ from gamelearn.choice import (
     Uniform,
     _voting,
     compare_models,
+    predict_game,
 )
 from gamelearn.choice._intervals import best_concentration, concentration_fit, share_intervals
 from gamelearn.choice._pretraining import digests, shipped_pretraining
 from gamelearn.datasets import as_experiment, load_haruvy_stahl, read_experiment
-from gamelearn.games import load_game, make_symmetric, swap_players
+from gamelearn.games import Game, load_game, make_symmetric, swap_players
 
 MODEL = PretrainedModel()
 
@@ -125,7 +127,9 @@ def test_other_weights_come_from_a_file(tmp_path):
     other = PretrainedModel(weights=path)
     assert other.has_seen([STAG_HUNT, load_game("matching_pennies")]).tolist() == [True, False]
     assert abs(other.predict(STAG_HUNT) - MODEL.predict(STAG_HUNT)).max() > 0.01
+    fitted = PretrainedModel(weights=path).fit(STAG_HUNT, [1, 2])
     path.write_bytes(path.read_bytes()[:1000])
+    assert fitted.has_seen(STAG_HUNT).all()  # it needs the file no more
     with pytest.raises(ValueError, match="not a whole gamelearn pretraining file"):
         other.predict(STAG_HUNT)
 
@@ -244,6 +248,7 @@ def test_intervals_take_the_form_of_the_shares():
         np.testing.assert_allclose(MODEL.predict_interval(game, size), [lowest, highest])
         assert coverage((lowest, highest), MODEL.predict(game)) == 1
     assert (low[2], high[2]) == ([1], [1])
+    np.testing.assert_array_equal(MODEL.predict_interval(STAG_HUNT, 1, level=0.3), [[0, 0], [1, 1]])
     few, many = (np.diff(MODEL.predict_interval(STAG_HUNT, n), axis=0) for n in (10, 100_000))
     assert (few > many).all()
     assert (many > 0.3).all()  # the model's own error stays
@@ -268,6 +273,28 @@ def test_comparisons_say_where_its_score_is_in_sample():
     study = load_haruvy_stahl()
     games = [*study.games[:2, :, ::-1] / 10, *GameSampler(3, random_state=0).sample(3)]
     models = {"alone": MODEL, "stack": StackedModel([Uniform(), MODEL], weights="equal")}
+    models["search"] = GridSearchCV(MODEL, {"subjects": ["lab"]}, cv=2)
     table = compare_models(models | {"uniform": Uniform()}, games, study.counts, cv=2).table
     note = "in-sample in 2 of 5 views"
-    assert dict(zip(table["model"], table["note"])) == {"alone": note, "stack": note, "uniform": ""}
+    assert dict(zip(table["model"], table["note"])) == {
+        **dict.fromkeys(models, note),
+        "uniform": "",
+    }
+
+
+@pytest.mark.parametrize(
+    ("labels", "numbers"),
+    [
+        (["$5", "$10.50", "$1.125"], [5, 10.5, 1.125]),
+        (["10%", "20 %", "-5%"], [10, 20, -5]),
+        (["0,5", "1,125", "2"], [0.5, 1.125, 2]),
+        (["$100", "$900", "$1,500"], None),
+        (["100", "900", "1.500"], None),
+        (["1", "2", "out"], None),
+    ],
+)
+def test_a_mean_is_given_only_for_labels_that_are_clearly_numbers(labels, numbers):
+    game = Game(np.zeros((2, 3, 2)), row_labels=labels, col_labels=["left", "right"])
+    summary = predict_game(game).summary()
+    assert summary["mean"].tolist() == pytest.approx([np.mean(numbers)] if numbers else [])
+    assert summary["mode"].isna().all()  # all actions tie

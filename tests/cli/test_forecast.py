@@ -118,9 +118,11 @@ def test_a_saved_dynamic_takes_the_place_of_the_rules(run, forecast, fitted, tmp
     assert result["shares"][0]["share"] == pytest.approx(runs[:, -1, 0].mean() / 24)
     options = "--model", fitted, "--matching", "mean", "--initial", "hs99", "--details"
     text = forecast("rock_paper_scissors", *options, "--out", tmp_path)
-    for words in "mean matching", "units of the fit", "rules are your own", "rule.npz/hs99":
+    for words in "mean matching", "units of the fit", "rules are your own", "period is hs99":
         assert words in text
-    assert "Brackets" not in text
+    for words in "Brackets", " high ", "--payoff-range":
+        assert words not in text
+    assert "for a uniform first" in forecast("stag_hunt", "--initial=hs99", "--matching=fixed")
 
 
 def test_saved_dynamics_that_cannot_be_used_as_asked(run, fitted, tmp_path):
@@ -129,4 +131,4 @@ def test_saved_dynamics_that_cannot_be_used_as_asked(run, fitted, tmp_path):
     save_model(Reinforcement(matching="random"), other := tmp_path / "other.npz")
     run(*command, "--model", other, error="--matching")
     save_model(Mixture(make_strategies("Stag")), other)
-    run(*command, "--model", other, error="is a Mixture")
+    run(*command, "--model", other, error="fitted_types()")

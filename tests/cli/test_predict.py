@@ -7,6 +7,7 @@ from helpers import typed_subjects, write_study
 
 from gamelearn import PopulationLearner, load_model, save_model
 from gamelearn.choice import HaruvyStahl, LevelK, PretrainedModel
+from gamelearn.cli import main
 from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.dynamics import EWA
 from gamelearn.games import Game, load_game, make_symmetric, swap_players, write_nfg
@@ -57,12 +58,15 @@ def test_a_population_is_grown_only_for_a_model_that_has_one(run, shares, grown)
     assert len(grown) == 1
 
 
-def test_a_saved_population_is_asked_too(run, shares, saved):
+def test_a_saved_population_is_asked_too(run, shares, saved, capsys):
     game = "rock_paper_scissors", "--population", saved
     assert list(shares(*game))[-1] == "population"
     tuned = shares(*game, "--data", "haruvy-stahl")["fine-tuned population"]
     np.testing.assert_allclose(tuned, 1 / 3, atol=1e-4)
     run("predict", "stag_hunt", "--population", saved, error="play 3x3 games")
+    with pytest.raises(SystemExit):
+        main(["predict", *map(str, game), "--model", "pretrained"])
+    assert "The population takes no part" in capsys.readouterr().err
 
 
 def test_models_by_name(run, shares):
@@ -85,7 +89,7 @@ def test_many_numbered_actions_are_summed_up(run, tmp_path):
     text = run(*options, "--out", tmp_path)
     proba = PretrainedModel().predict(payoffs)
     assert len(text.splitlines()) < 40
-    assert [f"{proba @ own[:, 0]:.1f}", "300", f"{proba[-1]:.3f}"] == text.split("at_mode")[
+    assert [f"{proba @ own[:, 0]:.3f}", "300", f"{proba[-1]:.3f}"] == text.split("at_mode")[
         1
     ].split()[1:4]
     assert f"290 to 300  {proba[-11:].sum():.3f}  ####" in text
@@ -107,15 +111,21 @@ def test_the_report_keeps_labels_as_text(run, tmp_path):
     run("predict", path, "--out", tmp_path, error="--overwrite")
 
 
-def test_an_adapted_model_is_saved_and_used_again(run, shares, tmp_path):
+def test_an_adapted_model_is_saved_and_used_again(run, shares, tmp_path, capsys):
     data = "--data", "haruvy-stahl"
     first = shares("stag_hunt", *data, "--model", "pretrained", "--out", tmp_path)
     path = tmp_path / "model-pretrained.npz"
     np.testing.assert_array_equal(shares("stag_hunt", "--model", path), first)
     run("predict", "stag_hunt", "--model", path, *data, error="used as it is")
+    both = shares("stag_hunt", "--model", "pretrained", "--model", path)
+    assert list(both)[2:] == ["pretrained", "low", "high", str(path)]
     for name in "prediction.csv", "report.html":
         (tmp_path / name).unlink()
     run("predict", "stag_hunt", *data, "--out", tmp_path, error="already holds model-pretrained")
+    with pytest.raises(SystemExit):
+        main(["predict", "stag_hunt", *data, f"--out={tmp_path}", "--overwrite", "--model=level-k"])
+    assert "model-pretrained.npz is left from an earlier run" in capsys.readouterr().err
+    assert path.exists()
 
 
 def test_the_models_of_fit_predict_for_one_treatment(run, shares, tmp_path):
