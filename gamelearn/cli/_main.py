@@ -1,5 +1,7 @@
 """The command group, and turning every failure into one line."""
 
+import atexit
+import gc
 import signal
 import sys
 import warnings
@@ -35,6 +37,7 @@ def cli() -> None:
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit."""
+    atexit.register(gc.freeze)  # or Python spends half a second collecting modules as it exits
     # A polite kill is handled like Ctrl-C, so that work is saved and workers stop.
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+import gamelearn  # which loads its storage only on first use
+
 MODEL_FILES = "model-*.npz"
 
 
@@ -18,12 +20,10 @@ def is_file(source: str) -> bool:
 
 def write_models(folder: Path, models: Mapping[str, Any]) -> list[Path]:
     """Save each model under its name, and return the paths. Other models' files are pointed out."""
-    from gamelearn.storage import save_model
-
     paths = []
     for name, model in models.items():
         paths.append(folder / MODEL_FILES.replace("*", re.sub(r"\W+", "-", name.lower())))
-        save_model(model, paths[-1])
+        gamelearn.save_model(model, paths[-1])
     for earlier in sorted(set(folder.glob(MODEL_FILES)) - set(paths)):
         warnings.warn(f"{earlier} is left from an earlier run, not fitted anew.", stacklevel=1)
     return paths
@@ -31,12 +31,10 @@ def write_models(folder: Path, models: Mapping[str, Any]) -> list[Path]:
 
 def load_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dict[str, Any]:
     """Read models, each under the name of its file. ``at`` chooses among their treatments."""
-    from gamelearn.storage import load_model
-
     models = {}
     unused = set(at)
     for file in files:
-        model = load_model(file)
+        model = gamelearn.load_model(file)
         if any(map(is_dynamic, getattr(model, "types", {}).values())):
             raise click.UsageError(
                 f"{file} holds a mixture of dynamics, which cannot be simulated as one. In Python, "
