@@ -1,6 +1,7 @@
 import inspect
 import json
 from dataclasses import dataclass
+from datetime import time
 from pathlib import Path
 from typing import ClassVar
 
@@ -96,6 +97,8 @@ def test_tests_and_posteriors_work_on_a_loaded_model(tmp_path):
     loaded = through_file(mixture, tmp_path)
     assert loaded.posterior_.index.nlevels == 2
     pd.testing.assert_frame_equal(loaded.posterior_, mixture.posterior_)
+    mixture.posterior_.index = [time(9, subject) for subject in range(len(mixture.posterior_))]
+    assert through_file(mixture, tmp_path).posterior_.index[1] == "09:01:00"
     assert wald_test(loaded, {"precision": 5}) == wald_test(mixture, {"precision": 5})
 
 

@@ -66,7 +66,7 @@ class Encoder:
             case np.ndarray():
                 return {"type": "array", "name": self._stored(value)}
             case pd.Index():
-                levels = [value.get_level_values(n).tolist() for n in range(value.nlevels)]
+                levels = [_labels(value.get_level_values(n)) for n in range(value.nlevels)]
                 return self._entry("index", levels=levels, names=list(value.names))
             case pd.Series():
                 return self._entry(
@@ -149,6 +149,11 @@ class Decoder:
             case "sklearn":
                 return _unpack(entry["packed"])
         raise ValueError(f"it holds a value of the unknown type {entry['type']!r}")
+
+
+def _labels(level: pd.Index) -> list[Any]:
+    """Keep numbers and dates. Any other label, such as a session's time of day, becomes text."""
+    return [label if isinstance(label, Real | date) else str(label) for label in level.tolist()]
 
 
 def _as_array(column: pd.Series) -> Array:
