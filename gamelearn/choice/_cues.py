@@ -65,21 +65,22 @@ def describe(games: Array) -> Description:
     payoffs = np.concatenate([unit_payoffs(games), both], axis=1).round(_DECIMALS)
     side = _Side(*np.ascontiguousarray(np.moveaxis(payoffs, 0, -1)))
 
-    deep_play, deep_belief = _reason(side, _DEEP_STEPS)
-    beliefs = _beliefs(side) | {"deep": deep_belief}
+    plays, other_plays = _reason(side)
+    reasoned = {"shallow": other_plays[_SHALLOW_STEPS], "deep": other_plays[_DEEP_STEPS]}
+    beliefs = _beliefs(side) | reasoned
     replies = {f"reply to {name}": _expected(side.own, belief) for name, belief in beliefs.items()}
     rules = _simple_rules(side) | replies | {"best equilibrium": _best_equilibrium(side)}
-    traits = _traits(side, beliefs["level 1"]) | {"deep play": deep_play}
+    traits = _traits(side, beliefs["level 1"]) | {"deep play": plays[_DEEP_STEPS]}
 
     values = np.array(list(rules.values()))  # (n_rules, n_rows, n_games)
     shortfalls = values - values.max(axis=1, keepdims=True)
-    is_near_best = np.exp(shortfalls / _NEARLY_BEST)
+    nearness = np.exp(shortfalls / _NEARLY_BEST)
     measures = np.concatenate([values, list(traits.values())])
     means = measures.mean(axis=1, keepdims=True)
     of_game = np.concatenate([2 * means[:, 0] - 1, list(_kind(side, beliefs["level 1"]).values())])
     cues = [
         _CONTRAST * (measures - means),
-        is_near_best - is_near_best.mean(axis=1, keepdims=True),
+        nearness - nearness.mean(axis=1, keepdims=True),
         np.broadcast_to(of_game[:, None], (len(of_game), n_rows, n_games)),
     ]
     guess = np.full((1, n_rows, n_games), 1 / n_rows)
@@ -103,7 +104,7 @@ def _simple_rules(side: _Side) -> dict[str, Array]:
 
 
 def _beliefs(side: _Side) -> dict[str, Array]:
-    """Return the ways in which the opponent may be expected to play."""
+    """Return the opponent's play under the simple rules that they may be expected to follow."""
     rules = _simple_rules(side.opponent())
     return {
         "loose level 1": _logit(rules["level 1"], _LOOSE),
@@ -111,21 +112,22 @@ def _beliefs(side: _Side) -> dict[str, Array]:
         "maximax": _logit(rules["maximax"], _FAIRLY_FIRM),
         "maximin": _logit(rules["maximin"], _FAIRLY_FIRM),
         "fair": _logit(rules["fair"], _FAIRLY_FIRM),
-        "shallow": _reason(side, _SHALLOW_STEPS)[1],
     }
 
 
-def _reason(side: _Side, n_steps: int) -> tuple[Array, Array]:
-    """Return both players' play after some steps from uniform toward their logit replies."""
+def _reason(side: _Side) -> tuple[list[Array], list[Array]]:
+    """Return each player's play after 0, 1, 2 ... steps from uniform toward their logit replies."""
     n_rows, n_cols, n_games = side.own.shape
-    play, belief = np.full((n_rows, n_games), 1 / n_rows), np.full((n_cols, n_games), 1 / n_cols)
-    for step in range(n_steps):
-        reply = _logit(_expected(side.own, belief), _FIRM)
+    plays = [np.full((n_rows, n_games), 1 / n_rows)]
+    other_plays = [np.full((n_cols, n_games), 1 / n_cols)]
+    for step in range(_DEEP_STEPS):
+        play, other_play = plays[-1], other_plays[-1]
+        reply = _logit(_expected(side.own, other_play), _FIRM)
         other_reply = _logit(_expected(side.opponent().own, play), _FIRM)
         stride = 3 / (2 * step + 5)  # from 0.6, it shrinks so that play settles and does not cycle
-        play = play + stride * (reply - play)
-        belief = belief + stride * (other_reply - belief)
-    return play, belief
+        plays.append(play + stride * (reply - play))
+        other_plays.append(other_play + stride * (other_reply - other_play))
+    return plays, other_plays
 
 
 def _temptations(side: _Side) -> Array:

@@ -23,7 +23,7 @@ from gamelearn.choice._pretraining import (
     shipped_pretraining,
 )
 from gamelearn.choice._voting import SUBJECTS, evidence, make_lesson, predict_shares, train
-from gamelearn.datasets import Experiment
+from gamelearn.datasets import Experiment, gather
 from gamelearn.games import split_games
 
 _PENALTY = 1.5  # on the way from the pretrained weights, against the summed loss of all views
@@ -186,11 +186,10 @@ class PretrainedModel(ChoiceModel):
 
     def has_seen(self, X: Experiment | GamesLike) -> Array:
         """Mark the games that it was pretrained on, in either role and any order and units."""
-        is_seen = super().has_seen(X)
+        batches = X.batches if isinstance(X, Experiment) else split_games(X)
         known = self._knowledge().digests
-        for places, games in X.batches if isinstance(X, Experiment) else split_games(X):
-            is_seen[places] = np.isin(digests(games), known)
-        return is_seen
+        marks = [np.isin(digests(batch.games), known) for batch in batches]
+        return gather(batches, marks).astype(bool)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,6 +6,7 @@ weighted votes. The layers have a leading axis over the networks.
 """
 
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -33,21 +34,27 @@ class Lesson(NamedTuple):
     subjects: Array  # each action's last input
     targets: Array  # (n_networks, n_actions): the observed shares, times the weight of their game
 
-    def sample(self, rng: np.random.Generator) -> "Lesson":
-        """Draw games by their weight, with the same loss on average. Few games are all kept."""
+    def samples(self, rng: np.random.Generator) -> Iterator["Lesson"]:
+        """Yield endless draws of games, by their weight, with the same loss on average.
+
+        Few games are all kept.
+        """
         cues, votes, sizes = self.description
         if len(cues) <= _ACTIONS_PER_STEP:
-            return self
-        weights = np.add.reduceat(self.targets.sum(axis=0, dtype=float), self.description.starts)
+            yield from repeat(self)
+        starts = self.description.starts
+        weights = np.add.reduceat(self.targets.sum(axis=0, dtype=float), starts)
         chances = weights / weights.sum()
         n_drawn = int(np.ceil(_ACTIONS_PER_STEP / (chances @ sizes)))
-        games = rng.choice(len(sizes), n_drawn, p=chances)
-        sizes = sizes[games]
-        shifts = self.description.starts[games] - (np.cumsum(sizes) - sizes)
-        lines = np.arange(sizes.sum()) + np.repeat(shifts, sizes)
-        targets = self.targets[:, lines] / np.repeat(n_drawn * chances[games], sizes)
-        description = Description(cues[lines], votes[lines], sizes)
-        return Lesson(description, self.subjects[lines], targets.astype(self.targets.dtype))
+        while True:
+            games = rng.choice(len(sizes), n_drawn, p=chances)
+            drawn_sizes = sizes[games]
+            drawn_starts = np.cumsum(drawn_sizes) - drawn_sizes
+            shifts = np.repeat(starts[games] - drawn_starts, drawn_sizes)
+            lines = np.arange(len(shifts)) + shifts
+            targets = self.targets[:, lines] / np.repeat(n_drawn * chances[games], drawn_sizes)
+            description = Description(cues[lines], votes[lines], drawn_sizes)
+            yield Lesson(description, self.subjects[lines], targets.astype(self.targets.dtype))
 
 
 def evidence(data: Experiment) -> Array:
@@ -128,9 +135,10 @@ def train(
 ) -> Network:
     """Minimise the lesson's loss, plus ``penalty / 2`` times the squared way from ``centre``."""
     networks = [layer.copy() for layer in start]
+    samples = lesson.samples(rng)
 
     def penalised_gradients() -> Network:
-        slopes = gradients(networks, lesson.sample(rng))
+        slopes = gradients(networks, next(samples))
         return [
             slope + penalty * (layer - middle)
             for slope, layer, middle in zip(slopes, networks, centre)
@@ -142,7 +150,8 @@ def train(
 
 def _descriptions(games: Array) -> Iterator[Description]:
     """Describe games of one shape, a few at a time."""
-    n_rows, n_payoffs = games.shape[2], games[0].size
+    n_rows = games.shape[2]
+    n_payoffs = games[0].size
     step = max(1, min(_ACTIONS_PER_PASS // n_rows, _PAYOFFS_PER_PASS // n_payoffs))
     for start in range(0, len(games), step):
         yield describe(games[start : start + step])

@@ -2,6 +2,7 @@ import subprocess
 import sys
 import tracemalloc
 from importlib.resources import files
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -173,7 +174,7 @@ def test_samples_of_a_lesson_give_its_gradient_on_average():
     rng = np.random.default_rng(0)
     lesson = mixed_lesson(400, rng)
     networks = _voting.newborn(lesson, 2, rng)
-    samples = [lesson.sample(rng) for _ in range(300)]
+    samples = list(islice(lesson.samples(rng), 300))
     assert len(samples[0].subjects) < len(lesson.subjects)
     mean = np.mean([_voting.gradients(networks, sample)[1] for sample in samples], axis=0)
     whole = _voting.gradients(networks, lesson)[1]
