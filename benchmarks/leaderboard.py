@@ -179,9 +179,7 @@ def first_period(data: Experiment, folder: Path) -> pd.DataFrame:
     rest = data[~np.isin(groups[len(paper) :], groups[: len(paper)])]
     path = folder / "weights"
     Pretraining(fit_networks(rest), np.nan, games_seen(rest)).save(path)
-    models = {
-        "pretrained": PretrainedModel(weights=path),
-        "told the subjects": PretrainedModel(weights=path, subjects="lab"),
+    models = pretrained("haruvystahl2000", path) | {
         "HS99, published": HaruvyStahl(),
         "HS99, refitted": HaruvyStahl(refit=True).fit(lab_views(rest)),
         "uniform": Uniform(),

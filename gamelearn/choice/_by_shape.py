@@ -8,14 +8,13 @@ import pandas as pd
 
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
-from gamelearn.choice._catalogue import grow_for, make_models
+from gamelearn.choice._catalogue import POPULATION_MODELS, grow_for, make_models
 from gamelearn.choice._comparison import MIN_GAMES, Comparison, compare_models
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.datasets import Experiment
 from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints
 
-_POPULATION_MODELS = "population", "fine-tuned population"
 _MAX_QRE_ACTIONS = 30
 
 
@@ -87,7 +86,7 @@ def compare_by_shape(
 
     def rank(shape: str, part: Experiment, population: Checkpoints | None) -> None:
         models = make_models(population, subjects=subjects, random_state=seed)
-        if absent := [name for name in _POPULATION_MODELS if name not in models]:
+        if absent := [name for name in POPULATION_MODELS if name not in models]:
             why = "the saved population does not suit these games"
             if checkpoints is None:
                 why = "one is grown only for square games, up to 5x5"

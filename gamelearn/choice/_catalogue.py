@@ -20,6 +20,8 @@ from gamelearn.sampling import GameSampler
 
 Model = TypeVar("Model")
 
+#: The models that make_models leaves out if it has no population.
+POPULATION_MODELS = "population", "fine-tuned population"
 _GENERATIONS = 100_000  # of a population that is grown to be a model
 _SHORT_NAMES = {"qre": "logitqre", "ch": "cognitivehierarchy"}
 

@@ -7,14 +7,12 @@ from sklearn.utils import get_tags
 
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._catalogue import grow_for, make_models, pick
+from gamelearn.choice._catalogue import POPULATION_MODELS, grow_for, make_models, pick
 from gamelearn.choice._population import CheckpointModel, PopulationChoiceModel
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.datasets import Experiment
 from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints
-
-_WITH_POPULATION = "population", "fine-tuned population"
 
 
 def make_predictors(
@@ -57,7 +55,7 @@ def make_predictors(
     >>> list(make_predictors((3, 3), load_haruvy_stahl(), ["Level-K"]))
     ['level-k']
     """
-    names = list(pick(dict.fromkeys([*make_models(), *_WITH_POPULATION]), names))
+    names = list(pick(dict.fromkeys([*make_models(), *POPULATION_MODELS]), names))
     if checkpoints is None and _needs_population(names, shape, data):
         checkpoints = grow_for(shape, random_state=random_state)
     if data is not None and not _is_played(data, checkpoints).any():
@@ -96,7 +94,7 @@ def _needs_population(
     if data is None:
         return "population" in names
     has_shape = any(games.shape[2:] == tuple(shape) for _, games in data.batches)
-    return has_shape and not {*_WITH_POPULATION, "ensemble"}.isdisjoint(names)
+    return has_shape and not {*POPULATION_MODELS, "ensemble"}.isdisjoint(names)
 
 
 def _needs_fit(model: ChoiceModel | None) -> bool:

@@ -50,21 +50,21 @@ class Encoder:
             case np.random.Generator() | np.random.RandomState():
                 return None  # what a fit drew from it is among the fitted attributes
             case date():
-                return {"type": "time", "text": value.isoformat()}
+                return self._entry("time", text=value.isoformat())
             case Checkpoints():
-                return {"type": "checkpoints", "items": self.encode(list(value.values()))}
+                return self._entry("checkpoints", items=list(value.values()))
             case Mapping():
-                return {"type": "dict", "items": self.encode([[*pair] for pair in value.items()])}
+                return self._entry("dict", items=[[*pair] for pair in value.items()])
             case set() | frozenset():
-                return {"type": "set", "items": self.encode(list(value))}
+                return self._entry("set", items=list(value))
             case list() | range():
                 return [self.encode(item) for item in value]
             case tuple():
-                return {"type": "tuple", "items": self.encode(list(value))}
+                return self._entry("tuple", items=list(value))
             case np.ndarray() if value.dtype == object:
                 return self._entry("objects", items=list(value.flat), shape=value.shape)
             case np.ndarray():
-                return {"type": "array", "name": self._stored(value)}
+                return self._entry("array", name=self._stored(value))
             case pd.Index():
                 levels = [_labels(value.get_level_values(n)) for n in range(value.nlevels)]
                 return self._entry("index", levels=levels, names=list(value.names))
