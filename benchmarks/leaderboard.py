@@ -45,6 +45,7 @@ from gamelearn.replication._haruvy_stahl import our_figures
 DEVELOPMENT = "sw94", "hs07", "sh08", "gh01", "cvh03", "zpeg25", "callaway"
 CURVE = 5, 10, 20, 100
 N_DRAWS = 10
+MOST_QRE_ACTIONS, MOST_QRE_VIEWS = 30, 1000  # beyond them, a fit takes minutes
 
 
 def pretrain_without_each(data: Experiment, folder: Path) -> dict[str, Path]:
@@ -70,8 +71,8 @@ def from_scratch(data: Experiment) -> dict[str, ChoiceModel]:
     shapes = [games.shape[2:] for _, games in data.batches]
     models = make_models(grow_for(shapes[0]) if len(shapes) == 1 else None)
     del models["pretrained"]
-    if np.max(shapes) > 30 or len(data) > 1000:
-        del models["logit QRE"]  # a fit would take minutes
+    if np.max(shapes) > MOST_QRE_ACTIONS or len(data) > MOST_QRE_VIEWS:
+        del models["logit QRE"]
     return models
 
 
@@ -144,7 +145,8 @@ def curve(data: Experiment, weights: dict[str, Path]) -> pd.DataFrame:
     lines = {}
     for study, path in weights.items():
         part = data[studies_of(data) == study]
-        ours, rivals = pretrained(study, path), from_scratch(part)
+        ours = pretrained(study, path)
+        rivals = from_scratch(part)
         n_games = part.copies.max() + 1
         sizes = [size for size in CURVE if size < n_games]
         rng = np.random.default_rng(0)

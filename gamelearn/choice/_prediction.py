@@ -106,7 +106,7 @@ def predict_game(
     if not given or set(given) & set(_OWN_COLUMNS):
         raise ValueError(f"models must hold a model, and none named {' or '.join(_OWN_COLUMNS)}.")
     with_intervals = [name for name in given if hasattr(given[name], "predict_interval")]
-    leader = [*with_intervals, *given][0]
+    leader = with_intervals[0] if with_intervals else next(iter(given))
     models = {leader: given[leader], **given}
 
     def side(player: str, view: Array, labels: Sequence[str]) -> pd.DataFrame:

@@ -55,7 +55,8 @@ def make_predictors(
     >>> list(make_predictors((3, 3), load_haruvy_stahl(), ["Level-K"]))
     ['level-k']
     """
-    names = list(pick(dict.fromkeys([*make_models(), *POPULATION_MODELS]), names))
+    known_names = dict.fromkeys([*make_models(), *POPULATION_MODELS])
+    names = list(pick(known_names, names))  # as make_models spells them
     if checkpoints is None and _needs_population(names, shape, data):
         checkpoints = grow_for(shape, random_state=random_state)
     if data is not None and not _is_played(data, checkpoints).any():
@@ -64,8 +65,11 @@ def make_predictors(
     if data is None and checkpoints is not None:
         models["population"] = PopulationChoiceModel(checkpoints)
 
+    if not names:
+        names = [name for name in _usual_names(data) if name in models]
+
     chosen = {}
-    for name in names or [name for name in _usual_names(data) if name in models]:
+    for name in names:
         if data is None and name != "population" and _needs_fit(models.get(name)):
             raise ValueError(f"The model {name!r} has to be fitted, and no data were given.")
         if name not in models:
@@ -94,7 +98,7 @@ def _needs_population(
     if data is None:
         return "population" in names
     has_shape = any(games.shape[2:] == tuple(shape) for _, games in data.batches)
-    return has_shape and not {*POPULATION_MODELS, "ensemble"}.isdisjoint(names)
+    return has_shape and any(name in names for name in (*POPULATION_MODELS, "ensemble"))
 
 
 def _needs_fit(model: ChoiceModel | None) -> bool:

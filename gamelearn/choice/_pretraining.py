@@ -28,8 +28,13 @@ class Pretraining(NamedTuple):
     def save(self, path: FilePath) -> None:
         """Write a file of the current version."""
         hidden, output = self.networks
-        arrays = {"concentration": self.concentration, "digests": self.digests}
-        write_archive(path, FORMAT, VERSION, {"hidden": hidden, "output": output, **arrays})
+        arrays = {
+            "hidden": hidden,
+            "output": output,
+            "concentration": self.concentration,
+            "digests": self.digests,
+        }
+        write_archive(path, FORMAT, VERSION, arrays)
 
 
 def read_pretraining(path: FilePath) -> Pretraining:

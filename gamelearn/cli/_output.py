@@ -40,9 +40,8 @@ def claim_folder(
     except OSError as error:
         raise click.ClickException(f"Cannot write to {folder}: {error.strerror}.") from None
     with _lock(folder):
-        if not overwrite and (
-            found := [path.name for name in results for path in folder.glob(name)]
-        ):
+        found = [path.name for name in results for path in folder.glob(name)]
+        if found and not overwrite:
             raise click.ClickException(
                 f"{folder} already holds {found[0]}. Choose another folder, or pass "
                 f"{advice}--overwrite to replace it."

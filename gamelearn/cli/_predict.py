@@ -92,7 +92,8 @@ def predict(
             raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
         if population is not None and not any(map(has_population, named.values())):
             warnings.warn(_POPULATION_UNUSED, stacklevel=1)
-        models = saved | named if files and files[0] == model[0] else named | saved
+        is_file_first = bool(files) and model[0] in files
+        models = {**saved, **named} if is_file_first else {**named, **saved}
         prediction = predict_game(table, models, n_subjects=players)
         basis = report.basis(prediction, experiment, list(named))
         written = []

@@ -44,6 +44,7 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
             f"group of {prediction.n_subjects:,} in each role (--players). It includes the model's "
             "own error."
         )
+    # A model such as the published HS99 has nothing to fit.
     fitted = [
         name for name in names if getattr(prediction.models[name], "n_parameters_", None) != 0
     ]
@@ -112,7 +113,8 @@ def _histogram(prediction: Prediction, player: str) -> str:
     n_in_bin = int(np.ceil(len(shares) / _N_BINS))
     lines = []
     for _, part in shares.groupby(np.arange(len(shares)) // n_in_bin):
-        ends = dict.fromkeys(part["action"].iloc[[0, -1]])
+        first, last = part["action"].iloc[[0, -1]]
+        actions = first if first == last else f"{first} to {last}"
         share = part[prediction.leader].sum()
-        lines.append((" to ".join(ends), share, "#" * round(share * _BAR_LENGTH)))
+        lines.append((actions, share, "#" * round(share * _BAR_LENGTH)))
     return format_table(pd.DataFrame(lines, columns=["actions", "share", prediction.leader]))

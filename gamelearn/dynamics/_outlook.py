@@ -140,7 +140,8 @@ def make_outlook(
     if is_of_pairs and len(sizes) == 1:  # nobody is the row player
         chances = np.triu(chances + np.tril(chances, -1).mT)
     paths = _by_population([forecast.paths for forecast in forecasts])
-    only_learn = all(type(model) in RULES.values() for model in models.values())
+    # An automaton, or a rule that a user wrote, may reciprocate.
+    cannot_reciprocate = all(type(model) in RULES.values() for model in models.values())
     return Outlook(
         game=game,
         matching=matching,
@@ -158,7 +159,7 @@ def make_outlook(
         regions=pd.concat([forecast.regions for forecast in forecasts], ignore_index=True),
         is_of_pairs=is_of_pairs,
         can_settle=can_settle,
-        needs_reciprocity=is_of_pairs and only_learn and rewards_reciprocity(game.payoffs),
+        needs_reciprocity=is_of_pairs and cannot_reciprocate and rewards_reciprocity(game.payoffs),
     )
 
 
