@@ -85,7 +85,7 @@ class PretrainedModel(ChoiceModel):
     - It knows few games in which one player has no choice or nothing at stake. Between 100 and 0,
       with 0 for the other player either way, it has a fifth of people take the equal split.
     - On symmetric 3x3 lab games, a hierarchy that is fitted to such games alone does a little
-      better, until this model is adapted too.
+      better.
     - Studies differ: in single ones, the 90% intervals held from 72% to all of the shares.
     - It is for first play. Callaway's subjects saw the outcomes of earlier, different games.
 
