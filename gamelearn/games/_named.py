@@ -1,18 +1,35 @@
 """Textbook games."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gamelearn._utils.checks import check_option
 from gamelearn.games._game import Game
 
-# The actions, the row player's payoffs, and the column player's unless the game is symmetric.
-_GAMES: dict[str, tuple[str, list[list[int]], list[list[int]] | None]] = {
-    "battle_of_the_sexes": ("Opera Football", [[3, 0], [0, 2]], [[2, 0], [0, 3]]),
-    "chicken": ("Swerve Straight", [[0, -1], [1, -10]], None),
-    "matching_pennies": ("Heads Tails", [[1, -1], [-1, 1]], [[-1, 1], [1, -1]]),
-    "prisoners_dilemma": ("Cooperate Defect", [[3, 0], [5, 1]], None),
-    "rock_paper_scissors": ("Rock Paper Scissors", [[0, -1, 1], [1, 0, -1], [-1, 1, 0]], None),
-    "stag_hunt": ("Stag Hare", [[4, 0], [3, 2]], None),
+
+class _Entry(NamedTuple):
+    """A game. What is left out of the column player's part mirrors the row player's."""
+
+    actions: tuple[str, ...]
+    row: list[list[int]]
+    col: list[list[int]] | None = None
+    col_actions: tuple[str, ...] | None = None
+
+
+_GAMES = {
+    "battle_of_the_sexes": _Entry(("Opera", "Football"), [[3, 0], [0, 2]], [[2, 0], [0, 3]]),
+    "chicken": _Entry(("Swerve", "Straight"), [[0, -1], [1, -10]]),
+    "entry": _Entry(
+        ("Enter", "Stay out"), [[-10, 20], [0, 0]], [[-10, 20], [50, 50]], ("Fight", "Yield")
+    ),
+    "hawk_dove": _Entry(("Hawk", "Dove"), [[-1, 4], [0, 2]]),  # a prize of 4; losing costs 6
+    "matching_pennies": _Entry(("Heads", "Tails"), [[1, -1], [-1, 1]], [[-1, 1], [1, -1]]),
+    "prisoners_dilemma": _Entry(("Cooperate", "Defect"), [[3, 0], [5, 1]]),
+    "rock_paper_scissors": _Entry(
+        ("Rock", "Paper", "Scissors"), [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]
+    ),
+    "stag_hunt": _Entry(("Stag", "Hare"), [[4, 0], [3, 2]]),
 }
 GAME_NAMES = tuple(_GAMES)
 
@@ -23,8 +40,8 @@ def load_game(name: str) -> Game:
     Parameters
     ----------
     name : str
-        "battle_of_the_sexes", "chicken", "matching_pennies", "prisoners_dilemma",
-        "rock_paper_scissors" or "stag_hunt".
+        "battle_of_the_sexes", "chicken", "entry", "hawk_dove", "matching_pennies",
+        "prisoners_dilemma", "rock_paper_scissors" or "stag_hunt".
 
     Returns
     -------
@@ -38,10 +55,10 @@ def load_game(name: str) -> Game:
     Defect         5, 0   1, 1
     """
     check_option(name, "name", _GAMES)
-    actions, row, col = _GAMES[name]
+    actions, row, col, col_actions = _GAMES[name]
     return Game(
         (row, np.transpose(row) if col is None else col),
-        row_labels=actions.split(),
-        col_labels=actions.split(),
+        row_labels=actions,
+        col_labels=col_actions or actions,
         title=name.replace("_", " ").capitalize(),
     )
