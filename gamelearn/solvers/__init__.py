@@ -6,7 +6,8 @@ from gamelearn.solvers._dominance import (
     dominated_actions,
     iterated_dominance,
 )
-from gamelearn.solvers._equilibria import Equilibria, nash_equilibria
+from gamelearn.solvers._enumeration import nash_equilibria
+from gamelearn.solvers._equilibria import Equilibria, Product
 from gamelearn.solvers._lemke_howson import lemke_howson
 from gamelearn.solvers._minor_tables import has_tables
 from gamelearn.solvers._qre import logit_qre
@@ -26,6 +27,7 @@ __all__ = [
     "BestReplies",
     "Elimination",
     "Equilibria",
+    "Product",
     "Selection",
     "action_classes",
     "action_values",

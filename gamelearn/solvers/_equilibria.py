@@ -1,19 +1,40 @@
-"""All extreme Nash equilibria."""
+"""The list of extreme equilibria, and what it says about all the others."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch, exact_payoffs, settle, to_integers, whole_steps
-from gamelearn.solvers import _minor_kernel
-from gamelearn.solvers._minor_kernel import DEGENERATE, GENERIC, UNSURE
-from gamelearn.solvers._minor_tables import has_tables, make_tables
-from gamelearn.solvers._vertices import Profile, is_enumerable, solve_exactly
+from gamelearn._utils.typing import Array
+from gamelearn.solvers._frames import action_columns
+from gamelearn.solvers._perfection import are_undominated
+from gamelearn.solvers._sets import label_components, maximal_products
+from gamelearn.solvers._vertices import Profile, integer_game, solve_exactly
 
-_CONDITIONS_PER_CALL = 4_000_000  # about 0.1 s
+
+class Product(NamedTuple):
+    """Equilibria that combine freely: any mixture of ``row``, against any mixture of ``col``.
+
+    Attributes
+    ----------
+    game, component : int
+        The game, and the connected set that the product is part of.
+    row : ndarray of shape (n_row_corners, n_rows)
+    col : ndarray of shape (n_col_corners, n_cols)
+    corners : ndarray of int of shape (n_row_corners, n_col_corners)
+        The place of each pair of them among the extreme equilibria.
+    perfect : bool
+        Whether all of the product is trembling-hand perfect. Its corners may be when it is not.
+    """
+
+    game: int
+    component: int
+    row: Array
+    col: Array
+    corners: Array
+    perfect: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +68,61 @@ class Equilibria:
         """The number of extreme equilibria of each game."""
         return np.bincount(self.game, minlength=len(self.degenerate))
 
+    @cached_property
+    def component(self) -> Array:
+        """The connected set of each equilibrium, numbered from 0 through the whole batch."""
+        if not self.degenerate.any():
+            return np.arange(len(self))
+        return label_components(*self._first_alike)
+
+    @cached_property
+    def perfect(self) -> Array:
+        """Whether each equilibrium is trembling-hand perfect (Selten 1975).
+
+        All are in a game that is not degenerate. Any other game takes about 0.2 ms at 3x3.
+        """
+        return self._are_perfect(self.game, self.row, self.col)
+
+    def products(self, *, fractions: bool = False) -> list[Product]:
+        """Return all equilibria, as the largest products of mixtures, set by set.
+
+        The products of one set overlap, and an isolated equilibrium is a product of its own. A set
+        of over 100,000 products is refused.
+
+        Examples
+        --------
+        >>> from gamelearn.games import load_game
+        >>> from gamelearn.solvers import nash_equilibria
+        >>> enter, stay_out = nash_equilibria(load_game("entry")).products()
+        >>> stay_out.row, stay_out.col.round(2)
+        (array([[0., 1.]]), array([[1.  , 0.  ],
+               [0.67, 0.33]]))
+        """
+        by_component = np.argsort(self.component, kind="stable")
+        tables = []
+        for members in np.split(by_component, np.bincount(self.component).cumsum()[:-1]):
+            if len(members) == 1:
+                tables.append(members[:, None])
+            else:
+                tables += maximal_products(members, *self._first_alike)
+
+        first = np.array([corners[0, 0] for corners in tables])
+        row_centres = np.array([self.row[corners[:, 0]].mean(axis=0) for corners in tables])
+        col_centres = np.array([self.col[corners[0]].mean(axis=0) for corners in tables])
+        are_perfect = self._are_perfect(self.game[first], row_centres, col_centres)
+        row, col = self.to_fractions() if fractions else (self.row, self.col)
+        return [
+            Product(
+                game=int(self.game[corners[0, 0]]),
+                component=int(self.component[corners[0, 0]]),
+                row=row[corners[:, 0]],
+                col=col[corners[0]],
+                corners=corners,
+                perfect=is_perfect,
+            )
+            for corners, is_perfect in zip(tables, are_perfect.tolist())
+        ]
+
     def to_fractions(self) -> tuple[Array, Array]:
         """Return ``row`` and ``col`` as exact fractions.
 
@@ -57,7 +133,9 @@ class Equilibria:
         floats = np.split(np.hstack([self.row, self.col]), self.counts.cumsum()[:-1])
         exact = []
         for game, lines in enumerate(floats):
-            profiles = self._profiles.get(game) or solve_exactly(_integers(self._payoffs[game]))[0]
+            profiles = (
+                self._profiles.get(game) or solve_exactly(integer_game(self._payoffs[game]))[0]
+            )
             again = np.array([row + col for row, col in profiles], dtype=object)
             if game not in self._profiles:
                 again = again[KDTree(again.astype(float)).query(lines)[1]]
@@ -65,120 +143,45 @@ class Equilibria:
         row, col = np.hsplit(np.concatenate(exact), [self.row.shape[1]])
         return row, col
 
-    def to_frame(self, *, fractions: bool = False) -> Any:
-        """Return a DataFrame with a line per equilibrium, of floats or of exact fractions."""
+    def to_frame(self, *, fractions: bool = False, sets: bool = False) -> Any:
+        """Return a DataFrame with a line per equilibrium, of floats or of exact fractions.
+
+        With ``sets``, it ends in the columns ``component`` and ``perfect``.
+        """
         import pandas as pd
 
-        strategies = self.to_fractions() if fractions else (self.row, self.col)
-        columns = {
-            f"{player}_{action}": strategy[:, action]
-            for player, strategy in zip(("row", "col"), strategies)
-            for action in range(strategy.shape[1])
-        }
-        return pd.DataFrame(
-            {"game": self.game, **columns, "degenerate": self.degenerate[self.game]}
-        )
+        row, col = self.to_fractions() if fractions else (self.row, self.col)
+        columns = {"game": self.game, **action_columns(row=row, col=col)}
+        columns["degenerate"] = self.degenerate[self.game]
+        if sets:
+            columns |= {"component": self.component, "perfect": self.perfect}
+        return pd.DataFrame(columns)
 
+    @cached_property
+    def _first_alike(self) -> tuple[Array, Array]:
+        """For each equilibrium, the first of its game with the same row, and the same column."""
+        return self._first_with_strategy(0), self._first_with_strategy(1)
 
-def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibria:
-    """Find every extreme Nash equilibrium of each game, once each.
+    def _first_with_strategy(self, player: int) -> Array:
+        first = np.arange(len(self))
+        lines = np.flatnonzero((self.degenerate & (self.counts > 1))[self.game])
+        # A vertex has the same floats wherever it is listed.
+        keys = np.column_stack([self.game[lines], (self.row, self.col)[player][lines]])
+        _, earliest, kind = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        first[lines] = lines[earliest[kind.ravel()]]
 
-    Floating point is used where its answer is certain, and exact arithmetic elsewhere. Floats
-    stand for the decimals, ratios or grid that they were rounded from; see :ref:`rounding`.
+        # Where floats could not solve a game, they may also fail to tell its vertices apart.
+        for game, profiles in self._profiles.items():
+            seen: dict[tuple[Fraction, ...], int] = {}
+            start = int(np.searchsorted(self.game, game))
+            for line, profile in enumerate(profiles, start):
+                first[line] = seen.setdefault(tuple(profile[player]), line)
+        return first
 
-    Parameters
-    ----------
-    games : array-like of shape (n_games, 2, n_rows, n_cols)
-        Floats, integers or fractions, up to 15x15, 8x27 or 3x165.
-    n_jobs : int, optional
-        The number of threads, as in joblib.
-
-    Returns
-    -------
-    Equilibria
-        In the same form for one game as for a batch.
-
-    See Also
-    --------
-    lemke_howson : One equilibrium of a game of any size.
-
-    Examples
-    --------
-    >>> found = nash_equilibria(([[4, 0], [3, 2]], [[4, 3], [0, 2]]))
-    >>> found.to_frame(fractions=True)
-       game row_0 row_1 col_0 col_1  degenerate
-    0     0     1     0     1     0       False
-    1     0     0     1     0     1       False
-    2     0   2/3   1/3   2/3   1/3       False
-    """
-    batch, _ = as_batch(games, settle_doubles=False)
-    n_games, _, n_rows, n_cols = batch.shape
-    if not is_enumerable(n_rows, n_cols):
-        raise ValueError(
-            f"A {n_rows}x{n_cols} game is too large to list all equilibria (the limit is 15x15, "
-            "8x27 or 3x165). Use lemke_howson, which finds one."
-        )
-    payoffs = exact_payoffs(games, batch).copy()
-    step = 1
-    if has_tables(n_rows, n_cols):
-        n_conditions = make_tables(n_rows, n_cols)[0].condition.size
-        step = int(np.clip(_CONDITIONS_PER_CALL // n_conditions, 8, 8192))
-    parts = Parallel(n_jobs, prefer="threads")(
-        delayed(_solve_part)(payoffs[start : start + step], start)
-        for start in range(0, n_games, step)
-    )
-    game, row, col, degenerate = (np.concatenate(part) for part in list(zip(*parts))[:4])
-    profiles = {game: found for part in parts for game, found in part[4].items()}
-    return Equilibria(game, row, col, degenerate, payoffs, profiles)
-
-
-def _solve_part(
-    payoffs: Array, start: int
-) -> tuple[Array, Array, Array, Array, dict[int, list[Profile]]]:
-    """Try floats as they are, then rescaled to integers, in bulk or singly, then exact pivoting."""
-    n_games, _, n_rows, n_cols = payoffs.shape
-    status = np.full(n_games, UNSURE)
-    lines = [np.empty((0, 1 + n_rows + n_cols))]
-
-    def solve_in_floats(chosen: Array, floats: Array) -> None:
-        if chosen.size and has_tables(n_rows, n_cols):
-            outcome = np.empty(len(chosen), dtype=np.int64)
-            found = _minor_kernel.solve(floats, *make_tables(n_rows, n_cols), outcome)
-            found[:, 0] = chosen[found[:, 0].astype(int)]
-            status[chosen] = outcome
-            lines.append(found)
-
-    if payoffs.dtype != object:
-        solve_in_floats(np.arange(n_games), np.ascontiguousarray(payoffs, dtype=np.float64))
-    if payoffs.dtype.kind == "f" and (unsure := np.flatnonzero(status == UNSURE)).size:
-        steps, is_whole = whole_steps(settle(payoffs[unsure]).reshape(-1, n_rows * n_cols))
-        are_both_whole = is_whole.reshape(-1, 2).all(axis=1)
-        rescaled = steps.reshape(-1, 2, n_rows, n_cols)[are_both_whole]
-        solve_in_floats(unsure[are_both_whole], rescaled.astype(np.float64))
-    integers = {
-        game: _integers(payoffs[game]) for game in np.flatnonzero(status == UNSURE).tolist()
-    }
-    floats = [[_as_floats(matrix) for matrix in game] for game in integers.values()]
-    solve_in_floats(np.array(list(integers)), np.array(floats))
-
-    profiles = {}
-    for game in np.flatnonzero(status == UNSURE).tolist():
-        found, is_degenerate = solve_exactly(integers[game])
-        profiles[start + game], status[game] = found, DEGENERATE if is_degenerate else GENERIC
-        lines.append(np.array([[game, *row, *col] for row, col in found], dtype=np.float64))
-
-    table = lines[-1] if len(lines) == 2 else np.concatenate(lines)
-    if len(lines) > 2:
-        table = table[np.argsort(table[:, 0], kind="stable")]
-    index, row, col = np.hsplit(table, [1, 1 + n_rows])
-    return start + index[:, 0].astype(int), row, col, status == DEGENERATE, profiles
-
-
-def _integers(game: Array) -> Array:
-    return np.stack([to_integers(matrix) for matrix in game])
-
-
-def _as_floats(integers: Array) -> Array:
-    """Keep small integers. Put large ones in [1/4, 1/2], where they cannot pass for exact."""
-    largest = integers.max()
-    return (integers if largest < 2**52 else (integers + largest) / (4 * largest)).astype(float)
+    def _are_perfect(self, game: Array, row: Array, col: Array) -> Array:
+        perfect = np.ones(len(game), dtype=bool)
+        sides = (self._payoffs[:, 0], row, col), (self._payoffs[:, 1].mT, col, row)
+        for payoffs, own, other in sides:
+            lines = np.flatnonzero(perfect & self.degenerate[game])
+            perfect[lines] = are_undominated(payoffs, game[lines], own[lines] > 0, other[lines])
+        return perfect

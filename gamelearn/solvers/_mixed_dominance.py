@@ -5,7 +5,7 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.games import to_integers
 from gamelearn.solvers._lemke_howson import solve_in_floats
-from gamelearn.solvers._replies import action_values, rounding_slack
+from gamelearn.solvers._replies import action_values, clear_margin
 from gamelearn.solvers._tableau import is_improvable
 
 
@@ -13,7 +13,7 @@ def dominated_by_mixture(
     payoffs: Array, exact: Array, rows: Array, cols: Array, weak: bool
 ) -> Array:
     """Mark the ``rows`` that a mixture of other ``rows`` dominates on ``cols``."""
-    slack = 1e3 * rounding_slack(payoffs)
+    slack = clear_margin(payoffs)
     live = np.where(rows[:, :, None], payoffs, -np.inf)
     near_best = live >= live.max(axis=1, keepdims=True) - slack[:, :, None]
     sole_best = near_best & (near_best.sum(axis=1, keepdims=True) == 1) & cols[:, None]
@@ -32,7 +32,7 @@ def dominated_by_mixture(
             verdict, is_sure = _first_row_in_floats(payoffs[cut], slack[chosen, 0])
             for at in np.flatnonzero(~is_sure):
                 integers = to_integers(exact[chosen[at]])[np.ix_(order, kept_cols)]
-                verdict[at] = _first_row_exactly(integers, weak)
+                verdict[at] = is_first_row_dominated(integers, weak)
             dominated[chosen, row] = verdict
     return dominated
 
@@ -46,7 +46,7 @@ def _first_row_in_floats(payoffs: Array, slack: Array) -> tuple[Array, Array]:
     return dominated, is_solved & (dominated | best_reply)
 
 
-def _first_row_exactly(payoffs: Array, weak: bool) -> bool:
+def is_first_row_dominated(payoffs: Array, weak: bool) -> bool:
     """Ask for weights whose gain over the first row is nowhere negative, and is positive."""
     losses = (payoffs[0] - payoffs[1:]).T
     if weak:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch
+from gamelearn.solvers._checks import check_levels
 from gamelearn.solvers._symmetry import class_means, equal_earners, joint_matrix
 
 MAX_PRECISION = 1e6  # times the payoff range
@@ -50,9 +51,7 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
     """
     batch, is_single = as_batch(games)
     n_games, _, n_rows, n_cols = batch.shape
-    wanted = np.asarray(precision, dtype=np.float64)
-    if wanted.ndim > 1 or wanted.size == 0 or not (np.isfinite(wanted) & (wanted >= 0)).all():
-        raise ValueError(f"precision must be finite numbers from 0 up; got {precision!r}.")
+    wanted = check_levels(precision, "precision")
     levels, place = np.unique(wanted, return_inverse=True)
     shifted = batch - batch.min(axis=(2, 3), keepdims=True)
     span = shifted.max(axis=(1, 2, 3))

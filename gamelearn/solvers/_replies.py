@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch, comparable, ordinary_size
+from gamelearn.solvers._checks import check_strategy
 
 #: Expected payoffs this close, as a share of the payoff range, differ by rounding only.
 ROUNDING = 1e-12
@@ -20,6 +21,14 @@ def rounding_slack(payoffs: Array) -> Array:
     """Return how far rounding can move each game's expected payoffs, with shape (n_games, 1)."""
     high, low = payoffs.max(axis=(1, 2)), payoffs.min(axis=(1, 2))
     return (ROUNDING * high - ROUNDING * low + 4e-16 * np.maximum(high, -low))[:, None]
+
+
+def clear_margin(payoffs: Array) -> Array:
+    """Return a lead in expected payoff that no rounding explains, with shape (n_games, 1).
+
+    A smaller lead is left to exact arithmetic.
+    """
+    return 1e3 * rounding_slack(payoffs)
 
 
 def action_values(payoffs: Array, belief: Array) -> Array:
@@ -104,7 +113,7 @@ def best_replies(games: GamesLike, col: ArrayLike) -> Array:
     array([ True,  True])
     """
     batch, is_single = as_batch(games)
-    col = _check_strategy(col, "col", batch[:, 0, 0].shape)
+    col = check_strategy(col, "col", batch[:, 0, 0].shape)
     best = BestReplies(batch[:, 0]).against(col)
     return best[0] if is_single else best
 
@@ -165,15 +174,6 @@ def regret(games: GamesLike, row: ArrayLike, col: ArrayLike) -> Array:
 def _check_profile(batch: Array, row: ArrayLike, col: ArrayLike) -> tuple[Array, Array]:
     n_games, _, n_rows, n_cols = batch.shape
     return (
-        _check_strategy(row, "row", (n_games, n_rows)),
-        _check_strategy(col, "col", (n_games, n_cols)),
+        check_strategy(row, "row", (n_games, n_rows)),
+        check_strategy(col, "col", (n_games, n_cols)),
     )
-
-
-def _check_strategy(strategy: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
-    array = np.asarray(strategy, dtype=np.float64)
-    if array.shape not in (shape, shape[1:]):
-        raise ValueError(f"{name} must have shape {shape} or {shape[1:]}; got {array.shape}.")
-    if not ((array >= -1e-9).all() and np.allclose(array.sum(axis=-1), 1)):
-        raise ValueError(f"{name} must hold probabilities: none negative, and summing to 1.")
-    return np.broadcast_to(array, shape)

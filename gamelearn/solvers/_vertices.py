@@ -1,11 +1,14 @@
 """All extreme equilibria of one game, by exact pivoting through its best-reply polytopes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from fractions import Fraction
 from math import comb
 from typing import TypeAlias
 
+import numpy as np
+
 from gamelearn._utils.typing import Array
+from gamelearn.games import to_integers
 from gamelearn.solvers._tableau import Tableau, to_strategy
 
 Profile: TypeAlias = tuple[list[Fraction], list[Fraction]]
@@ -25,6 +28,11 @@ def is_enumerable(n_rows: int, n_cols: int) -> bool:
     return n_vertices * n_rows * n_cols <= _MAX_WORK
 
 
+def integer_game(game: Array) -> Array:
+    """Rescale each player's payoffs to the smallest Python integers from 0 up."""
+    return np.stack([to_integers(matrix) for matrix in game])
+
+
 def solve_exactly(integers: Array) -> tuple[list[Profile], bool]:
     """Return the extreme equilibria of a game of integers from 0 up, and if it is degenerate."""
     _, n_rows, n_cols = integers.shape
@@ -34,19 +42,24 @@ def solve_exactly(integers: Array) -> tuple[list[Profile], bool]:
     is_degenerate = any(len(lacks) < n_cols for lacks, _ in rows) or any(
         len(lacks) < n_rows for lacks, _ in cols
     )
-    lacking = [0] * n_labels  # for each label, a bit for each column vertex that lacks it
-    for index, (lacks, _) in enumerate(cols):
-        for label in lacks:
-            lacking[label] |= 1 << index
+    pairs = disjoint_pairs([lacks for lacks, _ in rows], [lacks for lacks, _ in cols], n_labels)
+    return [(to_strategy(rows[i][1]), to_strategy(cols[j][1])) for i, j in pairs], is_degenerate
 
-    profiles = []
-    for lacks, weights in rows:
-        partners = (1 << len(cols)) - 1
-        for label in lacks:
-            partners &= ~lacking[label]
-        for index in _set_bits(partners):
-            profiles.append((to_strategy(weights), to_strategy(cols[index][1])))
-    return profiles, is_degenerate
+
+def disjoint_pairs(
+    first: Sequence[Set[int]], second: Sequence[Set[int]], n_labels: int
+) -> Iterator[tuple[int, int]]:
+    """Yield the places of each two sets of labels, one from each list, that share no label."""
+    holders = [0] * n_labels  # for each label, a bit for each second set that holds it
+    for index, labels in enumerate(second):
+        for label in labels:
+            holders[label] |= 1 << index
+    for index, labels in enumerate(first):
+        partners = (1 << len(second)) - 1
+        for label in labels:
+            partners &= ~holders[label]
+        for partner in _set_bits(partners):
+            yield index, partner
 
 
 def _vertices(payoffs: Array, first_label: int) -> list[tuple[frozenset[int], list[int]]]:

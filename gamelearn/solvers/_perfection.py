@@ -1,0 +1,55 @@
+"""Trembling-hand perfection.
+
+With two players, an equilibrium is perfect just if no mixture weakly dominates either strategy
+(van Damme 1991, theorem 3.2.2). That depends only on the actions which the strategy plays.
+"""
+
+import numpy as np
+
+from gamelearn._utils.typing import Array
+from gamelearn.games import to_integers
+from gamelearn.solvers._mixed_dominance import is_first_row_dominated
+from gamelearn.solvers._replies import action_values, clear_margin, is_best
+
+_TREMBLES = 0.0, 1e-4, 1.0  # each is tried as a quick proof; none needs to succeed
+_LINES_PER_CALL = 1 << 14
+
+
+def are_undominated(payoffs: Array, game: Array, is_played: Array, belief: Array) -> Array:
+    """Say of each set of rows whether its mixtures are undominated. The answer is exact.
+
+    ``payoffs`` holds one player's matrices. Line ``i`` of ``is_played`` marks some rows of matrix
+    ``game[i]``, which are best replies to ``belief[i]``.
+    """
+    undominated = belief.min(axis=1) > 0  # such a belief is its own tremble
+    for start in range(0, len(game), _LINES_PER_CALL):
+        part = slice(start, start + _LINES_PER_CALL)
+        floats = payoffs[game[part]].astype(np.float64)
+        undominated[part] |= _is_sole_best_reply(floats, is_played[part], belief[part])
+
+    integers: dict[int, Array] = {}
+    verdicts: dict[tuple[int, bytes], bool] = {}
+    for line in np.flatnonzero(~undominated):
+        matrix, rows = game[line], is_played[line]
+        if matrix not in integers:
+            integers = {matrix: to_integers(payoffs[matrix])}
+        question = matrix, rows.tobytes()
+        if question not in verdicts:
+            verdicts[question] = not _is_mixture_dominated(integers[matrix], rows)
+        undominated[line] = verdicts[question]
+    return undominated
+
+
+def _is_sole_best_reply(payoffs: Array, is_played: Array, belief: Array) -> Array:
+    """Mark the pure strategies that clearly beat all others, against some trembling belief."""
+    margin = clear_margin(payoffs)
+    is_sole_best = np.zeros(len(payoffs), dtype=bool)
+    for tremble in _TREMBLES:
+        values = action_values(payoffs, (1 - tremble) * belief + tremble / belief.shape[1])
+        is_sole_best |= (is_best(values, margin) == is_played).all(axis=1)
+    return is_sole_best & (is_played.sum(axis=1) == 1)
+
+
+def _is_mixture_dominated(integers: Array, rows: Array) -> bool:
+    even_mixture = integers[rows].sum(axis=0)
+    return is_first_row_dominated(np.vstack([even_mixture, integers * int(rows.sum())]), weak=True)
