@@ -22,6 +22,14 @@ def integer_games(draw, largest=4, smallest=1):
 
 
 @st.composite
+def symmetric_matrices(draw):
+    """The row player's payoffs in a symmetric game with ties."""
+    game = draw(integer_games())
+    size = min(game.shape[1:])
+    return game[0, :size, :size]
+
+
+@st.composite
 def relabelled_games(draw, games=integer_games()):  # noqa: B008
     game = draw(games)
     rows, cols = (list(draw(st.permutations(range(n)))) for n in game.shape[1:])

@@ -8,8 +8,10 @@ from gamelearn.solvers._dominance import (
 )
 from gamelearn.solvers._enumeration import nash_equilibria
 from gamelearn.solvers._equilibria import Equilibria, Product
+from gamelearn.solvers._evolution import StableStrategies, evolutionarily_stable
 from gamelearn.solvers._lemke_howson import lemke_howson
 from gamelearn.solvers._minor_tables import has_tables
+from gamelearn.solvers._one_population import are_symmetric
 from gamelearn.solvers._qre import logit_qre
 from gamelearn.solvers._replies import (
     BestReplies,
@@ -29,12 +31,15 @@ __all__ = [
     "Equilibria",
     "Product",
     "Selection",
+    "StableStrategies",
     "action_classes",
     "action_values",
+    "are_symmetric",
     "best_replies",
     "class_means",
     "dominant_actions",
     "dominated_actions",
+    "evolutionarily_stable",
     "expected_payoffs",
     "has_tables",
     "is_best",
