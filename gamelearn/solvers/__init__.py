@@ -13,6 +13,7 @@ from gamelearn.solvers._lemke_howson import lemke_howson
 from gamelearn.solvers._minor_tables import has_tables
 from gamelearn.solvers._one_population import are_symmetric
 from gamelearn.solvers._qre import logit_qre
+from gamelearn.solvers._replicator import replicator_paths
 from gamelearn.solvers._replies import (
     BestReplies,
     action_values,
@@ -22,6 +23,7 @@ from gamelearn.solvers._replies import (
     pure_nash,
     regret,
 )
+from gamelearn.solvers._rest_points import RestPoints, rest_points
 from gamelearn.solvers._selection import Selection, payoff_dominant, risk_dominant
 from gamelearn.solvers._symmetry import action_classes, class_means, is_mirrored
 
@@ -30,6 +32,7 @@ __all__ = [
     "Elimination",
     "Equilibria",
     "Product",
+    "RestPoints",
     "Selection",
     "StableStrategies",
     "action_classes",
@@ -51,5 +54,7 @@ __all__ = [
     "payoff_dominant",
     "pure_nash",
     "regret",
+    "replicator_paths",
+    "rest_points",
     "risk_dominant",
 ]
