@@ -1,25 +1,16 @@
-"""Logit quantal response equilibrium, by following its principal branch (Turocy 2005).
-
-A point is the logs of both players' probabilities, then the precision. The branch is followed
-by arc length, so it may turn back in precision.
-"""
+"""Logit quantal response equilibria at given precisions, on the principal branch."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch
 from gamelearn.solvers._checks import check_levels
+from gamelearn.solvers._qre_kernel import advance
 from gamelearn.solvers._symmetry import class_means, equal_earners, joint_matrix
 
 MAX_PRECISION = 1e6  # times the payoff range
-_TOLERANCE = 1e-11
 _SAME_PAYOFF = 1e-12  # of the payoff range
-_BIFURCATION_STEP, _SMALLEST_STEP = 1e-6, 1e-12
-_MAX_STEPS = 100_000
-_WORK_PER_CALL = 30_000_000
-_STEP, _ORIENTATION, _N_DONE, _N_STEPS = range(4)
 
 
 def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
@@ -66,13 +57,18 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
     for start in range(0, n_games, step):
         part = slice(start, start + step)
         scaled = shifted[part] / np.where(span[part] > 0, span[part], 1)[:, None, None, None]
-        proba[part] = _follow_unlabelled(scaled, np.outer(span[part], levels))
+        payoffs, places = unlabelled(scaled)
+        followed = _follow_all(payoffs, n_rows, np.outer(span[part], levels))
+        proba[part] = np.take_along_axis(followed, places[:, None, :], axis=2)
     proba = proba[0 if is_single else slice(None), place.reshape(wanted.shape)]
     return proba[..., :n_rows], proba[..., n_rows:]
 
 
-def _follow_unlabelled(games: Array, targets: Array) -> Array:
-    """Follow the branches so that the actions' order cannot decide where rounding leads."""
+def unlabelled(games: Array) -> tuple[Array, Array]:
+    """Return joint matrices in which the actions' order cannot decide where rounding leads.
+
+    They have the same principal branch as the games. The second array holds each action's place.
+    """
     n_games, _, n_rows, n_cols = games.shape
     # What an action of the opponent adds to all of a player's payoffs changes no reply.
     own = games[:, 0] - games[:, 0].mean(axis=1, keepdims=True)
@@ -89,163 +85,22 @@ def _follow_unlabelled(games: Array, targets: Array) -> Array:
     n_classes = classes.max(axis=1) + 1
     has_alike = n_classes < n_rows + n_cols
     payoffs[has_alike] @= class_means(classes[has_alike])
-    proba = _follow_all(payoffs, n_rows, targets)
-    return np.take_along_axis(proba, order.argsort()[:, None, :], axis=2)
+    return payoffs, order.argsort()
+
+
+def uniform_point(n_rows: int, n_cols: int) -> Array:
+    """Return the start of the principal branch."""
+    return np.r_[np.full(n_rows, -np.log(n_rows)), np.full(n_cols, -np.log(n_cols)), 0]
 
 
 def _follow_all(payoffs: Array, n_rows: int, targets: Array) -> Array:
     n_games, size, _ = payoffs.shape
-    n_cols = size - n_rows
-    uniform = np.r_[np.full(n_rows, -np.log(n_rows)), np.full(n_cols, -np.log(n_cols)), 0]
+    uniform = uniform_point(n_rows, size - n_rows)
     points, tangents = np.tile(uniform, (n_games, 1)), np.zeros((n_games, size + 1))
     progress, logs = np.zeros((n_games, 4)), np.empty((*targets.shape, size))
     game = 0
     while game < n_games:
-        game = _advance(payoffs, n_rows, targets, points, tangents, progress, logs, game)
+        game = advance(payoffs, n_rows, targets, points, tangents, progress, logs, game)
         if game < 0:
             raise ArithmeticError("The branch of a game could not be followed to this precision.")
     return np.exp(logs)
-
-
-@kernel
-def _advance(
-    payoffs: Array,
-    n_rows: int,
-    targets: Array,
-    points: Array,
-    tangents: Array,
-    progress: Array,
-    logs: Array,
-    first: int,
-) -> int:
-    """Step along the branches for a while. Return the game to go on with, or -1 if stuck."""
-    size = points.shape[1]
-    system, along_precision = np.empty((size, size + 2)), np.zeros(size)
-    trial, tangent, landing = np.empty(size), np.empty(size), np.empty(size)
-    along_precision[-1] = 1.0
-    work = 0
-    for game in range(first, len(payoffs)):
-        point, heading, state = points[game], tangents[game], progress[game]
-        matrix, levels = payoffs[game], targets[game]
-        if state[_STEP] == 0:
-            state[_ORIENTATION] = _correct(matrix, n_rows, point, along_precision, heading, system)
-            state[_STEP] = 0.5
-        while state[_N_DONE] < len(levels):
-            if work > _WORK_PER_CALL:
-                return game
-            work += size**3 + 1000
-            step, scale = state[_STEP], 1 + point[-1]
-            state[_N_STEPS] += 1
-            if step < _SMALLEST_STEP * scale or state[_N_STEPS] > _MAX_STEPS:
-                return -1
-            for i in range(size):
-                trial[i] = landing[i] = point[i] + step * heading[i]
-            orientation = _correct(matrix, n_rows, trial, heading, tangent, system)
-            cosine = miss = 0.0
-            for i in range(size):
-                cosine += heading[i] * tangent[i]
-                miss = max(miss, abs(np.exp(trial[i]) - np.exp(landing[i])) if i < size - 1 else 0)
-            # A flip of orientation is a jump to another branch, unless it survives tiny steps.
-            jumped = orientation != state[_ORIENTATION] and step > _BIFURCATION_STEP * scale
-            # A turning point is approached slowly if the next precision may lie on its tip.
-            level = levels[int(state[_N_DONE])]
-            on_tip = heading[-1] > 0 > tangent[-1] and point[-1] + step * heading[-1] > level
-            is_rough = orientation == 0 or cosine < 0.98 or miss > 0.01
-            if is_rough or jumped or (on_tip and step > _BIFURCATION_STEP * scale):
-                state[_STEP] /= 2
-                continue
-
-            n_done = int(state[_N_DONE])
-            while n_done < len(levels) and levels[n_done] <= trial[-1]:
-                share = (levels[n_done] - point[-1]) / (trial[-1] - point[-1])
-                for i in range(size):
-                    landing[i] = point[i] + share * (trial[i] - point[i])
-                if _correct(matrix, n_rows, landing, along_precision, landing[:0], system) == 0:
-                    break
-                for i in range(size - 1):
-                    logs[game, n_done, i] = landing[i]
-                n_done += 1
-            state[_N_DONE] = n_done
-            if n_done < len(levels) and levels[n_done] <= trial[-1]:
-                state[_STEP] /= 2
-                continue
-            for i in range(size):
-                point[i], heading[i] = trial[i], tangent[i]
-            state[_ORIENTATION] = orientation
-            state[_STEP] *= 2.0 if cosine > 0.997 else 1.1
-    return len(payoffs)
-
-
-@kernel
-def _correct(
-    payoffs: Array, n_rows: int, point: Array, normal: Array, tangent: Array, system: Array
-) -> float:
-    """Move ``point`` onto the branch at right angles to ``normal``, by Newton's method.
-
-    Fill ``tangent`` unless it is empty, and return the orientation there, or 0 on failure.
-    """
-    size = len(point)
-    for _ in range(8):
-        residual = _linearise(payoffs, n_rows, point, normal, system)
-        orientation = _eliminate(system)
-        if residual < _TOLERANCE:
-            length = np.sqrt(np.sum(system[:, size + 1] ** 2))
-            for i in range(len(tangent)):
-                tangent[i] = system[i, size + 1] / length
-            return orientation if len(tangent) else 1.0
-        for i in range(size):
-            point[i] -= system[i, size]
-    return 0.0
-
-
-@kernel
-def _linearise(payoffs: Array, n_rows: int, point: Array, normal: Array, system: Array) -> float:
-    """Write the Jacobian, the residuals and the tangent's equation. Return the largest residual."""
-    n, precision, largest = len(payoffs), point[-1], 0.0
-    proba = np.exp(point[:n])
-    system[:] = 0.0
-    for start, stop in ((0, n_rows), (n_rows, n)):
-        top = start + np.argmax(point[start:stop])  # log-odds are taken against the likeliest
-        for i in range(start, stop):
-            if i == top:
-                for j in range(start, stop):
-                    system[i, j] = proba[j]
-                    system[i, n + 1] += proba[j]
-                system[i, n + 1] -= 1
-                error = abs(system[i, n + 1])
-            else:
-                lead = 0.0
-                for j in range(n):
-                    gain = (payoffs[i, j] - payoffs[top, j]) * proba[j]
-                    system[i, j] = -precision * gain
-                    lead += gain
-                system[i, i] += 1.0
-                system[i, top] -= 1.0
-                system[i, n] = -lead
-                system[i, n + 1] = point[i] - point[top] - precision * lead
-                error = abs(system[i, n + 1]) / (1 + 1e-3 * abs(precision))
-            largest = max(largest, error) if np.isfinite(error) else np.inf
-    for j in range(n + 1):
-        system[n, j] = normal[j]
-    system[n, n + 2] = 1.0
-    return largest
-
-
-@kernel
-def _eliminate(system: Array) -> float:
-    """Solve for the last two columns in place. Return the sign of the determinant, or 0."""
-    size, sign = len(system), 1.0
-    for k in range(size):
-        best = k + np.argmax(np.abs(system[k:, k]))
-        pivot = system[best, k]
-        if not abs(pivot) > 0:
-            return 0.0
-        sign *= np.sign(pivot) * (1 if best == k else -1)
-        for j in range(k, size + 2):
-            system[best, j], system[k, j] = system[k, j], system[best, j] / pivot
-        for i in range(size):
-            factor = system[i, k]
-            if i != k and factor != 0:
-                for j in range(k, size + 2):
-                    system[i, j] -= factor * system[k, j]
-    return sign
