@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.integrate import solve_ivp
+from scipy.special import softmax
 
 from gamelearn.choice import make_types, simulate_subjects
 
@@ -81,6 +83,27 @@ def brute_force(game):
     ]
     vertices = [*rows.items(), *cols.items()]
     return sorted(profiles), any(len(best) > len(support(x)) for x, best in vertices)
+
+
+def branch_by_integration(game, top):
+    """Follow the null direction of a numerical Jacobian, oriented by its determinant."""
+    m, n = game.shape[1:]
+
+    def residual(z):
+        replies = softmax(z[-1] * game[0] @ z[m:-1]), softmax(z[-1] * z[:m] @ game[1])
+        return np.concatenate(replies) - z[:-1]
+
+    def direction(_, z):
+        jacobian = np.array([residual(z + h) - residual(z - h) for h in 1e-6 * np.eye(len(z))]).T
+        null = np.linalg.svd(jacobian)[2][-1]
+        return null * np.linalg.slogdet(np.vstack([jacobian, null]))[0] * (-1) ** (m + n)
+
+    def arrived(_, z):
+        return z[-1] - top
+
+    arrived.terminal = True
+    start = np.r_[np.full(m, 1 / m), np.full(n, 1 / n), 0]
+    return solve_ivp(direction, (0, 1e3), start, events=arrived, rtol=1e-9, atol=1e-11).y
 
 
 def write(folder, name, text, encoding="utf-8"):

@@ -1,5 +1,6 @@
 """Equilibria, dominance and equilibrium selection, for one game or a batch."""
 
+from gamelearn.solvers._branches import Branch, logit_branches, principal_branch
 from gamelearn.solvers._dominance import (
     Elimination,
     dominant_actions,
@@ -29,6 +30,7 @@ from gamelearn.solvers._symmetry import action_classes, class_means, is_mirrored
 
 __all__ = [
     "BestReplies",
+    "Branch",
     "Elimination",
     "Equilibria",
     "Product",
@@ -49,9 +51,11 @@ __all__ = [
     "is_mirrored",
     "iterated_dominance",
     "lemke_howson",
+    "logit_branches",
     "logit_qre",
     "nash_equilibria",
     "payoff_dominant",
+    "principal_branch",
     "pure_nash",
     "regret",
     "replicator_paths",

@@ -9,7 +9,7 @@ import numpy as np
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array
 
-BIFURCATION_STEP, SMALLEST_STEP = 1e-6, 1e-12  # times one plus the precision
+_BIFURCATION_STEP, _SMALLEST_STEP = 1e-6, 1e-12  # times one plus the precision
 _TOLERANCE = 1e-11
 _MAX_STEPS = 100_000
 _WORK_PER_CALL = 30_000_000
@@ -45,7 +45,7 @@ def advance(
             work += size**3 + 1000
             step, scale = state[_STEP], 1 + point[-1]
             state[_N_STEPS] += 1
-            if step < SMALLEST_STEP * scale or state[_N_STEPS] > _MAX_STEPS:
+            if step < _SMALLEST_STEP * scale or state[_N_STEPS] > _MAX_STEPS:
                 return -1
             for i in range(size):
                 trial[i] = landing[i] = point[i] + step * heading[i]
@@ -55,12 +55,12 @@ def advance(
                 cosine += heading[i] * tangent[i]
                 miss = max(miss, abs(np.exp(trial[i]) - np.exp(landing[i])) if i < size - 1 else 0)
             # A flip of orientation is a jump to another branch, unless it survives tiny steps.
-            jumped = orientation != state[_ORIENTATION] and step > BIFURCATION_STEP * scale
+            jumped = orientation != state[_ORIENTATION] and step > _BIFURCATION_STEP * scale
             # A turning point is approached slowly if the next precision may lie on its tip.
             level = levels[int(state[_N_DONE])]
             on_tip = heading[-1] > 0 > tangent[-1] and point[-1] + step * heading[-1] > level
             is_rough = orientation == 0 or cosine < 0.98 or miss > 0.01
-            if is_rough or jumped or (on_tip and step > BIFURCATION_STEP * scale):
+            if is_rough or jumped or (on_tip and step > _BIFURCATION_STEP * scale):
                 state[_STEP] /= 2
                 continue
 

@@ -1,22 +1,29 @@
-"""One equilibrium of a large game, as the limit of its quantal response equilibria.
+"""The equilibrium to which a branch of logit equilibria tends."""
 
-Their branch is smooth and short in auctions and contests, where pivoting takes exponentially long.
-"""
+from itertools import takewhile
 
 import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.games import unit_payoffs
 from gamelearn.solvers._qre import MAX_PRECISION, logit_qre
-from gamelearn.solvers._replies import regret
+from gamelearn.solvers._replies import BestReplies, regret
+from gamelearn.solvers._tracing import Place
 
 _PRECISIONS = 1e3, 1e4, 1e5, MAX_PRECISION / 2  # per payoff range; the lower come sooner
 _SMALLEST_SHARES = 1e-3, 1e-5, 1e-8  # of an action that is taken to be played in the limit
 _MAX_REGRET = 1e-11  # as a share of the payoff range
+_LOOK_BACK = 10  # the end of a branch is compared with the place at a tenth of its precision
+_TIED_POWER = 0.8  # of the precision; a worse action's log falls with the power 1
+_LARGEST_FALLS = 0.2, 0.02, 1.0  # of a played action's log over that stretch, tried in turn
+_FARTHEST_LIMIT = 0.02
 
 
 def limit_equilibrium(game: Array) -> tuple[Array, Array] | None:
-    """Return an equilibrium that has been checked against the payoffs, or None."""
+    """Return one equilibrium of a large game, which has been checked against the payoffs, or None.
+
+    The branch is short in auctions and contests, where pivoting takes exponentially long.
+    """
     own, other = unit_payoffs(game[None])[0]
     for precision in _PRECISIONS:
         try:
@@ -32,10 +39,46 @@ def limit_equilibrium(game: Array) -> tuple[Array, Array] | None:
     return None
 
 
+def limit_of(game: Array, places: list[Place]) -> tuple[Array, Array] | None:
+    """Read the limit off the end of a branch, or return None if it has not settled.
+
+    As the precision grows, an action that is played in the limit keeps its probability. The log of
+    a worse action's falls in proportion, and that of an action which comes to tie more slowly.
+    """
+    last = places[-1]
+    stretch = takewhile(lambda place: place.is_rising and not place.is_turn, reversed(places))
+    earlier = next((p for p in stretch if 0 < p.precision < last.precision / _LOOK_BACK), None)
+    if earlier is None:
+        return None
+    n_rows = game.shape[1]
+    logs, earlier_logs = last.point[:-1], earlier.point[:-1]
+    power = np.log((1 - logs) / (1 - earlier_logs)) / np.log(last.precision / earlier.precision)
+    near_row, near_col = np.split(last.proba, [n_rows])
+    tied_rows, tied_cols = np.split(power < _TIED_POWER, [n_rows])
+    own, other = game[0], game[1].T
+    for fall in _LARGEST_FALLS:
+        rows, cols = np.split(earlier_logs - logs < fall, [n_rows])
+        if not (rows.any() and cols.any()):
+            continue
+        row = _equalising(other[tied_cols], near_row, rows)
+        col = _equalising(own[tied_rows], near_col, cols)
+        is_near = np.abs(np.r_[row, col] - last.proba).max() < _FARTHEST_LIMIT
+        if is_near and _is_best_reply(own, row, col) and _is_best_reply(other, col, row):
+            return row, col
+    return None
+
+
+def _is_best_reply(payoffs: Array, strategy: Array, belief: Array) -> bool:
+    (is_best,) = BestReplies(payoffs[None]).against(belief[None])
+    return bool(is_best[strategy > 0].all())
+
+
 def _equalising(payoffs: Array, near: Array, is_played: Array) -> Array:
     """Return the mixture of the played columns, closest to ``near``, at which all rows tie."""
     played = payoffs[:, is_played]
     equations = np.vstack([played[1:] - played[:1], np.ones(is_played.sum())])
+    sizes = np.abs(equations).max(axis=1, keepdims=True)
+    equations = equations / np.where(sizes > 0, sizes, 1)
     misses = equations @ near[is_played]
     misses[-1] -= 1
     mixture = np.zeros(len(near))

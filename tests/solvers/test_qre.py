@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from helpers import STAG_HUNT, integer_games
+from helpers import STAG_HUNT, branch_by_integration, integer_games
 from hypothesis import given
-from scipy.integrate import solve_ivp
 from scipy.special import softmax
 
 from gamelearn.solvers import logit_qre, regret, risk_dominant
@@ -24,27 +23,6 @@ def test_is_a_fixed_point_that_tends_to_equilibrium(game):
 def test_a_symmetric_two_by_two_branch_ends_at_the_risk_dominant_equilibrium():
     row, col = logit_qre(STAG_HUNT, 50)
     assert risk_dominant(STAG_HUNT).cells[row.argmax(), col.argmax()]
-
-
-def branch_by_integration(game, top):
-    """Follow the null direction of a numerical Jacobian, oriented by its determinant."""
-    m, n = game.shape[1:]
-
-    def residual(z):
-        replies = softmax(z[-1] * game[0] @ z[m:-1]), softmax(z[-1] * z[:m] @ game[1])
-        return np.concatenate(replies) - z[:-1]
-
-    def direction(_, z):
-        jacobian = np.array([residual(z + h) - residual(z - h) for h in 1e-6 * np.eye(len(z))]).T
-        null = np.linalg.svd(jacobian)[2][-1]
-        return null * np.linalg.slogdet(np.vstack([jacobian, null]))[0] * (-1) ** (m + n)
-
-    def arrived(_, z):
-        return z[-1] - top
-
-    arrived.terminal = True
-    start = np.r_[np.full(m, 1 / m), np.full(n, 1 / n), 0]
-    return solve_ivp(direction, (0, 1e3), start, events=arrived, rtol=1e-9, atol=1e-11).y
 
 
 def test_turning_points_are_followed():

@@ -1,0 +1,125 @@
+"""One game, made ready to trace: where its branches start, and how far they are followed."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from gamelearn._utils.typing import Array
+from gamelearn.solvers._qre import uniform_point, unlabelled
+from gamelearn.solvers._qre_limit import limit_of
+from gamelearn.solvers._symmetry import joint_matrix
+from gamelearn.solvers._tracing import Place, Tracer
+
+_SMALLEST_USUAL_LOSS = 1e-9  # as a share of the largest
+_FOLLOWED = 1e8  # the precision to which a branch is followed, per smallest difference in payoffs
+_SHOWN = 1e4  # that to which a table shows it, per usual loss
+_HIGHEST = 1e13  # per largest loss; floats resolve little more
+_SEEDS = 1e3, 50.0  # precisions per usual loss, at which to search if no branch is found at once
+_SEARCH = {"maxiter": 60}
+_RARE = 1e-3  # where that search starts a tied action that the equilibrium does not play
+
+
+class LogitGame:
+    """Holds each action's loss against the best reply, with the largest as the ``unit``.
+
+    Precisions in its places are per that unit.
+    """
+
+    def __init__(self, game: Array) -> None:
+        best = game[0].max(axis=0, keepdims=True), game[1].max(axis=1, keepdims=True)
+        losses = np.stack([best[0] - game[0], best[1] - game[1]])
+        self.unit = losses.max() or 1.0
+        self.n_rows = game.shape[1]
+        self._game = -losses / self.unit
+        self._usual_loss = min(_usual_loss(-own) for own in self._game)
+        if self._usual_loss < _SMALLEST_USUAL_LOSS:
+            raise ValueError(
+                f"A game's largest difference in payoffs is {1 / self._usual_loss:.3g} times a "
+                f"player's usual one; the limit is {1 / _SMALLEST_USUAL_LOSS:.0e}. Use a smaller "
+                "penalty, or one unit for both players."
+            )
+        smallest = min(_smallest_difference(self._game[0]), _smallest_difference(self._game[1].T))
+        self._top = _FOLLOWED / max(smallest, _FOLLOWED / _HIGHEST)
+
+    def principal_places(self) -> list[Place]:
+        """Follow the branch that starts from uniform play."""
+        (payoffs,), (order,) = unlabelled(self._game[None])
+        tracer = Tracer(payoffs, self.n_rows)
+        start = tracer.settle(uniform_point(*self._game.shape[1:]))
+        assert start is not None  # uniform play is the answer at precision 0
+        entries = np.r_[order, -1]
+        return [
+            place._replace(point=place.point[entries], heading=place.heading[entries])
+            for place in [start, *tracer.follow(start, self._top)]
+        ]
+
+    def follow(self, start: Place) -> list[Place]:
+        """Return the places after a start, to the end of its branch."""
+        return self._tracer.follow(start, self._top)
+
+    def limit(self, places: list[Place]) -> tuple[Array, Array] | None:
+        """Return the equilibrium to which the last places tend."""
+        return limit_of(self._game, places)
+
+    def places_near(self, row: Array, col: Array) -> Iterator[Place]:
+        """Yield places on the branches that may tend to an equilibrium, the likeliest first."""
+        from scipy.optimize import root
+
+        high = self._top / 100  # which leaves room to read the limit
+        if (place := self._tracer.settle(np.r_[self._logs_near(row, col, high), high])) is not None:
+            yield place
+        for precision in np.divide(_SEEDS, self._usual_loss):
+            guess = self._logs_near(row, col, precision)
+            logs = root(
+                self._misses, guess, args=(precision,), method="lm", jac=True, options=_SEARCH
+            ).x
+            if (place := self._tracer.settle(np.r_[logs, precision])) is not None:
+                yield place
+
+    def without_tails(self, places: list[Place]) -> list[Place]:
+        """Drop the places at either end whose precision is so high that little changes."""
+        turns = [place.precision for place in places if place.is_turn]
+        highest = max(_SHOWN / self._usual_loss, 10 * max(turns, default=0))
+        return [place for place in places if place.precision <= highest]
+
+    @cached_property
+    def _payoffs(self) -> Array:
+        return joint_matrix(self._game[None])[0]
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        return Tracer(self._payoffs, self.n_rows)
+
+    def _logs_near(self, row: Array, col: Array, precision: float) -> Array:
+        values = self._game[0] @ col, row @ self._game[1]
+        losses = np.concatenate([own.max() - own for own in values])
+        shares = np.r_[row, col]
+        return np.log(np.where(shares > 0, shares, _RARE)) - precision * losses * (shares == 0)
+
+    def _misses(self, logs: Array, precision: float) -> tuple[Array, Array]:
+        """Return how far the logs are from those of the replies to them, and the Jacobian."""
+        is_row = np.arange(len(logs)) < self.n_rows
+        same_player = is_row[:, None] == is_row
+        shares = np.exp(self._normalised(logs))
+        replies = self._normalised(precision * self._payoffs @ shares)
+        identity = np.eye(len(logs))
+        shares_by_logs = shares[:, None] * (identity - same_player * shares)
+        replies_by_shares = precision * (identity - same_player * np.exp(replies)) @ self._payoffs
+        return logs - replies, identity - replies_by_shares @ shares_by_logs
+
+    def _normalised(self, logs: Array) -> Array:
+        row, col = logs[: self.n_rows], logs[self.n_rows :]
+        return np.concatenate([row - np.logaddexp.reduce(row), col - np.logaddexp.reduce(col)])
+
+
+def _usual_loss(losses: Array) -> float:
+    """Return the lower median of the losses above 0, or 1 for a player who has none."""
+    positive = losses[losses > 0]
+    return float(np.quantile(positive, 0.5, method="lower")) if positive.size else 1.0
+
+
+def _smallest_difference(payoffs: Array) -> float:
+    """Return the least by which two rows differ in a column, if they do; at most 1."""
+    differences = np.diff(np.sort(payoffs, axis=0), axis=0)
+    return differences[differences > 0].min(initial=1.0)
