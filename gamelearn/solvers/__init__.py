@@ -1,6 +1,7 @@
 """Equilibria, dominance and equilibrium selection, for one game or a batch."""
 
 from gamelearn.solvers._branches import Branch, logit_branches, principal_branch
+from gamelearn.solvers._correlated import correlated_equilibrium
 from gamelearn.solvers._dominance import (
     Elimination,
     dominant_actions,
@@ -42,6 +43,7 @@ __all__ = [
     "are_symmetric",
     "best_replies",
     "class_means",
+    "correlated_equilibrium",
     "dominant_actions",
     "dominated_actions",
     "evolutionarily_stable",

@@ -75,20 +75,29 @@ def to_strategy(weights: list[int]) -> list[Fraction]:
     return [Fraction(weight, total) for weight in weights]
 
 
-def is_improvable(objective: Array, constraints: Array) -> bool:
-    """Say whether some ``x >= 0`` with ``constraints @ x <= 0`` has ``objective @ x > 0``."""
+def maximise(objective: Array, constraints: Array, limits: Array) -> Tableau | None:
+    """Find the best ``x >= 0`` with ``constraints @ x <= limits``, or None if there is no end.
+
+    No limit may be negative. The tableau's last row holds the free variables' prices.
+    """
     n_rows, n_cols = constraints.shape
     cells = np.zeros((n_rows + 1, n_cols + 1), dtype=object)
-    cells[:-1, :-1], cells[-1, :-1] = constraints, -objective
+    cells[:-1] = np.column_stack([constraints, limits])
+    cells[-1, :-1] = -objective
     tableau = Tableau(cells, tuple(range(n_cols, n_cols + n_rows)), tuple(range(n_cols)))
     while True:
         column = int(np.argmin(tableau.cells[-1, :-1]))
         if tableau.cells[-1, column] >= 0:
-            return False
+            return tableau
         row = tableau.leaving_row(column)
         if row is None:
-            return True
+            return None
         tableau = tableau.pivot(row, column)
+
+
+def is_improvable(objective: Array, constraints: Array) -> bool:
+    """Say whether some ``x >= 0`` with ``constraints @ x <= 0`` has ``objective @ x > 0``."""
+    return maximise(objective, constraints, np.zeros(len(constraints), dtype=object)) is None
 
 
 def _smallest_ratios(rows: list[int], tops: list[int], bottoms: list[int]) -> list[int]:

@@ -1,0 +1,39 @@
+"""The most even of several correlated equilibria that are equally good."""
+
+import numpy as np
+
+from gamelearn._utils.typing import Array
+
+_DUST = 1e-11  # a chance that rounding left
+_SLACK = 1e-13  # a hair's room in each constraint, which keeps the problem solvable
+_LARGEST_GAIN = 1e-9  # that a deviation may be left with, in its usual unit
+_SMALLEST_MOVE = 1e-7  # less than this is rounding
+
+
+def most_even(proba: Array, gains: Array, is_tight: Array) -> Array:
+    """Move to the chances of least norm, with tight gains kept at 0 and the others at most 0."""
+    from scipy.linalg import null_space
+
+    sizes = np.abs(gains).max(axis=1, keepdims=True, initial=0)
+    scaled = gains / np.where(sizes > 0, sizes, 1)
+    directions = null_space(np.vstack([scaled[is_tight], np.ones(len(proba))]))
+    nearest = proba - directions @ (directions.T @ proba)
+    limits = np.vstack([scaled[~is_tight & (gains > 0).any(axis=1)], -np.eye(len(proba))])
+    allowed = (limits @ proba).clip(min=0) + _SLACK
+    even = nearest + directions @ _shortest(limits @ directions, allowed - limits @ nearest)
+    even[even < _DUST] = 0
+
+    excess = np.where(is_tight, np.abs(gains @ even), gains @ even)
+    is_sound = (excess <= _LARGEST_GAIN * (1 + np.abs(gains) @ even)).all()
+    has_moved = np.abs(even - proba).max() > _SMALLEST_MOVE
+    return even if is_sound and has_moved else proba
+
+
+def _shortest(matrix: Array, limits: Array) -> Array:
+    """Return the shortest ``x`` with ``matrix @ x <= limits``, by Lawson and Hanson's method."""
+    from scipy.optimize import nnls
+
+    system = -np.vstack([matrix.T, limits])
+    target = np.r_[np.zeros(matrix.shape[1]), 1]
+    misses = system @ nnls(system, target, maxiter=50 * len(limits))[0] - target
+    return -misses[:-1] / misses[-1]
