@@ -12,10 +12,10 @@ from gamelearn.solvers._vertices import integer_game
 
 MAX_TIED_CELLS = 400  # among which the most even answer is sought; the time grows with the cube
 _MAX_EXACT_CELLS = 100
-# Coefficients are in units of their line's usual one. Floats are safe with these sizes; a huge
-# penalty makes others, and small games are then solved exactly.
-_SMALLEST_SAFE, _LARGEST_SAFE = 1e-6, 1e4
-_LARGEST_ALLOWED = 1e6
+# How many times the smallest difference in a player's payoffs the largest may be, for each cell,
+# before a small game is solved exactly. Random payoffs seldom pass this, and a huge penalty does.
+_SAFE_SPREAD = 1e3
+_LARGEST_ALLOWED = 1e5  # times the usual difference, in a game too large for that
 _TOLERANCE = 1e-9
 _OPTIONS = {"primal_feasibility_tolerance": _TOLERANCE, "dual_feasibility_tolerance": _TOLERANCE}
 
@@ -31,10 +31,12 @@ class _Optimum(NamedTuple):
 def solve_programs(games: Array, values: Array, is_open: Array) -> Array:
     """Return the chances of the cells, of which only the open ones have any."""
     n_games, n_cells = len(games), values[0].size
-    gains = [_in_usual_units(side) for side in _deviation_gains(games, is_open)]
+    gains = _deviation_gains(games, is_open)
     best = np.where(is_open, values, -np.inf).max(axis=(1, 2), keepdims=True)
-    costs = _in_usual_units(np.where(is_open, best - values, 0).reshape(n_games, n_cells))
-    is_exact = _needs_fractions([*gains, costs], n_cells)
+    costs = np.where(is_open, best - values, 0).reshape(n_games, n_cells)
+    is_exact = np.any([_needs_fractions(lines, n_cells) for lines in (*gains, costs)], axis=0)
+    gains = [_in_usual_units(side) for side in gains]
+    costs = _in_usual_units(costs)
 
     optima: dict[int, _Optimum] = {}
     if (chosen := np.flatnonzero(~is_exact)).size:
@@ -55,14 +57,15 @@ def solve_programs(games: Array, values: Array, is_open: Array) -> Array:
     return (proba / proba.sum(axis=1, keepdims=True)).reshape(values.shape)
 
 
-def _needs_fractions(coefficients: list[Array], n_cells: int) -> Array:
-    """Mark the small games whose coefficients are too uneven for floats, and refuse large ones."""
-    sizes = np.abs(np.hstack([lines.reshape(len(lines), -1) for lines in coefficients]))
+def _needs_fractions(differences: Array, n_cells: int) -> Array:
+    """Mark the small games whose differences are too uneven for floats, and refuse large ones."""
+    sizes = np.abs(differences).reshape(len(differences), -1)
     if n_cells <= _MAX_EXACT_CELLS:
-        return ((sizes > _LARGEST_SAFE) | ((sizes > 0) & (sizes < _SMALLEST_SAFE))).any(axis=1)
-    if sizes.max() > _LARGEST_ALLOWED:
+        smallest = sizes.min(axis=1, where=sizes > 0, initial=np.inf)
+        return sizes.max(axis=1, initial=0) / (_SAFE_SPREAD * n_cells) > smallest
+    if sizes.size and (largest := _in_usual_units(sizes).max()) > _LARGEST_ALLOWED:
         raise ValueError(
-            f"A difference in payoffs is {sizes.max():.3g} times the usual one. Beyond 10x10 the "
+            f"A difference in payoffs is {largest:.3g} times the usual one. Beyond 10x10 the "
             f"limit is {_LARGEST_ALLOWED:.0e}; use a smaller penalty."
         )
     return np.zeros(len(sizes), dtype=bool)

@@ -96,6 +96,14 @@ def test_a_huge_penalty_hides_no_gain(penalty):
     np.testing.assert_allclose(correlated_equilibrium(make_symmetric(game)), expected, atol=1e-9)
 
 
+def test_games_that_are_half_penalties():
+    rng = np.random.default_rng(0)
+    games = rng.integers(0, 10, (300, 2, 3, 3))
+    games[rng.random(games.shape) < 0.45] = -(10**6)
+    for game, proba in zip(games, correlated_equilibrium(games)):
+        assert_correlated(game, proba)
+
+
 def test_a_large_zero_sum_game_gets_its_value():
     matrix = np.random.default_rng(0).random((30, 30))
     game = np.stack([matrix, -matrix])
