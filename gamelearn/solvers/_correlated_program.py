@@ -42,7 +42,7 @@ def solve_programs(games: Array, values: Array, is_open: Array) -> Array:
     if (chosen := np.flatnonzero(~is_exact)).size:
         matrix = _constraints(gains[0][chosen], gains[1][chosen])
         optima.update(zip(chosen, _by_linprog(matrix, costs[chosen], is_open[chosen])))
-    for game in np.flatnonzero(is_exact):
+    for game in np.flatnonzero(is_exact).tolist():
         optima[game] = _by_pivoting(games[game], values[game])
 
     proba = np.empty((n_games, n_cells))

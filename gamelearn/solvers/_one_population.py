@@ -12,15 +12,20 @@ from gamelearn.games import (
     unit_payoffs,
 )
 
-_SAME_PAYOFF = 1e-9  # of the payoff range
+_SAME_PAYOFF = 1e-6  # relative; it allows for the rounding of float32
 
 
 def are_symmetric(batch: Array) -> Array:
     """Mark the games that both players see alike, in whatever unit each is paid."""
     if batch.shape[2] != batch.shape[3]:
         return np.zeros(len(batch), dtype=bool)
-    own, other = unit_payoffs(batch).swapaxes(0, 1)
-    return (np.abs(own - other.mT) <= _SAME_PAYOFF).all(axis=(1, 2))
+    is_symmetric = np.ones(len(batch), dtype=bool)
+    # Payoffs are measured from the lowest and from the highest, since a huge one would hide all
+    # differences among those far from it.
+    for sign in 1, -1:
+        own, other = unit_payoffs(sign * batch).swapaxes(0, 1)
+        is_symmetric &= np.isclose(own, other.mT, rtol=_SAME_PAYOFF, atol=0).all(axis=(1, 2))
+    return is_symmetric
 
 
 def with_both_players(games: GamesLike) -> GamesLike:

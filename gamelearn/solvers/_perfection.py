@@ -1,7 +1,7 @@
 """Trembling-hand perfection.
 
 With two players, an equilibrium is perfect just if no mixture weakly dominates either strategy
-(van Damme 1991, theorem 3.2.2). That depends only on the actions which the strategy plays.
+(van Damme 1991). That depends only on the actions which the strategy plays.
 """
 
 import numpy as np

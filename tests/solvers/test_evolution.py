@@ -95,6 +95,8 @@ def test_a_batch_agrees_with_single_games():
 def test_what_is_refused():
     with pytest.raises(ValueError, match="The game .2x2. is not symmetric"):
         evolutionarily_stable(load_game("battle_of_the_sexes"))
+    with pytest.raises(ValueError, match="not symmetric"):  # a penalty hides no difference
+        evolutionarily_stable(([[-1e12, 1], [2, 5]], [[-1e12, 3], [1, 5]]))
     with pytest.raises(ValueError, match="Game 1 "):
         evolutionarily_stable([load_game("chicken"), load_game("entry")])
     with pytest.raises(ValueError, match="limit is 15"):
