@@ -4,10 +4,11 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from gamelearn import GameSampler, HumanDataScorer, plotting
-from gamelearn.choice import CognitiveHierarchy, Uniform, compare_models, predict_game
+from gamelearn.choice import CognitiveHierarchy, LogitQRE, Uniform, compare_models, predict_game
 from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.dynamics import EWA, MentalReplicator, forecast
-from gamelearn.games import Game, make_symmetric
+from gamelearn.games import Game, load_game, make_symmetric
+from gamelearn.solvers import replicator_paths
 
 GAMES, STUDY = GameSampler(3, random_state=0).sample(500), load_haruvy_stahl()
 RUNS = EWA().simulate(STUDY.games[3], 50, random_state=0)
@@ -37,6 +38,8 @@ DRAWINGS = {
     ),
     "calibration": lambda _, ax: plotting.CalibrationDisplay.from_comparison(comparison(), ax=ax),
     "prediction": lambda _, ax: plotting.PredictionDisplay(predict_game(GAMES[0])).plot(ax),
+    "branches": lambda _, ax: plotting.BranchDisplay.from_game(GAMES[0], ax=ax),
+    "replicator": lambda _, ax: plotting.PhaseDisplay.from_replicator(load_game("entry"), ax=ax),
     "shares": lambda _, ax: plotting.SharesDisplay(RUNS).plot(ax),
 }
 
@@ -78,6 +81,54 @@ def test_the_basins_of_pure_coordination_belong_to_the_leading_action(ax):
     assert len(ax.get_legend().texts) >= 3
     with pytest.raises(ValueError, match="3x3"):
         plotting.PhaseDisplay.from_estimator(EWA(), 60 * np.eye(2))
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().texts]
+
+
+def test_the_replicators_basins_in_pure_coordination(ax):
+    display = plotting.PhaseDisplay.from_replicator(np.eye(3), ax=ax)
+    starts, ends = display.paths[:, 0], display.paths[:, -1]
+    is_clear = np.diff(np.sort(starts))[:, -1] > 0.01
+    np.testing.assert_allclose(
+        ends[is_clear], np.eye(3)[starts[is_clear].argmax(axis=1)], atol=1e-9
+    )
+    assert legend_of(ax) == ["Stable: A", "Stable: B", "Stable: C", "Unstable"]
+    assert len(ax.collections) == 6  # a fill and an outline for each
+
+
+def test_closed_orbits_have_no_basins(ax):
+    plotting.PhaseDisplay.from_replicator(load_game("rock_paper_scissors"), ax=ax)
+    assert legend_of(ax) == ["Unstable", "Neutral"]
+    assert not ax.collections
+    with pytest.raises(ValueError, match="not symmetric"):
+        plotting.PhaseDisplay.from_replicator(GAMES[0])
+    with pytest.raises(ValueError, match="got 4x4"):
+        plotting.PhaseDisplay.from_replicator(np.eye(4))
+
+
+def test_replicator_paths_suit_the_other_displays(ax):
+    paths = replicator_paths(np.eye(3), [[0.5, 0.3, 0.2], [0.3, 0.5, 0.2]], times=range(30))
+    plotting.RegionDisplay(paths[:, -1]).plot(ax)
+    assert {"A: 50.0%", "B: 50.0%"} <= {text.get_text() for text in ax.texts}
+    assert len(plotting.PathDisplay(paths).plot(Figure().subplots()).simulated) == 2
+
+
+@pytest.mark.parametrize("utility", ["given", "rescaled"])
+def test_a_fitted_precision_meets_the_principal_branch_at_the_prediction(utility, ax):
+    game, counts = Game(([[9, 0], [0, 1]], [[0, 1], [1, 0]]), row_labels="UD"), [70, 30]
+    model = LogitQRE(utility=utility).fit([game], [counts])
+    plotting.BranchDisplay.from_estimator(model, game, counts, ax=ax)
+    precision = model.params_["precision"]
+    drawn = np.interp(precision, *ax.lines[0].get_data())
+    assert drawn == pytest.approx(model.predict_proba(game)[0], abs=2e-3)
+    assert [[precision, 0.7]] in [line.get_xydata().tolist() for line in ax.lines]
+    assert legend_of(ax) == ["U", "Observed", f"Precision {precision:.3g}"]
+    with pytest.raises(TypeError, match="LogitQRE"):
+        plotting.BranchDisplay.from_estimator(Uniform(), game)
+    with pytest.raises(ValueError, match="shape"):
+        plotting.BranchDisplay.from_game(game, observed=[1, 2, 3])
 
 
 def test_paths_and_regions():

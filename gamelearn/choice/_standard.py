@@ -7,10 +7,11 @@ from typing import ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
-from gamelearn._utils.typing import Array
+from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._parametric import PRECISION, ParametricModel
-from gamelearn.choice._utility import Utility
+from gamelearn.choice._utility import Utility, as_utility
 from gamelearn.estimation import Parameter, Values
+from gamelearn.games import check_game
 from gamelearn.heuristics import (
     ConditionalLogit,
     identified_features,
@@ -18,7 +19,7 @@ from gamelearn.heuristics import (
     prescriptions,
     share,
 )
-from gamelearn.solvers import logit_qre
+from gamelearn.solvers import Branch, logit_branches, logit_qre
 
 _SHARPEST_QRE = 1e4  # precision times payoff range; play is as good as equilibrium by then
 
@@ -88,6 +89,11 @@ class LogitQRE(ParametricModel):
         sharpness = params["precision"] * np.ptp(prepared, axis=(2, 3)).max(axis=1)
         softening = np.maximum(sharpness / _SHARPEST_QRE, 1)[:, None, None, None]
         return logit_qre(prepared / softening, params["precision"])[0]
+
+    def branches(self, game: GamesLike) -> list[Branch]:
+        """Trace all branches of one game under this model's utility, in its unit of precision."""
+        utilities = as_utility(self.utility)(check_game(game)[None], self.values())
+        return logit_branches(self.prepare(utilities)[0])
 
 
 @dataclass(repr=False, eq=False)

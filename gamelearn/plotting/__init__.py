@@ -6,6 +6,7 @@ from gamelearn.plotting._behaviour import (
     MixedCorrelationDisplay,
     MixedDensityDisplay,
 )
+from gamelearn.plotting._branches import BranchDisplay
 from gamelearn.plotting._choice import (
     CalibrationDisplay,
     RankingDisplay,
@@ -13,16 +14,17 @@ from gamelearn.plotting._choice import (
 )
 from gamelearn.plotting._dynamics import (
     PathDisplay,
-    PhaseDisplay,
     RegionDisplay,
     SharesDisplay,
-    phase_paths,
 )
 from gamelearn.plotting._forecast import ForecastDisplay
+from gamelearn.plotting._phase import PhaseDisplay, phase_paths
 from gamelearn.plotting._prediction import PredictionDisplay
+from gamelearn.plotting._replicator_flow import has_phase_diagram
 from gamelearn.plotting._training import OutputDistributionDisplay, TrainingDisplay
 
 __all__ = [
+    "BranchDisplay",
     "CalibrationDisplay",
     "Display",
     "ForecastDisplay",
@@ -38,5 +40,6 @@ __all__ = [
     "SearchDisplay",
     "SharesDisplay",
     "TrainingDisplay",
+    "has_phase_diagram",
     "phase_paths",
 ]

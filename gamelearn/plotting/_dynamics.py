@@ -1,14 +1,13 @@
 """Pictures of repeated play."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.dynamics import Dynamic, region_probabilities, region_weights
-from gamelearn.games import as_game, check_counts
+from gamelearn._utils.typing import Array
+from gamelearn.dynamics import region_probabilities
 from gamelearn.plotting._base import (
     NEUTRAL,
     Display,
@@ -18,8 +17,8 @@ from gamelearn.plotting._base import (
     literal,
     series_of,
 )
+from gamelearn.plotting._simplex import CORNERS, as_shares, draw_triangle
 
-_CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 _NAME_PLACES = (
     ((0.1, 0.26), "right"),
     ((0.9, 0.26), "left"),
@@ -31,63 +30,7 @@ _WIDEST_BAND = 0.4  # on average over the periods; a wider one would say nothing
 _MOST_COVERED = 0.7  # of the plot, by all bands together
 
 
-class _SimplexDisplay(Display):
-    """Draws on the triangle of the shares of three actions."""
-
-    labels: Sequence[str]
-
-    def _draw_triangle(self, ax: Any) -> None:
-        ax.fill(*_CORNERS.T, fill=False, edgecolor="black", linewidth=1)
-        places = ((-0.04, -0.12), "left"), ((1.04, -0.12), "right"), ((0.5, 0.92), "center")
-        for label, (place, side) in zip(self.labels, places):
-            ax.text(*place, f"All {literal(label, 16)}", ha=side, va="center")
-        ax.set(aspect="equal", xlim=(-0.06, 1.06), ylim=(-0.16, 0.97))
-        ax.set_axis_off()
-
-
-class PhaseDisplay(_SimplexDisplay):
-    """Basins of attraction, their separatrix, and mean paths (Haruvy and Stahl 2000, Figure 3).
-
-    Parameters
-    ----------
-    paths : ndarray of shape (n_starts, n_periods, 3)
-        From :meth:`~gamelearn.dynamics.Dynamic.mean_paths`, with starts that cover the simplex.
-    labels : sequence of str, default=("A", "B", "C")
-    """
-
-    def __init__(self, paths: Array, *, labels: Sequence[str] = "ABC") -> None:
-        self.paths, self.labels = _shares(paths, 3), labels
-
-    @classmethod
-    def from_estimator(
-        cls, dynamic: Dynamic, game: GamesLike, *, n_players: int = 25, ax: Any = None
-    ) -> Self:
-        """Follow a dynamic without noise from all over a symmetric 3x3 game, and draw it."""
-        paths = phase_paths(dynamic, game, n_players)
-        return cls(paths, labels=getattr(game, "row_labels", "ABC")).plot(ax)
-
-    def _draw(self, ax: Any) -> None:
-        starts, basins = self.paths[:, 0] @ _CORNERS, region_weights(self.paths[:, -1])
-        names = [*(f"Ends at {literal(label, 12)}" for label in self.labels), "Ends central"]
-        for index in np.flatnonzero(basins.any(axis=0)).tolist():
-            inside = basins[:, index]
-            fill = color(index) if index < 3 else NEUTRAL
-            ax.tricontourf(*starts.T, inside, [0.5, 1.5], colors=[fill], alpha=0.25)
-            if inside.min() < 0.5:
-                ax.tricontour(*starts.T, inside, [0.5], colors="black", linewidths=1.4)
-            ends = np.unique((self.paths[inside > 0.5, -1] @ _CORNERS).round(2), axis=0)
-            marker = line_style(index)["marker"]
-            ax.plot(*ends.T, marker, color=fill, mec="black", label=names[index], zorder=3)
-        for point in _grid(7, margin=0.04) @ _CORNERS:
-            path = self.paths[np.linalg.norm(starts - point, axis=1).argmin()] @ _CORNERS
-            ax.plot(*path.T, color="0.35", linewidth=0.5)
-            step = path[1] - path[0]
-            ax.arrow(*path[0], *(1e-3 * step), head_width=0.018, color="0.25", linewidth=0)
-        self._draw_triangle(ax)
-        legend_above(ax, n_columns=2)
-
-
-class RegionDisplay(_SimplexDisplay):
+class RegionDisplay(Display):
     """The four regions of equal size (Figure 2), and where runs ended.
 
     Parameters
@@ -106,19 +49,19 @@ class RegionDisplay(_SimplexDisplay):
         labels: Sequence[str] = "ABC",
         palette: Sequence[str] | None = None,
     ) -> None:
-        self.play = None if play is None else _shares(np.asarray(play)[:, None], 3)[:, 0]
+        self.play = None if play is None else as_shares(np.asarray(play)[:, None], 3)[:, 0]
         self.labels = labels
         self.palette = palette
 
     def _draw(self, ax: Any) -> None:
-        regions = [(_CORNERS + corner) / 2 for corner in _CORNERS]
-        regions.append((_CORNERS + np.roll(_CORNERS, 1, axis=0)) / 2)
+        regions = [(CORNERS + corner) / 2 for corner in CORNERS]
+        regions.append((CORNERS + np.roll(CORNERS, 1, axis=0)) / 2)
         names = [*(literal(label, 10) for label in self.labels), "central"]
         if self.play is not None:
             names = [f"{n}: {p:.1%}" for n, p in zip(names, region_probabilities(self.play))]
             points, counts = np.unique(self.play.round(3), axis=0, return_counts=True)
             sizes = 2 + 70 * counts / counts.max()
-            ax.scatter(*(points @ _CORNERS).T, sizes, "black", alpha=0.5, lw=0, zorder=2)
+            ax.scatter(*(points @ CORNERS).T, sizes, "black", alpha=0.5, lw=0, zorder=2)
         fills = [*map(color, series_of(self.labels, self.palette)), NEUTRAL]
         for index, (region, name) in enumerate(zip(regions, names)):
             ax.fill(*region.T, color=fills[index], alpha=0.2, edgecolor="none")
@@ -127,11 +70,11 @@ class RegionDisplay(_SimplexDisplay):
             ax.text(*place, name, ha=side, va="center", fontsize="small")
         ax.fill(*regions[-1].T, fill=False, edgecolor="black", linewidth=0.8)
         ax.plot([0.5, 0.5], [-0.02, 0.2], color="0.4", linewidth=0.6)
-        self._draw_triangle(ax)
+        draw_triangle(ax, self.labels)
         ax.set(xlim=(-0.22, 1.22))
 
 
-class PathDisplay(_SimplexDisplay):
+class PathDisplay(Display):
     """Simulated and observed paths on the simplex. A ring marks a start, and a dot an end.
 
     Parameters
@@ -145,8 +88,8 @@ class PathDisplay(_SimplexDisplay):
     def __init__(
         self, simulated: Any, observed: Any = (), *, labels: Sequence[str] = "ABC"
     ) -> None:
-        self.simulated, self.labels = _shares(simulated[:30], 3), labels
-        self.observed = [_shares([run], 3)[0] for run in observed]
+        self.simulated, self.labels = as_shares(simulated[:30], 3), labels
+        self.observed = [as_shares([run], 3)[0] for run in observed]
 
     def _draw(self, ax: Any) -> None:
         kinds: list[tuple[str, list[Array], float, dict[str, Any]]] = [
@@ -155,11 +98,11 @@ class PathDisplay(_SimplexDisplay):
         ]
         for name, runs, width, look in kinds:  # the colours are kept for the actions
             for number, run in enumerate(runs):
-                path = run @ _CORNERS
+                path = run @ CORNERS
                 ax.plot(*path.T, linewidth=width, label=None if number else name, **look)
                 ax.plot(*path[0], "o", markersize=4, markerfacecolor="white", **look)
                 ax.plot(*path[-1], "o", markersize=4, **look)
-        self._draw_triangle(ax)
+        draw_triangle(ax, self.labels)
         legend_above(ax)
 
 
@@ -187,7 +130,7 @@ class SharesDisplay(Display):
         labels: Sequence[str] | None = None,
         palette: Sequence[str] | None = None,
     ) -> None:
-        self.runs = _shares(runs, None)
+        self.runs = as_shares(runs, None)
         self.observed = None if observed is None else np.asarray(observed, dtype=float)
         self.labels = labels
         self.palette = palette
@@ -221,27 +164,3 @@ class SharesDisplay(Display):
         ax.set(xlabel="Period", ylabel="Share of players", ylim=(-0.02, 1.02))
         ax.locator_params(axis="x", integer=True)
         legend_above(ax)
-
-
-def phase_paths(dynamic: Dynamic, game: GamesLike, n_players: int) -> Array:
-    """Return the mean paths behind a phase diagram."""
-    if (shape := as_game(game).shape[1:]) != (3, 3):
-        raise ValueError(f"A phase diagram needs a 3x3 game; got {shape[0]}x{shape[1]}.")
-    return dynamic.mean_paths(game, _grid(120, margin=1e-3), n_players=n_players, n_periods=400)
-
-
-def _grid(steps: int, margin: float) -> Array:
-    points = [(i, j, steps - i - j) for i in range(steps + 1) for j in range(steps + 1 - i)]
-    return margin + (1 - 3 * margin) * np.array(points) / steps
-
-
-def _shares(runs: Any, n_actions: int | None) -> Array:
-    shape = np.shape(runs)
-    if len(shape) != 3 or 0 in shape or n_actions not in (None, shape[2]):
-        raise ValueError(
-            f"Runs must have shape (n_runs, n_periods, {n_actions or 'n_actions'}); got {shape}."
-        )
-    counts = check_counts(runs, shape, whole=False)
-    if not counts.any(axis=2).all():
-        raise ValueError("A run has a missing period, in which nobody chose.")
-    return counts / counts.sum(axis=2, keepdims=True)

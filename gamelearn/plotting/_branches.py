@@ -1,0 +1,158 @@
+"""The picture of the logit equilibria of one game."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gamelearn._utils.checks import check_option, check_real
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.choice import LogitQRE
+from gamelearn.games import check_counts, check_game
+from gamelearn.plotting._base import Display, color, legend_above, line_style, literal
+from gamelearn.solvers import Branch, logit_branches
+
+_MOST_ACTIONS = 6
+_SETTLED = 0.01  # the axis ends once every branch is this near its ends
+_ROOM = 2.5  # to the right of the last thing that happens, as a factor on the precision
+
+
+class BranchDisplay(Display):
+    """One player's shares along the branches of logit equilibria, against the precision.
+
+    The principal branch is bold, and a ring marks a turning point. The axis is linear near 0 and
+    logarithmic beyond. Of two actions only the first is drawn, and of over six the most played.
+
+    Parameters
+    ----------
+    branches : Branch or sequence of Branch
+        From :func:`~gamelearn.solvers.logit_branches`, or the principal one alone.
+    player : {"row", "col"}, default="row"
+    labels : sequence of str, optional
+    observed : array-like of shape (n_actions,), optional
+        That player's counts or shares. They are drawn at ``precision``, or else right across.
+    precision : float, optional
+        A fitted precision to mark.
+    """
+
+    def __init__(
+        self,
+        branches: Branch | Sequence[Branch],
+        *,
+        player: str = "row",
+        labels: Sequence[str] | None = None,
+        observed: ArrayLike | None = None,
+        precision: float | None = None,
+    ) -> None:
+        check_option(player, "player", ("row", "col"))
+        self.branches = [branches] if isinstance(branches, Branch) else list(branches)
+        self.player = player
+        n_actions = self._shares(self.branches[0]).shape[1]
+        self.labels = [str(action + 1) for action in range(n_actions)] if labels is None else labels
+        self.observed = None if observed is None else _observed_shares(observed, n_actions)
+        self.precision = None if precision is None else check_real(precision, "precision", 0)
+
+    @classmethod
+    def from_game(
+        cls,
+        game: GamesLike,
+        *,
+        player: str = "row",
+        observed: ArrayLike | None = None,
+        precision: float | None = None,
+        ax: Any = None,
+    ) -> Self:
+        """Trace all branches of a game, and draw them. ``precision`` is per unit of payoff."""
+        branches = logit_branches(check_game(game))
+        labels = getattr(game, f"{player}_labels", None)
+        marks: dict[str, Any] = {"observed": observed, "precision": precision}
+        return cls(branches, player=player, labels=labels, **marks).plot(ax)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: LogitQRE,
+        game: GamesLike,
+        observed: ArrayLike | None = None,
+        *,
+        player: str = "row",
+        ax: Any = None,
+    ) -> Self:
+        """Draw the branches under a fitted model's utility, and mark its precision."""
+        if not isinstance(model, LogitQRE):
+            raise TypeError(f"Branches belong to a LogitQRE; got {type(model).__name__}.")
+        branches = model.branches(game)
+        labels = getattr(game, f"{player}_labels", None)
+        marks: dict[str, Any] = {"observed": observed, "precision": model.values()["precision"]}
+        return cls(branches, player=player, labels=labels, **marks).plot(ax)
+
+    def _shares(self, branch: Branch) -> Array:
+        return branch.row if self.player == "row" else branch.col
+
+    def _draw(self, ax: Any) -> None:
+        highest = np.vstack([self._shares(branch) for branch in self.branches]).max(axis=0)
+        actions = [0] if len(highest) == 2 else sorted(np.argsort(-highest)[:_MOST_ACTIONS])
+        for series, action in enumerate(actions):
+            self._draw_action(ax, action, series)
+        key = {"color": "0.3"}
+        if len(self.branches) > 1:
+            ax.plot([], [], linewidth=0.8, label="Other branches", **key)
+        if self.observed is not None:
+            look = {"ls": ":"} if self.precision is None else {"ls": "", "marker": "D"}
+            ax.plot([], [], label="Observed", **look, **key)
+        if self.precision is not None:
+            ax.axvline(self.precision, ls=":", label=f"Precision {self.precision:.3g}", **key)
+        self._draw_axes(ax)
+        legend_above(ax)
+
+    def _draw_action(self, ax: Any, action: int, series: int) -> None:
+        look = {"color": color(series), "linestyle": line_style(series)["linestyle"]}
+        for branch in self.branches:
+            shares = self._shares(branch)[:, action]
+            if branch is self.branches[0]:
+                ax.plot(
+                    branch.precision, shares, lw=2.2, label=literal(self.labels[action], 14), **look
+                )
+            else:
+                ax.plot(branch.precision, shares, lw=0.8, **look)
+            turns = branch.precision[branch.turning], shares[branch.turning]
+            ax.plot(*turns, "o", markersize=4, mfc="white", mec=color(series), zorder=3)
+        if self.observed is None:
+            return
+        if self.precision is None:
+            ax.axhline(self.observed[action], color=color(series), ls=":")
+        else:
+            ax.plot(
+                self.precision, self.observed[action], "D", color=color(series), mec="k", zorder=4
+            )
+
+    def _draw_axes(self, ax: Any) -> None:
+        from matplotlib.ticker import FuncFormatter, NullFormatter
+
+        unsettled = np.concatenate([_unsettled_precisions(branch) for branch in self.branches])
+        unsettled = np.r_[unsettled, self.precision or 0]
+        # If nothing moves, the precision of the first step tells the payoffs' unit.
+        last = _ROOM * (unsettled.max() or 100 * self.branches[0].precision[1])
+        linear_until = 10 ** np.floor(np.log10(last / 30))
+        ax.set_xscale("symlog", linthresh=linear_until, linscale=0.5, subs=range(2, 10))
+        ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        ax.xaxis.set_minor_formatter(NullFormatter())
+        who = "row" if self.player == "row" else "column"
+        ax.set(xlabel="Precision", ylabel=f"Share of the {who} players")
+        ax.set(xlim=(0, last), ylim=(-0.02, 1.02))
+
+
+def _observed_shares(observed: ArrayLike, n_actions: int) -> Array:
+    counts = check_counts(observed, (n_actions,), whole=False)
+    if not counts.any():
+        raise ValueError("observed must count at least one choice.")
+    return counts / counts.sum()
+
+
+def _unsettled_precisions(branch: Branch) -> Array:
+    """Return the precisions at which a branch turns, or is far from both of its ends."""
+    shares = np.hstack([branch.row, branch.col])
+    ends = shares[[-1]] if branch.origin is None else shares[[0, -1]]
+    distance = np.abs(shares[:, None] - ends).max(axis=2).min(axis=1)
+    return branch.precision[(distance > _SETTLED) | branch.turning]

@@ -1,0 +1,151 @@
+"""Phase diagrams: where play goes from each start."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.dynamics import Dynamic, region_weights
+from gamelearn.games import as_game
+from gamelearn.plotting._base import NEUTRAL, Display, color, legend_above, line_style, literal
+from gamelearn.plotting._replicator_flow import replicator_flow
+from gamelearn.plotting._simplex import (
+    CORNERS,
+    as_shares,
+    draw_square,
+    draw_triangle,
+    square_grid,
+    triangle_grid,
+)
+from gamelearn.solvers import RestPoints
+
+_ARRIVED = 0.02  # how near a stable point a path must end, in any share, to be in its basin
+_AT_REST = 1e-3  # the most that a share may move in a path's last step
+_LONGEST_CHORD = 0.08  # a continuous path is drawn while its points are this close
+_UNSETTLED_LOOKS = {
+    "unstable": {"marker": "o", "mfc": "white"},
+    "neutral": {"marker": "o", "mfc": NEUTRAL},
+    "undecided": {"marker": "X", "mfc": "white"},
+}
+
+
+class PhaseDisplay(Display):
+    """Basins of attraction, their separatrix, and mean paths (Haruvy and Stahl 2000, Figure 3).
+
+    Parameters
+    ----------
+    paths : ndarray of shape (n_starts, n_periods, 3)
+        From :meth:`~gamelearn.dynamics.Dynamic.mean_paths`, with starts that cover the simplex.
+    labels : sequence of str, default=("A", "B", "C")
+    rest_points : RestPoints, optional
+        Of the replicator equation, if the paths follow that. They are marked, and the basins are
+        those of the stable ones; starts that have reached none stay blank. For two populations,
+        ``paths`` and ``labels`` hold the two rows and then the two columns.
+    """
+
+    def __init__(
+        self, paths: Array, *, labels: Sequence[str] = "ABC", rest_points: RestPoints | None = None
+    ) -> None:
+        self.labels = labels
+        self.rest_points = rest_points
+        self.paths = np.asarray(paths) if self._is_square else as_shares(paths, 3)
+
+    @classmethod
+    def from_estimator(
+        cls, dynamic: Dynamic, game: GamesLike, *, n_players: int = 25, ax: Any = None
+    ) -> Self:
+        """Follow a dynamic without noise from all over a symmetric 3x3 game, and draw it."""
+        paths = phase_paths(dynamic, game, n_players)
+        return cls(paths, labels=getattr(game, "row_labels", "ABC")).plot(ax)
+
+    @classmethod
+    def from_replicator(cls, game: GamesLike, *, ax: Any = None) -> Self:
+        """Draw the replicator equation: one population in a symmetric 3x3 game, or two in a 2x2."""
+        return cls.of_replicator(game).plot(ax)
+
+    @classmethod
+    def of_replicator(cls, game: GamesLike) -> Self:
+        """Like :meth:`from_replicator`, but without drawing yet."""
+        paths, points = replicator_flow(game)
+        labels = list(getattr(game, "row_labels", "ABC"[: points.row.shape[1]]))
+        if points.n_populations == 2:
+            labels += getattr(game, "col_labels", "AB")
+        return cls(paths, labels=labels, rest_points=points)
+
+    @property
+    def _is_square(self) -> bool:
+        return self.rest_points is not None and self.rest_points.n_populations == 2
+
+    def _on_page(self, shares: Array) -> Array:
+        return shares[..., [0, 2]] if self._is_square else shares @ CORNERS
+
+    def _draw(self, ax: Any) -> None:
+        if self.rest_points is None:
+            self._draw_regions(ax)
+        else:
+            self._draw_rest_points(ax, self.rest_points)
+        self._draw_paths(ax)
+        if self._is_square:
+            draw_square(ax, self.labels)
+        else:
+            draw_triangle(ax, self.labels)
+        legend_above(ax, n_columns=2)
+
+    def _draw_regions(self, ax: Any) -> None:
+        basins = region_weights(self.paths[:, -1])
+        names = [*(f"Ends at {literal(label, 12)}" for label in self.labels), "Ends central"]
+        for index in np.flatnonzero(basins.any(axis=0)).tolist():
+            inside = basins[:, index]
+            fill = color(index) if index < 3 else NEUTRAL
+            self._draw_basin(ax, inside, fill, is_outlined=True)
+            ends = np.unique(self._on_page(self.paths[inside > 0.5, -1]).round(2), axis=0)
+            marker = line_style(index)["marker"]
+            ax.plot(*ends.T, marker, color=fill, mec="black", label=names[index], zorder=3)
+
+    def _draw_rest_points(self, ax: Any, points: RestPoints) -> None:
+        shares = np.hstack([points.row, points.col]) if self._is_square else points.row
+        on_top = {"ls": "", "mec": "black", "zorder": 3, "clip_on": False}
+        # The edge of a basin is only known if no path is still on its way.
+        are_at_rest = np.abs(self.paths[:, -1] - self.paths[:, -2]).max() < _AT_REST
+        for index, point in enumerate(shares[points.stability == "stable"]):
+            inside = np.abs(self.paths[:, -1] - point).max(axis=1) < _ARRIVED
+            if inside.any():
+                self._draw_basin(ax, inside.astype(float), color(index), is_outlined=are_at_rest)
+            name = f"Stable: {self._name(point)}"
+            marker = line_style(index)["marker"]
+            ax.plot(*self._on_page(point), marker=marker, mfc=color(index), label=name, **on_top)
+        for verdict, look in _UNSETTLED_LOOKS.items():
+            if (chosen := points.stability == verdict).any():
+                places = self._on_page(shares[chosen])
+                ax.plot(*places.T, label=verdict.capitalize(), **look, **on_top)
+
+    def _name(self, point: Array) -> str:
+        played = [literal(label, 10) for label, share in zip(self.labels, point) if share > 0]
+        return (", " if self._is_square else " + ").join(played)
+
+    def _draw_basin(self, ax: Any, inside: Array, fill: str, is_outlined: bool) -> None:
+        starts = self._on_page(self.paths[:, 0])
+        ax.tricontourf(*starts.T, inside, [0.5, 1.5], colors=[fill], alpha=0.25)
+        if is_outlined and inside.min() < 0.5:
+            ax.tricontour(*starts.T, inside, [0.5], colors="black", linewidths=1.4)
+
+    def _draw_paths(self, ax: Any) -> None:
+        starts = self._on_page(self.paths[:, 0])
+        wanted = square_grid(5, margin=0.07) if self._is_square else triangle_grid(7, margin=0.04)
+        for point in self._on_page(wanted):
+            path = self._on_page(self.paths[np.linalg.norm(starts - point, axis=1).argmin()])
+            if self.rest_points is not None:
+                chords = np.linalg.norm(np.diff(path, axis=0), axis=1)
+                path = path[: 2 + (np.maximum.accumulate(chords[1:]) < _LONGEST_CHORD).sum()]
+            ax.plot(*path.T, color="0.35", linewidth=0.5)
+            step = path[1] - path[0]
+            ax.arrow(*path[0], *(1e-3 * step), head_width=0.018, color="0.25", linewidth=0)
+
+
+def phase_paths(dynamic: Dynamic, game: GamesLike, n_players: int) -> Array:
+    """Return the mean paths behind a phase diagram."""
+    if (shape := as_game(game).shape[1:]) != (3, 3):
+        raise ValueError(f"A phase diagram needs a 3x3 game; got {shape[0]}x{shape[1]}.")
+    starts = triangle_grid(120, margin=1e-3)
+    return dynamic.mean_paths(game, starts, n_players=n_players, n_periods=400)
