@@ -24,13 +24,14 @@ _ACTIONS_SHOWN = 12
 
 @dataclass(frozen=True)
 class Section:
-    """A heading with text, tables and captioned pictures, in that order."""
+    """A heading with text, a list of lines, tables and captioned pictures, in that order."""
 
     title: str
     text: str = ""
     tables: Sequence[pd.DataFrame] = ()
     pictures: Sequence[tuple[str, Display]] = ()
     folded: bool = False
+    lines: Sequence[str] = ()
 
 
 def game_section(game: Game) -> Section:

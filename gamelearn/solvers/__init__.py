@@ -1,4 +1,4 @@
-"""Equilibria, dominance and equilibrium selection, for one game or a batch."""
+"""Equilibria, dominance, stability and selection, for one game or a batch."""
 
 from gamelearn.solvers._branches import Branch, logit_branches, principal_branch
 from gamelearn.solvers._correlated import correlated_equilibrium
@@ -11,6 +11,7 @@ from gamelearn.solvers._dominance import (
 from gamelearn.solvers._enumeration import nash_equilibria
 from gamelearn.solvers._equilibria import Equilibria, Product
 from gamelearn.solvers._evolution import StableStrategies, evolutionarily_stable
+from gamelearn.solvers._frames import action_columns
 from gamelearn.solvers._lemke_howson import lemke_howson
 from gamelearn.solvers._minor_tables import has_tables
 from gamelearn.solvers._one_population import are_symmetric
@@ -39,6 +40,7 @@ __all__ = [
     "Selection",
     "StableStrategies",
     "action_classes",
+    "action_columns",
     "action_values",
     "are_symmetric",
     "best_replies",

@@ -1,0 +1,143 @@
+"""The files of ``gamelearn solve --out``."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gamelearn import solvers
+from gamelearn._utils.tables import write_csv
+from gamelearn.cli._report import Section, game_section, write_report
+from gamelearn.cli._solution import Solution
+from gamelearn.cli._solution_words import Wording, mixture, title
+from gamelearn.games import Game
+from gamelearn.plotting import BranchDisplay, Display, PhaseDisplay, has_phase_diagram
+
+_MOST_TRACED_ACTIONS = 60  # of both players together
+_MOST_TRACED_EQUILIBRIA = 15  # with more, the other branches would hide the principal one
+_MOST_EVOLVING_ACTIONS = 6
+_MOST_LINES = 200
+
+
+def write_solution(folder: Path, game: Game, solution: Solution) -> list[Path]:
+    """Write the tables and the page, and return their paths."""
+    words = Wording(game, solution)
+    notes = list(solution["notes"])
+    try:
+        branches = _branches(game, solution)
+    except ValueError as error:
+        branches = []
+        notes.append(f"Left out the logit equilibria: {error}")
+
+    sections = [game_section(game), _equilibria_section(words), _selection_section(words)]
+    written = [folder / "equilibria.csv"]
+    write_csv(_equilibria_table(solution), folder / "equilibria.csv")
+    if branches:
+        frames = dict(enumerate(branch.to_frame() for branch in branches))
+        written.append(folder / "branches.csv")
+        write_csv(pd.concat(frames, names=["branch"]).reset_index("branch"), written[-1])
+        sections.append(_logit_section(game, words, branches))
+    else:
+        (folder / "branches.csv").unlink(missing_ok=True)  # of an earlier game, under --overwrite
+    if max(game.payoffs.shape[1:]) <= _MOST_EVOLVING_ACTIONS:
+        sections.append(_replicator_section(game, words))
+    write_report(folder / "report.html", title(game), " ".join(notes), sections)
+    return [*written, folder / "report.html"]
+
+
+def _traces_all(solution: Solution) -> bool:
+    is_complete = solution["degenerate"] is not None
+    return is_complete and len(solution["equilibria"]) <= _MOST_TRACED_EQUILIBRIA
+
+
+def _branches(game: Game, solution: Solution) -> list[solvers.Branch]:
+    if sum(game.payoffs.shape[1:]) > _MOST_TRACED_ACTIONS:
+        return []
+    return (
+        solvers.logit_branches(game) if _traces_all(solution) else [solvers.principal_branch(game)]
+    )
+
+
+def _equilibria_table(solution: Solution) -> pd.DataFrame:
+    """Return the extreme equilibria as decimals, since a spreadsheet reads 2/3 as a date."""
+    parts = {
+        side: np.array([found[side] for found in solution["equilibria"]], dtype=np.float64)
+        for side in ("row", "col", "payoffs")
+    }
+    table = pd.DataFrame(solvers.action_columns(row=parts["row"], col=parts["col"]))
+    table[["row_payoff", "col_payoff"]] = parts["payoffs"]
+    if solution["sets"] is not None:
+        component = np.empty(len(table), dtype=int)
+        for label, members in enumerate(solution["sets"]):
+            component[members["equilibria"]] = label
+        table["component"] = component
+    if solution["perfect"] is not None:
+        table["perfect"] = solution["perfect"]
+    return table
+
+
+def _equilibria_section(words: Wording) -> Section:
+    lines = words.equilibria()
+    if len(lines) > _MOST_LINES:
+        lines = [*lines[:_MOST_LINES], "The rest are in equilibria.csv."]
+    return Section(words.heading(), words.perfection(), lines=lines)
+
+
+def _selection_section(words: Wording) -> Section:
+    picks = [f"{name}: {pick}" for name, pick in words.selections().items()]
+    dominated = "; ".join(words.dominated()) or "none"
+    return Section("Which of them matter", lines=[*picks, f"Dominated actions: {dominated}"])
+
+
+def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -> Section:
+    text = (
+        "Players choose better actions more often, the higher their precision per unit of payoff. "
+        "The principal branch, in bold, starts from guessing. A ring marks a turning point."
+    )
+    if not _traces_all(words.solution):
+        text += " Other branches were not traced."
+    lines = []
+    for branch in branches:
+        start = "guessing" if branch.origin is None else words.pair(*branch.origin)
+        end = (
+            "an end that floats cannot reach" if branch.limit is None else words.pair(*branch.limit)
+        )
+        turns = ", ".join(f"{precision:.4g}" for precision in branch.precision[branch.turning])
+        lines.append(
+            f"From {start} to {end}" + (f", turning at precision {turns}" if turns else "")
+        )
+
+    sides = [("row", game.players[0], game.row_labels), ("col", game.players[1], game.col_labels)]
+    pictures: list[tuple[str, Display]] = [
+        (f"The shares of {name}.", BranchDisplay(branches, player=player, labels=labels))
+        for player, name, labels in sides
+    ]
+    return Section("Logit quantal response equilibria", text, pictures=pictures, lines=lines)
+
+
+def _replicator_section(game: Game, words: Wording) -> Section:
+    """List the equilibria among the rest points. A symmetric 2x2 game gets them both ways."""
+    text = (
+        "Each action spreads at the rate by which it beats its population's mean payoff. Rest "
+        "points that are not equilibria are all unstable, and are not listed."
+    )
+    points = solvers.rest_points(game)
+    tables = [_rest_point_table(points, words)]
+    pictures: list[tuple[str, Display]] = []
+    if has_phase_diagram(game.payoffs):
+        display = PhaseDisplay.of_replicator(game)
+        assert display.rest_points is not None
+        if display.rest_points.n_populations != points.n_populations:
+            tables.append(_rest_point_table(display.rest_points, words))
+        who = "one population" if display.rest_points.n_populations == 1 else "two populations"
+        pictures.append((f"Paths, rest points and basins, with {who}.", display))
+    return Section("The replicator equation", text, tables, pictures)
+
+
+def _rest_point_table(points: solvers.RestPoints, words: Wording) -> pd.DataFrame:
+    listed = np.flatnonzero(points.nash)[:_MOST_LINES]
+    if points.n_populations == 1:
+        column = {"One population": [mixture(points.row[i], words.rows) for i in listed]}
+    else:
+        column = {"Two populations": [words.pair(points.row[i], points.col[i]) for i in listed]}
+    return pd.DataFrame({**column, "Stability": points.stability[listed]})
