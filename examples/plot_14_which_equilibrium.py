@@ -4,8 +4,8 @@ Which equilibrium matters?
 
 This game has three equilibria. Only the pure one is evolutionarily stable. Yet the even mixture
 attracts most populations under the replicator equation, and the logit equilibria select it too. The
-pure equilibrium lies on a second branch, which exists only at high precision. The game is Zeeman's
-(1980).
+pure equilibrium lies on a second branch, which exists only at high precision.
+This is Zeeman's game.
 """
 
 import matplotlib.pyplot as plt

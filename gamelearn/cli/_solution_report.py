@@ -98,9 +98,11 @@ def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -
         text += " Other branches were not traced."
     lines = []
     for branch in branches:
-        start = "guessing" if branch.origin is None else words.pair(*branch.origin)
+        start = "guessing" if branch.origin is None else words.limit(*branch.origin)
         end = (
-            "an end that floats cannot reach" if branch.limit is None else words.pair(*branch.limit)
+            "an end that floats cannot reach"
+            if branch.limit is None
+            else words.limit(*branch.limit)
         )
         turns = ", ".join(f"{precision:.4g}" for precision in branch.precision[branch.turning])
         lines.append(

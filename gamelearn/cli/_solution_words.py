@@ -1,6 +1,6 @@
 """A solved game in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -84,7 +84,7 @@ class Wording:
             strategies = [mixture(strategy, self.rows) for strategy in stable]
             picks["Evolutionarily stable"] = "; ".join(strategies) or "none"
         if (limit := self.solution["logit_limit"]) is not None:
-            picks["Limit of the logit equilibria"] = self.pair(**limit)
+            picks["Limit of the logit equilibria"] = self.limit(**limit)
         if (correlated := self.solution["correlated"]) is not None:
             picks["Correlated, with the largest total payoff"] = self._correlated(**correlated)
         return picks
@@ -92,6 +92,16 @@ class Wording:
     def pair(self, row: Array, col: Array) -> str:
         """Write both strategies, as in "(Stag, 2/3 Stag + 1/3 Hare)"."""
         return f"({mixture(row, self.rows)}, {mixture(col, self.cols)})"
+
+    def limit(self, row: Array, col: Array) -> str:
+        """Write the end of a branch. Inside a set of equilibria, that is only known roughly."""
+        shares = np.r_[row, col]
+        corners = [np.r_[found["row"], found["col"]] for found in self.solution["equilibria"]]
+        is_corner = (np.abs(np.array(corners, dtype=float) - shares).max(axis=1) < _ROUNDING).any()
+        if is_corner or all(_simple_ratio(share) is not None for share in shares):
+            return self.pair(row, col)
+        write = "{:.3f}".format
+        return f"about ({mixture(row, self.rows, write)}, {mixture(col, self.cols, write)})"
 
     def _point(self, place: int) -> str:
         found = self.solution["equilibria"][place]
@@ -164,18 +174,24 @@ def paragraphs(game: Game, solution: Solution) -> list[str]:
 def number(value: Fraction | float) -> str:
     """Write a short ratio as such, and any other number as a decimal."""
     if isinstance(value, float):
-        ratio = Fraction(value).limit_denominator(_SIMPLE_DENOMINATOR)
-        is_simple = abs(ratio - value) <= _ROUNDING * min(abs(value), 1)
-        return number(ratio) if is_simple else f"{value:.6g}"
+        ratio = _simple_ratio(value)
+        return f"{value:.6g}" if ratio is None else number(ratio)
     return str(value) if len(str(value)) <= LONGEST_RATIO else readable(value)
 
 
-def mixture(strategy: Iterable[Any], labels: Sequence[str]) -> str:
+def _simple_ratio(value: float) -> Fraction | None:
+    ratio = Fraction(value).limit_denominator(_SIMPLE_DENOMINATOR)
+    return ratio if abs(ratio - value) <= _ROUNDING * min(abs(value), 1) else None
+
+
+def mixture(
+    strategy: Iterable[Any], labels: Sequence[str], write: Callable[[Any], str] = number
+) -> str:
     """Write a strategy as in "2/3 Stag + 1/3 Hare"."""
     played = [(share, label) for share, label in zip(strategy, labels) if share]
     if len(played) == 1:
         return played[0][1]
-    return " + ".join(f"{number(share)} {label}" for share, label in played)
+    return " + ".join(f"{write(share)} {label}" for share, label in played)
 
 
 def _any_mixture(corners: list[Array], labels: Sequence[str]) -> str:

@@ -75,6 +75,11 @@ def test_too_many_products_leave_the_corners(run, tmp_path, monkeypatch):
     assert "Left out the sets of equilibria" in text
 
 
+def test_a_limit_inside_a_set_claims_no_more_digits_than_it_has(run, tmp_path):
+    game = [[0, 1, 1], [0, 2, 1], [2, 0, 1]], [[0, 2, 0], [0, 1, 2], [1, 1, 2]]
+    assert "logit equilibria: about (0.333 [1] + 0.33" in run("solve", saved_game(tmp_path, game))
+
+
 def test_what_is_selected_in_chicken(run):
     text = run("solve", "chicken")
     assert "Evolutionarily stable: 9/10 Swerve + 1/10 Straight\n" in text
