@@ -105,7 +105,7 @@ def _stable(game: Game) -> Array | None:
 
 def _logit_limit(game: Game) -> dict[str, Array]:
     if (limit := solvers.principal_branch(game).limit) is None:
-        raise ArithmeticError("The branch runs past the accuracy of floats before it settles.")
+        raise ArithmeticError("The branch could not be followed to its end.")
     return {"row": limit[0], "col": limit[1]}
 
 

@@ -16,7 +16,7 @@ from gamelearn.solvers._logit_game import LogitGame
 from gamelearn.solvers._tracing import Place
 from gamelearn.solvers._vertices import is_enumerable
 
-MAX_ACTIONS = 500  # of both players together
+MAX_ACTIONS = 300  # of both players together
 MAX_EQUILIBRIA = 2000  # in a game whose other branches are traced
 _SAME_LIMIT = 1e-3  # relative to each probability
 
@@ -35,8 +35,8 @@ class Branch:
     turning : ndarray of bool of shape (n_points,)
         Marks the turning points, at which the precision changes direction.
     limit : pair of ndarrays, or None
-        The equilibrium ``(row, col)`` that the last points tend to. It is None in the rare game
-        whose branch runs past the accuracy of floats before it settles.
+        The equilibrium ``(row, col)`` that the last points tend to. It is None if the branch was
+        cut off or, in rare games, runs past the accuracy of floats before it settles.
     origin : pair of ndarrays, or None
         The equilibrium that the first points tend to; None for the principal branch.
     """
@@ -68,10 +68,14 @@ def principal_branch(games: GamesLike) -> Any:
     This is the whole of the branch of :func:`logit_qre`. Its ``limit`` is solved for from the
     actions that survive, so it is an equilibrium up to rounding, and needs no choice of precision.
 
+    A small game takes milliseconds. But some branches wind back and forth exponentially often, as
+    in a traveller's dilemma of 30 claims or more. Those are cut off, with a warning, after 1,500 to
+    50,000 steps, or about a minute.
+
     Parameters
     ----------
     games : array-like of shape (n_games, 2, n_rows, n_cols)
-        With up to 500 actions in all. Each player's usual difference in payoffs must be at least a
+        With up to 300 actions in all. Each player's usual difference in payoffs must be at least a
         billionth of the game's largest.
 
     Returns
@@ -88,7 +92,7 @@ def principal_branch(games: GamesLike) -> Any:
     batch, is_single = as_batch(games)
     if sum(shape := batch.shape[2:]) > MAX_ACTIONS:
         raise ValueError(
-            f"A {shape_name(shape)} game is too large to trace; the limit is {MAX_ACTIONS} actions "
+            f"A game of {sum(shape)} actions is too large to trace; the limit is {MAX_ACTIONS} "
             "in all. Use logit_qre, at the precisions that you need."
         )
     logit_games = list(map(LogitGame, batch))  # any refusal comes before the work
@@ -126,8 +130,8 @@ def logit_branches(games: GamesLike) -> Any:
     batch, is_single = as_batch(games)
     if not is_enumerable(*batch.shape[2:]):
         raise ValueError(
-            f"A {shape_name(batch.shape[2:])} game is too large to trace all branches (the limit "
-            "is 15x15, 8x27 or 3x165). Use principal_branch."
+            f"A game of {shape_name(batch.shape[2:])} is too large to trace all branches (the "
+            "limit is 15x15, 8x27 or 3x165). Use principal_branch."
         )
     logit_games = list(map(LogitGame, batch))
     equilibria = [nash_equilibria(game) for game in exact_payoffs(games, batch)]

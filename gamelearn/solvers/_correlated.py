@@ -50,8 +50,8 @@ def correlated_equilibrium(games: GamesLike, objective: str | ArrayLike = "total
     n_coefficients = n_rows * n_cols * (n_rows + n_cols)
     if n_coefficients > MAX_COEFFICIENTS:
         raise ValueError(
-            f"A {shape_name((n_rows, n_cols))} game is too large for a correlated equilibrium; the "
-            "limit is 64x64, 10x224 or 2x511."
+            f"A game of {shape_name((n_rows, n_cols))} is too large for a correlated equilibrium; "
+            "the limit is 64x64, 10x224 or 2x511."
         )
     values = _cell_values(batch, objective)
 

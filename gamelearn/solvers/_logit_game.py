@@ -80,7 +80,8 @@ class LogitGame:
     def without_tails(self, places: list[Place]) -> list[Place]:
         """Drop the places at either end whose precision is so high that little changes."""
         turns = [place.precision for place in places if place.is_turn]
-        highest = max(_SHOWN / self._usual_loss, 10 * max(turns, default=0))
+        last_event = max(turns, default=min(place.precision for place in places))
+        highest = max(_SHOWN / self._usual_loss, 10 * last_event)
         return [place for place in places if place.precision <= highest]
 
     @cached_property

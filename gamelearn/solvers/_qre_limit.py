@@ -52,7 +52,8 @@ def limit_of(game: Array, places: list[Place]) -> tuple[Array, Array] | None:
         return None
     n_rows = game.shape[1]
     logs, earlier_logs = last.point[:-1], earlier.point[:-1]
-    power = np.log((1 - logs) / (1 - earlier_logs)) / np.log(last.precision / earlier.precision)
+    growth = (1 - logs) / (1 - earlier_logs)  # the 1 keeps a log near 0 from seeming to grow
+    power = np.log(growth) / np.log(last.precision / earlier.precision)
     near_row, near_col = np.split(last.proba, [n_rows])
     tied_rows, tied_cols = np.split(power < _TIED_POWER, [n_rows])
     own, other = game[0], game[1].T

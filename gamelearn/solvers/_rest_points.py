@@ -109,7 +109,7 @@ def rest_points(games: GamesLike, *, n_populations: int | None = None) -> RestPo
     n_rows, n_cols = batch.shape[2:]
     if max(n_rows, n_cols) > MAX_ACTIONS or comb(n_rows + n_cols, n_rows) > MAX_SYSTEMS:
         raise ValueError(
-            f"A {shape_name((n_rows, n_cols))} game is too large to list its rest points (the "
+            f"A game of {shape_name((n_rows, n_cols))} is too large to list its rest points (the "
             "limit is 10x10, 5x26 or 3x101). Use replicator_paths to see where play goes."
         )
     if n_populations is None:

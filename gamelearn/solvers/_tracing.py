@@ -4,6 +4,7 @@ Points are as in ``_qre_kernel``. Lengths and angles take each entry relative to
 so a bend is as easy to follow at a precision of a billion as at 1.
 """
 
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -19,7 +20,9 @@ _LEAP = 3e-5  # across one, since Newton's method is unreliable close to a bifur
 _LARGEST_MOVE = 0.02  # of a probability in one step, so that the places draw a smooth curve
 _SHARPEST_BEND, _GENTLE_BEND = 0.98, 0.997  # cosines between the headings at the ends of a step
 _MAX_SHORT_TRIES = 300  # in a row; a turning point takes about 50
-_MAX_TRIES = 50_000
+# A try costs the cube of the number of actions. These bounds give a branch about a minute at most.
+_MAX_WORK = 20_000_000_000
+_FEWEST_TRIES, _MOST_TRIES = 1500, 50_000
 
 
 class Place(NamedTuple):
@@ -58,6 +61,7 @@ class Tracer:
         self._n_rows = n_rows
         size = len(payoffs) + 1
         self._system = np.empty((size, size + 2))
+        self._max_tries = int(np.clip(_MAX_WORK // size**3, _FEWEST_TRIES, _MOST_TRIES))
 
     def settle(self, guess: Array) -> Place | None:
         """Find the point near a guess that has its precision, and face toward higher ones."""
@@ -68,7 +72,8 @@ class Tracer:
     def follow(self, start: Place, top: float) -> list[Place]:
         """Return the places after ``start``, until the precision passes ``top`` on its way up.
 
-        The list ends sooner at precision 0, or where floats can follow the branch no further.
+        The list ends sooner at precision 0, where floats can follow the branch no further, and
+        with a warning if the branch is too long.
         """
         places, turn = [start], start
         for there, length in self._walk(start):
@@ -87,7 +92,7 @@ class Tracer:
     def _walk(self, here: Place) -> Iterator[tuple[Place, float]]:
         """Yield each place that is reached, with the length of the step to it."""
         step, trusted_heading, n_short_tries = 0.1, here.heading, 0
-        for _ in range(_MAX_TRIES):
+        for _ in range(self._max_tries):
             n_short_tries += 1
             if n_short_tries > _MAX_SHORT_TRIES:
                 return
@@ -111,6 +116,11 @@ class Tracer:
                 n_short_tries = 0
             here = there
             step = min(step * (2 if cosine > _GENTLE_BEND else 1.1), _LONGEST_STEP)
+        warnings.warn(
+            f"A branch of logit equilibria winds on beyond {self._max_tries:,} steps, the limit at "
+            "this size. It is cut off there. For a given precision, use logit_qre.",
+            stacklevel=1,
+        )
 
     def _step(self, here: Place, length: float) -> tuple[Place | None, float]:
         """Return the place that far ahead, and the cosine of the bend on the way."""

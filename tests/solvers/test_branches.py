@@ -11,6 +11,7 @@ from scipy.special import logit, softmax
 
 from gamelearn.games import load_game, make_symmetric, read_nfg
 from gamelearn.solvers import (
+    _tracing,
     action_classes,
     logit_branches,
     logit_qre,
@@ -140,6 +141,21 @@ def test_labels_and_units_change_nothing(case):
     np.testing.assert_allclose(turns, branch.precision[branch.turning], rtol=1e-6)
 
 
+def test_a_winding_branch_is_followed_or_else_cut_off_with_a_warning(monkeypatch):
+    claims = np.arange(23)
+    dilemma = make_symmetric(
+        np.minimum.outer(claims, claims) + 2 * np.sign(claims - claims[:, None])
+    )
+    whole = principal_branch(dilemma)
+    assert whole.turning.sum() > 20
+    assert whole.limit[0][0] == 1
+    monkeypatch.setattr(_tracing, "_MOST_TRIES", 1000)
+    with pytest.warns(UserWarning, match="beyond 1,000 steps"):
+        cut = principal_branch(dilemma)
+    assert cut.limit is None
+    np.testing.assert_array_equal(cut.row, whole.row[: len(cut)])
+
+
 def files_without_ties(reference):
     expected = json.loads((reference / "nfg" / "expected.json").read_text())
     return [reference / "nfg" / name for name, case in expected.items() if not case["degenerate"]]
@@ -176,9 +192,9 @@ def test_principal_branches_agree_with_pygambit(reference):
 
 
 def test_what_is_refused():
-    with pytest.raises(ValueError, match="limit is 500 actions"):
-        principal_branch(np.zeros((2, 251, 250)))
-    with pytest.raises(ValueError, match="16x16 game is too large.*principal_branch"):
+    with pytest.raises(ValueError, match="limit is 300 in all"):
+        principal_branch(np.zeros((2, 151, 150)))
+    with pytest.raises(ValueError, match="16x16 is too large.*principal_branch"):
         logit_branches(np.zeros((2, 16, 16)))
     with pytest.raises(ValueError, match="2,047 extreme equilibria"):
         logit_branches(make_symmetric(np.eye(11)))

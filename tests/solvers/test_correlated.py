@@ -114,7 +114,7 @@ def test_a_large_zero_sum_game_gets_its_value():
 
 
 def test_what_is_refused():
-    with pytest.raises(ValueError, match="65x65 game is too large"):
+    with pytest.raises(ValueError, match="65x65 is too large"):
         correlated_equilibrium(np.zeros((2, 65, 65)))
     with pytest.raises(ValueError, match="objective must be one of"):
         correlated_equilibrium(CHICKEN, "welfare")

@@ -199,7 +199,7 @@ def test_what_is_refused(monkeypatch):
         replicator_paths(stag, [[1, 0]] * 20_000, times=np.arange(20_000))
     with pytest.raises(ValueError, match="not symmetric.*n_populations=2"):
         rest_points(entry, n_populations=1)
-    with pytest.raises(ValueError, match="11x11 game is too large"):
+    with pytest.raises(ValueError, match="11x11 is too large"):
         rest_points(np.eye(11))
     monkeypatch.setattr(_rest_points, "MAX_POINTS", 3)
     with pytest.raises(ValueError, match="over 3 rest points"):
