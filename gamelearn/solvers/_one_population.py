@@ -12,20 +12,29 @@ from gamelearn.games import (
     unit_payoffs,
 )
 
-_SAME_PAYOFF = 1e-6  # relative; it allows for the rounding of float32
+_SAME_PAYOFF = 1e-9  # relative; it allows for the rounding of another unit
 
 
 def are_symmetric(batch: Array) -> Array:
     """Mark the games that both players see alike, in whatever unit each is paid."""
     if batch.shape[2] != batch.shape[3]:
         return np.zeros(len(batch), dtype=bool)
-    is_symmetric = np.ones(len(batch), dtype=bool)
+    is_symmetric = _rank_alike(batch[:, 0], batch[:, 1].mT)
     # Payoffs are measured from the lowest and from the highest, since a huge one would hide all
     # differences among those far from it.
     for sign in 1, -1:
         own, other = unit_payoffs(sign * batch).swapaxes(0, 1)
         is_symmetric &= np.isclose(own, other.mT, rtol=_SAME_PAYOFF, atol=0).all(axis=(1, 2))
     return is_symmetric
+
+
+def _rank_alike(own: Array, other: Array) -> Array:
+    """Mark the pairs of matrices that put their cells in one order, with the same ties."""
+    own, other = own.reshape(len(own), -1), other.reshape(len(other), -1)
+    order = own.argsort(axis=1)
+    own_steps = np.diff(np.take_along_axis(own / 2, order, axis=1))
+    other_steps = np.diff(np.take_along_axis(other / 2, order, axis=1))
+    return (np.sign(own_steps) == np.sign(other_steps)).all(axis=1)
 
 
 def with_both_players(games: GamesLike) -> GamesLike:

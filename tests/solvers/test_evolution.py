@@ -97,6 +97,9 @@ def test_what_is_refused():
         evolutionarily_stable(load_game("battle_of_the_sexes"))
     with pytest.raises(ValueError, match="not symmetric"):  # a penalty hides no difference
         evolutionarily_stable(([[-1e12, 1], [2, 5]], [[-1e12, 3], [1, 5]]))
+    big = 10**14
+    with pytest.raises(ValueError, match="not symmetric"):
+        evolutionarily_stable(([[big, 0], [big - 1, 2 * big]], [[big, big + 1], [0, 2 * big]]))
     with pytest.raises(ValueError, match="Game 1 "):
         evolutionarily_stable([load_game("chicken"), load_game("entry")])
     with pytest.raises(ValueError, match="limit is 15"):
