@@ -8,7 +8,7 @@ from gamelearn.choice import CognitiveHierarchy, LogitQRE, Uniform, compare_mode
 from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.dynamics import EWA, MentalReplicator, forecast
 from gamelearn.games import Game, load_game, make_symmetric
-from gamelearn.solvers import replicator_paths
+from gamelearn.solvers import logit_branches, principal_branch, replicator_paths
 
 GAMES, STUDY = GameSampler(3, random_state=0).sample(500), load_haruvy_stahl()
 RUNS = EWA().simulate(STUDY.games[3], 50, random_state=0)
@@ -98,6 +98,16 @@ def test_the_replicators_basins_in_pure_coordination(ax):
     assert len(ax.collections) == 6  # a fill and an outline for each
 
 
+def test_basins_are_drawn_only_if_they_are_known():
+    def legend(game):
+        return legend_of(plotting.PhaseDisplay.from_replicator(game, ax=Figure().subplots()).ax_)
+
+    assert "Too slow to show basins" in legend([[0, -1, 1.02], [1.02, 0, -1], [-1, 1.02, 0]])
+    assert "Reaches no stable point" in legend(load_game("entry"))
+    two_units = load_game("stag_hunt").payoffs * np.array([1, 1000])[:, None, None]
+    assert legend(two_units) == ["Stable: A, A", "Stable: B, B", "Unstable"]
+
+
 def test_closed_orbits_have_no_basins(ax):
     plotting.PhaseDisplay.from_replicator(load_game("rock_paper_scissors"), ax=ax)
     assert legend_of(ax) == ["Unstable", "Neutral"]
@@ -127,8 +137,13 @@ def test_a_fitted_precision_meets_the_principal_branch_at_the_prediction(utility
     assert legend_of(ax) == ["U", "Observed", f"Precision {precision:.3g}"]
     with pytest.raises(TypeError, match="LogitQRE"):
         plotting.BranchDisplay.from_estimator(Uniform(), game)
-    with pytest.raises(ValueError, match="shape"):
+    with pytest.raises(ValueError, match="not fitted"):
+        plotting.BranchDisplay.from_estimator(LogitQRE(), game)
+    with pytest.raises(ValueError, match="observed must have shape"):
         plotting.BranchDisplay.from_game(game, observed=[1, 2, 3])
+    for branches in [], logit_branches(GAMES[:2]), principal_branch(GAMES[:2]):
+        with pytest.raises(ValueError, match="of one game"):
+            plotting.BranchDisplay(branches)
 
 
 def test_paths_and_regions():

@@ -11,11 +11,19 @@ from gamelearn.cli._report import Section, game_section, write_report
 from gamelearn.cli._solution import Solution
 from gamelearn.cli._solution_words import Wording, mixture, title
 from gamelearn.games import Game
-from gamelearn.plotting import BranchDisplay, Display, PhaseDisplay, has_phase_diagram
+from gamelearn.plotting import (
+    BranchDisplay,
+    Display,
+    PhaseDisplay,
+    flow_labels,
+    has_phase_diagram,
+    replicator_flow,
+)
 
 _MOST_TRACED_ACTIONS = 60  # of both players together
 _MOST_TRACED_EQUILIBRIA = 15  # with more, the other branches would hide the principal one
 _MOST_EVOLVING_ACTIONS = 6
+_MOST_TURNS = 6
 _MOST_LINES = 200
 
 
@@ -96,18 +104,9 @@ def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -
     )
     if not _traces_all(words.solution):
         text += " Other branches were not traced."
-    lines = []
-    for branch in branches:
-        start = "guessing" if branch.origin is None else words.limit(*branch.origin)
-        end = (
-            "an end that floats cannot reach"
-            if branch.limit is None
-            else words.limit(*branch.limit)
-        )
-        turns = ", ".join(f"{precision:.4g}" for precision in branch.precision[branch.turning])
-        lines.append(
-            f"From {start} to {end}" + (f", turning at precision {turns}" if turns else "")
-        )
+    elif words.solution["degenerate"]:
+        text += " The game has ties, so other branches may have been missed."
+    lines = [_branch_line(branch, words) for branch in branches]
 
     sides = [("row", game.players[0], game.row_labels), ("col", game.players[1], game.col_labels)]
     pictures: list[tuple[str, Display]] = [
@@ -115,6 +114,17 @@ def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -
         for player, name, labels in sides
     ]
     return Section("Logit quantal response equilibria", text, pictures=pictures, lines=lines)
+
+
+def _branch_line(branch: solvers.Branch, words: Wording) -> str:
+    start = "guessing" if branch.origin is None else words.limit(*branch.origin)
+    end = "an end that was not reached" if branch.limit is None else words.limit(*branch.limit)
+    turns = [f"{precision:.4g}" for precision in branch.precision[branch.turning]]
+    if not turns:
+        return f"From {start} to {end}"
+    if len(turns) > _MOST_TURNS:
+        return f"From {start} to {end}, turning {len(turns)} times"
+    return f"From {start} to {end}, turning at precision {', '.join(turns)}"
 
 
 def _replicator_section(game: Game, words: Wording) -> Section:
@@ -127,11 +137,11 @@ def _replicator_section(game: Game, words: Wording) -> Section:
     tables = [_rest_point_table(points, words)]
     pictures: list[tuple[str, Display]] = []
     if has_phase_diagram(game.payoffs):
-        display = PhaseDisplay.of_replicator(game)
-        assert display.rest_points is not None
-        if display.rest_points.n_populations != points.n_populations:
-            tables.append(_rest_point_table(display.rest_points, words))
-        who = "one population" if display.rest_points.n_populations == 1 else "two populations"
+        paths, drawn = replicator_flow(game)
+        if drawn.n_populations != points.n_populations:
+            tables.append(_rest_point_table(drawn, words))
+        display = PhaseDisplay(paths, labels=flow_labels(game), rest_points=drawn)
+        who = "one population" if drawn.n_populations == 1 else "two populations"
         pictures.append((f"Paths, rest points and basins, with {who}.", display))
     return Section("The replicator equation", text, tables, pictures)
 

@@ -20,7 +20,7 @@ from gamelearn.plotting._dynamics import (
 from gamelearn.plotting._forecast import ForecastDisplay
 from gamelearn.plotting._phase import PhaseDisplay, phase_paths
 from gamelearn.plotting._prediction import PredictionDisplay
-from gamelearn.plotting._replicator_flow import has_phase_diagram
+from gamelearn.plotting._replicator_flow import flow_labels, has_phase_diagram, replicator_flow
 from gamelearn.plotting._training import OutputDistributionDisplay, TrainingDisplay
 
 __all__ = [
@@ -40,6 +40,8 @@ __all__ = [
     "SearchDisplay",
     "SharesDisplay",
     "TrainingDisplay",
+    "flow_labels",
     "has_phase_diagram",
     "phase_paths",
+    "replicator_flow",
 ]

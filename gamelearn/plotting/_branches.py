@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_option, check_real
 from gamelearn._utils.typing import Array, GamesLike
@@ -46,10 +47,12 @@ class BranchDisplay(Display):
         precision: float | None = None,
     ) -> None:
         check_option(player, "player", ("row", "col"))
-        self.branches = [branches] if isinstance(branches, Branch) else list(branches)
+        self.branches = _of_one_game(branches)
         self.player = player
         n_actions = self._shares(self.branches[0]).shape[1]
         self.labels = [str(action + 1) for action in range(n_actions)] if labels is None else labels
+        if len(self.labels) != n_actions:
+            raise ValueError(f"labels must name {n_actions} actions; got {len(self.labels)}.")
         self.observed = None if observed is None else _observed_shares(observed, n_actions)
         self.precision = None if precision is None else check_real(precision, "precision", 0)
 
@@ -82,6 +85,7 @@ class BranchDisplay(Display):
         """Draw the branches under a fitted model's utility, and mark its precision."""
         if not isinstance(model, LogitQRE):
             raise TypeError(f"Branches belong to a LogitQRE; got {type(model).__name__}.")
+        check_is_fitted(model)
         branches = model.branches(game)
         labels = getattr(game, f"{player}_labels", None)
         marks: dict[str, Any] = {"observed": observed, "precision": model.values()["precision"]}
@@ -96,7 +100,7 @@ class BranchDisplay(Display):
         for series, action in enumerate(actions):
             self._draw_action(ax, action, series)
         key = {"color": "0.3"}
-        if len(self.branches) > 1:
+        if any(branch.origin is not None for branch in self.branches):
             ax.plot([], [], linewidth=0.8, label="Other branches", **key)
         if self.observed is not None:
             look = {"ls": ":"} if self.precision is None else {"ls": "", "marker": "D"}
@@ -110,7 +114,7 @@ class BranchDisplay(Display):
         look = {"color": color(series), "linestyle": line_style(series)["linestyle"]}
         for branch in self.branches:
             shares = self._shares(branch)[:, action]
-            if branch is self.branches[0]:
+            if branch.origin is None:
                 ax.plot(
                     branch.precision, shares, lw=2.2, label=literal(self.labels[action], 14), **look
                 )
@@ -143,7 +147,17 @@ class BranchDisplay(Display):
         ax.set(xlim=(0, last), ylim=(-0.02, 1.02))
 
 
+def _of_one_game(branches: Branch | Sequence[Branch]) -> list[Branch]:
+    listed = [branches] if isinstance(branches, Branch) else list(branches)
+    are_branches = listed and all(isinstance(branch, Branch) for branch in listed)
+    if not are_branches or sum(branch.origin is None for branch in listed) > 1:
+        raise ValueError("branches must be those of one game, as logit_branches(game) gives them.")
+    return listed
+
+
 def _observed_shares(observed: ArrayLike, n_actions: int) -> Array:
+    if np.shape(observed) != (n_actions,):
+        raise ValueError(f"observed must have shape ({n_actions},); got {np.shape(observed)}.")
     counts = check_counts(observed, (n_actions,), whole=False)
     if not counts.any():
         raise ValueError("observed must count at least one choice.")

@@ -9,7 +9,7 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.dynamics import Dynamic, region_weights
 from gamelearn.games import as_game
 from gamelearn.plotting._base import NEUTRAL, Display, color, legend_above, line_style, literal
-from gamelearn.plotting._replicator_flow import replicator_flow
+from gamelearn.plotting._replicator_flow import flow_labels, replicator_flow
 from gamelearn.plotting._simplex import (
     CORNERS,
     as_shares,
@@ -21,7 +21,8 @@ from gamelearn.plotting._simplex import (
 from gamelearn.solvers import RestPoints
 
 _ARRIVED = 0.02  # how near a stable point a path must end, in any share, to be in its basin
-_AT_REST = 1e-3  # the most that a share may move in a path's last step
+_AT_REST = 1e-6  # the most that a share may move in a path's last step
+_STRAGGLERS = 0.02  # the share of starts that may linger, as those on a separatrix do
 _LONGEST_CHORD = 0.08  # a continuous path is drawn while its points are this close
 _UNSETTLED_LOOKS = {
     "unstable": {"marker": "o", "mfc": "white"},
@@ -40,8 +41,8 @@ class PhaseDisplay(Display):
     labels : sequence of str, default=("A", "B", "C")
     rest_points : RestPoints, optional
         Of the replicator equation, if the paths follow that. They are marked, and the basins are
-        those of the stable ones; starts that have reached none stay blank. For two populations,
-        ``paths`` and ``labels`` hold the two rows and then the two columns.
+        those of the stable ones. For two populations, ``paths`` and ``labels`` hold
+        the two rows and then the two columns.
     """
 
     def __init__(
@@ -62,16 +63,8 @@ class PhaseDisplay(Display):
     @classmethod
     def from_replicator(cls, game: GamesLike, *, ax: Any = None) -> Self:
         """Draw the replicator equation: one population in a symmetric 3x3 game, or two in a 2x2."""
-        return cls.of_replicator(game).plot(ax)
-
-    @classmethod
-    def of_replicator(cls, game: GamesLike) -> Self:
-        """Like :meth:`from_replicator`, but without drawing yet."""
         paths, points = replicator_flow(game)
-        labels = list(getattr(game, "row_labels", "ABC"[: points.row.shape[1]]))
-        if points.n_populations == 2:
-            labels += getattr(game, "col_labels", "AB")
-        return cls(paths, labels=labels, rest_points=points)
+        return cls(paths, labels=flow_labels(game), rest_points=points).plot(ax)
 
     @property
     def _is_square(self) -> bool:
@@ -98,7 +91,7 @@ class PhaseDisplay(Display):
         for index in np.flatnonzero(basins.any(axis=0)).tolist():
             inside = basins[:, index]
             fill = color(index) if index < 3 else NEUTRAL
-            self._draw_basin(ax, inside, fill, is_outlined=True)
+            self._draw_basin(ax, inside, fill)
             ends = np.unique(self._on_page(self.paths[inside > 0.5, -1]).round(2), axis=0)
             marker = line_style(index)["marker"]
             ax.plot(*ends.T, marker, color=fill, mec="black", label=names[index], zorder=3)
@@ -106,12 +99,10 @@ class PhaseDisplay(Display):
     def _draw_rest_points(self, ax: Any, points: RestPoints) -> None:
         shares = np.hstack([points.row, points.col]) if self._is_square else points.row
         on_top = {"ls": "", "mec": "black", "zorder": 3, "clip_on": False}
-        # The edge of a basin is only known if no path is still on its way.
-        are_at_rest = np.abs(self.paths[:, -1] - self.paths[:, -2]).max() < _AT_REST
-        for index, point in enumerate(shares[points.stability == "stable"]):
-            inside = np.abs(self.paths[:, -1] - point).max(axis=1) < _ARRIVED
-            if inside.any():
-                self._draw_basin(ax, inside.astype(float), color(index), is_outlined=are_at_rest)
+        stable = shares[points.stability == "stable"]
+        if len(stable):
+            self._draw_attraction(ax, stable)
+        for index, point in enumerate(stable):
             name = f"Stable: {self._name(point)}"
             marker = line_style(index)["marker"]
             ax.plot(*self._on_page(point), marker=marker, mfc=color(index), label=name, **on_top)
@@ -120,14 +111,28 @@ class PhaseDisplay(Display):
                 places = self._on_page(shares[chosen])
                 ax.plot(*places.T, label=verdict.capitalize(), **look, **on_top)
 
+    def _draw_attraction(self, ax: Any, stable: Array) -> None:
+        """Fill the basins, unless so many paths are still on their way that they would mislead."""
+        ends = self.paths[:, -1]
+        basins = np.abs(ends[:, None] - stable).max(axis=2) < _ARRIVED
+        is_elsewhere = ~basins.any(axis=1)
+        is_moving = np.abs(ends - self.paths[:, -2]).max(axis=1) > _AT_REST
+        if (is_elsewhere & is_moving).mean() > _STRAGGLERS:
+            ax.plot([], [], ls="", label="Too slow to show basins")
+            return
+        for index in np.flatnonzero(basins.any(axis=0)).tolist():
+            self._draw_basin(ax, basins[:, index].astype(float), color(index))
+        if is_elsewhere.mean() > _STRAGGLERS:
+            ax.fill([], [], facecolor="white", edgecolor="0.6", label="Reaches no stable point")
+
     def _name(self, point: Array) -> str:
         played = [literal(label, 10) for label, share in zip(self.labels, point) if share > 0]
         return (", " if self._is_square else " + ").join(played)
 
-    def _draw_basin(self, ax: Any, inside: Array, fill: str, is_outlined: bool) -> None:
+    def _draw_basin(self, ax: Any, inside: Array, fill: str) -> None:
         starts = self._on_page(self.paths[:, 0])
         ax.tricontourf(*starts.T, inside, [0.5, 1.5], colors=[fill], alpha=0.25)
-        if is_outlined and inside.min() < 0.5:
+        if inside.min() < 0.5:
             ax.tricontour(*starts.T, inside, [0.5], colors="black", linewidths=1.4)
 
     def _draw_paths(self, ax: Any) -> None:
@@ -136,11 +141,17 @@ class PhaseDisplay(Display):
         for point in self._on_page(wanted):
             path = self._on_page(self.paths[np.linalg.norm(starts - point, axis=1).argmin()])
             if self.rest_points is not None:
-                chords = np.linalg.norm(np.diff(path, axis=0), axis=1)
-                path = path[: 2 + (np.maximum.accumulate(chords[1:]) < _LONGEST_CHORD).sum()]
+                path = _smooth_part(path)
             ax.plot(*path.T, color="0.35", linewidth=0.5)
             step = path[1] - path[0]
             ax.arrow(*path[0], *(1e-3 * step), head_width=0.018, color="0.25", linewidth=0)
+
+
+def _smooth_part(path: Array) -> Array:
+    """Cut a path where its points come to lie too far apart to show its shape."""
+    chords = np.linalg.norm(np.diff(path, axis=0), axis=1)
+    jumps = np.flatnonzero(chords > _LONGEST_CHORD)
+    return path[: max(jumps[0], 1) + 1] if jumps.size else path
 
 
 def phase_paths(dynamic: Dynamic, game: GamesLike, n_players: int) -> Array:

@@ -7,8 +7,10 @@ from gamelearn.games import as_game, shape_name
 from gamelearn.plotting._simplex import square_grid, triangle_grid
 from gamelearn.solvers import RestPoints, are_symmetric, replicator_paths, rest_points
 
-# Per largest gain from a change of action: finely while lines are drawn, and then to the end.
-_TIMES = np.r_[np.linspace(0, 40, 200), np.geomspace(41, 2000, 40)]
+# Times per largest gain from a change of action.
+_DRAWN_TIMES = np.linspace(0, 40, 200)
+_HORIZON = 2000  # at which a path is taken to have reached its end
+_LONGEST_HORIZON = 500_000
 _FINE_STEPS, _COARSE_STEPS = 90, 21  # of the grid of starts, with and without basins to outline
 
 
@@ -29,11 +31,31 @@ def replicator_flow(game: GamesLike) -> tuple[Array, RestPoints]:
         got = "one that is not symmetric" if shape == (3, 3) else shape_name(shape)
         raise ValueError(f"A phase diagram needs a 2x2 game or a symmetric 3x3 one; got {got}.")
     points = rest_points(game, n_populations=2 if shape == (2, 2) else 1)
-    steps = _FINE_STEPS if (points.stability == "stable").any() else _COARSE_STEPS
-    gains = payoffs[0] - payoffs[0].min(axis=0), payoffs[1] - payoffs[1].min(axis=1, keepdims=True)
+    has_basins = (points.stability == "stable").any()
+    steps = _FINE_STEPS if has_basins else _COARSE_STEPS
+    own, other = payoffs[0] - payoffs[0].min(axis=0), payoffs[1].T - payoffs[1].T.min(axis=0)
     if shape == (3, 3):
-        starts = triangle_grid(steps, margin=1e-3)
-        return replicator_paths(gains[0], starts, times=_TIMES / (gains[0].max() or 1)), points
+        times = _times(_HORIZON, has_basins) / (own.max() or 1)
+        return replicator_paths(own, triangle_grid(steps, margin=1e-3), times=times), points
+
+    # A 2x2 game with a stable point has no cycles, so waiting for the smallest gain costs little.
+    gains = np.r_[own[own > 0], other[other > 0]]
+    largest = gains.max() if gains.size else 1.0
+    horizon = min(_HORIZON * largest / gains.min(initial=largest), _LONGEST_HORIZON)
     row, col = np.hsplit(square_grid(steps, margin=1e-3), 2)
-    paths = replicator_paths(gains, row, col, times=_TIMES / (np.max(gains) or 1))
+    paths = replicator_paths((own, other.T), row, col, times=_times(horizon, has_basins) / largest)
     return np.concatenate(paths, axis=-1), points
+
+
+def flow_labels(game: GamesLike) -> list[str]:
+    """Name the shares of :func:`replicator_flow`."""
+    if as_game(game).shape[1:] == (3, 3):
+        return list(getattr(game, "row_labels", "ABC"))
+    return [*getattr(game, "row_labels", "AB"), *getattr(game, "col_labels", "AB")]
+
+
+def _times(horizon: float, has_basins: bool) -> Array:
+    """Return close times at which to draw lines and, where ends matter, ever wider ones."""
+    if not has_basins:
+        return _DRAWN_TIMES
+    return np.r_[_DRAWN_TIMES, np.geomspace(_DRAWN_TIMES[-1], horizon, 61)[1:]]
