@@ -21,6 +21,12 @@ _DOMINANCE = {
     "weakly": {"weak": True, "mixed": False},
     "weakly_by_mixture": {"weak": True, "mixed": True},
 }
+_EXTRAS = {
+    "sets": "the sets of equilibria",
+    "evolutionarily_stable": "the stable strategies",
+    "logit_limit": "the logit limit",
+    "correlated": "the correlated equilibrium",
+}
 
 
 def solve_game(game: Game, one: bool) -> Solution:
@@ -32,16 +38,7 @@ def solve_game(game: Game, one: bool) -> Solution:
         profiles = [solvers.lemke_howson(game, fractions=is_small)]
     else:
         profiles = list(zip(*found.to_fractions()))
-    notes: list[str] = []
-
-    def unless_refused(name: str, compute: Callable[[solvers.Equilibria], Any]) -> Any:
-        try:
-            return None if found is None else compute(found)
-        except (ValueError, ArithmeticError) as error:
-            notes.append(f"Left out {name}: {error}")
-            return None
-
-    return {
+    solution = {
         "title": game.title,
         "players": game.players,
         "row_labels": game.row_labels,
@@ -52,18 +49,33 @@ def solve_game(game: Game, one: bool) -> Solution:
             {"row": row, "col": col, "payoffs": row @ payoffs @ col} for row, col in profiles
         ],
         "perfect": None if found is None else found.perfect,
-        "sets": unless_refused("the sets of equilibria", _sets),
         "dominated": {
             "row": _dominated(payoffs, game.row_labels, is_small),
             "col": _dominated(payoffs[::-1].mT, game.col_labels, is_small),
         },
         "payoff_dominant": _selected(game, solvers.payoff_dominant(game)),
         "risk_dominant": _selected(game, solvers.risk_dominant(game)),
-        "evolutionarily_stable": unless_refused("stable strategies", lambda _: _stable(game)),
-        "logit_limit": unless_refused("the logit limit", lambda _: _logit_limit(game)),
-        "correlated": unless_refused("the correlated equilibrium", lambda _: _correlated(game)),
-        "notes": notes,
     }
+    if found is None:
+        return solution | dict.fromkeys(_EXTRAS) | {"notes": []}
+    return solution | _extras(game, found)
+
+
+def _extras(game: Game, found: solvers.Equilibria) -> Solution:
+    """Compute what has limits of its own. A refusal becomes a note, and stops nothing else."""
+    jobs: dict[str, Callable[[], Any]] = {
+        "sets": lambda: _sets(found),
+        "evolutionarily_stable": lambda: _stable(game),
+        "logit_limit": lambda: _logit_limit(game),
+        "correlated": lambda: _correlated(game),
+    }
+    extras, notes = dict.fromkeys(_EXTRAS), []
+    for key, job in jobs.items():
+        try:
+            extras[key] = job()
+        except (ValueError, ArithmeticError) as error:
+            notes.append(f"Left out {_EXTRAS[key]}: {error}")
+    return extras | {"notes": notes}
 
 
 def _all_equilibria(game: Game) -> solvers.Equilibria:

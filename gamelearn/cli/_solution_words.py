@@ -12,6 +12,7 @@ from gamelearn.cli._solution import Solution
 from gamelearn.games import LONGEST_RATIO, Game, readable
 
 _MOST_PRODUCTS = 30  # that are printed of one set
+_MOST_CORNERS = 8  # that are printed of one product, or as perfect
 _MOST_CELLS = 12  # that are printed of a correlated equilibrium
 _SIMPLE_DENOMINATOR = 1000
 _ROUNDING = 1e-10  # relative; a float this near a simple ratio is printed as that
@@ -57,7 +58,10 @@ class Wording:
         if self.solution["degenerate"] is None:
             return ""
         if self.solution["degenerate"]:
-            return "A perfect equilibrium survives a small chance of mistakes (a trembling hand)."
+            return (
+                f"A set names the play of {self.players[0]} first. What is perfect survives a "
+                "trembling hand."
+            )
         return "With no ties between best replies, each is trembling-hand perfect."
 
     def dominated(self) -> list[str]:
@@ -127,6 +131,8 @@ class Wording:
         if perfect.size and not all(product["perfect"] for product in products):
             found = self.solution["equilibria"]
             corners = [self.pair(found[place]["row"], found[place]["col"]) for place in perfect]
+            if len(corners) > _MOST_CORNERS:
+                corners[_MOST_CORNERS:] = [f"and {len(corners) - _MOST_CORNERS} more"]
             lines.append(f"  Its perfect corners: {', '.join(corners)}")
         return lines
 
@@ -205,6 +211,9 @@ def _any_mixture(corners: list[Array], labels: Sequence[str]) -> str:
         chances = _span(np.array(corners)[:, first])
         otherwise = f" (else {labels[second]})" if len(labels) > 2 else ""
         return f"{labels[first]} with a chance from {chances}{otherwise}"
+    if len(corners) > _MOST_CORNERS and not all(are_pure):
+        actions = ", ".join(labels[action] for action in played.tolist())
+        return f"some mixtures of {actions} (--json lists the {len(corners)} corners)"
     *others, last = (
         mixture(corner, labels) if is_pure else f"({mixture(corner, labels)})"
         for corner, is_pure in zip(corners, are_pure)

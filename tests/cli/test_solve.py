@@ -68,6 +68,13 @@ def test_a_set_of_several_products(run, tmp_path):
     assert "Its perfect corners: (A, X), (A, Y)" in text
 
 
+def test_a_set_with_many_corners_is_summed_up(run, tmp_path):
+    demands = np.arange(7)[:, None]
+    text = run("solve", saved_game(tmp_path, make_symmetric(demands * (demands + demands.T <= 6))))
+    assert "corners)" in text
+    assert max(map(len, text.splitlines())) < 400
+
+
 def test_too_many_products_leave_the_corners(run, tmp_path, monkeypatch):
     monkeypatch.setattr(_sets, "MAX_PRODUCTS", 1)
     text = run("solve", saved_game(tmp_path, make_symmetric(1 - np.eye(3))))
