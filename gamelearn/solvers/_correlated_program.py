@@ -133,8 +133,8 @@ def _by_linprog(constraints: Any, costs: Array, is_open: Array) -> list[_Optimum
         raise ArithmeticError(f"No correlated equilibrium could be computed: {result.message}")
     is_free = (result.lower.marginals < _TOLERANCE) & is_open.ravel()
     is_tight = result.ineqlin.marginals < -_TOLERANCE
-    parts = (np.split(whole, n_games) for whole in (result.x.clip(min=0), is_free, is_tight))
-    return [_Optimum(*own) for own in zip(*parts)]
+    by_game = [np.split(whole, n_games) for whole in (result.x.clip(min=0), is_free, is_tight)]
+    return [_Optimum(proba, free, tight) for proba, free, tight in zip(*by_game)]
 
 
 def _by_pivoting(game: Array, values: Array) -> _Optimum:
@@ -142,9 +142,9 @@ def _by_pivoting(game: Array, values: Array) -> _Optimum:
     n_cells = values.size
     gains = _deviation_gains(integer_game(game)[None], np.ones((1, *values.shape), dtype=object))
     lines = []
-    for (side,), cells in zip(gains, _cells_of_gains(*values.shape)):
-        block = np.zeros((len(side), n_cells), dtype=object)
-        np.put_along_axis(block, cells, side, axis=1)
+    for side, cells in zip(gains, _cells_of_gains(*values.shape)):
+        block = np.zeros((len(cells), n_cells), dtype=object)
+        np.put_along_axis(block, cells, side[0], axis=1)
         lines.append(block)
     constraints = np.vstack([*lines, np.ones(n_cells, dtype=object)])
     limits = np.array([0] * (len(constraints) - 1) + [1], dtype=object)

@@ -82,7 +82,8 @@ def evolutionarily_stable(games: GamesLike, *, fractions: bool = False) -> Stabl
     is_candidate = ((found.row > 0) == (found.col > 0)).all(axis=1)
     game, strategy = found.game[is_candidate], found.row[is_candidate]
 
-    is_stable, is_sure = np.empty((2, len(game)), dtype=bool)
+    is_stable = np.empty(len(game), dtype=bool)
+    is_sure = np.empty(len(game), dtype=bool)
     for start in range(0, len(game), _LINES_PER_CALL):
         part = slice(start, start + _LINES_PER_CALL)
         is_stable[part], is_sure[part] = _judge_in_floats(floats[game[part]], strategy[part])
@@ -117,9 +118,9 @@ def _judge_in_floats(payoffs: Array, strategy: Array) -> tuple[Array, Array]:
     margin = clear_margin(payoffs) + _SHARE_ERROR * np.ptp(payoffs, axis=(1, 2))[:, None]
     is_played = strategy > 0
     may_tie = is_best(action_values(payoffs, strategy), margin)
-    is_stable = _mutants_lead(payoffs, may_tie) < -margin[:, 0]
-    is_unstable = _mutants_lead(payoffs, is_played) > margin[:, 0]
-    return is_stable, is_stable | is_unstable
+    is_surely_stable = _mutants_lead(payoffs, may_tie) < -margin[:, 0]
+    is_surely_invaded = _mutants_lead(payoffs, is_played) > margin[:, 0]
+    return is_surely_stable, is_surely_stable | is_surely_invaded
 
 
 def _mutants_lead(payoffs: Array, actions: Array) -> Array:

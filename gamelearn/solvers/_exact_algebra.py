@@ -22,16 +22,17 @@ def equalising_weights(matrices: Array) -> Array:
     system[:, :-1, :-1] = matrices[:, 1:] - matrices[:, :1]
     system[:, -1] = 1  # the shares sum to 1
 
-    # Bareiss's elimination, in which every division is exact.
+    # Bareiss's elimination, in which every division is exact. Each step drops the column that it
+    # clears, so the right-hand side is all that remains.
     live = np.arange(n_matrices)
     divisor = np.ones((n_matrices, 1, 1), dtype=object)
     for step in range(size):
         can_pivot = system[:, step:, 0] != 0
         is_regular = can_pivot.any(axis=1)
         live, system, divisor = live[is_regular], system[is_regular], divisor[is_regular]
-        each, chosen = np.arange(len(live)), step + can_pivot[is_regular].argmax(axis=1)
-        pivot_row = system[each, chosen]
-        system[each, chosen] = system[:, step]
+        chosen = np.arange(len(live)), step + can_pivot[is_regular].argmax(axis=1)
+        pivot_row = system[chosen]
+        system[chosen] = system[:, step]
         pivot = pivot_row[:, None, :1]
         system = (system[:, :, 1:] * pivot - system[:, :, :1] * pivot_row[:, None, 1:]) // divisor
         system[:, step] = pivot_row[:, 1:]

@@ -39,7 +39,8 @@ def replicator_paths(
         Those of a second population, which plays the columns. Without it, one population plays a
         symmetric game among itself.
     times : float or array-like of shape (n_times,)
-        In the inverse of the payoffs' unit; at most a million over the payoff range.
+        In the inverse of the payoffs' unit; at most a million over the payoff range. Play that
+        cycles takes about a second for each thousand of that, and play that settles far less.
 
     Returns
     -------

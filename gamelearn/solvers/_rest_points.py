@@ -150,10 +150,9 @@ def _of_two_populations(own: Array, other: Array, ranges: Array) -> list[tuple[S
     """Pair the corners of which each plays only actions that the other makes tie."""
     rows, cols = _corners(other), _corners(own)
     n_rows, n_cols = own.shape
-    all_rows, all_cols = frozenset(range(n_rows)), frozenset(range(n_cols))
-    # Two corners clash where one plays an action that the other leaves out of its tie.
-    row_marks = [{*row.played, *(n_rows + j for j in all_cols - set(row.tied))} for row in rows]
-    col_marks = [{*(all_rows - set(col.tied)), *(n_rows + j for j in col.played)} for col in cols]
+    row_actions, col_actions = range(n_rows), range(n_rows, n_rows + n_cols)
+    row_marks = [_marks(corner, row_actions, col_actions) for corner in rows]
+    col_marks = [_marks(corner, col_actions, row_actions) for corner in cols]
     pairs = list(islice(disjoint_pairs(row_marks, col_marks, n_rows + n_cols), MAX_POINTS + 1))
     if len(pairs) > MAX_POINTS:
         raise ValueError(f"A game has over {MAX_POINTS:,} rest points, which is the limit.")
@@ -161,6 +160,13 @@ def _of_two_populations(own: Array, other: Array, ranges: Array) -> list[tuple[S
     return [
         (Side(own, ranges[0], row, col), Side(other, ranges[1], col, row)) for row, col in mixtures
     ]
+
+
+def _marks(corner: _Corner, own_actions: range, other_actions: range) -> set[int]:
+    """Mark the actions that a corner plays, and the opponent's that it leaves out of its tie."""
+    played = {own_actions[action] for action in corner.played}
+    tied = {other_actions[action] for action in corner.tied}
+    return played | (set(other_actions) - tied)
 
 
 def _corners(payoffs: Array) -> list[_Corner]:

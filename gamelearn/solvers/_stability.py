@@ -126,7 +126,10 @@ def _joined(blocks: list[Array]) -> Array:
 
 
 def _growth_among_played(sides: Sequence[Side]) -> int:
-    """Return the sign of the largest real part of those eigenvalues; 0 if rounding hides it."""
+    """Return the sign of the largest real part of those eigenvalues.
+
+    It is 0 if rounding hides it, and -1 at a pure point, which has none.
+    """
     blocks = [block / (np.abs(block).max(initial=0) or 1) for block in _jacobian_blocks(sides)]
     if not (jacobian := _joined(blocks)).size:
         return -1
@@ -166,6 +169,7 @@ def _is_centre(side: Side) -> bool:
     if len(side.free_moves) != 2 or side.tied_moves.size:
         return False
     interaction, weights = side.interaction(side), side.weights[side.free_moves]
+    # The trace of the Jacobian in ``_jacobian_blocks``, times the square of the total weight.
     trace = interaction.diagonal() @ weights * side.weights.sum() - weights @ interaction @ weights
     (a, b), (c, d) = interaction
     return trace == 0 and a * d > b * c
@@ -175,7 +179,8 @@ def _of_two(row: Side, col: Side) -> str:
     """Judge an equilibrium that is not strict, and so does not attract."""
     own, other = row.interaction(col), col.interaction(row).T
     is_free = np.zeros(own.shape, dtype=bool)
-    is_free[: len(row.free_moves)] = is_free[:, : len(col.free_moves)] = True
+    is_free[: len(row.free_moves)] = True
+    is_free[:, : len(col.free_moves)] = True
     # What each side gains from each pair of moves, in each direction that they can take.
     gains = [*zip(own.flat, other.flat), *zip(-own[is_free], -other[is_free])]
     if _are_opposed(gains):
@@ -192,13 +197,15 @@ def _are_opposed(gains: list[tuple[int, int]]) -> bool:
     """Say whether some positive rate of exchange makes ``own + rate * other`` never positive."""
     if any(own > 0 and other == 0 for own, other in gains):
         return False
-    lowest = max((Fraction(-own, other) for own, other in gains if other < 0), default=0)
-    ceilings = [Fraction(-own, other) for own, other in gains if other > 0]
-    return all(ceiling > 0 and ceiling >= lowest for ceiling in ceilings)
+    lowest_rate = max((Fraction(-own, other) for own, other in gains if other < 0), default=0)
+    highest_rates = [Fraction(-own, other) for own, other in gains if other > 0]
+    return all(rate > 0 and rate >= lowest_rate for rate in highest_rates)
 
 
 def _moves_along_an_edge(side: Side) -> range:
     """Return the places of the moves that keep the population to two actions."""
-    if not side.free_moves.size:
-        return range(len(side.tied_moves))
-    return range(1 if len(side.free_moves) == 1 else 0)
+    if len(side.free_moves) > 1:
+        return range(0)
+    if len(side.free_moves) == 1:
+        return range(1)
+    return range(len(side.tied_moves))
