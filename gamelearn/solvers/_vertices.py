@@ -37,7 +37,13 @@ def solve_exactly(integers: Array) -> tuple[list[Profile], bool]:
     """Return the extreme equilibria of a game of integers from 0 up, and if it is degenerate."""
     _, n_rows, n_cols = integers.shape
     n_labels = n_rows + n_cols
-    rows, cols = _vertices(integers[1].T, 0), _vertices(integers[0], n_rows)
+    rows = _vertices(integers[1].T)
+    is_symmetric = np.array_equal(integers[0], integers[1].T)
+    # The column player's labels are renumbered, so that the rows come first for both.
+    cols = [
+        (frozenset((label + n_rows) % n_labels for label in lacks), weights)
+        for lacks, weights in (rows if is_symmetric else _vertices(integers[0]))
+    ]
     # A vertex has the label of each action that it does not play or that is a best reply to it.
     is_degenerate = any(len(lacks) < n_cols for lacks, _ in rows) or any(
         len(lacks) < n_rows for lacks, _ in cols
@@ -62,10 +68,9 @@ def disjoint_pairs(
             yield index, partner
 
 
-def _vertices(payoffs: Array, first_label: int) -> list[tuple[frozenset[int], list[int]]]:
+def _vertices(payoffs: Array) -> list[tuple[frozenset[int], list[int]]]:
     """Return each vertex but the origin as (labels that it lacks, weights), by support."""
     tableau = Tableau.of_best_replies(payoffs)
-    n_labels = sum(payoffs.shape)
     found: dict[frozenset[int], list[int]] = {}
     seen = {sum(1 << variable for variable in tableau.basic)}
     steps = []
@@ -81,7 +86,7 @@ def _vertices(payoffs: Array, first_label: int) -> list[tuple[frozenset[int], li
             return sorted(found.items(), key=lambda vertex: _support(vertex[1]))
         tableau = Tableau.pivot(*steps.pop())
         positive = (v for v, value in zip(tableau.basic, tableau.cells[:, -1]) if value > 0)
-        found[frozenset((v + first_label) % n_labels for v in positive)] = tableau.weights()
+        found[frozenset(positive)] = tableau.weights()
 
 
 def _support(weights: list[int]) -> tuple[int, list[int]]:
