@@ -11,11 +11,11 @@ from gamelearn.solvers._tableau import maximise, to_strategy
 from gamelearn.solvers._vertices import integer_game
 
 MAX_TIED_CELLS = 400  # among which the most even answer is sought; the time grows with the cube
-_MAX_EXACT_CELLS = 100
+_MAX_EXACT_CELLS = 36  # these take up to seconds, and 49 up to a minute
 # How many times the smallest difference in a player's payoffs the largest may be, for each cell,
 # before a small game is solved exactly. Random payoffs seldom pass this, and a huge penalty does.
 _SAFE_SPREAD = 1e3
-_LARGEST_ALLOWED = 1e5  # times the usual difference, in a game too large for that
+_LARGEST_ALLOWED = 1e5  # times the first decile of the differences, in a game too large for that
 _TOLERANCE = 1e-9
 _OPTIONS = {"primal_feasibility_tolerance": _TOLERANCE, "dual_feasibility_tolerance": _TOLERANCE}
 
@@ -50,10 +50,11 @@ def solve_programs(games: Array, values: Array, is_open: Array) -> Array:
         proba[game] = optimum.proba
         # Each tight deviation takes a degree of freedom, as does the sum of the chances.
         if optimum.is_tight.sum() + 1 < optimum.is_free.sum() <= MAX_TIED_CELLS:
-            matrix = _constraints(gains[0][[game]], gains[1][[game]])
             cells = np.flatnonzero(optimum.is_free & is_open[game].ravel())
-            even = most_even(optimum.proba[cells], matrix[:, cells].toarray(), optimum.is_tight)
-            proba[game, cells] = even
+            matrix = _constraints(gains[0][[game]], gains[1][[game]])[:, cells]
+            kept = np.flatnonzero(optimum.is_tight | ((matrix > 0).sum(axis=1) > 0))
+            lines = matrix[kept].toarray()
+            proba[game, cells] = most_even(optimum.proba[cells], lines, optimum.is_tight[kept])
     return (proba / proba.sum(axis=1, keepdims=True)).reshape(values.shape)
 
 
@@ -63,20 +64,26 @@ def _needs_fractions(differences: Array, n_cells: int) -> Array:
     if n_cells <= _MAX_EXACT_CELLS:
         smallest = sizes.min(axis=1, where=sizes > 0, initial=np.inf)
         return sizes.max(axis=1, initial=0) / (_SAFE_SPREAD * n_cells) > smallest
-    if sizes.size and (largest := _in_usual_units(sizes).max()) > _LARGEST_ALLOWED:
-        raise ValueError(
-            f"A difference in payoffs is {largest:.3g} times the usual one. Beyond 10x10 the "
-            f"limit is {_LARGEST_ALLOWED:.0e}; use a smaller penalty."
-        )
+    for line in sizes[sizes.any(axis=1)]:
+        if (spread := line.max() / np.quantile(line[line > 0], 0.1)) > _LARGEST_ALLOWED:
+            raise ValueError(
+                f"A difference in payoffs is {spread:.3g} times the usual one. Beyond 36 cells the "
+                f"limit is {_LARGEST_ALLOWED:.0e}; use a smaller penalty."
+            )
     return np.zeros(len(sizes), dtype=bool)
 
 
 def _deviation_gains(games: Array, is_open: Array) -> list[Array]:
-    """Return each player's gains, by game, deviation and the opponent's action."""
+    """Return each player's gains, by game, deviation and the opponent's action.
+
+    A deviation that never pays constrains nothing, and is left at 0.
+    """
     sides = []
     for payoffs, side_is_open in (games[:, 0], is_open), (games[:, 1].mT, is_open.mT):
         told, played = _deviations(payoffs.shape[1])
-        sides.append((payoffs[:, played] - payoffs[:, told]) * side_is_open[:, told])
+        gains = (payoffs[:, played] - payoffs[:, told]) * side_is_open[:, told]
+        can_pay = (gains > 0).any(axis=2, keepdims=True)
+        sides.append(np.where(can_pay, gains, 0))
     return sides
 
 

@@ -18,7 +18,7 @@ def most_even(proba: Array, gains: Array, is_tight: Array) -> Array:
     scaled = gains / np.where(sizes > 0, sizes, 1)
     directions = null_space(np.vstack([scaled[is_tight], np.ones(len(proba))]))
     nearest = proba - directions @ (directions.T @ proba)
-    limits = np.vstack([scaled[~is_tight & (gains > 0).any(axis=1)], -np.eye(len(proba))])
+    limits = np.vstack([scaled[~is_tight], -np.eye(len(proba))])
     allowed = (limits @ proba).clip(min=0) + _SLACK
     even = nearest + directions @ _shortest(limits @ directions, allowed - limits @ nearest)
     even[even < _DUST] = 0
