@@ -28,7 +28,7 @@ def correlated_equilibrium(games: GamesLike, objective: str | ArrayLike = "total
     ----------
     games : array-like of shape (n_games, 2, n_rows, n_cols)
         Up to 64x64, 10x224 or 2x511. A large game whose equilibria mix most of its actions takes
-        minutes. Beyond 36 cells, no difference in payoffs may be 100,000 times the usual one.
+        minutes. Beyond 36 cells, no difference in payoffs may be 20,000 times the usual one.
     objective : {"total", "row", "col"} or array-like, default="total"
         What to maximise in expectation: both payoffs added up, one player's, or a value for each
         cell, of shape (n_rows, n_cols) or (n_games, n_rows, n_cols). Negate it to find the worst.

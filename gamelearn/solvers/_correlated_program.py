@@ -15,7 +15,7 @@ _MAX_EXACT_CELLS = 36  # these take up to seconds, and 49 up to a minute
 # How many times the smallest difference in a player's payoffs the largest may be, for each cell,
 # before a small game is solved exactly. Random payoffs seldom pass this, and a huge penalty does.
 _SAFE_SPREAD = 1e3
-_LARGEST_ALLOWED = 1e5  # times the first decile of the differences, in a game too large for that
+_LARGEST_ALLOWED = 2e4  # times the first decile of the differences, in a game too large for that
 _TOLERANCE = 1e-9
 _OPTIONS = {"primal_feasibility_tolerance": _TOLERANCE, "dual_feasibility_tolerance": _TOLERANCE}
 
@@ -68,7 +68,7 @@ def _needs_fractions(differences: Array, n_cells: int) -> Array:
         if (spread := line.max() / np.quantile(line[line > 0], 0.1)) > _LARGEST_ALLOWED:
             raise ValueError(
                 f"A difference in payoffs is {spread:.3g} times the usual one. Beyond 36 cells the "
-                f"limit is {_LARGEST_ALLOWED:.0e}; use a smaller penalty."
+                f"limit is {_LARGEST_ALLOWED:,.0f}; use a smaller penalty."
             )
     return np.zeros(len(sizes), dtype=bool)
 
