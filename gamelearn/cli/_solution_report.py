@@ -108,10 +108,10 @@ def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -
         text += " The game has ties, so other branches may have been missed."
     lines = [_branch_line(branch, words) for branch in branches]
 
-    sides = [("row", game.players[0], game.row_labels), ("col", game.players[1], game.col_labels)]
+    sides = ("row", "row player", game.row_labels), ("col", "column player", game.col_labels)
     pictures: list[tuple[str, Display]] = [
-        (f"The shares of {name}.", BranchDisplay(branches, player=player, labels=labels))
-        for player, name, labels in sides
+        (f"The shares of the {who}.", BranchDisplay(branches, player=player, labels=labels))
+        for player, who, labels in sides
     ]
     return Section("Logit quantal response equilibria", text, pictures=pictures, lines=lines)
 

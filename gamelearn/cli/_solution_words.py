@@ -58,10 +58,7 @@ class Wording:
         if self.solution["degenerate"] is None:
             return ""
         if self.solution["degenerate"]:
-            return (
-                f"A set names the play of {self.players[0]} first. What is perfect survives a "
-                "trembling hand."
-            )
+            return "A set gives the row player's play first. What is perfect survives small errors."
         return "With no ties between best replies, each is trembling-hand perfect."
 
     def dominated(self) -> list[str]:
