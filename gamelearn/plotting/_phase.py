@@ -41,8 +41,8 @@ class PhaseDisplay(Display):
     labels : sequence of str, default=("A", "B", "C")
     rest_points : RestPoints, optional
         Of the replicator equation, if the paths follow that. They are marked, and the basins are
-        those of the stable ones. For two populations, ``paths`` and ``labels`` hold
-        the two rows and then the two columns.
+        those of the stable ones. For two populations, ``paths`` and ``labels`` hold the two rows
+        and then the two columns.
     """
 
     def __init__(

@@ -13,9 +13,9 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.solvers._qre_kernel import correct
 
-_LONGEST_STEP = 0.4  # for any one entry; no log can then jump across 0
+_LONGEST_STEP = 0.4  # for any one entry, so that no unlikely action turns likely unseen
 _SHORT_STEP = 1e-3  # places this close add nothing to a table
-_TINY_STEP = 1e-6  # what no longer step can pass is a turning point or a bifurcation
+_TINY_STEP = 1e-6  # if even this is too long, a turning point or a bifurcation lies ahead
 _LEAP = 3e-5  # across one, since Newton's method is unreliable close to a bifurcation
 _LARGEST_MOVE = 0.02  # of a probability in one step, so that the places draw a smooth curve
 _SHARPEST_BEND, _GENTLE_BEND = 0.98, 0.997  # cosines between the headings at the ends of a step
