@@ -22,6 +22,7 @@ from gamelearn.games._transform import (
     normalize,
     swap_players,
     unit_payoffs,
+    with_both_players,
 )
 from gamelearn.games._transformer import GameTransformerMixin
 from gamelearn.games._validation import (
@@ -70,5 +71,6 @@ __all__ = [
     "to_integers",
     "unit_payoffs",
     "whole_steps",
+    "with_both_players",
     "write_nfg",
 ]

@@ -80,7 +80,12 @@ def unit_payoffs(games: Array) -> Array:
     return shifted / np.where(span > 0, span, 1)
 
 
+def with_both_players(games: GamesLike) -> Array:
+    """Take a lone square matrix for a symmetric game, and leave all else as it is."""
+    array = payoff_array(games)
+    return make_symmetric(array) if array.ndim == 2 else array
+
+
 def as_game(game: GamesLike) -> Array:
     """Check one game; a lone square matrix stands for a symmetric one."""
-    array = payoff_array(game)
-    return check_game(make_symmetric(array) if array.ndim == 2 else array)
+    return check_game(with_both_players(game))

@@ -3,14 +3,7 @@
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import (
-    as_batch,
-    exact_payoffs,
-    make_symmetric,
-    payoff_array,
-    shape_name,
-    unit_payoffs,
-)
+from gamelearn.games import as_batch, exact_payoffs, shape_name, unit_payoffs, with_both_players
 
 _SAME_PAYOFF = 1e-9  # relative; it allows for the rounding of another unit
 
@@ -35,12 +28,6 @@ def _rank_alike(own: Array, other: Array) -> Array:
     own_steps = np.diff(np.take_along_axis(own / 2, order, axis=1))
     other_steps = np.diff(np.take_along_axis(other / 2, order, axis=1))
     return (np.sign(own_steps) == np.sign(other_steps)).all(axis=1)
-
-
-def with_both_players(games: GamesLike) -> GamesLike:
-    """Take a lone square matrix for a symmetric game, and leave all else as it is."""
-    array = payoff_array(games)
-    return make_symmetric(array) if array.ndim == 2 else array
 
 
 def symmetric_batch(games: GamesLike, advice: str = "") -> tuple[Array, Array, bool]:

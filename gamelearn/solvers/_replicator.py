@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch
+from gamelearn.games import as_batch, with_both_players
 from gamelearn.solvers._checks import check_levels, check_strategy
-from gamelearn.solvers._one_population import symmetric_batch, with_both_players
+from gamelearn.solvers._one_population import symmetric_batch
 from gamelearn.solvers._symmetry import joint_matrix
 
 MAX_TIME = 1e6  # times the payoff range

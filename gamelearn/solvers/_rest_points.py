@@ -9,10 +9,10 @@ import numpy as np
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch, exact_payoffs, shape_name
+from gamelearn.games import as_batch, exact_payoffs, shape_name, with_both_players
 from gamelearn.solvers._exact_algebra import equalising_weights, subsets
 from gamelearn.solvers._frames import action_columns
-from gamelearn.solvers._one_population import are_symmetric, symmetric_batch, with_both_players
+from gamelearn.solvers._one_population import are_symmetric, symmetric_batch
 from gamelearn.solvers._stability import Side, eigenvalues, stability
 from gamelearn.solvers._vertices import disjoint_pairs, integer_game
 
