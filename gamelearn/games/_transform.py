@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._validation import as_batch, check_game, comparable, payoff_array
 
@@ -46,8 +47,7 @@ def normalize(games: GamesLike) -> Array:
     [[[0.25, -1.0]], [[0.5, 0.0]]]
     """
     batch, is_single = as_batch(games)
-    largest = np.abs(batch).max(axis=(1, 2, 3), keepdims=True)
-    scaled = batch / np.where(largest > 0, largest, 1)
+    scaled = over_largest(batch, axis=(1, 2, 3))
     return scaled[0] if is_single else scaled
 
 

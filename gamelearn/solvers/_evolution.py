@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import make_symmetric, to_integers
 from gamelearn.solvers._enumeration import nash_equilibria
@@ -113,8 +114,7 @@ def _is_stable(integers: Array, weights: Array) -> bool:
 
 def _judge_in_floats(payoffs: Array, strategy: Array) -> tuple[Array, Array]:
     """Mark the equilibria that are clearly stable, and those that are clear either way."""
-    size = np.abs(payoffs).max(axis=(1, 2), keepdims=True)
-    payoffs = payoffs / np.where(size > 0, size, 1)
+    payoffs = over_largest(payoffs, axis=(1, 2))
     margin = clear_margin(payoffs) + _SHARE_ERROR * np.ptp(payoffs, axis=(1, 2))[:, None]
     is_played = strategy > 0
     may_tie = is_best(action_values(payoffs, strategy), margin)

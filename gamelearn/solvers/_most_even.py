@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array
 
 _DUST = 1e-11  # a chance that rounding left
@@ -14,8 +15,7 @@ def most_even(proba: Array, gains: Array, is_tight: Array) -> Array:
     """Move to the chances of least norm, with tight gains kept at 0 and the others at most 0."""
     from scipy.linalg import null_space
 
-    sizes = np.abs(gains).max(axis=1, keepdims=True, initial=0)
-    scaled = gains / np.where(sizes > 0, sizes, 1)
+    scaled = over_largest(gains, axis=1)
     directions = null_space(np.vstack([scaled[is_tight], np.ones(len(proba))]))
     nearest = proba - directions @ (directions.T @ proba)
     limits = np.vstack([scaled[~is_tight], -np.eye(len(proba))])

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array
 from gamelearn.games import unit_payoffs
 from gamelearn.solvers._qre import MAX_PRECISION, logit_qre
@@ -78,8 +79,7 @@ def _equalising(payoffs: Array, near: Array, is_played: Array) -> Array:
     """Return the mixture of the played columns, closest to ``near``, at which all rows tie."""
     played = payoffs[:, is_played]
     equations = np.vstack([played[1:] - played[:1], np.ones(is_played.sum())])
-    sizes = np.abs(equations).max(axis=1, keepdims=True)
-    equations = equations / np.where(sizes > 0, sizes, 1)
+    equations = over_largest(equations, axis=1)
     misses = equations @ near[is_played]
     misses[-1] -= 1
     mixture = np.zeros(len(near))

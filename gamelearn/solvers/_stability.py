@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 
+from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array
 from gamelearn.solvers._exact_algebra import lowest_sign
 
@@ -130,7 +131,7 @@ def _growth_among_played(sides: Sequence[Side]) -> int:
 
     It is 0 if rounding hides it, and -1 at a pure point, which has none.
     """
-    blocks = [block / (np.abs(block).max(initial=0) or 1) for block in _jacobian_blocks(sides)]
+    blocks = [over_largest(block) for block in _jacobian_blocks(sides)]
     if not (jacobian := _joined(blocks)).size:
         return -1
     values, vectors = np.linalg.eig(jacobian)
