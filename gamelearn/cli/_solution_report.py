@@ -61,9 +61,9 @@ def _traces_all(solution: Solution) -> bool:
 def _branches(game: Game, solution: Solution) -> list[solvers.Branch]:
     if sum(game.payoffs.shape[1:]) > _MOST_TRACED_ACTIONS:
         return []
-    return (
-        solvers.logit_branches(game) if _traces_all(solution) else [solvers.principal_branch(game)]
-    )
+    if _traces_all(solution):
+        return solvers.logit_branches(game)
+    return [solvers.principal_branch(game)]
 
 
 def _equilibria_table(solution: Solution) -> pd.DataFrame:

@@ -98,7 +98,8 @@ class Wording:
         """Write the end of a branch. Inside a set of equilibria, that is only known roughly."""
         shares = np.r_[row, col]
         corners = [np.r_[found["row"], found["col"]] for found in self.solution["equilibria"]]
-        is_corner = (np.abs(np.array(corners, dtype=float) - shares).max(axis=1) < _ROUNDING).any()
+        distances = np.abs(np.array(corners, dtype=float) - shares).max(axis=1)
+        is_corner = distances.min() < _ROUNDING
         if is_corner or all(_simple_ratio(share) is not None for share in shares):
             return self.pair(row, col)
         write = "{:.3f}".format

@@ -17,6 +17,8 @@ from gamelearn.solvers import Branch, logit_branches
 _MOST_ACTIONS = 6
 _SETTLED = 0.01  # the axis ends once every branch is this near its ends
 _ROOM = 2.5  # to the right of the last thing that happens, as a factor on the precision
+_STEPS_IF_STILL = 100  # if nothing moves, the axis spans this many first steps, for want of a unit
+_LOG_SPAN = 30  # the logarithmic part of the axis spans at least this factor
 
 
 class BranchDisplay(Display):
@@ -69,8 +71,10 @@ class BranchDisplay(Display):
         """Trace all branches of a game, and draw them. ``precision`` is per unit of payoff."""
         branches = logit_branches(check_game(game))
         labels = getattr(game, f"{player}_labels", None)
-        marks: dict[str, Any] = {"observed": observed, "precision": precision}
-        return cls(branches, player=player, labels=labels, **marks).plot(ax)
+        display = cls(
+            branches, player=player, labels=labels, observed=observed, precision=precision
+        )
+        return display.plot(ax)
 
     @classmethod
     def from_estimator(
@@ -88,8 +92,9 @@ class BranchDisplay(Display):
         check_is_fitted(model)
         branches = model.branches(game)
         labels = getattr(game, f"{player}_labels", None)
-        marks: dict[str, Any] = {"observed": observed, "precision": model.values()["precision"]}
-        return cls(branches, player=player, labels=labels, **marks).plot(ax)
+        fitted = model.values()["precision"]
+        display = cls(branches, player=player, labels=labels, observed=observed, precision=fitted)
+        return display.plot(ax)
 
     def _shares(self, branch: Branch) -> Array:
         return branch.row if self.player == "row" else branch.col
@@ -115,9 +120,8 @@ class BranchDisplay(Display):
         for branch in self.branches:
             shares = self._shares(branch)[:, action]
             if branch.origin is None:
-                ax.plot(
-                    branch.precision, shares, lw=2.2, label=literal(self.labels[action], 14), **look
-                )
+                label = literal(self.labels[action], 14)
+                ax.plot(branch.precision, shares, lw=2.2, label=label, **look)
             else:
                 ax.plot(branch.precision, shares, lw=0.8, **look)
             turns = branch.precision[branch.turning], shares[branch.turning]
@@ -136,9 +140,9 @@ class BranchDisplay(Display):
 
         unsettled = np.concatenate([_unsettled_precisions(branch) for branch in self.branches])
         unsettled = np.r_[unsettled, self.precision or 0]
-        # If nothing moves, the precision of the first step tells the payoffs' unit.
-        last = _ROOM * (unsettled.max() or 100 * self.branches[0].precision[1])
-        linear_until = 10 ** np.floor(np.log10(last / 30))
+        last_event = unsettled.max() or _STEPS_IF_STILL * self.branches[0].precision[1]
+        last = _ROOM * last_event
+        linear_until = 10 ** np.floor(np.log10(last / _LOG_SPAN))
         ax.set_xscale("symlog", linthresh=linear_until, linscale=0.5, subs=range(2, 10))
         ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         ax.xaxis.set_minor_formatter(NullFormatter())

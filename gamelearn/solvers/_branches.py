@@ -90,9 +90,9 @@ def principal_branch(games: GamesLike) -> Any:
     (array([0., 1.]), array([0., 1.]))
     """
     batch, is_single = as_batch(games)
-    if sum(shape := batch.shape[2:]) > MAX_ACTIONS:
+    if (n_actions := sum(batch.shape[2:])) > MAX_ACTIONS:
         raise ValueError(
-            f"A game of {sum(shape)} actions is too large to trace; the limit is {MAX_ACTIONS} "
+            f"A game of {n_actions} actions is too large to trace; the limit is {MAX_ACTIONS} "
             "in all. Use logit_qre, at the precisions that you need."
         )
     logit_games = list(map(LogitGame, batch))  # any refusal comes before the work

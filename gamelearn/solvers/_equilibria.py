@@ -133,9 +133,9 @@ class Equilibria:
         floats = np.split(np.hstack([self.row, self.col]), self.counts.cumsum()[:-1])
         exact = []
         for game, lines in enumerate(floats):
-            profiles = (
-                self._profiles.get(game) or solve_exactly(integer_game(self._payoffs[game]))[0]
-            )
+            profiles = self._profiles.get(game)
+            if profiles is None:
+                profiles, _ = solve_exactly(integer_game(self._payoffs[game]))
             again = np.array([row + col for row, col in profiles], dtype=object)
             if game not in self._profiles:
                 again = again[KDTree(again.astype(float)).query(lines)[1]]

@@ -4,6 +4,8 @@ With two players, an equilibrium is perfect just if no mixture weakly dominates 
 (van Damme 1991). That depends only on the actions which the strategy plays.
 """
 
+from itertools import groupby
+
 import numpy as np
 
 from gamelearn._utils.typing import Array
@@ -27,16 +29,14 @@ def are_undominated(payoffs: Array, game: Array, is_played: Array, belief: Array
         floats = payoffs[game[part]].astype(np.float64)
         undominated[part] |= _is_sole_best_reply(floats, is_played[part], belief[part])
 
-    integers: dict[int, Array] = {}
-    verdicts: dict[tuple[int, bytes], bool] = {}
-    for line in np.flatnonzero(~undominated):
-        matrix, rows = game[line], is_played[line]
-        if matrix not in integers:
-            integers = {matrix: to_integers(payoffs[matrix])}
-        question = matrix, rows.tobytes()
-        if question not in verdicts:
-            verdicts[question] = not _is_mixture_dominated(integers[matrix], rows)
-        undominated[line] = verdicts[question]
+    for matrix, lines in groupby(np.flatnonzero(~undominated), key=lambda line: game[line]):
+        integers = to_integers(payoffs[matrix])
+        verdicts: dict[bytes, bool] = {}  # many equilibria of a game play the same rows
+        for line in lines:
+            rows = is_played[line].tobytes()
+            if rows not in verdicts:
+                verdicts[rows] = not _is_mixture_dominated(integers, is_played[line])
+            undominated[line] = verdicts[rows]
     return undominated
 
 

@@ -61,7 +61,8 @@ def replicator_paths(
            [0.667, 0.333]])
     """
     if col is None:
-        matrices, _, is_single = symmetric_batch(games, "Pass col, for two populations.")
+        payoffs, _, is_single = symmetric_batch(games, "Pass col, for two populations.")
+        matrices = payoffs - payoffs.min(axis=(1, 2), keepdims=True)
         sides = [_check_starts(row, "row", matrices.shape[1])]
     else:
         batch, is_single = as_batch(with_both_players(games))
@@ -71,7 +72,7 @@ def replicator_paths(
         )
     starts = np.concatenate(sides, axis=-1)
     wanted = check_levels(times, "times")
-    _check_size(wanted, np.ptp(matrices, axis=(1, 2)).max(), len(matrices) * starts.size)
+    _check_size(wanted, matrices.max(), len(matrices) * starts.size)
 
     bounds = np.cumsum([0, *(side.shape[-1] for side in sides)])
     populations = [slice(*ends) for ends in pairwise(bounds)]
@@ -94,8 +95,8 @@ def _pair_up(row: Array, col: Array) -> list[Array]:
     """Let one population's only start go with each of the other's."""
     if row.ndim == col.ndim == 2 and len(row) != len(col):
         raise ValueError(f"row and col must hold as many starts; got {len(row)} and {len(col)}.")
-    n_starts = row.shape[:-1] or col.shape[:-1]
-    return [np.broadcast_to(side, (*n_starts, side.shape[-1])) for side in (row, col)]
+    starts_shape = np.broadcast_shapes(row.shape[:-1], col.shape[:-1])
+    return [np.broadcast_to(side, (*starts_shape, side.shape[-1])) for side in (row, col)]
 
 
 def _check_size(times: Array, payoff_range: float, n_shares: int) -> None:
@@ -136,17 +137,19 @@ def _follow(matrices: Array, starts: Array, populations: list[slice], times: Arr
     first_logs = np.log(starts.T, out=np.full(shape[1:], -np.inf), where=is_present)
     # Time runs from 0 to 1, so the integrator meets the same numbers in any unit.
     end = times[-1] or 1.0
-    rates = (matrices - matrices.min(axis=(1, 2), keepdims=True)) * times[-1]
+    rates = matrices * times[-1]
 
     def shares_after(growth: Array) -> Array:
         logs = first_logs + growth
-        return np.concatenate([softmax(logs[..., own, :], axis=-2) for own in populations], axis=-2)
+        shares = [softmax(logs[..., actions, :], axis=-2) for actions in populations]
+        return np.concatenate(shares, axis=-2)
 
     def growth_rates(time: float, growth: Array) -> Array:
         shares = shares_after(growth.reshape(shape))
         payoffs = rates @ shares
-        for own in populations:
-            payoffs[:, own] -= (payoffs[:, own] * shares[:, own]).sum(axis=1, keepdims=True)
+        for actions in populations:
+            mean_payoff = (payoffs[:, actions] * shares[:, actions]).sum(axis=1, keepdims=True)
+            payoffs[:, actions] -= mean_payoff
         return (payoffs * is_present).ravel()
 
     solution = solve_ivp(
