@@ -4,6 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
+from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.checks import check_integer, check_real
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.stats import softmax
@@ -143,8 +144,7 @@ def _centred(games: Array) -> Array:
     # Rounding makes a game in other units the very same input, and so the same fit.
     centred = unit_payoffs(games).round(9)
     centred -= centred.mean(axis=(2, 3), keepdims=True)
-    largest = np.abs(centred).max(axis=(2, 3), keepdims=True)
-    return centred / np.where(largest > 0, largest, 1)
+    return over_largest(centred, axis=(2, 3))
 
 
 def _tuned(
