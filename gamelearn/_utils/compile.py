@@ -6,29 +6,49 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.ccallback import CFunc
+from numba.extending import register_jitable
 
 from gamelearn._utils.kernel_cache import KernelCache
 
 #: Under ``NUMBA_DISABLE_JIT=1``, kernels run as plain Python.
 IS_COMPILING = not numba.config.DISABLE_JIT
 
+_HELPER = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile without the GIL, and cache the result wherever a folder is writable."""
     if not IS_COMPILING:
         return np.errstate(all="ignore")(function)  # as compiled code does
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError, OSError):  # there is no writable folder, or no source file
-        compiled._cache = KernelCache(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    _add_cache(compiled, function)
     return compiled
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """Compile a helper into the kernels that call it."""
-    return numba.njit(nogil=True, error_model="numpy", forceinline=True)(function)
+    """Compile a helper into the kernels that call it. Python calls it as it is."""
+    return register_jitable(**_HELPER)(function)
 
 
 def inline_reordering(function: Callable[..., Any]) -> Any:
     """Like :func:`inline`, but sums may be taken in any order, so that they vectorise."""
-    flags = {"reassoc", "contract"}
-    return numba.njit(nogil=True, error_model="numpy", forceinline=True, fastmath=flags)(function)
+    return register_jitable(**_HELPER, fastmath={"reassoc", "contract"})(function)
+
+
+def compile_apart(function: Callable[..., Any], signature: Any) -> CFunc:
+    """Compile and cache a function that kernels call by its ``address``.
+
+    A kernel compiles all that it calls by name once more, whether a run needs it or not. The
+    address holds only while the caller keeps the result.
+    """
+    options = {"error_model": "numpy"}
+    compiled = CFunc(function, (signature.args, signature.return_type), locals={}, options=options)
+    _add_cache(compiled, function)
+    compiled.compile()
+    return compiled
+
+
+def _add_cache(compiled: Any, function: Callable[..., Any]) -> None:
+    with suppress(RuntimeError, OSError):  # there is no writable folder, or no source file
+        compiled._cache = KernelCache(function)

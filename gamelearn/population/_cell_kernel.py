@@ -13,8 +13,11 @@ import numpy as np
 from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
 from gamelearn.population._equivariant import N_PAYOFF_INPUTS, N_SOURCES
+from gamelearn.population._seat_kernel import payoff
 from gamelearn.population._simd import (
     LANES,
+    ONE,
+    ZERO,
     Pointer,
     Strip,
     add,
@@ -47,7 +50,6 @@ CELL_LAYER = np.dtype(
 
 _REGISTERS = 2 if LANES == 16 else 3  # the fewest that hold the default width, 24
 TILE, _LINES = _REGISTERS * LANES, 3
-_ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 class Grid(NamedTuple):
@@ -124,20 +126,14 @@ def describe(games: Array, t: int, role: int, grid: Grid, last: Array, table: Po
             cell[3] = _rescaled(other, low, high)
             for lag in range(len(last)):
                 keep_rolled()
-                cell[N_PAYOFF_INPUTS + 2 * lag] = _ONE if last[lag, 0] == i else _ZERO
-                cell[N_PAYOFF_INPUTS + 2 * lag + 1] = _ONE if last[lag, 1] == j else _ZERO
+                cell[N_PAYOFF_INPUTS + 2 * lag] = ONE if last[lag, 0] == i else ZERO
+                cell[N_PAYOFF_INPUTS + 2 * lag + 1] = ONE if last[lag, 1] == j else ZERO
     rows, cols = _value_sections(table, grid, width)
     line = grid.n_cols * width
     for i in range(grid.n_rows):
         _pool_inputs(table, i * line, width, grid.n_cols, shifted(rows, 2 * i * width), width)
     for j in range(grid.n_cols):
         _pool_inputs(table, j * width, line, grid.n_rows, shifted(cols, 2 * j * width), width)
-
-
-@inline
-def payoff(games: Array, t: int, role: int, player: int, own: int, other: int) -> float:
-    """Return a payoff of game ``t`` as the one in ``role`` sees it: player 0 is itself."""
-    return games[t, 1 - player, other, own] if role else games[t, player, own, other]
 
 
 @inline
@@ -150,7 +146,7 @@ def _pool_inputs(
     cells: Pointer, first: int, step: int, count: int, pooled: Pointer, width: int
 ) -> None:
     """The inputs are too few to fill a register, so they are pooled one by one."""
-    share = _ONE / np.float32(count)
+    share = ONE / np.float32(count)
     for unit in range(width):
         keep_rolled()
         total = largest = cells[first + unit]
@@ -256,7 +252,7 @@ def _pool(cells: Pointer, step: int, count: int, pooled: Pointer, width: int) ->
         value = load(nothing, cells, k * step)
         total = add(total, value)
         largest = maximum(value, largest)
-    store(add_scaled(nothing, _ONE / np.float32(count), total), pooled, 0)
+    store(add_scaled(nothing, ONE / np.float32(count), total), pooled, 0)
     store(largest, pooled, width)
 
 
@@ -382,13 +378,13 @@ def _unpool(
 ) -> None:
     """Spread the error of a mean evenly, and give that of a maximum to the first largest value."""
     nothing = zeros(_REGISTERS)
-    even = add_scaled(nothing, _ONE / np.float32(count), load(nothing, pooled_error, 0))
+    even = add_scaled(nothing, ONE / np.float32(count), load(nothing, pooled_error, 0))
     largest, unclaimed = load(nothing, pooled, width), load(nothing, pooled_error, width)
     for k in range(count):
         keep_rolled()
         at = first + k * step
         claimed = where_equal(load(nothing, values, at), largest, unclaimed)
-        unclaimed = add_scaled(unclaimed, -_ONE, claimed)
+        unclaimed = add_scaled(unclaimed, -ONE, claimed)
         store(add(add(load(nothing, errors, at), even), claimed), errors, at)
 
 

@@ -11,11 +11,14 @@ import pandas as pd
 from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
 from gamelearn.population._numpy_engine import Draws, Play
+from gamelearn.population._seat_kernel import payoff
 from gamelearn.population._society import NOBODY
 
 N_BINS = 10
 MAX_PAIRED_AGENTS = 100  # pairings grow with the square of the agents
-_PLAYS, _NASH, _PAYOFF, _FIRST_BIN = 0, 1, 2, 3
+# Where the totals lie. A class of games has all four, a number of dominant actions the first two.
+_PLAYS, _NASH, _PAYOFF, _FIRST_BIN = range(4)
+_EARNED = 1  # a pairing has its plays, and this
 
 
 def window_end(generation: int) -> int:
@@ -57,11 +60,14 @@ class History:
         rows = list(self.rows)
         start = done = self.n_generations
         end = start + len(draws.games)
+        most_actions = play.proba.shape[-1]
+        is_best = np.empty((2, most_actions, most_actions), dtype=bool)
         while done < end:
             stop = min(window_end(done), end)
             is_open = done > 0 and window_end(done - 1) > done
-            rows.append(rows.pop().copy() if is_open else np.zeros(self.row_size))
-            _tally(*self._split(rows[-1]), draws, play, done - start, stop - start)
+            totals = rows.pop().copy() if is_open else np.zeros(self.row_size)
+            _tally(*self._split(totals), draws, play, done - start, stop - start, is_best)
+            rows.append(totals)
             done = stop
         return replace(self, n_generations=done, rows=tuple(rows))
 
@@ -88,7 +94,8 @@ class History:
         for i in agents:
             for j in agents:
                 if i != j:
-                    ratios[f"payoff_{i}_vs_{j}"] = by_pairing[:, i, j, 1], by_pairing[:, i, j, 0]
+                    totals = by_pairing[:, i, j]
+                    ratios[f"payoff_{i}_vs_{j}"] = totals[:, _EARNED], totals[:, _PLAYS]
         with np.errstate(invalid="ignore"):
             means = {name: total / count for name, (total, count) in ratios.items()}
         return pd.DataFrame({"generation": window_ends(self.n_generations), **means})
@@ -122,67 +129,81 @@ def _tally(
     play: Play,
     start: int,
     stop: int,
+    is_best: Array,
 ) -> None:
+    """Add the generations from ``start`` to ``stop`` to a window's totals."""
     games, shapes, seating, _ = draws
     proba, actions = play
-    _, n_rounds, n_seats, most_actions = proba.shape
-    is_best = np.empty((2, most_actions, most_actions), dtype=np.bool_)
+    _, n_rounds, n_seats = actions.shape
     for t in range(start, stop):
-        k, n_dominant = _classify(games, t, shapes[t, 0], shapes[t, 1], is_best)
-        n_plays, n_met, total = 0, 0, 0.0
+        n_dominant = 0
+        for role in range(2):
+            if _mark_best_replies(games, t, role, shapes, is_best) == 1:
+                n_dominant += 1
+        n_equilibria = _count_equilibria(is_best, shapes[t, 0], shapes[t, 1])
+        n_plays = n_in_equilibrium = 0
+        total = 0.0
         for turn in range(n_rounds):
             for seat in range(n_seats):
                 agent, other = seating[t, seat], seating[t, seat ^ 1]
                 if agent == NOBODY:
                     break
-                role = seat & 1
+                role = seat % 2
                 row, col = actions[t, turn, seat - role], actions[t, turn, seat - role + 1]
-                payoff = games[t, role, row, col]
+                earned = games[t, role, row, col]
                 n_plays += 1
-                n_met += is_best[0, row, col] & is_best[1, col, row]
-                total += payoff
+                total += earned
+                if _is_nash(is_best, row, col):
+                    n_in_equilibrium += 1
                 if max(agent, other) < len(by_pairing):
-                    by_pairing[agent, other, 0] += 1
-                    by_pairing[agent, other, 1] += payoff
+                    by_pairing[agent, other, _PLAYS] += 1
+                    by_pairing[agent, other, _EARNED] += earned
                 for action in range(shapes[t, role]):
                     bin_index = min(int(proba[t, turn, seat, action] * N_BINS), N_BINS - 1)
-                    by_class[k, _FIRST_BIN + bin_index] += 1
-        by_class[k, _PLAYS] += n_plays
-        by_class[k, _NASH] += n_met
-        by_class[k, _PAYOFF] += total
-        if k > 0:
+                    by_class[n_equilibria, _FIRST_BIN + bin_index] += 1
+        by_class[n_equilibria, _PLAYS] += n_plays
+        by_class[n_equilibria, _NASH] += n_in_equilibrium
+        by_class[n_equilibria, _PAYOFF] += total
+        if n_equilibria > 0:
             by_dominant[n_dominant, _PLAYS] += n_plays
-            by_dominant[n_dominant, _NASH] += n_met
+            by_dominant[n_dominant, _NASH] += n_in_equilibrium
 
 
 @inline
-def _classify(games: Array, t: int, n_rows: int, n_cols: int, is_best: Array) -> tuple[int, int]:
-    """Count a game's pure equilibria, and its players with a dominant action.
+def _mark_best_replies(games: Array, t: int, role: int, shapes: Array, is_best: Array) -> int:
+    """Fill ``is_best[role, action, other_action]``, and count the actions that are ever best.
 
-    ``is_best[player, own, other]`` receives the best replies. The solvers give the same counts,
-    but would take a twentieth of the training time.
+    The solvers give the same, but would take a twentieth of the training time.
     """
-    for col in range(n_cols):
-        top = games[t, 0, 0, col]
-        for row in range(1, n_rows):
-            top = max(top, games[t, 0, row, col])
-        for row in range(n_rows):
-            is_best[0, row, col] = games[t, 0, row, col] == top
+    n_actions, n_other_actions = shapes[t, role], shapes[t, 1 - role]
+    for other_action in range(n_other_actions):
+        best = -np.inf
+        for action in range(n_actions):
+            best = max(best, payoff(games, t, role, 0, action, other_action))
+        for action in range(n_actions):
+            earned = payoff(games, t, role, 0, action, other_action)
+            is_best[role, action, other_action] = earned == best
+    n_ever_best = 0
+    for action in range(n_actions):
+        is_ever_best = False
+        for other_action in range(n_other_actions):
+            is_ever_best |= is_best[role, action, other_action]
+        if is_ever_best:
+            n_ever_best += 1
+    return n_ever_best
+
+
+@inline
+def _is_nash(is_best: Array, row: int, col: int) -> bool:
+    return is_best[0, row, col] & is_best[1, col, row]
+
+
+@inline
+def _count_equilibria(is_best: Array, n_rows: int, n_cols: int) -> int:
+    """Count the pure equilibria, up to the most that a game without ties can have."""
+    count = 0
     for row in range(n_rows):
-        top = games[t, 1, row, 0]
-        for col in range(1, n_cols):
-            top = max(top, games[t, 1, row, col])
         for col in range(n_cols):
-            is_best[1, col, row] = games[t, 1, row, col] == top
-    n_nash = n_dominant = 0
-    for player in range(2):
-        n_own, n_other = (n_cols, n_rows) if player else (n_rows, n_cols)
-        n_ever_best = 0  # an action is dominant if no other is ever a best reply
-        for own in range(n_own):
-            is_ever_best = False
-            for other in range(n_other):
-                is_ever_best |= is_best[player, own, other]
-                n_nash += is_best[player, own, other] & is_best[1 - player, other, own]
-            n_ever_best += is_ever_best
-        n_dominant += n_ever_best == 1
-    return min(n_nash // 2, n_rows, n_cols), n_dominant
+            if _is_nash(is_best, row, col):
+                count += 1
+    return min(count, n_rows, n_cols)

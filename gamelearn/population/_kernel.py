@@ -4,14 +4,21 @@ An agent learns from a game just before it plays its next one. That gives the sa
 learning at once, and its weights then come into the first-level cache once a generation.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
 from gamelearn.population._layer_kernel import STRIP, backward_layers, forward_layers
+from gamelearn.population._numpy_engine import Draws, Play
+from gamelearn.population._seat_kernel import LOWEST_LOGIT, write_errors, write_target, write_view
 from gamelearn.population._simd import (
     LANES,
+    ONE,
+    ZERO,
     Pointer,
+    add,
     add_scaled,
     address_of,
     exp,
@@ -22,138 +29,138 @@ from gamelearn.population._simd import (
     zeros,
 )
 
-LOWEST_LOGIT = np.float32(-30)  # keeps products of probabilities clear of slow subnormals
-_ZERO, _ONE = np.float32(0), np.float32(1)
+
+class PaperBuffers(NamedTuple):
+    """What the loop writes to."""
+
+    weights: Array
+    velocities: Array  # empty without momentum
+    activations: Array
+    work: Array
+    views: Array  # (2, n_inputs): the inputs in each role
+    targets: Array  # (2, n_actions, n_actions): in each role, after each action of the other
+    odds: Array  # of each seat's actions; first its logits
+    has_lesson: Array  # whether an agent has still to learn from its last game
 
 
 @kernel
 def train(
-    vectors: tuple[int, int],
-    weights: Array,
-    velocity: Array,
-    activations: Array,
-    scratch: tuple[Array, Array, Array, Array],
+    laid_out_for: tuple[int, int],
+    agents: Array,
     layers: Array,
-    first_layer: Array,
-    rule: tuple[float, float, bool],
-    draws: tuple[Array, Array, Array],
-    play: tuple[Array, Array],
+    buffers: PaperBuffers,
+    learning_rate: float,
+    momentum: float,
+    exact_gradient: bool,
+    draws: Draws,
+    play: Play,
 ) -> None:
     """Play one generation per game, recording the play and updating the weights in place.
 
-    ``vectors`` are the floats in a register and in a strip that the memory was laid out for.
+    ``laid_out_for`` has the floats in a register and in a strip that the buffers assume.
     """
-    if vectors != (LANES, STRIP):
+    if laid_out_for[0] != LANES or laid_out_for[1] != STRIP:
         raise RuntimeError(
             "The compiled kernel is for another memory layout. Delete gamelearn's __pycache__ "
             "folders, or the folder that NUMBA_CACHE_DIR names."
         )
-    learning_rate, momentum, exact = np.float32(rule[0]), np.float32(rule[1]), rule[2]
-    games, seating, uniforms = draws
-    proba, actions = play
-    n_playing, n = proba.shape[1:]
-    w, v, a, p = (
-        address_of(weights),
-        address_of(velocity),
-        address_of(activations),
-        address_of(proba),
-    )
-    work, views, targets = address_of(scratch[0]), address_of(scratch[1]), address_of(scratch[2])
-    odds = address_of(scratch[3])
-    input_width = layers[0].input_width
-    has_played = np.zeros(len(first_layer) - 1, dtype=np.bool_)
+    games, _, seating, uniforms = draws
+    n_generations, _, n_seats, n_actions = play.proba.shape
+    weights = address_of(buffers.weights)
+    velocities = address_of(buffers.velocities)
+    activations = address_of(buffers.activations)
+    work = address_of(buffers.work)
+    views = address_of(buffers.views)
+    targets = address_of(buffers.targets)
+    odds = address_of(buffers.odds)
+    view_size = buffers.views.shape[1]
+    has_lesson = buffers.has_lesson
+    factor = np.float32(-learning_rate)
 
-    for t in range(len(games)):
-        _read_game(games, t, views, input_width, targets)
+    for t in range(n_generations):
+        for role in range(2):
+            write_view(games, t, role, n_actions, n_actions, shifted(views, role * view_size))
+            for other_action in range(n_actions):
+                target = _target(targets, role, other_action, n_actions)
+                write_target(games, t, role, n_actions, other_action, target)
 
-        for seat in range(n_playing):
-            agent = seating[t, seat]
-            first, last = first_layer[agent], first_layer[agent + 1] - 1
-            if has_played[agent]:
-                _learn(w, v, a, work, layers, first, last, momentum)
-            has_played[agent] = True
-            view = shifted(views, (seat & 1) * input_width)
-            forward_layers(w, a, layers, first, last, view, shifted(odds, seat * n))
+        for seat in range(n_seats):
+            place = seating[t, seat]
+            first, last = agents[place].first, agents[place].last
+            if has_lesson[place]:
+                _learn(weights, velocities, activations, work, layers, first, last, momentum)
+            has_lesson[place] = True
+            view = shifted(views, seat % 2 * view_size)
+            logits = shifted(odds, seat * n_actions)
+            forward_layers(weights, activations, layers, first, last, view, logits)
 
-        _exponentiate(odds, n_playing, n)
-        for seat in range(n_playing):
-            at = (t * n_playing + seat) * n
-            actions[t, seat] = _choose(odds, seat * n, p, at, n, uniforms[t, seat])
-        for seat in range(n_playing):
-            error = layers[first_layer[seating[t, seat] + 1] - 1].outputs
-            own, target = (t * n_playing + seat) * n, ((seat & 1) * n + actions[t, seat ^ 1]) * n
-            mean = _ZERO
-            for i in range(n):
-                keep_rolled()
-                mean += (p[own + i] - targets[target + i]) * p[own + i]
-            for i in range(n):
-                keep_rolled()
-                miss = p[own + i] - targets[target + i]
-                slope = miss - mean if exact else miss * (_ONE - p[own + i])
-                a[error + i] = -learning_rate * p[own + i] * slope
+        _exponentiate(odds, n_seats, n_actions)
+        all_proba = shifted(address_of(play.proba), t * n_seats * n_actions)
+        for seat in range(n_seats):
+            start = seat * n_actions
+            play.actions[t, 0, seat] = _choose(
+                shifted(odds, start), n_actions, uniforms[t, 0, seat], shifted(all_proba, start)
+            )
 
-    for agent in np.flatnonzero(has_played):
-        _learn(w, v, a, work, layers, first_layer[agent], first_layer[agent + 1] - 1, momentum)
+        for seat in range(n_seats):
+            proba = shifted(all_proba, seat * n_actions)
+            target = _target(targets, seat % 2, play.actions[t, 0, seat ^ 1], n_actions)
+            output_layer = layers[agents[seating[t, seat]].last]
+            errors = shifted(activations, output_layer.outputs)
+            write_errors(proba, target, n_actions, exact_gradient, factor, errors)
 
-
-@inline
-def _read_game(games: Array, t: int, views: Pointer, width: int, targets: Pointer) -> None:
-    """Write each role's inputs, and its target after each action of the other player."""
-    n = games.shape[2]
-    for i in range(n):
-        for j in range(n):
-            views[i * n + j] = views[width + (n + j) * n + i] = games[t, 0, i, j]
-            views[(n + i) * n + j] = views[width + j * n + i] = games[t, 1, i, j]
-    for role in range(2):
-        for other in range(n):
-            best, count, at = -np.inf, _ZERO, (role * n + other) * n
-            for i in range(n):
-                best = max(best, games[t, 1, other, i] if role else games[t, 0, i, other])
-            for i in range(n):
-                targets[at + i] = best == (games[t, 1, other, i] if role else games[t, 0, i, other])
-                count += targets[at + i]
-            if count > 1:
-                for i in range(n):
-                    targets[at + i] /= count
+    for place in range(len(agents)):
+        if has_lesson[place]:
+            first, last = agents[place].first, agents[place].last
+            _learn(weights, velocities, activations, work, layers, first, last, momentum)
 
 
 @inline
-def _exponentiate(odds: Pointer, n_seats: int, n: int) -> None:
+def _target(targets: Pointer, role: int, other_action: int, n_actions: int) -> Pointer:
+    return shifted(targets, (role * n_actions + other_action) * n_actions)
+
+
+@inline
+def _exponentiate(odds: Pointer, n_seats: int, n_actions: int) -> None:
     """Turn each seat's logits into odds against its likeliest action."""
-    for at in range(0, n_seats * n, n):
-        top = odds[at]
-        for i in range(at, at + n):
+    for seat in range(n_seats):
+        logits = shifted(odds, seat * n_actions)
+        top = logits[0]
+        for i in range(n_actions):
             keep_rolled()
-            top = max(top, odds[i])
-        for i in range(at, at + n):
+            top = max(top, logits[i])
+        for i in range(n_actions):
             keep_rolled()
-            odds[i] = max(odds[i] - top, LOWEST_LOGIT)
-    for at in range(0, n_seats * n, LANES):
+            logits[i] = max(logits[i] - top, LOWEST_LOGIT)
+    for start in range(0, n_seats * n_actions, LANES):
         keep_rolled()
-        store(exp(load(zeros(1), odds, at)), odds, at)
+        store(exp(load(zeros(1), odds, start)), odds, start)
 
 
 @inline
-def _choose(odds: Pointer, start: int, p: Pointer, at: int, n: int, uniform: float) -> int:
+def _choose(odds: Pointer, n_actions: int, uniform: float, proba: Pointer) -> int:
     """Record a seat's probabilities, and draw its action."""
-    total = _ZERO
-    for i in range(n):
+    total = ZERO
+    for i in range(n_actions):
         keep_rolled()
-        total += odds[start + i]
-    action, below, scale = 0, _ZERO, _ONE / total
-    for i in range(n):
+        total += odds[i]
+    scale = ONE / total
+    action = 0
+    cumulative = ZERO
+    for i in range(n_actions):
         keep_rolled()
-        p[at + i] = odds[start + i] * scale
-        below += p[at + i]
-        action += below <= uniform
-    return min(action, n - 1)
+        proba[i] = odds[i] * scale
+        cumulative += proba[i]
+        if cumulative <= uniform:
+            action += 1
+    return min(action, n_actions - 1)
 
 
 @inline
 def _learn(
-    w: Pointer,
-    v: Pointer,
-    a: Pointer,
+    weights: Pointer,
+    velocities: Pointer,
+    activations: Pointer,
     work: Pointer,
     layers: Array,
     first: int,
@@ -161,16 +168,19 @@ def _learn(
     momentum: float,
 ) -> None:
     """The steps go straight into the weights, or with momentum into the velocities first."""
-    backward_layers(w, v if momentum else w, a, work, layers, first, last, not momentum)
-    if momentum:
-        _coast(w, v, layers[first].weights, layers[last].end, momentum)
+    in_place = momentum == 0
+    into = weights if in_place else velocities
+    backward_layers(weights, into, activations, work, layers, first, last, in_place)
+    if not in_place:
+        _coast(weights, velocities, layers[first].weights, layers[last].end, momentum)
 
 
-@kernel
-def _coast(w: Pointer, v: Pointer, start: int, end: int, momentum: float) -> None:
+@inline
+def _coast(weights: Pointer, velocities: Pointer, start: int, end: int, momentum: float) -> None:
     """Add the velocities to the weights, and decay them for the next step."""
-    one = zeros(1)
+    nothing = zeros(1)
     for i in range(start, end, LANES):
-        speed = load(one, v, i)
-        store(add_scaled(load(one, w, i), _ONE, speed), w, i)
-        store(add_scaled(one, momentum, speed), v, i)
+        keep_rolled()
+        velocity = load(nothing, velocities, i)
+        store(add(load(nothing, weights, i), velocity), weights, i)
+        store(add_scaled(nothing, momentum, velocity), velocities, i)

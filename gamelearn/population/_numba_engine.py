@@ -8,7 +8,7 @@ from gamelearn.games import Shape
 from gamelearn.population._agent import Agent
 from gamelearn.population._cell_kernel import predict_logits, table_size
 from gamelearn.population._equivariant import Equivariant
-from gamelearn.population._kernel import train
+from gamelearn.population._kernel import PaperBuffers, train
 from gamelearn.population._layer_kernel import STRIP
 from gamelearn.population._layout import aligned_zeros, lay_out, padded
 from gamelearn.population._network import Perceptron
@@ -110,25 +110,29 @@ class NumbaEngine:
 
     def _run_as_in_the_paper(self, draws: Draws, play: Play) -> None:
         layout, buffers, rule = self._layout, self._buffers, self._rule
+        n_agents = len(layout.agents)
         n_actions = self._blueprint.shape[0]
-        scratch = (
-            buffers.work,
-            buffers.views.ravel(),
-            aligned_zeros(2 * n_actions**2),  # the targets
-            aligned_zeros(padded(len(layout.agents) * n_actions)),  # the logits
+        paper_buffers = PaperBuffers(
+            weights=buffers.weights,
+            velocities=buffers.vectors,
+            activations=buffers.activations,
+            work=buffers.work,
+            views=buffers.views,
+            targets=aligned_zeros(2, n_actions, n_actions),
+            odds=aligned_zeros(padded(n_agents * n_actions)),
+            has_lesson=np.zeros(n_agents, dtype=bool),
         )
         momentum = rule.solver.momentum if isinstance(rule.solver, Momentum) else 0.0
         train(
             (LANES, STRIP),
-            buffers.weights,
-            buffers.vectors.ravel(),
-            buffers.activations,
-            scratch,
+            layout.agents,
             layout.layers,
-            np.append(layout.agents["first"], len(layout.layers)),
-            (rule.learning_rate, momentum, rule.exact_gradient),
-            (draws.games, draws.seating, draws.uniforms[:, 0]),
-            (play.proba[:, 0], play.actions[:, 0]),
+            paper_buffers,
+            rule.learning_rate,
+            np.float32(momentum),
+            rule.exact_gradient,
+            draws,
+            play,
         )
 
     def _run_any(self, draws: Draws, play: Play, start: int, stop: int) -> None:

@@ -17,12 +17,11 @@ from gamelearn.population._cell_kernel import (
     describe,
     forward_cells,
     make_grid,
-    payoff,
 )
-from gamelearn.population._kernel import LOWEST_LOGIT
 from gamelearn.population._layer_kernel import backward_layers, forward_layers
 from gamelearn.population._numpy_engine import Draws, Play
-from gamelearn.population._simd import Pointer, address_of, keep_rolled, shifted
+from gamelearn.population._seat_kernel import LOWEST_LOGIT, write_errors, write_target, write_view
+from gamelearn.population._simd import ONE, ZERO, Pointer, address_of, keep_rolled, shifted
 from gamelearn.population._society import NOBODY
 from gamelearn.population._solver_kernel import PLAIN, take_step
 
@@ -36,8 +35,6 @@ AGENT = np.dtype(
         ("last", np.int64),
     ]
 )
-
-_ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 class Buffers(NamedTuple):
@@ -97,7 +94,7 @@ def play_generations(
     has_memory = last_actions.shape[1] > 0
     at, gradient = _pointers(buffers), address_of(buffers.gradient)
     in_place = rule.solver == PLAIN
-    factor = np.float32(-rule.learning_rate) if in_place else _ONE
+    factor = np.float32(-rule.learning_rate) if in_place else ONE
 
     for t in range(start, stop):
         grids = make_grid(shapes[t, 0], shapes[t, 1]), make_grid(shapes[t, 1], shapes[t, 0])
@@ -118,8 +115,10 @@ def play_generations(
                     seat, grid = pair + role, grids[role]
                     proba = shifted(address_of(play.proba), (first_seat + role) * most_actions)
                     own, other = actions[t, turn, seat], actions[t, turn, seat ^ 1]
-                    _write_target(games, t, role, grid.n_rows, other, at.errors)
-                    _write_errors(proba, grid.n_rows, rule.exact_gradient, factor, at.errors)
+                    write_target(games, t, role, grid.n_rows, other, at.errors)
+                    write_errors(
+                        proba, at.errors, grid.n_rows, rule.exact_gradient, factor, at.errors
+                    )
                     place = seating[t, seat]
                     agent = agents[place]
                     # Its layers' offsets count from the first agent, and the buffer holds it alone.
@@ -192,18 +191,13 @@ def _look(
 
 @inline
 def _flatten(games: Array, t: int, role: int, grid: Grid, last: Array, view: Pointer) -> None:
-    index = 0
-    for player in range(2):
-        for i in range(grid.n_rows):
-            for j in range(grid.n_cols):
-                keep_rolled()
-                view[index] = payoff(games, t, role, player, i, j)
-                index += 1
+    write_view(games, t, role, grid.n_rows, grid.n_cols, view)
+    index = 2 * grid.n_rows * grid.n_cols
     for lag in range(len(last)):
         for player, n_actions in enumerate((grid.n_rows, grid.n_cols)):
             for action in range(n_actions):
                 keep_rolled()
-                view[index] = _ONE if last[lag, player] == action else _ZERO
+                view[index] = ONE if last[lag, player] == action else ZERO
                 index += 1
 
 
@@ -253,7 +247,7 @@ def _add_gradient(
 @inline
 def _choose(values: Pointer, n_actions: int, uniform: float) -> int:
     """Turn logits into probabilities, in place, and draw an action."""
-    top, total = values[0], _ZERO
+    top, total = values[0], ZERO
     for i in range(n_actions):
         keep_rolled()
         top = max(top, values[i])
@@ -261,47 +255,13 @@ def _choose(values: Pointer, n_actions: int, uniform: float) -> int:
         keep_rolled()
         values[i] = np.exp(max(values[i] - top, LOWEST_LOGIT))
         total += values[i]
-    action, below = 0, _ZERO
+    action, below = 0, ZERO
     for i in range(n_actions):
         keep_rolled()
         values[i] /= total
         below += values[i]
         action += 1 if below <= uniform else 0
     return min(action, n_actions - 1)
-
-
-@inline
-def _write_target(
-    games: Array, t: int, role: int, n_actions: int, other: int, target: Pointer
-) -> None:
-    """The best replies to the other's action share the target."""
-    best, n_best = -np.inf, 0
-    for i in range(n_actions):
-        keep_rolled()
-        best = max(best, payoff(games, t, role, 0, i, other))
-    for i in range(n_actions):
-        keep_rolled()
-        n_best += 1 if payoff(games, t, role, 0, i, other) == best else 0
-    share = _ONE / np.float32(n_best)
-    for i in range(n_actions):
-        keep_rolled()
-        target[i] = share if payoff(games, t, role, 0, i, other) == best else _ZERO
-
-
-@inline
-def _write_errors(
-    proba: Pointer, n_actions: int, exact: bool, factor: float, target: Pointer
-) -> None:
-    """Overwrite the target with ``factor`` times the gradient of the logits."""
-    mean_miss = _ZERO
-    for i in range(n_actions):
-        keep_rolled()
-        mean_miss += (proba[i] - target[i]) * proba[i]
-    for i in range(n_actions):
-        keep_rolled()
-        miss = proba[i] - target[i]
-        slope = miss - mean_miss if exact else miss * (_ONE - proba[i])
-        target[i] = factor * proba[i] * slope
 
 
 @inline

@@ -6,13 +6,17 @@ from gamelearn._utils.compile import kernel
 from gamelearn._utils.random import Stream, stream_blocks
 from gamelearn._utils.typing import Array
 
-_DRAW_BLOCK, _UNIFORMS_PER_BLOCK = 4096, 1 << 17  # saved populations rely on these numbers
+# Each block of generations has its own generator, so saved populations rely on these sizes.
+_MOST_GENERATIONS_PER_BLOCK = 4096
+_MOST_UNIFORMS_PER_BLOCK = 2**18
 
 
 def draw_seats(seed: int, generations: range, n_agents: int, n_rounds: int) -> tuple[Array, Array]:
     """Return the ``seating`` and the ``uniforms`` of some generations' ``Draws``."""
+    # A generation has one line of uniforms for the seating, and one for each round's actions.
     first_round = _uniforms(seed, Stream.SEATS, generations, 2, n_agents)
-    seating = _shuffled(first_round[:, 0].copy())
+    seating = np.zeros((len(generations), n_agents), dtype=np.int64)
+    _shuffle(first_round[:, 0].copy(), seating)
     if n_rounds == 1:
         return seating, first_round[:, 1:].copy()
     later_rounds = _uniforms(seed, Stream.ROUNDS, generations, n_rounds - 1, n_agents)
@@ -20,7 +24,8 @@ def draw_seats(seed: int, generations: range, n_agents: int, n_rounds: int) -> t
 
 
 def _uniforms(seed: int, stream: Stream, generations: range, n_lines: int, n_agents: int) -> Array:
-    block_size = int(np.clip(2 * _UNIFORMS_PER_BLOCK // (n_lines * n_agents), 1, _DRAW_BLOCK))
+    n_fitting = _MOST_UNIFORMS_PER_BLOCK // (n_lines * n_agents)
+    block_size = int(np.clip(n_fitting, 1, _MOST_GENERATIONS_PER_BLOCK))
     parts = [
         block.rng.random((block_size, n_lines, n_agents), dtype=np.float32)[block.wanted]
         for block in stream_blocks(seed, stream, generations, block_size)
@@ -29,12 +34,10 @@ def _uniforms(seed: int, stream: Stream, generations: range, n_lines: int, n_age
 
 
 @kernel
-def _shuffled(uniforms: Array) -> Array:
-    """Turn each line of uniforms into a permutation, several times as fast as numpy shuffles."""
-    order: Array = np.zeros(uniforms.shape, dtype=np.int64)
+def _shuffle(uniforms: Array, order: Array) -> None:
+    """Write a permutation for each line of uniforms, several times as fast as numpy shuffles."""
     for line in range(len(order)):
         for item in range(1, order.shape[1]):
             place = int(np.float64(uniforms[line, item]) * (item + 1))
             order[line, item] = order[line, place]
             order[line, place] = item
-    return order

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
@@ -34,10 +35,12 @@ def _vector_shape() -> tuple[int, int]:
 
 
 LANES, MAX_REGISTERS = _vector_shape()
+#: A plain 0.0 or 1.0 would turn a sum into double precision.
+ZERO, ONE = np.float32(0), np.float32(1)
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
-_ZERO = ir.Constant(_VECTOR, [0.0] * LANES)
+_ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
 
 # tanh(x) = x P(x^2) / Q(x^2) to within 5e-7 on [-7.9, 7.9], a minimax fit; highest power first.
 _TANH_LIMIT = 7.9
@@ -83,7 +86,7 @@ class _Code:
         return self.builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, LANES), lanes))
 
     def broadcast(self, scalar: Any) -> Any:
-        vector = self.builder.insert_element(_ZERO, scalar, _INT(0))
+        vector = self.builder.insert_element(_ZEROS, scalar, _INT(0))
         return self.shuffle(vector, vector, [0] * LANES)
 
     def constant(self, value: float) -> Any:
@@ -143,11 +146,26 @@ def shifted(typing: Any, pointer: Any, offset: Any) -> Any:
     return _operation(pointer, (pointer, types.intp), emit)
 
 
+def caller(signature: Any) -> Any:
+    """Return ``call(address, arguments)``, for functions that ``compile_apart`` has compiled."""
+
+    @intrinsic
+    def call(typing: Any, address: Any, arguments: Any) -> Any:
+        def emit(code: _Code, address: Any, arguments: Any) -> None:
+            values = cgutils.unpack_tuple(code.builder, arguments)
+            function = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+            code.builder.call(code.builder.inttoptr(address, function.as_pointer()), values)
+
+        return _operation(types.void, (types.uintp, types.Tuple(signature.args)), emit)
+
+    return call
+
+
 @intrinsic(prefer_literal=True)
 def zeros(typing: Any, count: Any) -> Any:
     """A strip of ``count`` registers of zeros; ``count`` is a literal."""
     n = count.literal_value
-    return _operation(_StripType(n), (count,), lambda code, _: code.strip([_ZERO] * n))
+    return _operation(_StripType(n), (count,), lambda code, _: code.strip([_ZEROS] * n))
 
 
 @intrinsic
@@ -208,7 +226,7 @@ def where_equal(typing: Any, a: Any, b: Any, values: Any) -> Any:
     def emit(code: _Code, *strips: Any) -> Any:
         select, compare = code.builder.select, code.builder.fcmp_ordered
         triples = zip(*map(code.registers, strips))
-        return code.strip([select(compare("==", x, y), value, _ZERO) for x, y, value in triples])
+        return code.strip([select(compare("==", x, y), value, _ZEROS) for x, y, value in triples])
 
     return _operation(a, (a, b, values), emit)
 

@@ -175,7 +175,7 @@ def credit(
             agent, other = seating[t, seat], seating[t, seat ^ 1]
             if agent == NOBODY:
                 break
-            role = seat & 1
+            role = seat % 2
             earned = 0.0
             for turn in range(n_rounds):
                 row, col = actions[t, turn, seat - role], actions[t, turn, seat - role + 1]

@@ -9,9 +9,17 @@ from scipy.special import softmax
 from scipy.stats import chisquare
 
 from gamelearn import GameSampler, PopulationLearner
-from gamelearn.population import Equivariant, NetworkMatching, RandomDeath, VariableStep
+from gamelearn.population import (
+    Equivariant,
+    NetworkMatching,
+    RandomDeath,
+    VariableStep,
+    _layout,
+    _strip_kernel,
+)
 from gamelearn.population._network import logit_error
 from gamelearn.population._seats import draw_seats
+from gamelearn.population._simd import LANES, MAX_REGISTERS
 from gamelearn.population._topologies import Blueprint
 
 MIXED = [(), (1,), (5, 3), (50, 50, 50), (130, 17, 57), (16, 24, 32), (40, 48), (9, 10, 19)]
@@ -141,15 +149,29 @@ def run(script, **environment):
     return subprocess.check_output(command, text=True, env=os.environ | environment)
 
 
-def test_a_second_process_does_not_compile(learner):
+def test_a_second_process_does_not_compile():
+    PopulationLearner([(7,), ()], n_generations=10).fit(GameSampler(3))
     script = """
+from numba.core.event import install_recorder
 from gamelearn import GameSampler, PopulationLearner
-from gamelearn.population import _history, _kernel
-PopulationLearner([(7,), ()], n_generations=10).fit(GameSampler(4))
-stats = _kernel.train.stats, _history._tally.stats
-print([(len(each.cache_hits), len(each.cache_misses)) for each in stats])
+with install_recorder("numba:run_pass") as passes:
+    PopulationLearner([(7,), ()], n_generations=10).fit(GameSampler(4))
+print(len(passes.buffer))
 """
-    assert run(script).strip() == "[(1, 0), (1, 0)]"
+    assert run(script).strip() == "0"
+
+
+def test_only_the_widths_in_use_are_compiled(monkeypatch):
+    asked = set()
+
+    def passes_for(n_registers):
+        asked.add(n_registers)
+        return _strip_kernel.passes_for(n_registers)
+
+    monkeypatch.setattr(_layout, "passes_for", passes_for)
+    topologies = [(2 * LANES, 2 * LANES + 1), (LANES * (MAX_REGISTERS + 1),), ()]
+    PopulationLearner(topologies, n_generations=10).fit(GameSampler(3))
+    assert asked == {1, 2, MAX_REGISTERS}
 
 
 @pytest.mark.parametrize("lanes", [4, 16])
