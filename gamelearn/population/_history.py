@@ -10,7 +10,7 @@ import pandas as pd
 
 from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
-from gamelearn.population._numpy_engine import Draws, Play
+from gamelearn.population._engine import Draws, Play
 from gamelearn.population._seat_kernel import payoff
 from gamelearn.population._society import NOBODY
 

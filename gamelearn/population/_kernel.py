@@ -10,8 +10,8 @@ import numpy as np
 
 from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
+from gamelearn.population._engine import Draws, Play
 from gamelearn.population._layer_kernel import STRIP, backward_layers, forward_layers
-from gamelearn.population._numpy_engine import Draws, Play
 from gamelearn.population._seat_kernel import LOWEST_LOGIT, write_errors, write_target, write_view
 from gamelearn.population._simd import (
     LANES,

@@ -27,9 +27,9 @@ from gamelearn.games import (
     swap_players,
 )
 from gamelearn.population._agent import Agent
+from gamelearn.population._engine import LearningRule
 from gamelearn.population._history import MAX_PAIRED_AGENTS
 from gamelearn.population._matching import Matching
-from gamelearn.population._numpy_engine import LearningRule
 from gamelearn.population._parts import MATCHINGS, SOLVERS, TURNOVERS, check_part
 from gamelearn.population._snapshot import Checkpoints, Population, mean_play, others_play
 from gamelearn.population._solvers import Momentum, PlainSteps, Solver

@@ -15,6 +15,8 @@ from gamelearn._utils.typing import Array
 from gamelearn.games import Shape
 from gamelearn.population._agent import Agent, Network, one_hot
 
+_NGUYEN_WIDROW = 1.4  # the factor of their rule, for inputs from -1 to 1
+
 
 @dataclass(frozen=True)
 class Perceptron(Agent):
@@ -45,7 +47,7 @@ class Perceptron(Agent):
             *hidden, output = network[start : start + depth]
             for layer in hidden:
                 n_inputs, n_units = layer[:-1].shape
-                length = 1.4 * n_units ** (1 / n_inputs)
+                length = _NGUYEN_WIDROW * n_units ** (1 / n_inputs)
                 directions = rng.standard_normal((n_inputs, n_units))
                 layer[:-1] = length * directions / np.linalg.norm(directions, axis=0)
                 layer[-1] = np.linspace(-length, length, n_units) if n_units > 1 else 0
@@ -97,11 +99,24 @@ def backward(network: Network, activations: list[Array], error: Array) -> Networ
     gradients: Network = []
     for depth in reversed(range(len(network))):
         inputs = activations[depth]
-        parts = inputs.mT @ error, error.sum(axis=-2, keepdims=True)
-        gradients.insert(0, np.concatenate(parts, axis=-2))
-        if depth:
+        of_weights = inputs.mT @ error
+        of_biases = error.sum(axis=-2, keepdims=True)
+        gradients.insert(0, np.concatenate([of_weights, of_biases], axis=-2))
+        if depth > 0:
             error = (error @ network[depth][..., :-1, :].mT) * (1 - inputs**2)
     return gradients
+
+
+def draw_actions(proba: Array, uniforms: Array) -> Array:
+    """Return the action on which each uniform falls, when the probabilities are laid end to end."""
+    ends = proba[..., :-1].cumsum(axis=-1)
+    return (ends <= uniforms[..., None]).sum(axis=-1)
+
+
+def best_reply_target(earnings: Array) -> Array:
+    """Share a probability of 1 among the actions that would have earned the most."""
+    is_best = earnings == earnings.max(axis=-1, keepdims=True)
+    return is_best / is_best.sum(axis=-1, keepdims=True, dtype=np.float32)
 
 
 def logit_error(proba: Array, target: Array, exact: bool) -> Array:

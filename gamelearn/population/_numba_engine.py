@@ -7,12 +7,12 @@ from gamelearn._utils.typing import Array
 from gamelearn.games import Shape
 from gamelearn.population._agent import Agent
 from gamelearn.population._cell_kernel import predict_logits, table_size
+from gamelearn.population._engine import Draws, LearningRule, Play
 from gamelearn.population._equivariant import Equivariant
 from gamelearn.population._kernel import PaperBuffers, train
 from gamelearn.population._layer_kernel import STRIP
 from gamelearn.population._layout import aligned_zeros, lay_out, padded
 from gamelearn.population._network import Perceptron
-from gamelearn.population._numpy_engine import Draws, LearningRule, Play
 from gamelearn.population._play_kernel import Buffers, Rule, play_generations
 from gamelearn.population._simd import LANES
 from gamelearn.population._solver_kernel import CODES, settings_of

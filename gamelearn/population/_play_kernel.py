@@ -1,4 +1,4 @@
-"""The compiled loop for any agents, shapes, rounds and solver. It must match ``_numpy_engine``.
+"""The compiled loop for any agents, shapes, rounds and solver. It must match ``_pair_engine``.
 
 The table of layers of a kind of agent that a population lacks is None, and numba then compiles no
 code for that kind.
@@ -18,8 +18,8 @@ from gamelearn.population._cell_kernel import (
     forward_cells,
     make_grid,
 )
+from gamelearn.population._engine import Draws, Play
 from gamelearn.population._layer_kernel import backward_layers, forward_layers
-from gamelearn.population._numpy_engine import Draws, Play
 from gamelearn.population._seat_kernel import LOWEST_LOGIT, write_errors, write_target, write_view
 from gamelearn.population._simd import ONE, ZERO, Pointer, address_of, keep_rolled, shifted
 from gamelearn.population._society import NOBODY

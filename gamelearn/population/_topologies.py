@@ -89,10 +89,13 @@ class Blueprint:
         return all(agent.plays_any_game for agent in self.agents)
 
     def network(self, place: int, weights: Array) -> Network:
-        """View one agent's own flat weights as layers."""
+        """View one agent's own flat weights as layers. Leading axes stack agents like it."""
         shapes = self.layer_shapes[place]
         spans = _spans(map(prod, shapes))
-        return [weights[span].reshape(shape) for span, shape in zip(spans, shapes)]
+        stacked = weights.shape[:-1]
+        return [
+            weights[..., span].reshape((*stacked, *shape)) for span, shape in zip(spans, shapes)
+        ]
 
     def networks(self, weights: Array) -> list[Network]:
         """View the population's flat weights as each agent's layers."""

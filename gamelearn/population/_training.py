@@ -9,10 +9,13 @@ import numpy as np
 from gamelearn._utils.random import StepwiseRng, Stream, make_rng
 from gamelearn.games import Shape
 from gamelearn.population._agent import MAX_WEIGHT
+from gamelearn.population._batch_engine import BatchEngine, can_batch
+from gamelearn.population._engine import Draws, LearningRule, Play, empty_play
 from gamelearn.population._history import History
 from gamelearn.population._matching import Matching, seat
 from gamelearn.population._numba_engine import NumbaEngine, can_compile
-from gamelearn.population._numpy_engine import Draws, LearningRule, NumpyEngine, Play, empty_play
+from gamelearn.population._numpy_engine import NumpyEngine
+from gamelearn.population._pair_engine import PairEngine
 from gamelearn.population._seats import draw_seats
 from gamelearn.population._snapshot import Population
 from gamelearn.population._society import Ledger, Society, credit
@@ -113,7 +116,7 @@ class _Run:
 
     def __init__(self, state: State, source: Source, plan: Plan) -> None:
         population = state.population
-        self._blueprint = blueprint = population.blueprint
+        self._blueprint = population.blueprint
         self._source = source
         self._plan = plan
         self._seed = state.seed
@@ -123,11 +126,7 @@ class _Run:
         self.shapes = dict.fromkeys([*state.shapes, *source.shapes])
         self.history = state.history
         self.ledger = state.ledger.copy(with_meetings=self._has_parts)
-
-        is_compiled = plan.engine == "numba" and can_compile(blueprint, plan.rule)
-        self._engine = (NumbaEngine if is_compiled else NumpyEngine)(
-            blueprint, population.weights, _state_for(plan.rule.solver, state), plan.rule
-        )
+        self._engine = _make_engine(state, plan)
 
     def chunk_end(self, last: int) -> int:
         """Return the generation up to which to draw at once. No result depends on it."""
@@ -214,6 +213,17 @@ class _Run:
                 f"The weights diverged by generation {generation:,}. Lower learning_rate "
                 f"({self._plan.rule.learning_rate:g}), or any momentum."
             )
+
+
+def _make_engine(state: State, plan: Plan) -> NumbaEngine | NumpyEngine:
+    """Return the fastest engine that the plan allows, with a copy of the weights."""
+    blueprint = state.population.blueprint
+    arguments = blueprint, state.population.weights, _state_for(plan.rule.solver, state), plan.rule
+    if plan.engine == "numba" and can_compile(blueprint, plan.rule):
+        return NumbaEngine(*arguments)
+    if can_batch(blueprint, plan.n_rounds):
+        return BatchEngine(*arguments)
+    return PairEngine(*arguments)
 
 
 def _state_for(solver: Solver, state: State) -> SolverState:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 from scipy.stats import chisquare
+from sklearn.base import clone
 
 from gamelearn import GameSampler, PopulationLearner
 from gamelearn.population import (
@@ -16,6 +17,7 @@ from gamelearn.population import (
     VariableStep,
     _layout,
     _strip_kernel,
+    _training,
 )
 from gamelearn.population._network import logit_error
 from gamelearn.population._seats import draw_seats
@@ -101,6 +103,30 @@ def test_the_engines_agree_on_any_agents_and_parts(topologies, shapes, settings)
     games[::3] = [game.round() for game in games[::3]]  # tied cells and best replies
     games[1] = 0 * games[1]
     assert_engines_agree(topologies, games, **settings)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"momentum": 0.7, "matching": NetworkMatching([(0, 1), (1, 2), (2, 3), (3, 4)])},
+        {"solver": "adam", "turnover": RandomDeath(20, inherit=True)},
+        {"solver": VariableStep(0.1), "softmax_gradient": "diagonal", "turnover": RandomDeath(20)},
+    ],
+)
+def test_a_batch_learns_as_its_pairs_would_one_by_one(settings, monkeypatch):
+    games = GameSampler(3, random_state=0).sample(60)
+    games[::3] = games[::3].round()
+    topologies = [(6, 4), (), (6, 4), (), (6, 4)]  # one sits out, and equals are no neighbours
+    learner = PopulationLearner(topologies, engine="numpy", random_state=0, **settings)
+    with monkeypatch.context() as patch:
+        patch.setattr(_training, "PairEngine", None)
+        batched = clone(learner).fit(games)
+    monkeypatch.setattr(_training, "can_batch", lambda *_: False)
+    paired = learner.fit(games)
+    weights = batched.checkpoints_.last.weights
+    np.testing.assert_allclose(weights, paired.checkpoints_.last.weights, atol=1e-5)
+    assert batched.agents_.equals(paired.agents_)
 
 
 def assert_engines_agree(topologies, games, **settings):
