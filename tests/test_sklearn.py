@@ -1,18 +1,23 @@
 """scikit-learn's own checks.
 
 They use widths that no game has and targets that are not counts, so each estimator is checked
-through a subclass that tiles the input to a 2x2 game and turns the target into choices.
+through a subclass that tiles the input to a 2x2 game and turns the target into choices. It
+validates nothing, and passes on whatever is wrong with the input, for our own checks to find.
 """
 
+from unittest.mock import patch
+
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.sparse import issparse
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gamelearn import GameSampler, HeuristicFeaturizer, PopulationLearner, choice, dynamics
 from gamelearn.population import SgroiZizzoLearner
 
+TAKE_TARGETS = "fit", "partial_fit", "score"
 CHECKPOINTS = (
     PopulationLearner([(), (3,)], n_generations=50, random_state=0).fit(GameSampler(2)).checkpoints_
 )
@@ -20,80 +25,147 @@ CHECKPOINTS = (
 
 def as_games(X):
     """Tile each row to 8 payoffs in [-1, 1]; rows that differ stay different games."""
-    return np.sin(X[:, np.arange(8) % X.shape[1]] * np.arange(1.0, 9) + np.arange(8)).reshape(
-        -1, 2, 2, 2
-    )
+    if issparse(X):
+        return X
+    rows = np.asarray(X)
+    if rows.ndim != 2 or rows.size == 0:
+        return rows
+    tiled_rows = rows[:, np.arange(8) % rows.shape[1]]
+    try:
+        is_sound = not np.iscomplexobj(rows) and np.isfinite(rows.astype(float)).all()
+    except TypeError:
+        is_sound = False
+    if not is_sound:
+        return tiled_rows
+    return np.sin(tiled_rows.astype(float) * np.arange(1, 9) + np.arange(8))
 
 
-def tiled(kind):
-    needs_counts = issubclass(kind, choice.ChoiceModel)
+def width_of(X):
+    return X.shape[1:] if issparse(X) else np.asarray(X).shape[1:]
+
+
+def as_counts(y):
+    """Turn each target into two counts, which are not finite if the target is not."""
+    if y is None or np.asarray(y).size == 0:
+        return y
+    first_column = np.asarray(y).reshape(len(np.asarray(y)), -1)[:, 0].real.astype(float)
+    with np.errstate(invalid="ignore"):
+        is_odd = np.floor(first_column) % 2
+    return np.column_stack([2 - is_odd, 1 + is_odd])
+
+
+def tiled(estimator):
+    kind = type(estimator)
 
     def wrap(name):
         def method(self, X, y=None):
-            if getattr(self, "_is_inside", False):  # the estimator is calling itself
-                return getattr(kind, name)(self, X, *([y] if takes_y else []))
-            is_fresh = name == "fit" or (
-                name == "partial_fit" and not hasattr(self, "n_features_in_")
-            )
-            if "fit" not in name:
-                check_is_fitted(self)
-            if needs_counts and takes_y:
-                X, y = validate_data(self, X, y, reset=is_fresh, multi_output=True, y_numeric=True)
-                y = np.eye(2)[np.reshape(y, (len(X), -1))[:, 0].astype(int) % 2] + 1
-            else:
-                X, y = validate_data(self, X, reset=is_fresh), None
-            columns = {key: value for key, value in vars(self).items() if key.endswith("_in_")}
-            self._is_inside = True
-            try:
-                result = getattr(kind, name)(self, as_games(X), *([y] if takes_y else []))
-            finally:
-                del self._is_inside
-                vars(self).update(columns)
-            return result.reshape(len(X), -1) if isinstance(result, np.ndarray) else result
+            original = getattr(kind, name)
+            if not getattr(self, "_is_inside", False):  # or the estimator is calling itself
+                if name == "fit" or (name == "partial_fit" and not hasattr(self, "_width")):
+                    self._width = width_of(X)
+                if width_of(X) == getattr(self, "_width", width_of(X)):
+                    X = as_games(X)
+                y = as_counts(y) if isinstance(self, choice.ChoiceModel) else None
+            with patch.object(self, "_is_inside", True, create=True):
+                return original(self, X, y) if name in TAKE_TARGETS else original(self, X)
 
-        takes_y = name in ("fit", "partial_fit", "score")
         method.__name__ = name
         return method
 
-    names = "fit", "partial_fit", "score", "transform", "predict", "predict_proba"
+    names = *TAKE_TARGETS, "transform", "predict", "predict_proba"
     methods = {name: wrap(name) for name in names if hasattr(kind, name)}
     name = f"Tiled{kind.__name__}"
     globals()[name] = type(name, (kind,), {**methods, "__module__": __name__})
-    return globals()[name]
+    return globals()[name](**estimator.get_params(deep=False))
 
 
 ESTIMATORS = [
-    tiled(choice.PretrainedModel)(),
-    tiled(GameSampler)(2),
-    tiled(HeuristicFeaturizer)(),
-    tiled(PopulationLearner)([(), (3,)]),
-    tiled(choice.Uniform)(),
-    tiled(choice.NoisyEquilibrium)(),
-    tiled(choice.LogitQRE)(),
-    tiled(choice.LevelK)(1),
-    tiled(choice.CognitiveHierarchy)(2),
-    tiled(choice.HeuristicLogit)(1),
-    tiled(choice.HaruvyStahl)(),
-    tiled(choice.PopulationChoiceModel)(CHECKPOINTS),
-    tiled(choice.FineTunedPopulation)(CHECKPOINTS, n_steps=5),
-    tiled(choice.HumanDataScorer)(CHECKPOINTS, scales=(1.0,), scoring="likelihood", cv=2),
-    tiled(choice.CorrectedHierarchy)(n_units=2, penalties=(1.0,)),
-    tiled(choice.StackedModel)((choice.Uniform(),), weights="equal"),
+    choice.PretrainedModel(),
+    GameSampler(2),
+    HeuristicFeaturizer(),
+    PopulationLearner([(), (3,)]),
+    choice.Uniform(),
+    choice.NoisyEquilibrium(),
+    choice.LogitQRE(),
+    choice.LevelK(1),
+    choice.CognitiveHierarchy(2),
+    choice.HeuristicLogit(1),
+    choice.HaruvyStahl(),
+    choice.PopulationChoiceModel(CHECKPOINTS),
+    choice.FineTunedPopulation(CHECKPOINTS, n_steps=5),
+    choice.HumanDataScorer(CHECKPOINTS, scales=(1.0,), scoring="likelihood", cv=2),
+    choice.CorrectedHierarchy(n_units=2, penalties=(1.0,)),
+    choice.StackedModel((choice.Uniform(),), weights="equal"),
 ]
 
 
+OWN_WORDS = "It refuses this in words about payoffs, as test_bad_payoffs_are_refused shows."
+OWN_WIDTH = "It records the tiled width; see test_the_width_of_flat_games_is_recorded."
+
+
 def expected_failures(estimator):
+    failures = {
+        "check_complex_data": OWN_WORDS,
+        "check_dtype_object": OWN_WORDS,
+        "check_estimators_empty_data_messages": OWN_WORDS,
+        "check_fit2d_predict1d": OWN_WORDS,
+        "check_n_features_in": OWN_WIDTH,
+        "check_n_features_in_after_fitting": OWN_WIDTH,
+    }
     if isinstance(estimator, HeuristicFeaturizer):
         reason = "It scores only after a fit with choices, which a transformer's checks omit."
-        return {"check_fit_score_takes_y": reason, "check_pipeline_consistency": reason}
+        failures["check_fit_score_takes_y"] = failures["check_pipeline_consistency"] = reason
     if isinstance(estimator, choice.HumanDataScorer | choice.CorrectedHierarchy):
-        return {"check_fit2d_1sample": "It refuses one game, but says games and not samples."}
-    return {}
+        failures["check_fit2d_1sample"] = "It refuses one game, but says games and not samples."
+    return failures
 
 
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    [tiled(estimator) for estimator in ESTIMATORS], expected_failed_checks=expected_failures
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+FLAT_GAMES = GameSampler(2, random_state=0).sample(12).reshape(12, 8)
+BAD_PAYOFFS = [
+    (FLAT_GAMES + 1j, "must be real numbers"),
+    (np.full((12, 8), {}), "must be real numbers"),
+    (FLAT_GAMES[:0], "empty"),
+    (FLAT_GAMES[:, :0], "empty"),
+    (FLAT_GAMES[0], r"got shape \(8,\)"),
+    (FLAT_GAMES[:, :7], "8, 18, 32"),
+]
+
+
+def fit(estimator, X):
+    counts = as_counts(np.arange(12)) if isinstance(estimator, choice.ChoiceModel) else None
+    return clone(estimator).fit(X, counts)
+
+
+def ask(fitted, X):
+    return fitted.transform(X) if hasattr(fitted, "transform") else fitted.predict_proba(X)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_bad_payoffs_are_refused(estimator):
+    fitted = fit(estimator, FLAT_GAMES)
+    for X, message in BAD_PAYOFFS:
+        with pytest.raises(ValueError, match=message):
+            fit(estimator, X)
+        with pytest.raises(ValueError, match=message):
+            ask(fitted, X)
+    np.testing.assert_allclose(ask(fitted, FLAT_GAMES.astype(object)), ask(fitted, FLAT_GAMES))
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_the_width_of_flat_games_is_recorded(estimator):
+    assert not hasattr(estimator, "n_features_in_")
+    table = pd.DataFrame(FLAT_GAMES, columns=list("abcdefgh"))
+    fitted = fit(estimator, table)
+    assert fitted.n_features_in_ == 8
+    with pytest.raises(ValueError, match="same order"):
+        ask(fitted, table[list("bacdefgh")])
 
 
 @pytest.mark.parametrize(
