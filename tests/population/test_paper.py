@@ -7,28 +7,31 @@ from gamelearn.replication import summarize
 
 JOINT = "Joint equilibrium play, games with "
 ITERATED = "Best reply to a dominant action"
-# Figures on games with several equilibria vary more from seed to seed.
+RISK = "Risk-dominant share when risk and payoff dominance differ"
+SLACK = 0.03
+WIDE_SLACK = 0.06  # games with several equilibria vary more from seed to seed
+# For each figure: the paper's value, the other implementation's range over seeds, and our slack.
 EXPECTED = {
     ("homogeneous", 2): {
-        JOINT + "1 pure equilibrium": (0.959, 0.962, 0.03),
-        JOINT + "2 pure equilibria": (0.747, 0.779, 0.06),
-        "Plays its dominant action": (0.987, 0.989, 0.03),
-        ITERATED: (0.974, 0.976, 0.03),
-        "Risk-dominant share when risk and payoff dominance differ": (0.818, 0.822, 0.06),
+        JOINT + "1 pure equilibrium": (0.9585, 0.959, 0.962, SLACK),
+        JOINT + "2 pure equilibria": (0.752, 0.747, 0.779, WIDE_SLACK),
+        "Plays its dominant action": (0.988, 0.987, 0.989, SLACK),
+        ITERATED: (0.974, 0.974, 0.976, SLACK),
+        RISK: (0.841, 0.818, 0.822, WIDE_SLACK),
     },
     ("homogeneous", 3): {
-        JOINT + "1 pure equilibrium": (0.738, 0.746, 0.03),
-        JOINT + "2 pure equilibria": (0.599, 0.601, 0.06),
-        JOINT + "3 pure equilibria": (0.473, 0.479, 0.06),
-        "Plays its dominant action": (0.939, 0.943, 0.03),
-        ITERATED: (0.868, 0.872, 0.03),
-        "Payoff, games with 1 pure equilibrium": (0.394, 0.398, 0.03),
-        "Mean Spearman correlation between agents": (0.924, 0.926, 0.03),
-        "Likeliest action is level-2's": (0.775, 0.776, 0.03),
+        JOINT + "1 pure equilibrium": (0.620, 0.738, 0.746, SLACK),
+        JOINT + "2 pure equilibria": (0.576, 0.599, 0.601, WIDE_SLACK),
+        JOINT + "3 pure equilibria": (0.525, 0.473, 0.479, WIDE_SLACK),
+        "Plays its dominant action": (0.926, 0.939, 0.943, SLACK),
+        ITERATED: (0.821, 0.868, 0.872, SLACK),
+        "Payoff, games with 1 pure equilibrium": (0.329, 0.394, 0.398, SLACK),
+        "Mean Spearman correlation between agents": (0.935, 0.924, 0.926, SLACK),
+        "Likeliest action is level-2's": (0.728, 0.775, 0.776, SLACK),
     },
     ("heterogeneous", 3): {
-        ITERATED + ", first agent": (0.461, 0.464, 0.03),
-        ITERATED + ", last agent": (0.787, 0.790, 0.03),
+        ITERATED + ", first agent": (0.464, 0.461, 0.464, SLACK),
+        ITERATED + ", last agent": (0.772, 0.787, 0.790, SLACK),
     },
 }
 
@@ -37,9 +40,10 @@ EXPECTED = {
 def test_the_full_run(population, n_actions):
     learner = PopulationLearner(population, random_state=0).fit(GameSampler(n_actions))
     summary = summarize(learner).set_index("figure")
-    for figure, (low, high, slack) in EXPECTED[population, n_actions].items():
+    for figure, (published, low, high, usual_slack) in EXPECTED[population, n_actions].items():
+        slack = min(usual_slack, (1 - high) / 2)  # so that perfect play fails too
         assert low - slack <= summary.loc[figure, "ours"] <= high + slack, figure
-        assert 0 < summary.loc[figure, "paper"] < 1
+        assert summary.loc[figure, "paper"] == pytest.approx(published, abs=6e-4), figure
 
 
 def test_other_settings_show_no_published_figure(learner):
