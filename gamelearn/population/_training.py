@@ -1,7 +1,9 @@
 """The one loop behind ``fit`` and ``partial_fit``."""
 
-from collections.abc import Collection
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from math import prod
 
 import numpy as np
@@ -26,7 +28,8 @@ from gamelearn.population._turnover import Turnover, successions
 
 ENGINES = "numba", "numpy"
 
-_MAX_CHUNK, _WEIGHTS_PER_CHUNK = 4096, 800_000_000  # about 0.1 s
+_MAX_CHUNK = 4096  # generations
+_WEIGHTS_PER_CHUNK = 800_000_000  # which the compiled engine steps in about 0.1 s
 _VALUES_PER_CHUNK = 4_000_000  # of its games, and of its record of play
 
 
@@ -60,11 +63,15 @@ class Plan:
 
 def initial_state(blueprint: Blueprint, rule: LearningRule, seed: int) -> State:
     """Return a population that has played no game."""
-    n_agents, rng = len(blueprint.topologies), make_rng(seed, Stream.WEIGHTS)
+    n_agents = len(blueprint.topologies)
+    rng = make_rng(seed, Stream.WEIGHTS)
     weights = np.concatenate([blueprint.newborn(place, rng) for place in range(n_agents)])
     ledger = Ledger.of_founders(n_agents)
+    ids, ages = ledger.ids_and_ages(0)
     return State(
-        population=Population(blueprint, 0, 1.0, weights, *ledger.ids_and_ages(0)),
+        population=Population(
+            blueprint, generation=0, payoff_bound=1.0, weights=weights, ids=ids, ages=ages
+        ),
         solver_name=type(rule.solver).__name__,
         solver_state=_unused_state(rule.solver, blueprint),
         learning_rate=rule.learning_rate,
@@ -80,23 +87,16 @@ def initial_state(blueprint: Blueprint, rule: LearningRule, seed: int) -> State:
 def advance(state: State, source: Source, n_generations: int, plan: Plan) -> State:
     """Play more generations; ``source`` counts its games from the first of them."""
     run = _Run(state, source, plan)
-    first = state.population.generation
-    last = first + n_generations
+    last = run.generation + n_generations
     kept = list(state.checkpoints)
-    if first == 0 and 0 in plan.checkpoints:
+    if run.generation == 0 and 0 in plan.checkpoints:
         kept.append(state.population)
-    stops = sorted({last, *(g for g in plan.checkpoints if first < g < last)}, reverse=True)
-    while stops:
-        start = run.generation
-        draws = run.draw(range(start, run.chunk_end(last)))
-        end = start + len(draws.games)
-        while run.generation < end:
-            part = slice(run.generation - start, min(stops[-1], end) - start)
-            run.play(Draws(*(array[part] for array in draws)))
-            if run.generation == stops[-1]:
-                population, solver_state = run.snapshot()
-                if stops.pop() in plan.checkpoints:
-                    kept.append(population)
+    for draws in run.stretches(last):
+        run.play(draws)
+        if run.generation == last or run.generation in plan.checkpoints:
+            population, solver_state = run.snapshot()
+            if run.generation in plan.checkpoints:
+                kept.append(population)
     return State(
         population=population,
         solver_name=type(plan.rule.solver).__name__,
@@ -120,7 +120,8 @@ class _Run:
         self._source = source
         self._plan = plan
         self._seed = state.seed
-        self._first = self.generation = population.generation
+        self._first = population.generation
+        self.generation = population.generation
         self._payoff_bound = population.payoff_bound
         self._has_parts = plan.matching is not None or plan.turnover is not None
         self.shapes = dict.fromkeys([*state.shapes, *source.shapes])
@@ -128,28 +129,18 @@ class _Run:
         self.ledger = state.ledger.copy(with_meetings=self._has_parts)
         self._engine = _make_engine(state, plan)
 
-    def chunk_end(self, last: int) -> int:
-        """Return the generation up to which to draw at once. No result depends on it."""
-        blueprint, n_rounds = self._blueprint, self._plan.n_rounds
-        largest = [max(sizes) for sizes in zip(*self.shapes)]
-        work = sum(
-            (span.stop - span.start) * (prod(largest) if agent.plays_any_game else 1)
-            for agent, span in zip(blueprint.agents, blueprint.spans)
-        )
-        n_values = max(2 * prod(largest), len(blueprint.agents) * n_rounds * max(largest))
-        by_time = _WEIGHTS_PER_CHUNK // max(work * n_rounds, 1)
-        by_memory = _VALUES_PER_CHUNK // n_values
-        size = max(min(_MAX_CHUNK, by_time, by_memory), 1)
-        return min((self.generation // size + 1) * size, last)
-
-    def draw(self, generations: range) -> Draws:
-        """Draw the games, the random seating and the uniforms of some generations."""
-        span = range(generations.start - self._first, generations.stop - self._first)
-        stretch = self._source.read(span, self._blueprint)
-        self.shapes.update(dict.fromkeys(stretch.distinct_shapes))
-        n_agents = len(self._blueprint.agents)
-        seating, uniforms = draw_seats(self._seed, generations, n_agents, self._plan.n_rounds)
-        return Draws(stretch.games, stretch.shapes, seating, uniforms)
+    def stretches(self, last: int) -> Iterator[Draws]:
+        """Draw the generations up to ``last`` a chunk at a time, cut at the checkpoints."""
+        checkpoints = sorted(self._plan.checkpoints)
+        start = self.generation
+        while start < last:
+            size = self._chunk_size()
+            end = min((start // size + 1) * size, last)
+            draws = self._draw(range(start, end))
+            inside = checkpoints[bisect_right(checkpoints, start) : bisect_left(checkpoints, end)]
+            for begin, stop in pairwise([start, *inside, end]):
+                yield Draws(*(array[begin - start : stop - start] for array in draws))
+            start = end
 
     def play(self, draws: Draws) -> None:
         """Play the next generations, and record them."""
@@ -172,6 +163,31 @@ class _Run:
             self._blueprint, self.generation, self._payoff_bound, weights, ids, ages
         )
         return population, solver_state
+
+    def _chunk_size(self) -> int:
+        """Return how many generations to draw at once. No result depends on it."""
+        blueprint = self._blueprint
+        n_rounds = self._plan.n_rounds
+        largest_shape = [max(sizes) for sizes in zip(*self.shapes)]
+        n_cells = prod(largest_shape)
+        weights_used = 0
+        for agent, span in zip(blueprint.agents, blueprint.spans):
+            n_uses = n_cells if agent.plays_any_game else 1
+            weights_used += (span.stop - span.start) * n_uses * n_rounds
+        n_payoffs = 2 * n_cells
+        n_probabilities = len(blueprint.agents) * n_rounds * max(largest_shape)
+        by_time = _WEIGHTS_PER_CHUNK // max(weights_used, 1)
+        by_memory = _VALUES_PER_CHUNK // max(n_payoffs, n_probabilities)
+        return max(min(_MAX_CHUNK, by_time, by_memory), 1)
+
+    def _draw(self, generations: range) -> Draws:
+        """Draw the games, the random seating and the uniforms of some generations."""
+        span = range(generations.start - self._first, generations.stop - self._first)
+        stretch = self._source.read(span, self._blueprint)
+        self.shapes.update(dict.fromkeys(stretch.distinct_shapes))
+        n_agents = len(self._blueprint.agents)
+        seating, uniforms = draw_seats(self._seed, generations, n_agents, self._plan.n_rounds)
+        return Draws(stretch.games, stretch.shapes, seating, uniforms)
 
     def _play_one_by_one(self, draws: Draws, play: Play) -> None:
         """Ask the matching before each generation, and the turnover after it."""
@@ -230,7 +246,9 @@ def _state_for(solver: Solver, state: State) -> SolverState:
     """Return the solver's state. One that takes over from another kind starts afresh."""
     unused = _unused_state(solver, state.population.blueprint)
     fits = [array.shape for array in unused] == [array.shape for array in state.solver_state]
-    return state.solver_state if fits and state.solver_name == type(solver).__name__ else unused
+    if fits and state.solver_name == type(solver).__name__:
+        return state.solver_state
+    return unused
 
 
 def _unused_state(solver: Solver, blueprint: Blueprint) -> SolverState:
