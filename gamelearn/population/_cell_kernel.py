@@ -6,6 +6,7 @@ is products of these tables and the weights, in tiles of three lines by ``TILE``
 in registers. So each section is padded to three lines, and each layer to whole tiles.
 """
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +50,8 @@ CELL_LAYER = np.dtype(
 )
 
 _REGISTERS = 2 if LANES == 16 else 3  # the fewest that hold the default width, 24
-TILE, _LINES = _REGISTERS * LANES, 3
+TILE = _REGISTERS * LANES
+_LINES = 3
 
 
 class Grid(NamedTuple):
@@ -65,7 +67,7 @@ class Grid(NamedTuple):
 def table_size(n_rows: int, n_cols: int, width: int) -> int:
     """Return enough floats for any table of this width."""
     n_lines = n_rows * n_cols + 2 * (n_rows + n_cols) + N_SOURCES * (_LINES - 1)
-    return n_lines * -(-width // LANES) * LANES
+    return n_lines * ceil(width / LANES) * LANES
 
 
 @inline
@@ -94,46 +96,53 @@ def _sum_sections(table: Pointer, grid: Grid, width: int) -> tuple[Pointer, Poin
 
 
 @inline
-def _tile_sections(w: Pointer, layer: Any, start: int) -> tuple[Pointer, Pointer, Pointer, Pointer]:
+def _tile_sections(
+    weights: Pointer, layer: Any, start: int
+) -> tuple[Pointer, Pointer, Pointer, Pointer]:
     """Return a tile's weights of the cell, of the row and of the column, and its biases."""
     block = layer.n_inputs * TILE
-    of_cell = shifted(w, layer.weights + start * (N_SOURCES * layer.n_inputs + 1))
+    of_cell = shifted(weights, layer.weights + start * (N_SOURCES * layer.n_inputs + 1))
     of_row, of_col = shifted(of_cell, block), shifted(of_cell, 3 * block)
     return of_cell, of_row, of_col, shifted(of_cell, N_SOURCES * block)
 
 
 @kernel
-def describe(games: Array, t: int, role: int, grid: Grid, last: Array, table: Pointer) -> None:
-    """Write the first table of a player in game ``t``; ``last`` has its and the other's actions."""
-    width = N_PAYOFF_INPUTS + 2 * len(last)
+def describe(
+    games: Array, t: int, role: int, grid: Grid, last_actions: Array, table: Pointer
+) -> None:
+    """Write the first table of a player in game ``t``."""
+    width = N_PAYOFF_INPUTS + 2 * len(last_actions)
+    # Payoffs are halved, so that their differences cannot overflow.
     own_low = own_high = payoff(games, t, role, 0, 0, 0) / 2
     other_low = other_high = payoff(games, t, role, 1, 0, 0) / 2
     for i in range(grid.n_rows):
         for j in range(grid.n_cols):
             keep_rolled()
-            own, other = payoff(games, t, role, 0, i, j) / 2, payoff(games, t, role, 1, i, j) / 2
+            own = payoff(games, t, role, 0, i, j) / 2
+            other = payoff(games, t, role, 1, i, j) / 2
             own_low, own_high = min(own_low, own), max(own_high, own)
             other_low, other_high = min(other_low, other), max(other_high, other)
     low, high = min(own_low, other_low), max(own_high, other_high)
     for i in range(grid.n_rows):
         for j in range(grid.n_cols):
             keep_rolled()
-            own, other = payoff(games, t, role, 0, i, j) / 2, payoff(games, t, role, 1, i, j) / 2
+            own = payoff(games, t, role, 0, i, j) / 2
+            other = payoff(games, t, role, 1, i, j) / 2
             cell = shifted(table, (i * grid.n_cols + j) * width)
             cell[0] = _rescaled(own, own_low, own_high)
             cell[1] = _rescaled(other, other_low, other_high)
             cell[2] = _rescaled(own, low, high)
             cell[3] = _rescaled(other, low, high)
-            for lag in range(len(last)):
+            for lag in range(len(last_actions)):
                 keep_rolled()
-                cell[N_PAYOFF_INPUTS + 2 * lag] = ONE if last[lag, 0] == i else ZERO
-                cell[N_PAYOFF_INPUTS + 2 * lag + 1] = ONE if last[lag, 1] == j else ZERO
+                cell[N_PAYOFF_INPUTS + 2 * lag] = ONE if last_actions[lag, 0] == i else ZERO
+                cell[N_PAYOFF_INPUTS + 2 * lag + 1] = ONE if last_actions[lag, 1] == j else ZERO
     rows, cols = _value_sections(table, grid, width)
-    line = grid.n_cols * width
+    row_size = grid.n_cols * width
     for i in range(grid.n_rows):
-        _pool_inputs(table, i * line, width, grid.n_cols, shifted(rows, 2 * i * width), width)
+        _pool_inputs(table, i * row_size, width, grid.n_cols, shifted(rows, 2 * i * width), width)
     for j in range(grid.n_cols):
-        _pool_inputs(table, j * width, line, grid.n_rows, shifted(cols, 2 * j * width), width)
+        _pool_inputs(table, j * width, row_size, grid.n_rows, shifted(cols, 2 * j * width), width)
 
 
 @inline
@@ -161,7 +170,7 @@ def _pool_inputs(
 
 @kernel
 def forward_cells(
-    w: Pointer,
+    weights: Pointer,
     layers: Array,
     first: int,
     last: int,
@@ -176,10 +185,11 @@ def forward_cells(
     for depth in range(last - first):
         layer = layers[first + depth]
         n_inputs, width = layer.n_inputs, layer.width
-        sums, values = shifted(tables, 2 * depth * size), shifted(tables, (2 * depth + 1) * size)
+        sums = shifted(tables, 2 * depth * size)
+        values = shifted(sums, size)
         rows, cols = _value_sections(inputs, grid, n_inputs)
         for start in range(0, width, TILE):
-            of_cell, of_row, of_col, biases = _tile_sections(w, layer, start)
+            of_cell, of_row, of_col, biases = _tile_sections(weights, layer, start)
             cell_sums = shifted(sums, start)
             row_sums, col_sums = _sum_sections(cell_sums, grid, width)
             bias = load(nothing, biases, 0)
@@ -190,7 +200,7 @@ def forward_cells(
         inputs = values
     width = layers[last].n_inputs
     rows, _ = _value_sections(inputs, grid, width)
-    output = shifted(w, layers[last].weights)
+    output = shifted(weights, layers[last].weights)
     for i in range(grid.n_rows):
         total = zeros(1)
         for start in range(0, 2 * width, TILE):
@@ -202,7 +212,7 @@ def forward_cells(
 
 @inline
 def _multiply(
-    lines: Pointer, n_lines: int, n: int, weights: Pointer, bias: Strip, sums: Pointer, width: int
+    lines: Pointer, n_lines: int, n: int, tile: Pointer, bias: Strip, sums: Pointer, width: int
 ) -> None:
     """Write the products of lines of ``n`` values and a tile's weights."""
     for line in range(0, n_lines, _LINES):
@@ -211,7 +221,7 @@ def _multiply(
         for k in range(0, n, 2):
             keep_rolled()
             for index in range(k, k + 2):
-                row = load(bias, weights, index * TILE)
+                row = load(bias, tile, index * TILE)
                 first = add_scaled(first, values[index], row)
                 second = add_scaled(second, values[n + index], row)
                 third = add_scaled(third, values[2 * n + index], row)
@@ -223,24 +233,29 @@ def _multiply(
 @inline
 def _activate(sums: Pointer, inputs: Pointer, values: Pointer, layer: Any, grid: Grid) -> None:
     """Turn a tile of the cells' sums into tanhs, and write the next table from them."""
-    like, width = zeros(_REGISTERS), layer.width
+    nothing = zeros(_REGISTERS)
+    width = layer.width
     row_sums, col_sums = _sum_sections(sums, grid, width)
     for i in range(grid.n_rows):
         for j in range(grid.n_cols):
             keep_rolled()
             at = (i * grid.n_cols + j) * width
-            of_lines = add(load(like, row_sums, i * width), load(like, col_sums, j * width))
-            value = tanh(add(load(like, sums, at), of_lines))
+            of_lines = add(load(nothing, row_sums, i * width), load(nothing, col_sums, j * width))
+            value = tanh(add(load(nothing, sums, at), of_lines))
             store(value, sums, at)
             if layer.adds_input:
-                value = add(value, load(like, inputs, at))
+                value = add(value, load(nothing, inputs, at))
             store(value, values, at)
     rows, cols = _value_sections(values, grid, width)
-    line = grid.n_cols * width
+    row_size = grid.n_cols * width
     for i in range(grid.n_rows):
-        _pool(shifted(values, i * line), width, grid.n_cols, shifted(rows, 2 * i * width), width)
+        _pool(
+            shifted(values, i * row_size), width, grid.n_cols, shifted(rows, 2 * i * width), width
+        )
     for j in range(grid.n_cols):
-        _pool(shifted(values, j * width), line, grid.n_rows, shifted(cols, 2 * j * width), width)
+        _pool(
+            shifted(values, j * width), row_size, grid.n_rows, shifted(cols, 2 * j * width), width
+        )
 
 
 @inline
@@ -258,7 +273,7 @@ def _pool(cells: Pointer, step: int, count: int, pooled: Pointer, width: int) ->
 
 @kernel
 def backward_cells(
-    w: Pointer,
+    weights: Pointer,
     into: Pointer,
     layers: Array,
     first: int,
@@ -269,25 +284,26 @@ def backward_cells(
     size: int,
     logit_error: Pointer,
 ) -> None:
-    """Carry the error back, and add the gradient to ``into``, which may be ``w``.
+    """Carry the error back, and add the gradient to ``into``, which may be ``weights``.
 
     The table after the last layer's holds the error of each layer's values in turn. The errors of
     a layer's sums overwrite its tanhs.
     """
     n_layers = last - first
     errors = shifted(tables, 2 * n_layers * size)
-    _through_output(w, into, layers[last], grid, shifted(errors, -size), errors, logit_error)
+    _through_output(weights, into, layers[last], grid, shifted(errors, -size), errors, logit_error)
     for depth in range(n_layers - 1, -1, -1):
         layer = layers[first + depth]
         n_inputs, width = layer.n_inputs, layer.width
-        sums, values = shifted(tables, 2 * depth * size), shifted(tables, (2 * depth + 1) * size)
-        inputs = shifted(sums, -size) if depth else first_table
+        sums = shifted(tables, 2 * depth * size)
+        values = shifted(sums, size)
+        inputs = shifted(sums, -size) if depth > 0 else first_table
         for start in range(0, width, TILE):
             _through_tanhs(
                 shifted(sums, start), shifted(values, start), shifted(errors, start), grid, width
             )
-        if depth:
-            _through_weights(w, layer, grid, sums, errors)
+        if depth > 0:
+            _through_weights(weights, layer, grid, sums, errors)
         rows, cols = _value_sections(inputs, grid, n_inputs)
         for start in range(0, width, TILE):
             of_cell, of_row, of_col, biases = _tile_sections(into, layer, start)
@@ -305,7 +321,7 @@ def backward_cells(
 
 @inline
 def _through_output(
-    w: Pointer,
+    weights: Pointer,
     into: Pointer,
     layer: Any,
     grid: Grid,
@@ -314,13 +330,14 @@ def _through_output(
     logit_error: Pointer,
 ) -> None:
     """Start the table of errors, where only the rows have any, and add the output's gradient."""
-    nothing, width = zeros(_REGISTERS), layer.n_inputs
+    nothing = zeros(_REGISTERS)
+    width = layer.n_inputs
     rows, _ = _value_sections(values, grid, width)
     row_errors, col_errors = _value_sections(errors, grid, width)
     _clear(errors, 0, grid.cell_lines * width)
     _clear(col_errors, 0, grid.col_lines * 2 * width)
     for start in range(0, 2 * width, TILE):
-        output = load(nothing, w, layer.weights + start)
+        output = load(nothing, weights, layer.weights + start)
         total = load(nothing, into, layer.weights + start)
         for i in range(grid.n_rows):
             keep_rolled()
@@ -340,27 +357,32 @@ def _clear(floats: Pointer, start: int, stop: int, step: int = TILE) -> None:
 @inline
 def _through_tanhs(sums: Pointer, values: Pointer, errors: Pointer, grid: Grid, width: int) -> None:
     """Hand the errors of rows and columns to their cells, and write the errors of a tile's sums."""
-    like, line = zeros(_REGISTERS), grid.n_cols * width
+    nothing = zeros(_REGISTERS)
+    row_size = grid.n_cols * width
     rows, cols = _value_sections(values, grid, width)
     row_errors, col_errors = _value_sections(errors, grid, width)
     for i in range(grid.n_rows):
-        pooled, error = shifted(rows, 2 * i * width), shifted(row_errors, 2 * i * width)
-        _unpool(values, errors, i * line, width, grid.n_cols, pooled, error, width)
+        pooled = shifted(rows, 2 * i * width)
+        error = shifted(row_errors, 2 * i * width)
+        _unpool(values, errors, i * row_size, width, grid.n_cols, pooled, error, width)
     for j in range(grid.n_cols):
-        pooled, error = shifted(cols, 2 * j * width), shifted(col_errors, 2 * j * width)
-        _unpool(values, errors, j * width, line, grid.n_rows, pooled, error, width)
+        pooled = shifted(cols, 2 * j * width)
+        error = shifted(col_errors, 2 * j * width)
+        _unpool(values, errors, j * width, row_size, grid.n_rows, pooled, error, width)
 
     row_sums, col_sums = _sum_sections(sums, grid, width)
-    _clear(sums, grid.n_rows * line, grid.cell_lines * width, width)  # padding must teach nothing
+    _clear(
+        sums, grid.n_rows * row_size, grid.cell_lines * width, width
+    )  # padding must teach nothing
     _clear(row_sums, grid.n_rows * width, (grid.row_lines + grid.col_lines) * width, width)
     for i in range(grid.n_rows):
-        row_total = like
+        row_total = nothing
         for j in range(grid.n_cols):
             keep_rolled()
-            at = i * line + j * width
-            error = through_tanh(load(like, errors, at), load(like, sums, at))
+            at = i * row_size + j * width
+            error = through_tanh(load(nothing, errors, at), load(nothing, sums, at))
             store(error, sums, at)
-            store(add(load(like, col_sums, j * width), error), col_sums, j * width)
+            store(add(load(nothing, col_sums, j * width), error), col_sums, j * width)
             row_total = add(row_total, error)
         store(row_total, row_sums, i * width)
 
@@ -379,7 +401,8 @@ def _unpool(
     """Spread the error of a mean evenly, and give that of a maximum to the first largest value."""
     nothing = zeros(_REGISTERS)
     even = add_scaled(nothing, ONE / np.float32(count), load(nothing, pooled_error, 0))
-    largest, unclaimed = load(nothing, pooled, width), load(nothing, pooled_error, width)
+    largest = load(nothing, pooled, width)
+    unclaimed = load(nothing, pooled_error, width)
     for k in range(count):
         keep_rolled()
         at = first + k * step
@@ -389,13 +412,15 @@ def _unpool(
 
 
 @inline
-def _through_weights(w: Pointer, layer: Any, grid: Grid, sums: Pointer, errors: Pointer) -> None:
+def _through_weights(
+    weights: Pointer, layer: Any, grid: Grid, sums: Pointer, errors: Pointer
+) -> None:
     """Replace the errors of a layer's values by those of its inputs."""
     n_inputs, width = layer.n_inputs, layer.width
     row_errors, col_errors = _value_sections(errors, grid, n_inputs)
     n_cells = grid.n_rows * grid.n_cols
     for start in range(0, width, TILE):
-        of_cell, of_row, of_col, _ = _tile_sections(w, layer, start)
+        of_cell, of_row, of_col, _ = _tile_sections(weights, layer, start)
         cell_sums = shifted(sums, start)
         row_sums, col_sums = _sum_sections(cell_sums, grid, width)
         adds = start > 0
@@ -406,14 +431,14 @@ def _through_weights(w: Pointer, layer: Any, grid: Grid, sums: Pointer, errors: 
 
 @inline
 def _carry_back(
-    sums: Pointer, n_lines: int, width: int, weights: Pointer, errors: Pointer, n: int, adds: bool
+    sums: Pointer, n_lines: int, width: int, tile: Pointer, errors: Pointer, n: int, adds: bool
 ) -> None:
     """Write, or add, the products of the sums' errors and the transposed weights of a tile."""
     for line in range(n_lines):
         error = load(zeros(_REGISTERS), sums, line * width)
         for k in range(0, n, LANES):
             keep_rolled()
-            total = dot_products(error, weights, k * TILE)
+            total = dot_products(error, tile, k * TILE)
             if adds:
                 total = add(total, load(total, errors, line * n + k))
             store(total, errors, line * n + k)
@@ -424,31 +449,46 @@ def _add_gradient(
     lines: Pointer, n_lines: int, n: int, sums: Pointer, width: int, into: Pointer
 ) -> None:
     """Add the outer products of lines of ``n`` values and the errors of their sums."""
-    like = zeros(_REGISTERS)
+    nothing = zeros(_REGISTERS)
     for line in range(0, n_lines, _LINES):
         values = shifted(lines, line * n)
-        first = load(like, sums, line * width)
-        second = load(like, sums, (line + 1) * width)
-        third = load(like, sums, (line + 2) * width)
+        first = load(nothing, sums, line * width)
+        second = load(nothing, sums, (line + 1) * width)
+        third = load(nothing, sums, (line + 2) * width)
         for k in range(0, n, 2):
             keep_rolled()
             for index in range(k, k + 2):
-                row = add_scaled(load(like, into, index * TILE), values[index], first)
+                row = add_scaled(load(nothing, into, index * TILE), values[index], first)
                 row = add_scaled(row, values[n + index], second)
                 store(add_scaled(row, values[2 * n + index], third), into, index * TILE)
 
 
 @kernel
 def predict_logits(
-    weights: Array, layers: Array, games: Array, last: Array, tables: Array, logits: Array
+    padded_weights: Array,
+    layers: Array,
+    games: Array,
+    last_actions: Array,
+    tables: Array,
+    logits: Array,
 ) -> None:
     """Write one agent's logits in each game. ``tables`` has one for the inputs, and two a layer."""
     grid = make_grid(games.shape[2], games.shape[3])
-    w, inputs, size = address_of(weights), address_of(tables), tables.shape[1]
+    weights = address_of(padded_weights)
+    inputs = address_of(tables)
+    size = tables.shape[1]
     role = first = np.int64(0)  # a literal 0 would compile the callees once more
     for t in range(len(games)):
-        describe(games, t, role, grid, last[t], inputs)
+        describe(games, t, role, grid, last_actions[t], inputs)
         of_game = shifted(address_of(logits), t * grid.n_rows)
         forward_cells(
-            w, layers, first, len(layers) - 1, grid, inputs, shifted(inputs, size), size, of_game
+            weights,
+            layers,
+            first,
+            len(layers) - 1,
+            grid,
+            inputs,
+            shifted(inputs, size),
+            size,
+            of_game,
         )

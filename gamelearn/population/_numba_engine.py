@@ -27,15 +27,16 @@ def can_compile(blueprint: Blueprint, rule: LearningRule) -> bool:
 
 
 class NumbaEngine:
-    """The same interface and, up to rounding, the same results as ``NumpyEngine``."""
+    """The interface of ``NumpyEngine`` and, up to rounding, the results of ``PairEngine``."""
 
     def __init__(
         self, blueprint: Blueprint, weights: Array, solver_state: SolverState, rule: LearningRule
     ) -> None:
         self._blueprint = blueprint
         self._rule = rule
-        self._layout = layout = lay_out(blueprint)
-        self._plan = (
+        layout = lay_out(blueprint)
+        self._layout = layout
+        self._tables_in_use = (
             layout.agents,
             layout.layers if layout.layers.size else None,
             layout.cell_layers if layout.cell_layers.size else None,
@@ -92,7 +93,8 @@ class NumbaEngine:
 
     def export(self) -> tuple[Array, SolverState]:
         """Return copies of the flat weights and of the solver's state."""
-        places, buffers = self._layout.places, self._buffers
+        places = self._layout.places
+        buffers = self._buffers
         vectors = buffers.vectors.take(places, axis=1)
         return buffers.weights[places], SolverState(vectors, buffers.scalars.copy())
 
@@ -109,7 +111,9 @@ class NumbaEngine:
         )
 
     def _run_as_in_the_paper(self, draws: Draws, play: Play) -> None:
-        layout, buffers, rule = self._layout, self._buffers, self._rule
+        layout = self._layout
+        buffers = self._buffers
+        rule = self._rule
         n_agents = len(layout.agents)
         n_actions = self._blueprint.shape[0]
         paper_buffers = PaperBuffers(
@@ -141,7 +145,9 @@ class NumbaEngine:
             tables = _tables(self._layout.agents, self._layout.cell_layers, shape, n_roles=2)
             self._buffers = self._buffers._replace(tables=tables, errors=aligned_zeros(max(shape)))
             self._largest_shape = shape
-        play_generations(*self._plan, self._buffers, self._compiled_rule, draws, play, start, stop)
+        play_generations(
+            *self._tables_in_use, self._buffers, self._compiled_rule, draws, play, start, stop
+        )
 
 
 def predicts_compiled(agent: Agent) -> bool:
@@ -157,7 +163,8 @@ def compiled_logits(agent: Agent, weights: Array, games: Array, last_actions: Ar
     padded_weights[layout.places] = weights
     (tables,) = _tables(layout.agents, layout.cell_layers, shape, n_roles=1)
     logits = np.empty((len(games), shape[0]), dtype=np.float32)
-    games, last_actions = (np.require(a, requirements=["C", "W"]) for a in (games, last_actions))
+    games = np.require(games, requirements=["C", "W"])  # other arrays would compile again
+    last_actions = np.require(last_actions, requirements=["C", "W"])
     predict_logits(padded_weights, layout.cell_layers, games, last_actions, tables, logits)
     return logits
 
@@ -166,6 +173,7 @@ def _tables(agents: Array, cell_layers: Array, shape: Shape, n_roles: int) -> Ar
     """Allocate a table for the inputs, two for each layer, and one for the errors."""
     if not cell_layers.size:
         return aligned_zeros(n_roles, 0, 0)
-    depth = (agents["last"] - agents["first"])[agents["is_equivariant"] == 1].max()
+    equivariant = agents[agents["is_equivariant"] == 1]
+    depth = (equivariant["last"] - equivariant["first"]).max()
     widest = max(cell_layers["n_inputs"].max(), cell_layers["width"].max())
     return aligned_zeros(n_roles, 2 * depth + 2, table_size(*shape, widest))

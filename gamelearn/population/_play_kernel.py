@@ -64,8 +64,8 @@ class Rule(NamedTuple):
 class _Pointers(NamedTuple):
     """Some of the buffers, without the reference counting that arrays cost in each call."""
 
-    w: Pointer
-    a: Pointer
+    weights: Pointer
+    activations: Pointer
     work: Pointer
     errors: Pointer
     views: Pointer
@@ -90,9 +90,11 @@ def play_generations(
     """Play the generations from ``start`` to ``stop``, and update the weights in place."""
     games, shapes, seating, uniforms = draws
     _, n_rounds, n_seats, most_actions = play.proba.shape
-    actions, last_actions = play.actions, buffers.last_actions
+    actions = play.actions
+    last_actions = buffers.last_actions
     has_memory = last_actions.shape[1] > 0
-    at, gradient = _pointers(buffers), address_of(buffers.gradient)
+    at = _pointers(buffers)
+    gradient = address_of(buffers.gradient)
     in_place = rule.solver == PLAIN
     factor = np.float32(-rule.learning_rate) if in_place else ONE
 
@@ -103,33 +105,36 @@ def play_generations(
                 break
             last_actions.fill(NO_ACTION)
             for turn in range(n_rounds):
-                first_seat = (t * n_rounds + turn) * n_seats + pair
+                turn_start = (t * n_rounds + turn) * n_seats * most_actions
+                turn_proba = shifted(address_of(play.proba), turn_start)
                 for role in range(2):
-                    seat, grid = pair + role, grids[role]
-                    proba = shifted(address_of(play.proba), (first_seat + role) * most_actions)
+                    seat = pair + role
+                    grid = grids[role]
+                    proba = shifted(turn_proba, seat * most_actions)
                     if has_memory or (pair == 0 and turn == 0):
                         _look(layers, cell_layers, at, games, t, role, grid, last_actions[role])
                     _think(layers, cell_layers, at, agents[seating[t, seat]], role, grid, proba)
                     actions[t, turn, seat] = _choose(proba, grid.n_rows, uniforms[t, turn, seat])
                 for role in range(2):
-                    seat, grid = pair + role, grids[role]
-                    proba = shifted(address_of(play.proba), (first_seat + role) * most_actions)
-                    own, other = actions[t, turn, seat], actions[t, turn, seat ^ 1]
-                    write_target(games, t, role, grid.n_rows, other, at.errors)
+                    seat = pair + role
+                    grid = grids[role]
+                    proba = shifted(turn_proba, seat * most_actions)
+                    action, other_action = actions[t, turn, seat], actions[t, turn, seat ^ 1]
+                    write_target(games, t, role, grid.n_rows, other_action, at.errors)
                     write_errors(
                         proba, at.errors, grid.n_rows, rule.exact_gradient, factor, at.errors
                     )
                     place = seating[t, seat]
                     agent = agents[place]
-                    # Its layers' offsets count from the first agent, and the buffer holds it alone.
-                    into = at.w if in_place else shifted(gradient, -agent.start)
+                    # Offsets count from the first agent, but the gradient holds this one alone.
+                    into = at.weights if in_place else shifted(gradient, -agent.start)
                     _add_gradient(layers, cell_layers, at, agent, role, grid, into, in_place)
                     if not in_place:
                         take_step(
                             rule.solver,
                             rule.settings,
                             rule.learning_rate,
-                            at.w,
+                            at.weights,
                             gradient,
                             buffers.vectors,
                             agent.start,
@@ -137,14 +142,14 @@ def play_generations(
                             buffers.scalars[place],
                         )
                     if has_memory:
-                        _remember(last_actions[role], own, other)
+                        _remember(last_actions[role], action, other_action)
 
 
 @inline
 def _pointers(buffers: Buffers) -> _Pointers:
     return _Pointers(
-        w=address_of(buffers.weights),
-        a=address_of(buffers.activations),
+        weights=address_of(buffers.weights),
+        activations=address_of(buffers.activations),
         work=address_of(buffers.work),
         errors=address_of(buffers.errors),
         views=address_of(buffers.views),
@@ -168,7 +173,8 @@ def _network(agent: Any, layers: Array, n_actions: int) -> tuple[int, int]:
     n_row_actions = layers[agent.last].n_tail  # an output layer is all tail
     if n_actions == n_row_actions:
         return agent.first, agent.last
-    return agent.last + 1, 2 * agent.last + 1 - agent.first
+    n_layers = agent.last + 1 - agent.first
+    return agent.first + n_layers, agent.last + n_layers
 
 
 @inline
@@ -180,24 +186,27 @@ def _look(
     t: int,
     role: int,
     grid: Grid,
-    last: Array,
+    last_actions: Array,
 ) -> None:
     """Write a role's inputs, for each kind of agent."""
     if cell_layers is not None:
-        describe(games, t, role, grid, last, _tables(at, role)[0])
+        inputs, _ = _tables(at, role)
+        describe(games, t, role, grid, last_actions, inputs)
     if layers is not None:
-        _flatten(games, t, role, grid, last, shifted(at.views, role * at.view_size))
+        _flatten(games, t, role, grid, last_actions, shifted(at.views, role * at.view_size))
 
 
 @inline
-def _flatten(games: Array, t: int, role: int, grid: Grid, last: Array, view: Pointer) -> None:
+def _flatten(
+    games: Array, t: int, role: int, grid: Grid, last_actions: Array, view: Pointer
+) -> None:
     write_view(games, t, role, grid.n_rows, grid.n_cols, view)
     index = 2 * grid.n_rows * grid.n_cols
-    for lag in range(len(last)):
+    for lag in range(len(last_actions)):
         for player, n_actions in enumerate((grid.n_rows, grid.n_cols)):
             for action in range(n_actions):
                 keep_rolled()
-                view[index] = ONE if last[lag, player] == action else ZERO
+                view[index] = ONE if last_actions[lag, player] == action else ZERO
                 index += 1
 
 
@@ -214,11 +223,13 @@ def _think(
     if cell_layers is not None and agent.is_equivariant:
         inputs, tables = _tables(at, role)
         first, last = agent.first, agent.last
-        forward_cells(at.w, cell_layers, first, last, grid, inputs, tables, at.table_size, logits)
+        forward_cells(
+            at.weights, cell_layers, first, last, grid, inputs, tables, at.table_size, logits
+        )
     if layers is not None and not agent.is_equivariant:
         first, last = _network(agent, layers, grid.n_rows)
         view = shifted(at.views, role * at.view_size)
-        forward_layers(at.w, at.a, layers, first, last, view, logits)
+        forward_layers(at.weights, at.activations, layers, first, last, view, logits)
 
 
 @inline
@@ -234,38 +245,54 @@ def _add_gradient(
 ) -> None:
     if cell_layers is not None and agent.is_equivariant:
         inputs, tables = _tables(at, role)
-        first, last, size = agent.first, agent.last, at.table_size
-        backward_cells(at.w, into, cell_layers, first, last, grid, inputs, tables, size, at.errors)
+        first, last = agent.first, agent.last
+        backward_cells(
+            at.weights,
+            into,
+            cell_layers,
+            first,
+            last,
+            grid,
+            inputs,
+            tables,
+            at.table_size,
+            at.errors,
+        )
     if layers is not None and not agent.is_equivariant:
         first, last = _network(agent, layers, grid.n_rows)
         for i in range(grid.n_rows):
             keep_rolled()
-            at.a[layers[last].outputs + i] = at.errors[i]
-        backward_layers(at.w, into, at.a, at.work, layers, first, last, in_place)
+            at.activations[layers[last].outputs + i] = at.errors[i]
+        backward_layers(at.weights, into, at.activations, at.work, layers, first, last, in_place)
 
 
 @inline
 def _choose(values: Pointer, n_actions: int, uniform: float) -> int:
     """Turn logits into probabilities, in place, and draw an action."""
-    top, total = values[0], ZERO
+    top = values[0]
     for i in range(n_actions):
         keep_rolled()
         top = max(top, values[i])
+    total = ZERO
     for i in range(n_actions):
         keep_rolled()
         values[i] = np.exp(max(values[i] - top, LOWEST_LOGIT))
         total += values[i]
-    action, below = 0, ZERO
+    action = 0
+    cumulative = ZERO
     for i in range(n_actions):
         keep_rolled()
         values[i] /= total
-        below += values[i]
-        action += 1 if below <= uniform else 0
+        cumulative += values[i]
+        if cumulative <= uniform:
+            action += 1
     return min(action, n_actions - 1)
 
 
 @inline
-def _remember(last: Array, own: int, other: int) -> None:
-    for lag in range(len(last) - 1, 0, -1):
-        last[lag, 0], last[lag, 1] = last[lag - 1, 0], last[lag - 1, 1]
-    last[0, 0], last[0, 1] = own, other
+def _remember(last_actions: Array, action: int, other_action: int) -> None:
+    for lag in range(len(last_actions) - 1, 0, -1):
+        for player in range(2):
+            last_actions[lag, player] = last_actions[lag - 1, player]
+    last_actions[0, 0] = action
+    last_actions[0, 1] = other_action

@@ -30,15 +30,18 @@ def _vector_shape() -> tuple[int, int]:
             features = ""
     enabled = features.split(",")
     if "+avx512f" in enabled:
-        return 16, 4
-    return (8, 7) if "+avx" in enabled else (4, 7)
+        return 16, 4  # which hold the paper's 50 units
+    if "+avx" in enabled:
+        return 8, 7  # two strips of sums, and a factor, fit the 16 registers
+    return 4, 7
 
 
 LANES, MAX_REGISTERS = _vector_shape()
 #: A plain 0.0 or 1.0 would turn a sum into double precision.
 ZERO, ONE = np.float32(0), np.float32(1)
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
+_FLOAT = ir.FloatType()
+_INT = ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
 _ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
 
@@ -46,7 +49,9 @@ _ZEROS = ir.Constant(_VECTOR, [0.0] * LANES)
 _TANH_LIMIT = 7.9
 _TANH_P = (-6.14019985e-09, 7.15077858e-06, 0.00269353557, 0.127087188, 0.999999157)
 _TANH_Q = (0.000196455557, 0.0228360143, 0.460417428, 1.0)
-_EXP_TAYLOR = tuple(32.0**-k / math.factorial(k) for k in range(9, -1, -1))
+# exp(x) = exp(x / 32)^32. Ten terms of the series serve for x / 32 in [-1, 0].
+_EXP_SQUARINGS = 5
+_EXP_TAYLOR = tuple(2.0 ** (-_EXP_SQUARINGS * k) / math.factorial(k) for k in range(9, -1, -1))
 
 
 class _StripType(types.Type):
@@ -98,6 +103,9 @@ class _Code:
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
         return self.builder.call(function, [a, b, c])
 
+    def where(self, comparison: str, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return self.builder.select(self.builder.fcmp_ordered(comparison, a, b), then, otherwise)
+
     def polynomial(self, coefficients: tuple[float, ...], x: Any) -> Any:
         total = self.constant(coefficients[0])
         for coefficient in coefficients[1:]:
@@ -107,7 +115,7 @@ class _Code:
     def tanh(self, x: Any) -> Any:
         for comparison, limit in ((">", _TANH_LIMIT), ("<", -_TANH_LIMIT)):
             bound = self.constant(limit)
-            x = self.builder.select(self.builder.fcmp_ordered(comparison, x, bound), bound, x)
+            x = self.where(comparison, x, bound, bound, x)
         square = self.builder.fmul(x, x)
         top = self.builder.fmul(x, self.polynomial(_TANH_P, square))
         return self.builder.fdiv(top, self.polynomial(_TANH_Q, square))
@@ -212,9 +220,8 @@ def maximum(typing: Any, a: Any, b: Any) -> Any:
     """The larger of each two floats."""
 
     def emit(code: _Code, *strips: Any) -> Any:
-        select, compare = code.builder.select, code.builder.fcmp_ordered
         pairs = zip(*map(code.registers, strips))
-        return code.strip([select(compare(">", x, y), x, y) for x, y in pairs])
+        return code.strip([code.where(">", x, y, x, y) for x, y in pairs])
 
     return _operation(a, (a, b), emit)
 
@@ -224,9 +231,8 @@ def where_equal(typing: Any, a: Any, b: Any, values: Any) -> Any:
     """``values`` where ``a == b``, and 0 elsewhere."""
 
     def emit(code: _Code, *strips: Any) -> Any:
-        select, compare = code.builder.select, code.builder.fcmp_ordered
         triples = zip(*map(code.registers, strips))
-        return code.strip([select(compare("==", x, y), value, _ZEROS) for x, y, value in triples])
+        return code.strip([code.where("==", x, y, value, _ZEROS) for x, y, value in triples])
 
     return _operation(a, (a, b, values), emit)
 
@@ -262,8 +268,10 @@ def lane_sum(typing: Any, total: Any) -> Any:
 
     def emit(code: _Code, total: Any) -> Any:
         (register,) = code.registers(total)
-        for power in range(LANES.bit_length() - 1):
-            register = code.fold(register, register, 1 << power)
+        span = 1
+        while span < LANES:
+            register = code.fold(register, register, span)
+            span *= 2
         return code.builder.extract_element(register, _INT(0))
 
     return _operation(types.float32, (total,), emit)
@@ -285,7 +293,8 @@ def lane_sums(typing: Any, pointer: Any, offset: Any) -> Any:
     """Finish ``LANES`` lane sums from half as many results of ``add_folded`` in memory."""
 
     def emit(code: _Code, pointer: Any, offset: Any) -> Any:
-        registers, span = code.load(pointer, offset, LANES // 2), 2
+        registers = code.load(pointer, offset, LANES // 2)
+        span = 2
         while len(registers) > 1:
             registers = [code.fold(a, b, span) for a, b in zip(registers[::2], registers[1::2])]
             span *= 2
@@ -332,7 +341,7 @@ def exp(typing: Any, strip: Any) -> Any:
 
     def emit(code: _Code, values: Any) -> Any:
         powers = [code.polynomial(_EXP_TAYLOR, x) for x in code.registers(values)]
-        for _ in range(5):
+        for _ in range(_EXP_SQUARINGS):
             powers = [code.builder.fmul(x, x) for x in powers]
         return code.strip(powers)
 

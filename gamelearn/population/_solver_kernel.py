@@ -40,7 +40,7 @@ def take_step(
     code: int,
     settings: Array,
     rate: float,
-    weights: Pointer,
+    all_weights: Pointer,
     gradient: Pointer,
     vectors: Array,
     start: int,
@@ -48,27 +48,28 @@ def take_step(
     scalars: Array,
 ) -> None:
     """Step the agent whose weights begin at ``start``, by any solver but plain steps."""
-    w = shifted(weights, start)
+    weights = shifted(all_weights, start)
     first = shifted(address_of(vectors), start)
     second = shifted(first, vectors.shape[1])
     if code == _MOMENTUM:
-        _momentum(settings, rate, w, gradient, first, n)
+        _momentum(settings, rate, weights, gradient, first, n)
     elif code == _ADAM:
-        _adam(settings, rate, w, gradient, first, second, n, scalars)
+        _adam(settings, rate, weights, gradient, first, second, n, scalars)
     elif code == _VARIABLE_STEP:
-        _variable_step(settings, rate, w, gradient, first, n, scalars)
+        _variable_step(settings, rate, weights, gradient, first, n, scalars)
     else:
-        _conjugate_gradient(settings, rate, w, gradient, first, second, n)
+        _conjugate_gradient(settings, rate, weights, gradient, first, second, n)
 
 
 @inline
 def _momentum(
-    settings: Array, rate: float, w: Pointer, gradient: Pointer, carried: Pointer, n: int
+    settings: Array, rate: float, weights: Pointer, gradient: Pointer, carried: Pointer, n: int
 ) -> None:
-    momentum, factor = np.float32(settings[0]), np.float32(rate)
+    momentum = np.float32(settings[0])
+    factor = np.float32(rate)
     for i in range(n):
         step = carried[i] - factor * gradient[i]
-        w[i] += step
+        weights[i] += step
         carried[i] = momentum * step
         gradient[i] = 0
 
@@ -77,7 +78,7 @@ def _momentum(
 def _adam(
     settings: Array,
     rate: float,
-    w: Pointer,
+    weights: Pointer,
     gradient: Pointer,
     mean: Pointer,
     square: Pointer,
@@ -86,16 +87,19 @@ def _adam(
 ) -> None:
     beta_1, beta_2, epsilon = settings[0], settings[1], settings[2]
     scalars[0] += 1
-    root = np.sqrt(1 - beta_2 ** scalars[0])  # both corrections of bias move out of the loop
-    factor = np.float32(rate * root / (1 - beta_1 ** scalars[0]))
+    n_steps = scalars[0]
+    root = np.sqrt(1 - beta_2**n_steps)  # both corrections of bias move out of the loop
+    factor = np.float32(rate * root / (1 - beta_1**n_steps))
     floor = np.float32(epsilon * root)
-    mean_share, square_share = np.float32(1 - beta_1), np.float32(1 - beta_2)
+    mean_share = np.float32(1 - beta_1)
+    square_share = np.float32(1 - beta_2)
     for i in range(n):
         slope = gradient[i]
         new_mean = mean[i] + mean_share * (slope - mean[i])
         new_square = square[i] + square_share * (slope * slope + _TINY - square[i])
-        mean[i], square[i] = new_mean, new_square
-        w[i] -= factor * new_mean / (np.sqrt(new_square) + floor)
+        mean[i] = new_mean
+        square[i] = new_square
+        weights[i] -= factor * new_mean / (np.sqrt(new_square) + floor)
         gradient[i] = 0
 
 
@@ -103,22 +107,25 @@ def _adam(
 def _variable_step(
     settings: Array,
     rate: float,
-    w: Pointer,
+    weights: Pointer,
     gradient: Pointer,
     mean: Pointer,
     n: int,
     scalars: Array,
 ) -> None:
-    adaptation, smoothing, limit = settings[0], settings[1], np.log(settings[2])
+    adaptation, smoothing, max_factor = settings[0], settings[1], settings[2]
+    limit = np.log(max_factor)
     square, product, mean_square, _ = _dots(gradient, mean, mean, n)
     lengths = np.sqrt(square * mean_square)
     cosine = product / lengths if lengths > 0 else 0.0
-    scalars[0] = min(max(scalars[0] + adaptation * cosine, -limit), limit)
-    factor, share = np.float32(rate * np.exp(scalars[0])), np.float32(1 - smoothing)
+    log_factor = min(max(scalars[0] + adaptation * cosine, -limit), limit)
+    scalars[0] = log_factor
+    factor = np.float32(rate * np.exp(log_factor))
+    share = np.float32(1 - smoothing)
     for i in range(n):
         slope = gradient[i]
         mean[i] += share * (slope - mean[i])
-        w[i] -= factor * slope
+        weights[i] -= factor * slope
         gradient[i] = 0
 
 
@@ -126,24 +133,27 @@ def _variable_step(
 def _conjugate_gradient(
     settings: Array,
     rate: float,
-    w: Pointer,
+    weights: Pointer,
     gradient: Pointer,
     last_gradient: Pointer,
     direction: Pointer,
     n: int,
 ) -> None:
     square, product, last_square, uphill = _dots(gradient, last_gradient, direction, n)
+    max_beta = settings[0]
     beta = 0.0
     if last_square > 0:
-        beta = min(max((square - product) / last_square, 0.0), settings[0])
+        beta = min(max((square - product) / last_square, 0.0), max_beta)
     if beta * uphill >= square:
         beta = 0.0
-    factor, share = np.float32(rate), np.float32(beta)
+    factor = np.float32(rate)
+    share = np.float32(beta)
     for i in range(n):
         slope = gradient[i]
         heading = share * direction[i] - slope
-        direction[i], last_gradient[i] = heading, slope
-        w[i] += factor * heading
+        direction[i] = heading
+        last_gradient[i] = slope
+        weights[i] += factor * heading
         gradient[i] = 0
 
 
