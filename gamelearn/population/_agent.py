@@ -71,10 +71,12 @@ def one_hot(actions: Array, n_actions: int) -> Array:
 def think(agent: Agent, network: Network, games: Array, last_actions: Array) -> tuple[Array, Any]:
     """Call an agent's ``forward``, which may be a user's, and check what it returns."""
     result = agent.forward(network, read_only(games), read_only(last_actions))
-    name, expected = type(agent).__name__, (len(games), games.shape[2])
+    name = type(agent).__name__
+    expected = len(games), games.shape[2]
     if not isinstance(result, tuple) or len(result) != 2:
         raise ValueError(f"{name}.forward must return a pair: the logits, and what backward needs.")
-    logits = np.asarray(result[0])
+    logits, trace = result
+    logits = np.asarray(logits)
     if logits.shape != expected:
         raise ValueError(
             f"{name}.forward must return logits of shape {expected}; got {logits.shape}."
@@ -84,18 +86,17 @@ def think(agent: Agent, network: Network, games: Array, last_actions: Array) -> 
             f"{name}.forward returned logits that are NaN or infinite. For an action that is "
             "certain, use a large number such as 50."
         )
-    return logits, result[1]
+    return logits, trace
 
 
 def flat_gradient(agent: Agent, network: Network, trace: Any, error: Array) -> Array:
     """Call an agent's ``backward``, which may be a user's, and join what it returns."""
     gradients = agent.backward(network, trace, error)
     expected = [layer.shape for layer in network]
-    shapes = [np.shape(gradient) for gradient in gradients] if np.iterable(gradients) else gradients
-    if shapes != expected:
+    got = [np.shape(gradient) for gradient in gradients] if np.iterable(gradients) else gradients
+    if got != expected:
         raise ValueError(
-            f"{type(agent).__name__}.backward must return arrays of shapes {expected}; "
-            f"got {shapes}."
+            f"{type(agent).__name__}.backward must return arrays of shapes {expected}; got {got}."
         )
     return np.concatenate(gradients, axis=None, dtype=np.float32)
 

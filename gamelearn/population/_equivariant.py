@@ -48,7 +48,8 @@ class Equivariant(Agent):
     plays_any_game: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        if not np.iterable(self.widths) or not (widths := check_widths(self.widths)):
+        widths = check_widths(self.widths) if np.iterable(self.widths) else ()
+        if not widths:
             raise ValueError(
                 f"Equivariant needs the width of each layer, such as (24, 24); got {self.widths!r}."
             )
@@ -129,8 +130,8 @@ def cell_inputs(games: Array, last_actions: Array) -> Array:
     by_joint_range = _rescaled(games, axes=(1, 2, 3))
     inputs = [by_own_range[:, 0], by_own_range[:, 1], by_joint_range[:, 0], by_joint_range[:, 1]]
     for lag in range(last_actions.shape[1]):
-        own, other = last_actions[:, lag].T
-        inputs += [one_hot(own, n_rows)[:, :, None], one_hot(other, n_cols)[:, None, :]]
+        rows, cols = last_actions[:, lag].T
+        inputs += [one_hot(rows, n_rows)[:, :, None], one_hot(cols, n_cols)[:, None, :]]
     return np.stack(np.broadcast_arrays(*inputs), axis=-1)
 
 
@@ -150,7 +151,8 @@ def _split(layer: Array) -> list[Array]:
 
 
 def _pool(values: Array, axis: int) -> Array:
-    mean, largest = values.mean(axis=axis, keepdims=True), values.max(axis=axis, keepdims=True)
+    mean = values.mean(axis=axis, keepdims=True)
+    largest = values.max(axis=axis, keepdims=True)
     return np.concatenate([mean, largest], axis=-1)
 
 
@@ -158,7 +160,8 @@ def _unpool(error: Array, values: Array, axis: int) -> Array:
     """Spread the error of a mean evenly, and give that of a maximum to the first largest value."""
     of_mean, of_largest = np.split(error, 2, axis=-1)
     is_largest = np.zeros(values.shape, dtype=bool)
-    np.put_along_axis(is_largest, values.argmax(axis=axis, keepdims=True), True, axis=axis)
+    first_largest = values.argmax(axis=axis, keepdims=True)
+    np.put_along_axis(is_largest, first_largest, values=True, axis=axis)
     return of_mean / values.shape[axis] + np.where(is_largest, of_largest, 0)
 
 

@@ -43,8 +43,12 @@ from gamelearn.solvers import pure_nash
 
 MAX_GENERATIONS = 10_000_000_000
 MAX_CHECKPOINT_BYTES = 4_000_000_000
-MAX_ROUNDS, MAX_MEMORY = 10_000, 100
-DEFAULT_CHECKPOINTS = frozenset(d * 10**power for power in range(3, 11) for d in range(1, 10))
+MAX_CHECKPOINTS = 100_000
+MAX_ROUNDS = 10_000
+MAX_MEMORY = 100
+DEFAULT_CHECKPOINTS = frozenset(
+    digit * 10**power for power in range(3, 11) for digit in range(1, 10)
+)
 
 
 class PopulationLearner(GameTransformerMixin, BaseEstimator):
@@ -152,7 +156,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
 
         If this raises or is interrupted, an earlier fit stays as it was.
         """
-        return self._train(X, None, None)
+        return self._train(X, n_generations=None, earlier=None)
 
     def partial_fit(
         self, X: GameStream | GamesLike, y: None = None, *, n_generations: int | None = None
@@ -163,7 +167,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         split into calls.
         """
         check_columns(self, X)
-        return self._train(X, n_generations, getattr(self, "_state", None))
+        return self._train(X, n_generations, earlier=getattr(self, "_state", None))
 
     def agent_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
         """Return each agent's play as the row player, of shape (n_agents, n_games, n_rows).
@@ -191,10 +195,12 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         Games without one are left out. If that is all of them, this warns and returns NaN.
         """
         check_columns(self, X)
-        total, n_games = 0.0, 0
+        total = 0.0
+        n_games = 0
         for _, games in split_games(X, flat=self._population.blueprint.is_square):
-            row, col = (self._population.agent_proba(view) for view in (games, swap_players(games)))
-            chance = np.einsum("agi,agj->gij", row, others_play(col)) / len(row)
+            as_row = self._population.agent_proba(games)
+            as_column = self._population.agent_proba(swap_players(games))
+            chance = np.einsum("agi,agj->gij", as_row, others_play(as_column)) / len(as_row)
             is_nash = pure_nash(games)
             total += chance[is_nash].sum()
             n_games += is_nash.any(axis=(1, 2)).sum()
@@ -204,7 +210,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
             return np.nan
         return float(total / n_games)
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the columns that :meth:`transform` gives for games of the first shape."""
         return _feature_names(len(self.topologies_), self.n_actions_)
 
@@ -241,7 +247,8 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     @property
     def history_(self) -> pd.DataFrame:
         check_is_fitted(self)
-        table, ledger = self._state.history.to_frame(), self._state.ledger
+        table = self._state.history.to_frame()
+        ledger = self._state.ledger
         if not ledger.is_mortal:
             return table
         occupants = ledger.occupants(table["generation"].to_numpy(), MAX_PAIRED_AGENTS)
@@ -282,7 +289,9 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_state")
 
-    def _train(self, X: Any, n_generations: int | None, earlier: State | None) -> Self:
+    def _train(
+        self, X: GameStream | GamesLike, n_generations: int | None, earlier: State | None
+    ) -> Self:
         check_option(self.engine, "engine", ENGINES)
         rule = self._rule()
         matching = check_part(self.matching, "matching", Matching, MATCHINGS)
@@ -317,14 +326,15 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     def _rule(self) -> LearningRule:
         check_option(self.softmax_gradient, "softmax_gradient", ("exact", "diagonal"))
         solver = check_part(self.solver, "solver", Solver, SOLVERS)
-        if momentum := check_real(self.momentum, "momentum", 0, 1, ends="[)"):
+        momentum = check_real(self.momentum, "momentum", 0, 1, ends="[)")
+        if momentum > 0:
             if not isinstance(solver, PlainSteps):
                 raise ValueError(f"momentum needs solver='sgd'; got solver={self.solver!r}.")
             solver = Momentum(momentum)
         learning_rate = solver.default_learning_rate
         if self.learning_rate is not None:
             learning_rate = check_real(self.learning_rate, "learning_rate", 0, ends="()")
-        return LearningRule(solver, learning_rate, self.softmax_gradient == "exact")
+        return LearningRule(solver, learning_rate, exact_gradient=self.softmax_gradient == "exact")
 
     def _blueprint(self, shape: Shape, n_rounds: int, earlier: State | None) -> Blueprint:
         topologies = check_topologies(self.topologies)
@@ -350,12 +360,16 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
             raise ValueError(
                 f"checkpoints must be a list of generations; got {self.checkpoints!r}."
             )
-        elif len(self.checkpoints) > 100_000:
-            raise ValueError(f"checkpoints lists {len(self.checkpoints):,}; the limit is 100,000.")
+        elif len(self.checkpoints) > MAX_CHECKPOINTS:
+            raise ValueError(
+                f"checkpoints lists {len(self.checkpoints):,}; the limit is {MAX_CHECKPOINTS:,}."
+            )
         else:
             wanted = frozenset(check_integer(g, "Each of checkpoints", 0) for g in self.checkpoints)
-        n_kept = sum(g <= population.generation + n_generations for g in wanted)
-        if (size := n_kept * population.weights.nbytes) > MAX_CHECKPOINT_BYTES:
+        last = population.generation + n_generations
+        n_kept = len([generation for generation in wanted if generation <= last])
+        size = n_kept * population.weights.nbytes
+        if size > MAX_CHECKPOINT_BYTES:
             raise ValueError(
                 f"{n_kept:,} checkpoints would take {size / 1e9:.1f} GB; the limit is "
                 f"{MAX_CHECKPOINT_BYTES / 1e9:g} GB. List fewer in checkpoints."
@@ -363,7 +377,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         return wanted
 
 
-def _check_listed(games: Any, n_generations: int | None) -> None:
+def _check_listed(games: object, n_generations: int | None) -> None:
     if isinstance(games, Iterator) or callable(games) or hasattr(games, "draw"):
         raise TypeError(
             "Pass games as an array or a list, or as an object of a subclass of "

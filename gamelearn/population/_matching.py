@@ -126,25 +126,26 @@ class PartnerChoice(Matching):
         return rng.permuted(pairs, axis=1)
 
 
-def seat(pairs: Any, seating: Array, matching: Matching, generation: int) -> None:
+def seat(pairs: ArrayLike, seating: Array, matching: Matching, generation: int) -> None:
     """Write the pairs that a matching made into one generation's seats, if they are sound."""
     n_agents = len(seating)
     try:
         places = np.asarray(pairs)
-    except ValueError:
+    except ValueError:  # its pairs differ in length
         places = np.asarray(None)
     is_table = places.shape[1:] == (2,) and places.dtype.kind in "iu"
     if not is_table and places.size:
         fault = f"must return pairs of places, as integers of shape (n_pairs, 2); got {pairs!r}"
     else:
         seats = places.ravel().astype(np.int64)
-        misfit = _fill_seats(seats, seating)
-        if misfit == len(seats):
+        n_seated = _fill_seats(seats, seating)
+        if n_seated == len(seats):
             return
-        if 0 <= seats[misfit] < n_agents:
-            fault = f"seats agent {seats[misfit]} twice"
+        misfit = seats[n_seated]
+        if 0 <= misfit < n_agents:
+            fault = f"seats agent {misfit} twice"
         else:
-            fault = f"seats agent {seats[misfit]}, but the places run from 0 to {n_agents - 1}"
+            fault = f"seats agent {misfit}, but the places run from 0 to {n_agents - 1}"
     raise ValueError(
         f"In generation {generation:,}, the matching {type(matching).__name__} {fault}."
     )
@@ -164,7 +165,8 @@ def _check_edges(network: Any) -> Array:
         )
     if not len(edges):
         raise ValueError("edges is empty, so nobody would ever play.")
-    if (loops := edges[edges[:, 0] == edges[:, 1]]).size:
+    loops = edges[edges[:, 0] == edges[:, 1]]
+    if loops.size:
         raise ValueError(f"edges joins place {loops[0, 0]} to itself; no agent can play itself.")
     return np.unique(np.sort(edges, axis=1), axis=0)
 
@@ -184,6 +186,7 @@ def _fill_seats(agents: Array, seating: Array) -> int:
 
 @kernel
 def _free_edges(edges: Array, order: Array, n_agents: int) -> Array:
+    """Take the edges in this order, and keep those whose ends are both still free."""
     pairs: Array = np.empty((n_agents // 2, 2), dtype=np.int64)
     is_free = np.ones(n_agents, dtype=np.bool_)
     n_pairs = 0
@@ -205,7 +208,8 @@ def _chosen_pairs(order: Array, explores: Array, n_meetings: Array, earned_from:
     for turn, chooser in enumerate(order):
         if not is_free[chooser]:
             continue
-        partner, best = NOBODY, -np.inf
+        partner = NOBODY
+        best = -np.inf
         for other in order[turn + 1 :]:
             if not is_free[other]:
                 continue
@@ -214,7 +218,8 @@ def _chosen_pairs(order: Array, explores: Array, n_meetings: Array, earned_from:
                 break
             mean_payoff = earned_from[chooser, other] / n_meetings[chooser, other]
             if mean_payoff > best:
-                partner, best = other, mean_payoff
+                partner = other
+                best = mean_payoff
         if partner != NOBODY:
             is_free[partner] = False
             pairs[n_pairs, 0], pairs[n_pairs, 1] = chooser, partner

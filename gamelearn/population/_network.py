@@ -60,8 +60,8 @@ class Perceptron(Agent):
         n_games, _, n_rows, n_cols = games.shape
         parts = [games.reshape(n_games, -1)]
         for lag in range(last_actions.shape[1]):
-            own, other = last_actions[:, lag].T
-            parts += [one_hot(own, n_rows), one_hot(other, n_cols)]
+            rows, cols = last_actions[:, lag].T
+            parts += [one_hot(rows, n_rows), one_hot(cols, n_cols)]
         inputs = np.concatenate(parts, axis=1, dtype=network[0].dtype)
         activations, logits = forward(network[self._role(network, n_rows)], inputs)
         return logits, activations
@@ -69,9 +69,9 @@ class Perceptron(Agent):
     def backward(self, network: Network, trace: list[Array], error: Array) -> Network:
         """Return the gradient of each layer, which is 0 for the role that was not played."""
         role = self._role(network, error.shape[1])
-        before, after = network[: role.start], network[role.stop :]
-        gradients = backward(network[role], trace, error)
-        return [*map(np.zeros_like, before), *gradients, *map(np.zeros_like, after)]
+        before = [np.zeros_like(layer) for layer in network[: role.start]]
+        after = [np.zeros_like(layer) for layer in network[role.stop :]]
+        return before + backward(network[role], trace, error) + after
 
     def _role(self, network: Network, n_actions: int) -> slice:
         """Return the layers of the role that has this many actions."""

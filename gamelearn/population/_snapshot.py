@@ -19,6 +19,7 @@ SCALING_ADVICE = (
     "Such payoffs saturate the networks. Scale them with gamelearn.games.normalize(games) or "
     "GameSampler().transform(games)."
 )
+_MOST_BEYOND_TRAINING = 2  # times the largest payoff that the networks have met
 _CELLS_PER_PASS = 18_432  # 2,048 3x3 games
 _MIN_COMPILED_CELLS = 20_000  # fewer take numpy less than a tenth of a second an agent
 
@@ -106,7 +107,8 @@ class Population:
             raise ValueError("last_actions needs games of one shape.")
         by_place: dict[int, Array] = {}
         for places, games in split_games(X):
-            by_place.update(zip(places, self._batch_proba(games, None).swapaxes(0, 1)))
+            by_game = self._batch_proba(games, last_actions=None).swapaxes(0, 1)
+            by_place.update(zip(places, by_game))
         return [by_place[place] for place in range(len(X))]
 
     def predict_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
@@ -121,18 +123,18 @@ class Population:
         remembered = _check_last_actions(last_actions, games, blueprint.memory)
         n_cells = prod(games.shape[2:])
         is_large = len(games) * n_cells >= _MIN_COMPILED_CELLS
-        step = max(1, _CELLS_PER_PASS // n_cells)
+        games_per_pass = max(1, _CELLS_PER_PASS // n_cells)
         proba = np.empty((len(blueprint.agents), len(games), games.shape[2]))
         for place, agent in enumerate(blueprint.agents):
             weights = self.weights[blueprint.spans[place]]
             network = blueprint.network(place, weights.astype(np.float64))
-            for start in range(0, len(games), step):
-                part = slice(start, start + step)
+            for start in range(0, len(games), games_per_pass):
+                span = slice(start, start + games_per_pass)
                 if is_large and predicts_compiled(agent):
-                    logits = compiled_logits(agent, weights, games[part], remembered[part])
+                    logits = compiled_logits(agent, weights, games[span], remembered[span])
                 else:
-                    logits, _ = think(agent, network, games[part], remembered[part])
-                proba[place, part] = softmax(logits.astype(np.float64))
+                    logits, _ = think(agent, network, games[span], remembered[span])
+                proba[place, span] = softmax(logits.astype(np.float64))
         return proba
 
 
@@ -191,20 +193,23 @@ def mean_play(proba: Array | list[Array]) -> Any:
 
 def others_play(proba: Array) -> Array:
     """Return, for each agent, the mean play of all others. A lone agent meets its own copy."""
-    return (proba.sum(axis=0) - proba) / (len(proba) - 1) if len(proba) > 1 else proba
+    if len(proba) == 1:
+        return proba
+    return (proba.sum(axis=0) - proba) / (len(proba) - 1)
 
 
 def check_size(shape: tuple[int, ...], n_actions: int) -> None:
     """Refuse games of ``shape`` (n_rows, n_cols) unless the networks play that size."""
     if shape != (n_actions, n_actions):
         raise ValueError(
-            f"These networks play {n_actions}x{n_actions} games; got {shape[0]}x{shape[1]}."
+            f"These networks play {n_actions}x{n_actions} games; got {shape_name(shape)}."
         )
 
 
 def check_range(games: Array, bound: float) -> None:
     """Refuse payoffs far outside the trained range."""
-    if (largest := np.abs(games).max()) > 2 * bound:
+    largest = np.abs(games).max()
+    if largest > _MOST_BEYOND_TRAINING * bound:
         raise ValueError(
             f"Payoffs reach {largest:g}, far outside the trained range of -{bound:.3g} to "
             f"{bound:.3g}. {SCALING_ADVICE}"

@@ -43,11 +43,12 @@ class Ledger:
         living = np.zeros(n_agents, dtype=LIFE)
         living["id"] = living["place"] = np.arange(n_agents)
         living["parent"] = living["died"] = NOBODY
-        return cls(living, (), np.zeros((2, 0, 0)))
+        return cls(living, dead=(), meetings=np.zeros((2, 0, 0)))
 
     def copy(self, *, with_meetings: bool) -> Self:
         """Return a record to write to, which starts to count meetings if they are wanted."""
-        n_agents, meetings = len(self.living), self.meetings.copy()
+        n_agents = len(self.living)
+        meetings = self.meetings.copy()
         if with_meetings and not meetings.size and n_agents <= MAX_ACQUAINTED:
             meetings = np.zeros((2, n_agents, n_agents))
         return replace(self, living=self.living.copy(), meetings=meetings)
@@ -57,8 +58,12 @@ class Ledger:
         ended = self.living[[place]]
         ended["died"] = generation
         parent_id = NOBODY if parent is None else self.living["id"][parent]
-        newest = self.living["id"].max()
-        self.living[place] = newest + 1, place, parent_id, generation, NOBODY, 0, 0.0
+        newborn = self.living[place]
+        newborn["id"] = self.living["id"].max() + 1
+        newborn["parent"] = parent_id
+        newborn["born"] = generation
+        newborn["n_plays"] = 0
+        newborn["wealth"] = 0.0
         if self.meetings.size:
             self.meetings[:, place, :] = 0
             self.meetings[:, :, place] = 0
@@ -79,8 +84,9 @@ class Ledger:
         n_births = np.searchsorted(lives["born"], generations, side="right")
         columns = {"deaths": np.diff(n_births, prepend=len(self.living))}
         for place in range(min(n_places, len(self.living))):
-            line = lives[lives["place"] == place]
-            alive = line[np.searchsorted(line["born"], generations, side="right") - 1]
+            in_place = lives[lives["place"] == place]
+            n_born = np.searchsorted(in_place["born"], generations, side="right")
+            alive = in_place[n_born - 1]
             columns[f"id_{place}"] = alive["id"]
             columns[f"age_{place}"] = generations - alive["born"]
         return columns
@@ -172,7 +178,7 @@ def credit(
     _, n_rounds, n_seats = actions.shape
     for t in range(start, stop):
         for seat in range(n_seats):
-            agent, other = seating[t, seat], seating[t, seat ^ 1]
+            agent, other = seating[t, seat], seating[t, seat ^ 1]  # the two seats of a pair
             if agent == NOBODY:
                 break
             role = seat % 2

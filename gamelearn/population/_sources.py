@@ -12,7 +12,11 @@ from gamelearn.population._snapshot import SCALING_ADVICE, Population, check_ran
 from gamelearn.population._topologies import Blueprint
 from gamelearn.sampling import GameSampler, GameStream
 
-_MAX_PAYOFF, _MAX_TYPICAL_PAYOFF, _MAX_OUTLIER = 10, 2, 1e6
+# Beyond these, payoffs saturate the paper's networks.
+_MAX_PAYOFF = 10
+_MAX_TYPICAL_PAYOFF = 2  # as a root mean square
+_MAX_OUTLIER = 1e6  # in a stream, whose distribution may have long tails
+
 _MAX_UNSCALED_PAYOFF = 1e100  # whose sums over any run are still floats
 _PROBE = 4096  # cells of a stream that show the scale of its payoffs
 
@@ -82,8 +86,10 @@ class StreamSource(Source):
     def check(self, blueprint: Blueprint, earlier: Population | None) -> None:
         for shape in self.shapes:
             _check_shape(shape, blueprint)
-        if blueprint.plays_any_game or not (self._is_sampler or earlier is None):
+        if blueprint.plays_any_game:
             return
+        if earlier is not None and not self._is_sampler:
+            return  # a user's stream is probed once, so that it does not matter how a run is split
         n_probed = _PROBE // prod(self.shapes[0]) + 1
         probed = range(n_probed) if self._is_sampler else self._positions[:n_probed]
         for batch in self._draw(probed):
@@ -108,7 +114,8 @@ class StreamSource(Source):
             for position, game in zip(positions, games):
                 _check_game(game, f"The stream {name} gave a bad game at position {position:,}.")
             raise
-        if (n_games := sum(len(batch.games) for batch in batches)) != len(positions):
+        n_games = sum(len(batch.games) for batch in batches)
+        if n_games != len(positions):
             raise ValueError(f"The stream {name} gave {n_games:,} games for {len(positions):,}.")
         return batches
 
@@ -116,8 +123,8 @@ class StreamSource(Source):
 def check_payoffs(games: Array, *, is_stream: bool = False) -> None:
     """Refuse games that the paper's networks cannot learn from. A stream may have rare outliers."""
     largest = largest_payoff(games)
-    too_large = largest > (_MAX_OUTLIER if is_stream else _MAX_PAYOFF)
-    if too_large or np.einsum("gpij,gpij->", games, games) > games.size * _MAX_TYPICAL_PAYOFF**2:
+    limit = _MAX_OUTLIER if is_stream else _MAX_PAYOFF
+    if largest > limit or _mean_squares(games).mean() > _MAX_TYPICAL_PAYOFF**2:
         raise ValueError(
             f"Training payoffs reach {largest:g}; they should lie roughly in -1 to 1 (at most "
             f"{_MAX_PAYOFF}, with a root mean square of at most {_MAX_TYPICAL_PAYOFF}). "
@@ -130,9 +137,14 @@ def largest_payoff(games: Array) -> float:
     return float(max(games.max(), -games.min()))
 
 
+def _mean_squares(games: Array) -> Array:
+    """Return the mean squared payoff of each game, without a copy of the games."""
+    return np.einsum("gpij,gpij->g", games, games) / games[0].size
+
+
 def _check_each_scale(games: Array) -> None:
     """Judge a stream's games one by one, so that it does not matter how they are cut."""
-    if np.einsum("gpij,gpij->g", games, games).max() > games[0].size * _MAX_PAYOFF**2:
+    if _mean_squares(games).max() > _MAX_PAYOFF**2:
         raise ValueError(
             f"The stream's payoffs reach {largest_payoff(games):g}; they should lie roughly in -1 "
             f"to 1, and no game's root mean square may pass {_MAX_PAYOFF}. {SCALING_ADVICE}"

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ from gamelearn.population._solvers import Momentum, PlainSteps, SolverState
 from gamelearn.population._topologies import Blueprint, Topology, check_topologies
 from gamelearn.population._training import State
 
-FORMAT, VERSION = "gamelearn.population", 2
+FORMAT = "gamelearn.population"
+VERSION = 2
 
 
 class Saved(NamedTuple):
@@ -84,7 +86,8 @@ def _plain(value: Any) -> Any:
 
 def _upgrade_version_1(header: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Version 1 had the paper's networks on one square size. It kept no accounts of wealth."""
-    n_actions, n_agents = header["n_actions"], len(header["topologies"])
+    n_actions = header["n_actions"]
+    n_agents = len(header["topologies"])
     velocity = arrays["velocity"]
     header["shapes"] = [(n_actions, n_actions)]
     header["memory"] = 0
@@ -104,15 +107,7 @@ def _upgrade_version_1(header: dict[str, Any], arrays: dict[str, Array]) -> None
 def _parse(
     header: dict[str, Any], arrays: dict[str, Array], given: tuple[Topology, ...] | None
 ) -> Saved:
-    def checked(name: str, dtype: type, *shape: int | None) -> Array:
-        """Return an array of finite numbers; None in its shape is any length."""
-        array = arrays[name]
-        expected = tuple(found if n is None else n for n, found in zip(shape, array.shape))
-        fits = array.dtype == dtype and array.ndim == len(shape) and array.shape == expected
-        if not (fits and np.isfinite(array).all()):
-            raise ValueError(f"its {name} array is damaged")
-        return array
-
+    checked = partial(_checked, arrays)
     shapes = tuple(
         (check_integer(n_rows, "n_rows", 2), check_integer(n_cols, "n_cols", 2))
         for n_rows, n_cols in header["shapes"]
@@ -125,7 +120,8 @@ def _parse(
             f"{blueprint.n_weights:,}."
         )
     generations = [check_integer(g, "generation", 0) for g in arrays["generations"].tolist()]
-    n_kept, n_agents = len(generations), len(topologies)
+    n_kept = len(generations)
+    n_agents = len(topologies)
     entries = zip(
         generations,
         checked("payoff_bounds", np.float64, n_kept).tolist(),
@@ -162,11 +158,22 @@ def _parse(
     return Saved(state, params, list(header["columns"]))
 
 
+def _checked(arrays: dict[str, Array], name: str, dtype: type, *shape: int | None) -> Array:
+    """Return an array of finite numbers; None in its shape is any length."""
+    array = arrays[name]
+    expected = tuple(found if n is None else n for n, found in zip(shape, array.shape))
+    fits = array.dtype == dtype and array.ndim == len(shape) and array.shape == expected
+    if not (fits and np.isfinite(array).all()):
+        raise ValueError(f"its {name} array is damaged")
+    return array
+
+
 def _topologies(saved: list[Any], given: tuple[Topology, ...] | None) -> tuple[Topology, ...]:
     if given is None:
-        if own := [entry.name for entry in saved if isinstance(entry, NotSaved)]:
+        missing = [entry.name for entry in saved if isinstance(entry, NotSaved)]
+        if missing:
             raise Unusable(
-                f"holds agents of your own, {own[0]}, and files hold no code. Pass them again: "
+                f"holds agents of your own, {missing[0]}, and files hold no code. Pass them again: "
                 "PopulationLearner.load(path, topologies=[...])."
             )
         return check_topologies(saved)

@@ -14,9 +14,12 @@ from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import as_batch, check_columns, check_games, recording_columns
 from gamelearn.population._snapshot import check_range, check_size
-from gamelearn.population._sources import check_payoffs
+from gamelearn.population._sources import check_payoffs, largest_payoff
 from gamelearn.population._topologies import check_topology
 from gamelearn.solvers import pure_nash
+
+_LEARNING_RATE = 0.003  # of Adam; the paper names none
+_GAMES_PER_HELD_OUT = 10
 
 
 class SgroiZizzoLearner(BaseEstimator):
@@ -70,29 +73,36 @@ class SgroiZizzoLearner(BaseEstimator):
         check_payoffs(games)
         check_size(games.shape[2:], n_actions)
         patience = check_integer(self.patience, "patience", 1)
-        games, actions = _lessons(games, minimum=20)
+        games, actions = _lessons(games, minimum=2 * _GAMES_PER_HELD_OUT)
         rng = make_rng(self.random_state)
-        order, inputs = rng.permutation(len(games)), games.reshape(len(games), -1)
-        held_out, taught = np.split(order, [len(order) // 10])
-        network = best = MLPClassifier(
+        held_out, taught = np.split(
+            rng.permutation(len(games)), [len(games) // _GAMES_PER_HELD_OUT]
+        )
+        network = MLPClassifier(
             check_topology(self.topology),
             activation="tanh",
             alpha=0,
-            learning_rate_init=0.003,
+            learning_rate_init=_LEARNING_RATE,
             random_state=np.random.RandomState(rng.integers(2**31)),
         )
-        classes, losses = np.arange(n_actions), []
+        inputs = games.reshape(len(games), -1)
+        classes = np.arange(n_actions)
+        best = network
+        losses = []
         for epoch in range(check_integer(self.max_epochs, "max_epochs", 1)):
             network.partial_fit(inputs[taught], actions[taught], classes=classes)
             proba = network.predict_proba(inputs[held_out])
             losses.append(log_loss(actions[held_out], proba, labels=classes))
-            if np.argmin(losses) == epoch:
+            best_epoch = np.argmin(losses)
+            if best_epoch == epoch:
                 best = copy.deepcopy(network)
-            elif epoch - np.argmin(losses) >= patience:
+            elif epoch - best_epoch >= patience:
                 break
         with recording_columns(self, X, inputs.shape[1]):
-            self.network_, self.loss_curve_ = best, losses
-            self.n_actions_, self._bound = n_actions, max(1.0, np.abs(games).max())
+            self.network_ = best
+            self.loss_curve_ = losses
+            self.n_actions_ = n_actions
+            self._bound = max(1.0, largest_payoff(games))
         return self
 
     def predict_proba(self, X: GamesLike) -> Array:
@@ -117,6 +127,7 @@ class SgroiZizzoLearner(BaseEstimator):
 
 
 def _lessons(games: Array, minimum: int) -> tuple[Array, Array]:
+    """Return the games with exactly one pure equilibrium, and the row of each."""
     is_nash = pure_nash(games)
     is_unique = is_nash.sum(axis=(1, 2)) == 1
     if is_unique.sum() < minimum:

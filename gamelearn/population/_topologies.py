@@ -26,7 +26,18 @@ MAX_CELL_UNITS = 100_000_000  # of one Equivariant agent in one game; about 2 GB
 
 POPULATIONS: dict[str, tuple[Topology, ...]] = {
     "homogeneous": ((50, 50, 50),) * 10,
-    "heterogeneous": ((), *((width,) * depth for width in (5, 20, 50) for depth in (1, 2, 3))),
+    "heterogeneous": (
+        (),
+        (5,),
+        (5, 5),
+        (5, 5, 5),
+        (20,),
+        (20, 20),
+        (20, 20, 20),
+        (50,),
+        (50, 50),
+        (50, 50, 50),
+    ),
     "equivariant": (Equivariant(),) * 10,
 }
 
@@ -105,7 +116,8 @@ class Blueprint:
         """Draw the flat weights of an untrained agent."""
         span = self.spans[place]
         weights = np.zeros(span.stop - span.start, dtype=np.float32)
-        agent, network = self.agents[place], self.network(place, weights)
+        agent = self.agents[place]
+        network = self.network(place, weights)
         filled = list(network)
         if agent.initialize(filled, rng) is not None:  # type: ignore[func-returns-value]
             raise ValueError(
@@ -137,7 +149,8 @@ class Blueprint:
 
     @cached_property
     def _most_cell_units(self) -> int:
-        return max((sum(a.widths) for a in self.agents if isinstance(a, Equivariant)), default=0)
+        units = [sum(agent.widths) for agent in self.agents if isinstance(agent, Equivariant)]
+        return max(units, default=0)
 
 
 def check_topologies(topologies: Any) -> tuple[Topology, ...]:
@@ -154,7 +167,7 @@ def check_topologies(topologies: Any) -> tuple[Topology, ...]:
     return tuple(t if isinstance(t, Agent) else check_topology(t) for t in topologies)
 
 
-def check_topology(topology: Any) -> tuple[int, ...]:
+def check_topology(topology: object) -> tuple[int, ...]:
     """Return the hidden layer sizes of one of the paper's networks."""
     if isinstance(topology, str | Integral) or not isinstance(topology, Iterable):
         raise ValueError(

@@ -98,7 +98,7 @@ class PovertyDeath(Turnover):
 def successions(
     turnover: Turnover, society: Society, rng: np.random.Generator
 ) -> list[tuple[int, int | None]]:
-    """Return the place of each agent who dies now, with the place of its heir's parent."""
+    """Return the place of each agent who dies now, with that of the newborn's parent, if any."""
     dies = _check_deaths(turnover.deaths(society, rng), turnover, society)
     if not np.count_nonzero(dies):
         return []
@@ -122,7 +122,8 @@ def _check_inherit(inherit: object) -> None:
 
 def _check_deaths(deaths: ArrayLike, turnover: Turnover, society: Society) -> Array:
     """Return a truth value for each agent."""
-    marked, n_agents = np.asarray(deaths), society.n_agents
+    marked = np.asarray(deaths)
+    n_agents = society.n_agents
     if marked.dtype == bool and marked.shape == (n_agents,):
         return marked
     dies = np.zeros(n_agents, dtype=bool)
