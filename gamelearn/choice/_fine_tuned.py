@@ -1,5 +1,6 @@
 """A population that goes on to learn from people."""
 
+from collections.abc import Iterator
 from itertools import permutations
 
 import numpy as np
@@ -17,8 +18,10 @@ from gamelearn.population import Checkpoints, Network, Population, backward, che
 
 MAX_TUNED_ACTIONS = 5  # predictions average over (n!)^2 relabellings
 _USUAL_GENERATION = 50_000
+_STEPS_PER_ROOT_OF_GAMES, _MOST_STEPS = 80, 1500
 _GAMES_PER_STEP = 256
 _INPUTS_PER_PASS = 20_000
+_DECIMALS = 9  # so that a game in other units is the very same input, and gives the same fit
 
 
 class FineTunedPopulation(CheckpointModel):
@@ -85,38 +88,43 @@ class FineTunedPopulation(CheckpointModel):
         if obstacle := tuning_obstacle(population):
             raise ValueError(obstacle)
         self._check_sizes(data)
-        games, counts = data.games, data.counts
         n_steps = self.n_steps
         if n_steps is None:
-            n_steps = min(int(80 * np.sqrt(len(games))), 1500)
+            n_steps = min(int(_STEPS_PER_ROOT_OF_GAMES * np.sqrt(len(data))), _MOST_STEPS)
         check_integer(n_steps, "n_steps", 0)
         learning_rate = check_real(self.learning_rate, "learning_rate", 0, ends="()")
+        n_agents = check_integer(self.n_agents, "n_agents", 1)
 
         networks = _paper_networks(population)
         sizes = np.array([sum(layer.size for layer in network) for network in networks])
-        agents = np.argsort(-sizes, kind="stable")[: check_integer(self.n_agents, "n_agents", 1)]
-        rng = make_rng(self.random_state)
-        inputs, weights = _centred(games).astype("f4"), (counts / counts.sum()).astype("f4")
+        largest = np.argsort(-sizes, kind="stable")[:n_agents]
+        games = _centred(data.games).astype(np.float32)
+        targets = (data.counts / data.counts.sum()).astype(np.float32)
+        samples = _samples(games, targets, make_rng(self.random_state))
         self.networks_ = [
-            _tuned(networks[agent], inputs, weights, n_steps, learning_rate, rng)
-            for agent in agents
+            _tuned(networks[agent], samples, n_steps, learning_rate) for agent in largest
         ]
         self.generation_ = population.generation
 
     def predict_batch(self, games: Array) -> Array:
         """Average over the agents and the relabellings."""
-        n = self.networks_[0][-1].shape[1]
-        check_size(games.shape[2:], n)
-        orders = np.array(list(permutations(range(n))))
-        rows, cols = orders[np.indices((len(orders),) * 2).reshape(2, -1)]
-        back = rows.argsort(axis=1)[None]
-        step, parts = max(1, _INPUTS_PER_PASS // len(rows)), []
-        for start in range(0, len(games), step):
-            relabelled = _centred(games[start : start + step])[:, :, rows[..., None], cols[:, None]]
-            inputs = relabelled.swapaxes(1, 2).reshape(-1, 2 * n * n)
-            proba = np.mean([softmax(forward(net, inputs)[1]) for net in self.networks_], axis=0)
-            parts.append(np.take_along_axis(proba.reshape(-1, len(rows), n), back, 2).mean(axis=1))
-        return np.concatenate(parts)
+        n_actions = self.networks_[0][-1].shape[1]
+        check_size(games.shape[2:], n_actions)
+        orders = _orders(n_actions)
+        # A relabelling pairs an order of the rows with one of the columns.
+        rows = np.repeat(orders, len(orders), axis=0)
+        cols = np.tile(orders, (len(orders), 1))
+        original_order = rows.argsort(axis=1)[None]
+        games_per_pass = max(1, _INPUTS_PER_PASS // len(rows))
+        shares = []
+        for start in range(0, len(games), games_per_pass):
+            centred = _centred(games[start : start + games_per_pass])
+            relabelled = centred[:, :, rows[..., None], cols[:, None]].swapaxes(1, 2)
+            inputs = relabelled.reshape(-1, 2 * n_actions**2)
+            by_agent = [softmax(forward(network, inputs)[1]) for network in self.networks_]
+            proba = np.mean(by_agent, axis=0).reshape(len(centred), len(rows), n_actions)
+            shares.append(np.take_along_axis(proba, original_order, axis=2).mean(axis=1))
+        return np.concatenate(shares)
 
 
 def tuning_obstacle(population: Population) -> str:
@@ -141,35 +149,51 @@ def _paper_networks(population: Population) -> list[Network]:
 
 
 def _centred(games: Array) -> Array:
-    # Rounding makes a game in other units the very same input, and so the same fit.
-    centred = unit_payoffs(games).round(9)
+    centred = unit_payoffs(games).round(_DECIMALS)
     centred -= centred.mean(axis=(2, 3), keepdims=True)
     return over_largest(centred, axis=(2, 3))
 
 
+def _orders(n_actions: int) -> Array:
+    return np.array(list(permutations(range(n_actions))))
+
+
+def _samples(
+    games: Array, targets: Array, rng: np.random.Generator
+) -> Iterator[tuple[Array, Array]]:
+    """Yield endless draws of relabelled games, as inputs and targets of the same mean loss."""
+    n_games, n_actions = targets.shape
+    size = min(n_games, _GAMES_PER_STEP)
+    orders = _orders(n_actions)
+    while True:
+        drawn = rng.choice(n_games, size, replace=False)
+        rows, cols = orders[rng.integers(len(orders), size=(2, size))]
+        cells = games[drawn[:, None, None], :, rows[..., None], cols[:, None]]
+        inputs = np.moveaxis(cells, -1, 1).reshape(size, -1)  # indexing put the players last
+        yield inputs, targets[drawn[:, None], rows] * (n_games / size)
+
+
 def _tuned(
-    start: Network,
-    games: Array,
-    weights: Array,
-    n_steps: int,
-    learning_rate: float,
-    rng: np.random.Generator,
+    start: Network, samples: Iterator[tuple[Array, Array]], n_steps: int, learning_rate: float
 ) -> Network:
-    network, log_sharpness = [layer.copy() for layer in start], np.zeros(1, dtype=np.float32)
-    n_games, _, n, _ = games.shape
-    size, orders = min(n_games, _GAMES_PER_STEP), np.array(list(permutations(range(n))))
+    """Train a copy of a network along with a factor on its logits, which it then takes in."""
+    network = [layer.copy() for layer in start]
+    log_sharpness = np.zeros(1, dtype=np.float32)
 
     def gradients() -> list[Array]:
-        game = rng.choice(n_games, size, replace=False)[:, None]
-        rows, cols = orders[rng.integers(len(orders), size=(2, size))]
-        inputs = games[game[..., None], :, rows[..., None], cols[:, None]].transpose(0, 3, 1, 2)
-        activations, logits = forward(network, inputs.reshape(size, -1))
-        target, sharpness = weights[game, rows] * (n_games / size), np.exp(log_sharpness)
-        error = sharpness * (
-            softmax(sharpness * logits) * target.sum(axis=1, keepdims=True) - target
-        )
-        return [*backward(network, activations, error), (error * logits).sum()]
+        return _gradients(network, log_sharpness, *next(samples))
 
     descend([*network, log_sharpness], gradients, n_steps, learning_rate)
     network[-1] *= np.exp(log_sharpness)
     return network
+
+
+def _gradients(
+    network: Network, log_sharpness: Array, inputs: Array, targets: Array
+) -> list[Array]:
+    """Differentiate the targets' negative log-likelihood, by each layer and ``log_sharpness``."""
+    activations, logits = forward(network, inputs)
+    sharpness = np.exp(log_sharpness)
+    proba = softmax(sharpness * logits)
+    error = sharpness * (proba * targets.sum(axis=1, keepdims=True) - targets)
+    return [*backward(network, activations, error), (error * logits).sum()]
