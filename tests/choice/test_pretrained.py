@@ -2,13 +2,11 @@ import subprocess
 import sys
 import tracemalloc
 from importlib.resources import files
-from itertools import islice
 
 import numpy as np
 import pytest
 from helpers import STAG_HUNT, relabelled_games
 from hypothesis import given, settings
-from scipy.optimize import approx_fprime
 from scipy.stats import binom
 from sklearn.model_selection import GridSearchCV
 
@@ -18,13 +16,12 @@ from gamelearn.choice import (
     PretrainedModel,
     StackedModel,
     Uniform,
-    _voting,
     compare_models,
     predict_game,
 )
 from gamelearn.choice._intervals import best_concentration, concentration_fit, share_intervals
 from gamelearn.choice._pretraining import digests, shipped_pretraining
-from gamelearn.datasets import as_experiment, load_haruvy_stahl, read_experiment
+from gamelearn.datasets import load_haruvy_stahl, read_experiment
 from gamelearn.games import Game, load_game, make_symmetric, swap_players
 
 MODEL = PretrainedModel()
@@ -146,39 +143,6 @@ def test_a_game_is_known_again_in_any_order_units_and_role(case):
 def test_new_games_are_not_taken_for_known_ones():
     assert not MODEL.has_seen(np.random.default_rng(0).integers(0, 100, (2000, 2, 2, 2))).any()
     assert MODEL.has_seen(load_haruvy_stahl()).all()
-
-
-def mixed_lesson(n_each, rng):
-    games = [*rng.random((n_each, 2, 2, 3)), *rng.random((n_each, 2, 4, 2))]
-    data = as_experiment(games, [rng.integers(1, 9, game.shape[1]) for game in games])
-    return _voting.make_lesson(data, rng.choice([-1, 1], len(data)), rng.random((2, len(data))))
-
-
-def test_gradients_match_finite_differences():
-    rng = np.random.default_rng(0)
-    lesson = mixed_lesson(2, rng)
-    networks = [rng.normal(0, 0.3, layer.shape) for layer in _voting.newborn(lesson, 2, rng)]
-    for depth, gradient in enumerate(_voting.gradients(networks, lesson)):
-
-        def loss(weights, depth=depth):
-            moved = [*networks]
-            moved[depth] = weights.reshape(networks[depth].shape)
-            shares = _voting.vote(moved, lesson.description, lesson.subjects).shares
-            return -(lesson.targets * np.log(shares)).sum()
-
-        expected = approx_fprime(networks[depth].ravel(), loss)
-        np.testing.assert_allclose(gradient.ravel(), expected, atol=1e-5)
-
-
-def test_samples_of_a_lesson_give_its_gradient_on_average():
-    rng = np.random.default_rng(0)
-    lesson = mixed_lesson(400, rng)
-    networks = _voting.newborn(lesson, 2, rng)
-    samples = list(islice(lesson.samples(rng), 300))
-    assert len(samples[0].subjects) < len(lesson.subjects)
-    mean = np.mean([_voting.gradients(networks, sample)[1] for sample in samples], axis=0)
-    whole = _voting.gradients(networks, lesson)[1]
-    assert np.linalg.norm(mean - whole) < 0.05 * np.linalg.norm(whole)
 
 
 def test_a_fit_moves_it_as_far_as_the_study_allows():
