@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._utility import Utility, as_utility
 from gamelearn.datasets import Data, Experiment
-from gamelearn.estimation import By, Likelihood, LikelihoodModel, Parameter, Shares, Values
+from gamelearn.estimation import Batched, By, Likelihood, LikelihoodModel, Parameter, Shares, Values
 from gamelearn.games import unit_payoffs
 
 PRECISION = Parameter(8.0, 0.0, 500.0)
@@ -71,21 +72,29 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         """Return the likelihood of the records, with a term for each action of each view."""
         if not isinstance(data, Experiment):
             raise TypeError(f"A choice model needs an Experiment; got {type(data).__name__}.")
-        utility, payoffs = as_utility(self.utility), [batch.games for batch in data.batches]
+        utility = as_utility(self.utility)
+        payoffs = [batch.games for batch in data.batches]
         tastes = utility.parameters(min(games.min() for games in payoffs))
 
         def utilities(*values: float) -> list[Array]:
             return [utility(games, dict(zip(tastes, values))) for games in payoffs]
 
-        @lru_cache(4)
+        @lru_cache(maxsize=4)
         def prepared(*values: float) -> list[object]:
             return [self.prepare(games) for games in utilities(*values)]
 
-        def log_proba(params: Values) -> Array:
-            batches = prepared(*(params[name] for name in tastes))
-            proba = np.concatenate([self.shares(batch, params).ravel() for batch in batches])
-            return np.log(np.fmax(proba, TINY))
+        def one_pass(candidates: Sequence[Values]) -> list[Array]:
+            log_probas = []
+            for values, group in groupby(candidates, lambda params: [params[t] for t in tastes]):
+                alike = list(group)
+                by_batch = [self._shares_of_each(batch, alike) for batch in prepared(*values)]
+                for shares in zip(*by_batch):
+                    proba = np.concatenate([table.ravel() for table in shares])
+                    log_probas.append(np.log(np.fmax(proba, TINY)))
+            return log_probas
 
+        # Under other tastes the games are others, and a pass has no work to share.
+        pass_size = 1 if tastes else self._pass_size(payoffs)
         usual = utilities(*(taste.start for taste in tastes.values()))
         parameters = dict(self.parameters_for(usual))
         if self.utility != "rescaled":
@@ -95,7 +104,7 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         shares = tuple(name for name in parameters if name.startswith("share_"))
         return Likelihood(
             {**parameters, **tastes},
-            log_proba,
+            Batched(one_pass, pass_size),
             data.records,
             data.record_cells,
             data.weights,
@@ -142,6 +151,14 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         if isinstance(X, Experiment) and self.varying_columns():
             return self.blend_treatments(X)
         return super().predict_proba(X)
+
+    def _shares_of_each(self, prepared: Any, candidates: Sequence[Values]) -> list[Array]:
+        """Return :meth:`shares` for each set of values. A model may know a faster way."""
+        return [self.shares(prepared, params) for params in candidates]
+
+    def _pass_size(self, games: list[Array]) -> int:
+        """Return how many sets of values that faster way takes at once, in batches of games."""
+        return 1
 
     def _precisions_per_unit(
         self, parameters: Mapping[str, Parameter], usual: list[Array], extremes: list[list[Array]]

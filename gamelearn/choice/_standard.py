@@ -1,6 +1,6 @@
 """Guessing, equilibrium with errors, and a logit on heuristics."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -22,6 +22,8 @@ from gamelearn.heuristics import (
 from gamelearn.solvers import Branch, logit_branches, logit_qre
 
 _SHARPEST_QRE = 1e4  # precision times payoff range; play is as good as equilibrium by then
+_PRECISIONS_PER_PASS = 64  # enough for all the probes of a search
+_PAYOFFS_PER_PASS = 10_000_000  # counted once for each precision; this bounds the memory
 
 
 class Uniform(ParametricModel):
@@ -94,6 +96,32 @@ class LogitQRE(ParametricModel):
         """Trace all branches of one game under this model's utility, in its unit of precision."""
         utilities = as_utility(self.utility)(check_game(game)[None], self.values())
         return logit_branches(self.prepare(utilities)[0])
+
+    def _shares_of_each(self, prepared: Array, candidates: Sequence[Values]) -> list[Array]:
+        """Follow each game's branch once, past all the precisions."""
+        if not self._has_usual_shares():
+            return super()._shares_of_each(prepared, candidates)
+        precisions = np.array([params["precision"] for params in candidates])
+        needs_softening = precisions * np.ptp(prepared, axis=(2, 3)).max() > _SHARPEST_QRE
+        on_branch = {}
+        if not needs_softening.all():
+            places = np.flatnonzero(~needs_softening)
+            row, _ = logit_qre(prepared, precisions[places])
+            on_branch = dict(zip(places, row.swapaxes(0, 1)))
+        return [
+            on_branch[place] if place in on_branch else self.shares(prepared, params)
+            for place, params in enumerate(candidates)
+        ]
+
+    def _pass_size(self, games: list[Array]) -> int:
+        if not self._has_usual_shares():
+            return 1
+        n_payoffs = sum(batch.size for batch in games)
+        return int(np.clip(_PAYOFFS_PER_PASS // n_payoffs, 1, _PRECISIONS_PER_PASS))
+
+    def _has_usual_shares(self) -> bool:
+        """Say whether :meth:`shares` is this class's, and not a subclass's own."""
+        return type(self).shares is LogitQRE.shares
 
 
 @dataclass(repr=False, eq=False)

@@ -1,11 +1,13 @@
 from math import factorial
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import STAG_HUNT, TYPE_GAMES, typed_subjects
 from scipy.special import softmax
 
 from gamelearn import choice
+from gamelearn.choice import _standard
 from gamelearn.datasets import as_experiment, load_haruvy_stahl
 from gamelearn.games import swap_players
 from gamelearn.heuristics import fit_conditional_logit, prescriptions
@@ -22,6 +24,39 @@ def test_the_qre_is_the_literatures_in_any_unit(unit):
     assert model.params_["precision"] == pytest.approx(2 / unit, rel=1e-4)
     assert model.predict_proba(games)[0, 0] == pytest.approx(0.861, abs=1e-3)
     assert model.summary_["status"].item() == "ok"
+
+
+def test_a_qre_fit_follows_each_branch_once_for_many_precisions(monkeypatch):
+    calls = []
+
+    def counting(games, precision):
+        calls.append(precision)
+        return logit_qre(games, precision)
+
+    class OneByOne(choice.LogitQRE):
+        def shares(self, prepared, params):
+            return super().shares(prepared, params)
+
+    monkeypatch.setattr(_standard, "logit_qre", counting)
+    counts = np.round(50 * logit_qre(GAMES, 0.1)[0])
+    together = choice.LogitQRE().fit(GAMES, counts).summary_
+    n_together = len(calls)
+    calls.clear()
+    apart = OneByOne().fit(GAMES, counts).summary_
+    assert all(np.ndim(precision) == 0 for precision in calls)  # a subclass's shares are used
+    assert n_together < len(calls) / 3
+    pd.testing.assert_frame_equal(together, apart, rtol=1e-5, atol=0)
+
+
+def test_a_pass_may_hold_precisions_too_sharp_for_some_games():
+    games = [GAMES[0], 1e4 * GAMES[1], PENNIES]
+    likelihood = choice.LogitQRE().likelihood(as_experiment(games, [[1, 2, 3], [3, 2, 1], [1, 1]]))
+    candidates = [{"precision": precision} for precision in (50, 0.001, 0, 3, 0.001, 1e-5)]
+    for values, terms in zip(candidates, likelihood.each(candidates), strict=True):
+        shares = choice.LogitQRE().with_values(values).predict_proba(games)
+        np.testing.assert_allclose(
+            np.exp(terms[likelihood.terms]), np.concatenate(shares), atol=1e-9
+        )
 
 
 def test_comparisons_do_not_depend_on_each_studys_unit():
