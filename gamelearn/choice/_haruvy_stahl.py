@@ -1,7 +1,8 @@
 """Haruvy and Stahl's mixture of types."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -25,22 +26,33 @@ from gamelearn.solvers import (
     pure_nash,
 )
 
-# Table 1 of Haruvy and Stahl (2000): each type's share and precision. Level 0 has the rest.
+
+class _Type(NamedTuple):
+    share: float
+    precision: float
+
+
+# Table 1 of Haruvy and Stahl (2000). Level 0 has the rest.
 _TYPES = {
-    "level1": (0.310, 0.560),
-    "level2": (0.039, 0.480),
-    "maximax": (0.127, 0.331),
-    "nash": (0.023, 0.902),
-    "worldly": (0.422, 0.248),
+    "level1": _Type(0.310, 0.560),
+    "level2": _Type(0.039, 0.480),
+    "maximax": _Type(0.127, 0.331),
+    "nash": _Type(0.023, 0.902),
+    "worldly": _Type(0.422, 0.248),
 }
 _SAME_SHARE = 1e-5  # payoffs that were float32 move an equilibrium by less
 
 
-class _Evidence(NamedTuple):
-    own: Array  # payoffs from 0 to 100
-    other_means: Array
-    equilibrium: Array  # of the opponent
-    values: dict[str, Array]
+class _Plays(NamedTuple):
+    """What the types play in a batch of games.
+
+    A search moves one parameter at a time, so these functions keep their last few results.
+    """
+
+    #: From the name and the precision of a type whose belief has no parameters.
+    simple: Callable[[str, float], Array]
+    #: From the precision, ``belief_in_level1`` and ``believed_precision``.
+    worldly: Callable[[float, float, float], Array]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -66,8 +78,8 @@ class HaruvyStahl(ParametricModel):
     """
 
     parameters: ClassVar = {
-        **{f"share_{name}": Parameter(values[0], 0, 1) for name, values in _TYPES.items()},
-        **{f"precision_{name}": Parameter(values[1], 0, 5) for name, values in _TYPES.items()},
+        **{f"share_{name}": Parameter(kind.share, 0, 1) for name, kind in _TYPES.items()},
+        **{f"precision_{name}": Parameter(kind.precision, 0, 5) for name, kind in _TYPES.items()},
         "belief_in_level1": Parameter(0.845, 0, 1),
         "believed_precision": Parameter(0.045, 0, 5),
     }
@@ -76,24 +88,41 @@ class HaruvyStahl(ParametricModel):
 
     refit: bool = False
 
-    def prepare(self, games: Array) -> _Evidence:
-        """Return the payoffs that each type expects."""
+    def prepare(self, games: Array) -> _Plays:
+        """Work out the payoffs that each type expects."""
         scaled = self.rescaled_range * unit_payoffs(games) if self.utility == "rescaled" else games
-        own, equilibrium = scaled[:, 0], _opponents_equilibrium(games)
+        payoffs = scaled[:, 0]
+        other_means = scaled[:, 1].mean(axis=1)
+        equilibrium = _opponents_equilibrium(games)
         values = {
-            "level1": own.mean(axis=2),
-            "level2": action_values(own, level_k(swap_players(games), 1)[1]),
-            "maximax": own.max(axis=2),
-            "nash": action_values(own, equilibrium),
+            "level1": payoffs.mean(axis=2),
+            "level2": action_values(payoffs, level_k(swap_players(games), 1)[1]),
+            "maximax": payoffs.max(axis=2),
+            "nash": action_values(payoffs, equilibrium),
         }
-        return _Evidence(own, scaled[:, 1].mean(axis=1), equilibrium, values)
 
-    def shares(self, prepared: _Evidence, params: Values) -> Array:
+        @lru_cache(maxsize=2 * len(values))
+        def simple(name: str, precision: float) -> Array:
+            return np.ascontiguousarray(softmax(precision * values[name]))
+
+        @lru_cache(maxsize=4)
+        def worldly(precision: float, belief_in_level1: float, believed_precision: float) -> Array:
+            level1 = softmax(believed_precision * other_means)
+            belief = equilibrium + belief_in_level1 * (level1 - equilibrium)
+            return np.ascontiguousarray(softmax(precision * action_values(payoffs, belief)))
+
+        return _Plays(simple, worldly)
+
+    def shares(self, prepared: _Plays, params: Values) -> Array:
         """Mix the types."""
-        level1 = softmax(params["believed_precision"] * prepared.other_means)
-        belief = prepared.equilibrium + params["belief_in_level1"] * (level1 - prepared.equilibrium)
-        values = {**prepared.values, "worldly": action_values(prepared.own, belief)}
-        plays = [softmax(params[f"precision_{name}"] * values[name]) for name in _TYPES]
+        plays = []
+        for name in _TYPES:
+            precision = params[f"precision_{name}"]
+            if name == "worldly":
+                beliefs = params["belief_in_level1"], params["believed_precision"]
+                plays.append(prepared.worldly(precision, *beliefs))
+            else:
+                plays.append(prepared.simple(name, precision))
         return mix_with_uniform([params[f"share_{name}"] for name in _TYPES], np.array(plays))
 
     def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
@@ -140,6 +169,7 @@ def _opponents_equilibrium(games: Array) -> Array:
         lead_of_rows = action_values(class_means(classes[game]), np.hstack([found.row, -found.col]))
         is_alike = np.isclose(lead_of_rows, 0, atol=_SAME_SHARE).all(axis=1)
         np.add.at(weights, game[is_alike], found.col[is_alike])
-    if (rest := ~weights.any(axis=1)).any():
-        weights[rest] = mean_equilibrium(games[rest])[1]
+    has_none = ~weights.any(axis=1)
+    if has_none.any():
+        weights[has_none] = mean_equilibrium(games[has_none])[1]
     return share(weights)
