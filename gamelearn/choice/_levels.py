@@ -20,6 +20,8 @@ from gamelearn.solvers import action_values
 _TAU = Parameter(1.5, 1e-3, 10.0)
 _FAR_LEVEL = 30  # even the largest tau leaves under a millionth of the players above it
 _NOBODY = 1e-10  # a share of the players that changes no prediction
+_LEAST_UNIFORM = 1e-9  # a share of uniform play that leaves no action impossible
+_START_ABOVE_LEVEL_0 = 0.7  # the usual share of all the higher levels together
 _SAME_PAYOFF = 1e-10  # of the payoff range
 
 
@@ -44,7 +46,8 @@ class LevelK(ParametricModel):
     def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:
         """Return the precision, and a share for each level."""
         n_levels = check_integer(self.max_level, "max_level", 1, 10)
-        shares = {f"share_{k + 1}": Parameter(0.7 / n_levels, 0, 1) for k in range(n_levels)}
+        even_share = Parameter(_START_ABOVE_LEVEL_0 / n_levels, 0, 1)
+        shares = {f"share_{level}": even_share for level in range(1, n_levels + 1)}
         return {"precision": PRECISION, **shares}
 
     def prepare(self, games: Array) -> Array:
@@ -149,5 +152,7 @@ def best_actions(values: Array) -> Array:
 
 def mix_with_uniform(weights: list[float], plays: Array) -> Array:
     """Mix plays of shape (n_types, n_games, n_actions); uniform play takes the weight left over."""
-    rest = max(1 - sum(weights), 1e-9)
-    return share(np.tensordot(weights, plays, axes=1) + rest / plays.shape[2])
+    n_types, n_games, n_actions = plays.shape
+    rest = max(1 - sum(weights), _LEAST_UNIFORM)
+    mixed = np.dot(weights, plays.reshape(n_types, -1)).reshape(n_games, n_actions)
+    return share(mixed + rest / n_actions)
