@@ -12,15 +12,19 @@ from gamelearn._utils.typing import Array
 from gamelearn.estimation._likelihood import Likelihood
 from gamelearn.estimation._space import Space
 
-# These two are in points of log-likelihood.
+# These are in points of log-likelihood.
 _SLOW_GAIN = 0.01
 _NO_GAIN = 1e-3
+_OPTIMISER_TOLERANCE = _NO_GAIN**3
 # These are in coordinates.
 _DIFFERENCE = 1e-6
 _FINE_DIFFERENCE = 1.5e-8  # the root of the machine's precision, as in scipy
 _ARRIVED = 0.15  # a climb this near a known peak would end on it
 _LONGEST_STEP = 1.0
 _TRIAL_STEPS = 1e-1, 1e-2, 1e-3, 1e-4
+
+_FIRST_DAMPING = 1e-3  # for each choice
+_DAMPING_FACTOR = 8  # by which it rises after a step that fails, and falls after one that gains
 
 _MOST_STEPS = 60
 _MOST_RETREATS = 10
@@ -33,6 +37,10 @@ class Peak(NamedTuple):
 
     height: float
     coordinates: Array
+
+    def distance_to(self, other: "Peak") -> float:
+        """Return the largest difference in any coordinate."""
+        return np.abs(self.coordinates - other.coordinates).max()
 
 
 class _Slope(NamedTuple):
@@ -56,16 +64,15 @@ class _Climber:
         """Move to a trial if it is higher. Return the end of the climb, if it has ended."""
         gain = trial.height - self.peak.height
         if not gain > 0:
-            self.damping *= 8
+            self.damping *= _DAMPING_FACTOR
             self.n_retreats += 1
             return self.peak if self.n_retreats == _MOST_RETREATS else None
         self.peak = trial
-        self.damping /= 8
+        self.damping /= _DAMPING_FACTOR
         self.n_retreats = 0
         self.n_steps += 1
         for other in known:
-            is_near = np.abs(trial.coordinates - other.coordinates).max() < _ARRIVED
-            if is_near and trial.height <= other.height:
+            if trial.distance_to(other) < _ARRIVED and trial.height <= other.height:
                 return other
         return trial if gain < _SLOW_GAIN or self.n_steps >= _MOST_STEPS else None
 
@@ -100,11 +107,13 @@ class Surface:
         so that they share the passes of a batched likelihood.
         """
         peaks = self.visit(starts)
-        damping = 1e-3 * self.likelihood.n_choices
-        climbers = [_Climber(*ground, damping) for ground in zip(peaks, self._slopes(peaks))]
+        damping = _FIRST_DAMPING * self.likelihood.n_choices
+        slopes = self._slopes(peaks)
+        climbers = [_Climber(peak, slope, damping) for peak, slope in zip(peaks, slopes)]
         ends: list[Peak] = []
         while climbers:
-            trials = self.visit([each.peak.coordinates + self._step(each) for each in climbers])
+            aims = [climber.peak.coordinates + self._step(climber) for climber in climbers]
+            trials = self.visit(aims)
             going_on = []
             for climber, trial in zip(climbers, trials):
                 end = climber.consider(trial, [*known, *ends])
@@ -133,7 +142,7 @@ class Surface:
         return peak, False
 
     def _terms(self, points: Sequence[Array] | Array) -> Iterator[Array]:
-        return self.likelihood.each([self.space.named(self.space.point_at(c)) for c in points])
+        return self.likelihood.each([self.space.values_at(coordinates) for coordinates in points])
 
     def _stencil(self, coordinates: Array, size: float) -> tuple[Array, Array]:
         """Return a point and then a neighbour along each axis, and the distances to those."""
@@ -187,9 +196,10 @@ class Surface:
                 jac=is_batched,
                 method="SLSQP",
                 bounds=self.space.bounds.T,
-                options={"ftol": _NO_GAIN**3 / n_choices, "maxiter": _MOST_ITERATIONS},
+                options={"ftol": _OPTIMISER_TOLERANCE / n_choices, "maxiter": _MOST_ITERATIONS},
             )
-        return max(peak, *self.visit([found.x]), key=lambda end: end.height)
+        (end,) = self.visit([found.x])
+        return end if end.height > peak.height else peak
 
     def _step_along_axes(self, peak: Peak) -> Peak:
         axes = np.eye(len(peak.coordinates))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -21,6 +21,7 @@ _MOST_HOPS = 6
 _MOST_POLISHED = 3
 ABOUT_AS_HIGH = 1.92  # the fall in log-likelihood at the end of a 95% interval
 _APART = 0.3  # in coordinates
+_ROUNDING = 1e-12
 
 
 class Maximum(NamedTuple):
@@ -32,6 +33,9 @@ class Maximum(NamedTuple):
     rivals: Sequence[Values] = ()  # the ends of other climbs, which fit about as well
 
 
+End = TypeVar("End", Peak, Maximum)  # of a climb, before or after its polish
+
+
 def maximize(likelihood: Likelihood) -> Maximum:
     """Climb from many starts, until it is unlikely that a peak has been missed.
 
@@ -41,25 +45,20 @@ def maximize(likelihood: Likelihood) -> Maximum:
     if not likelihood.parameters:
         return Maximum({}, likelihood.total({}))
     surface = Surface(likelihood)
-    peaks: list[Peak] = []
-    starts = _starts(surface)
-    while wave := list(islice(starts, min(_n_climbs_wanted(peaks), surface.n_abreast))):
-        peaks += surface.climb(wave, peaks)
-
-    # On a rough hill, a peak that was reached only once may well have a higher neighbour.
+    peaks = _climb_from_starts(surface)
     is_rough = len(peaks) == _MOST_CLIMBS
-    rng = np.random.default_rng(0)
-    while is_rough and _is_lone(peaks) and len(peaks) < _MOST_CLIMBS + _MOST_HOPS:
-        best = max(peaks, key=lambda peak: peak.height).coordinates
-        peaks += surface.climb([best + rng.normal(0, _HOP, len(best))])
+    if is_rough:
+        peaks = _with_hops(surface, peaks)
 
-    finished = [_finish(surface, peak) for peak in _contenders(peaks)]
-    found = max(finished, key=lambda maximum: maximum.height)
+    contenders = _contenders(peaks)
+    tops = [_finish(surface, peak) for peak in contenders]
+    is_unconfirmed = is_rough and _is_lone(_distinct(peaks))
+    found = _highest(tops)
     doubt = found.doubt
-    if is_rough and _is_lone(peaks) and not doubt:
+    if is_unconfirmed and not doubt:
         doubt = f"only one of {len(peaks)} searches reached this peak, so there may be a higher one"
     near = [peak.coordinates for peak in peaks if peak.height > found.height - ABOUT_AS_HIGH]
-    rivals = [surface.space.named(surface.space.point_at(coordinates)) for coordinates in near]
+    rivals = [surface.space.values_at(coordinates) for coordinates in near]
     return found._replace(doubt=doubt, rivals=rivals)
 
 
@@ -68,6 +67,28 @@ def maximize_near(likelihood: Likelihood, values: Values) -> Maximum:
     surface = Surface(likelihood)
     start = surface.space.coordinates(surface.space.point_of(values))
     return _finish(surface, surface.climb([start])[0])
+
+
+def _climb_from_starts(surface: Surface) -> list[Peak]:
+    """Return the end of each climb. One that headed for a known peak ends as that very object."""
+    peaks: list[Peak] = []
+    starts = _starts(surface)
+    while True:
+        wave = list(islice(starts, min(_n_climbs_wanted(peaks), surface.n_abreast)))
+        if not wave:
+            return peaks
+        peaks += surface.climb(wave, peaks)
+
+
+def _with_hops(surface: Surface, peaks: list[Peak]) -> list[Peak]:
+    """Add climbs from around the top while it is lone, since it may have a higher neighbour."""
+    rng = np.random.default_rng(0)
+    for _ in range(_MOST_HOPS):
+        if not _is_lone(_distinct(peaks)):
+            break
+        best = _highest(peaks).coordinates
+        peaks = peaks + surface.climb([best + rng.normal(0, _HOP, len(best))])
+    return peaks
 
 
 def _starts(surface: Surface) -> Iterator[Array]:
@@ -79,9 +100,9 @@ def _starts(surface: Surface) -> Iterator[Array]:
         return
     probes = space.probes(likelihood.n_probes * likelihood.n_free)
     heights = np.array([peak.height for peak in surface.visit(probes)])
-    spread = probes / np.maximum(np.ptp(probes, axis=0), 1e-12)
+    spread = probes / np.maximum(np.ptp(probes, axis=0), _ROUNDING)
     n_neighbours = min(2 * likelihood.n_free + 2, len(probes))
-    neighbours = KDTree(spread).query(spread, range(1, n_neighbours + 1))[1]
+    _, neighbours = KDTree(spread).query(spread, k=range(1, n_neighbours + 1))
     is_overtopped = heights[neighbours].max(axis=1) > heights
     order = np.lexsort([-heights, is_overtopped])
     if likelihood.n_free == 1:  # on a line the probes are dense, and show every peak
@@ -91,17 +112,27 @@ def _starts(surface: Surface) -> Iterator[Array]:
 
 def _n_climbs_wanted(peaks: list[Peak]) -> int:
     """Return how many more climbs will do, if they find no new peak."""
-    n_peaks = 1 + int(np.sum(np.diff(sorted(peak.height for peak in peaks)) > _SAME_PEAK))
+    gaps = np.diff(sorted(peak.height for peak in peaks))
+    n_peaks = 1 + np.count_nonzero(gaps > _SAME_PEAK)
     for n_climbs in range(len(peaks), _MOST_CLIMBS):
         if n_peaks * (n_peaks + 1) < _UNSEEN * n_climbs * (n_climbs - 1):
             return n_climbs - len(peaks)
     return _MOST_CLIMBS - len(peaks)
 
 
-def _is_lone(peaks: list[Peak]) -> bool:
-    """Say whether only one climb went all the way to the top, and did not just head for it."""
-    heights = np.array(list({id(peak): peak.height for peak in peaks}.values()))
-    return int(np.sum(heights > heights.max() - _SAME_PEAK)) == 1
+def _distinct(peaks: list[Peak]) -> list[Peak]:
+    """Leave out the climbs that just headed for another's peak."""
+    return list({id(peak): peak for peak in peaks}.values())
+
+
+def _highest(ends: Sequence[End]) -> End:
+    return max(ends, key=lambda end: end.height)
+
+
+def _is_lone(ends: Sequence[End]) -> bool:
+    """Say whether no other end is about as high as the highest."""
+    heights = np.array([end.height for end in ends])
+    return np.count_nonzero(heights > heights.max() - _SAME_PEAK) == 1
 
 
 def _contenders(peaks: list[Peak]) -> list[Peak]:
@@ -109,7 +140,7 @@ def _contenders(peaks: list[Peak]) -> list[Peak]:
     best, *others = sorted(peaks, key=lambda peak: -peak.height)
     kept = [best]
     for peak in others:
-        is_apart = all(np.abs(peak.coordinates - k.coordinates).max() > _APART for k in kept)
+        is_apart = all(peak.distance_to(other) > _APART for other in kept)
         if is_apart and peak.height > best.height - ABOUT_AS_HIGH:
             kept.append(peak)
     return kept[:_MOST_POLISHED]
@@ -118,6 +149,6 @@ def _contenders(peaks: list[Peak]) -> list[Peak]:
 def _finish(surface: Surface, peak: Peak) -> Maximum:
     top, is_reached = surface.polish(peak)
     point = surface.space.point_at(top.coordinates)
-    point[np.abs(point) < 1e-12 * surface.space.scale] = 0
+    point[np.abs(point) < _ROUNDING * surface.space.scale] = 0
     doubt = "" if is_reached else "the likelihood was still rising when the search stopped"
     return Maximum(surface.space.named(point), top.height, doubt)

@@ -1,5 +1,7 @@
 """The space in which parameters are searched for."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.stats import qmc
 
@@ -11,6 +13,15 @@ from gamelearn.estimation._likelihood import Likelihood
 _PROBED_REACH = 4.0  # from the usual value, in coordinates: a factor of about 50
 _FARTHEST = 100.0  # a coordinate whose value still fits a float
 _TYPICAL_SHARE_OF_RANGE = 0.3  # the scale of a parameter whose usual value is 0
+
+
+class _ShareSet(NamedTuple):
+    """Where a set of shares lies."""
+
+    members: Array  # the places of the shares, in a point and in coordinates alike
+    places: Array  # of all its weights: the members', and last any for what they leave over
+    total: float
+    exhaustive: bool
 
 
 class Space:
@@ -31,18 +42,19 @@ class Space:
         self.shares = [(np.isin(self.names, shares.names), shares) for shares in likelihood.shares]
 
         self.n_coordinates = len(self.names)
-        self._weights = []  # the places of each set's weights, and its total
+        self._share_sets: list[_ShareSet] = []
         for is_member, shares in self.shares:
-            places = np.flatnonzero(is_member)
+            members = np.flatnonzero(is_member)
+            places = members
             if not shares.exhaustive:
-                places = np.append(places, self.n_coordinates)
+                places = np.append(members, self.n_coordinates)
                 self.n_coordinates += 1
-            self._weights.append((places, shares.total))
+            self._share_sets.append(_ShareSet(members, places, shares.total, shares.exhaustive))
         self.bounds = np.zeros((2, self.n_coordinates))
         self.bounds[:, : len(self.names)] = np.arcsinh([self.low, self.high] / self.scale)
-        for places, _ in self._weights:
-            self.bounds[0, places] = 0
-            self.bounds[1, places] = np.inf
+        for share_set in self._share_sets:
+            self.bounds[0, share_set.places] = 0
+            self.bounds[1, share_set.places] = np.inf
 
     def named(self, point: Array) -> dict[str, float]:
         """Return the values of a point by name."""
@@ -60,21 +72,26 @@ class Space:
     def coordinates(self, point: Array) -> Array:
         """Return the coordinates of a point."""
         point = self._clipped(point)
-        rests = np.zeros(self.n_coordinates - len(point))
-        padded = np.append(point, rests)
-        coordinates = np.append(np.arcsinh(point / self.scale), rests)
-        for places, total in self._weights:
-            coordinates[places] = padded[places]
-            if places[-1] >= len(point):
-                coordinates[places[-1]] = max(total - padded[places].sum(), 0)
+        coordinates = np.zeros(self.n_coordinates)
+        coordinates[: len(point)] = np.arcsinh(point / self.scale)
+        for members, places, total, exhaustive in self._share_sets:
+            coordinates[members] = point[members]  # a share serves as its own weight
+            if not exhaustive:
+                left_over = total - point[members].sum()
+                coordinates[places[-1]] = max(left_over, 0)
         return coordinates
+
+    def values_at(self, coordinates: Array) -> dict[str, float]:
+        """Return the parameters' values at some coordinates, by name."""
+        return self.named(self.point_at(coordinates))
 
     def point_at(self, coordinates: Array) -> Array:
         """Return the point at some coordinates, which must be within ``bounds``."""
         n_parameters = len(self.names)
         point = np.zeros(self.n_coordinates)
-        point[:n_parameters] = self.scale * np.sinh(coordinates[:n_parameters].clip(max=_FARTHEST))
-        for places, total in self._weights:
+        finite = np.minimum(coordinates[:n_parameters], _FARTHEST)
+        point[:n_parameters] = self.scale * np.sinh(finite)
+        for _, places, total, _ in self._share_sets:
             weights = coordinates[places] + TINY
             point[places] = total * weights / weights.sum()
         return self._clipped(point[:n_parameters])
@@ -82,8 +99,8 @@ class Space:
     def allowed(self, coordinates: Array) -> Array:
         """Bring coordinates within ``bounds``, and scale each set of weights to a sum of 1."""
         coordinates = coordinates.clip(*self.bounds)
-        for places, _ in self._weights:
-            coordinates[places] /= max(coordinates[places].sum(), TINY)
+        for share_set in self._share_sets:
+            coordinates[share_set.places] /= max(coordinates[share_set.places].sum(), TINY)
         return coordinates
 
     def probes(self, n_probes: int) -> Array:
@@ -93,9 +110,10 @@ class Space:
         high = np.minimum(self.bounds[1], centre + _PROBED_REACH)
         draws = qmc.Halton(self.n_coordinates, rng=0).random(n_probes)
         probes = low + draws * (high - low)
-        for places, _ in self._weights:
-            weights = -np.log(draws[:, places])  # exponential weights give uniform shares
-            probes[:, places] = weights / weights.sum(axis=1, keepdims=True)
+        for share_set in self._share_sets:
+            # Exponential weights give uniform shares.
+            weights = -np.log(draws[:, share_set.places])
+            probes[:, share_set.places] = weights / weights.sum(axis=1, keepdims=True)
         return probes
 
     def _clipped(self, point: Array) -> Array:
