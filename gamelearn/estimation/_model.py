@@ -62,6 +62,9 @@ class LikelihoodModel(BaseEstimator, ABC):
     design_ : dict of str to str
         The settings that may have come from the records, such as a dynamic's matching.
     converged_ : bool
+        False, with a warning, if the top was still rising, or if the likelihood has many peaks and
+        only one climb reached the highest. True does not prove that no peak is higher: one may be
+        missed where the data say little about some parameters.
     log_likelihood_ : float
         In-sample, and with no multinomial coefficient.
     aic_, bic_ : float
@@ -130,7 +133,10 @@ class LikelihoodModel(BaseEstimator, ABC):
         status[self._follow_cut_off(data, found.values) & (status == "ok")] = "cut off"
         if found.doubt:
             status[:] = "not converged"
-            message = f"{type(self).__name__} may have missed the maximum: {found.doubt}."
+            message = (
+                f"{type(self).__name__} may have missed the maximum: {found.doubt}. Hold some "
+                "parameters with fixed=, or fit a smaller model."
+            )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
         errors = np.sqrt(np.diag(covariance.of(np.eye(len(status)))))

@@ -53,6 +53,13 @@ def maximize(likelihood: Likelihood) -> Maximum:
     contenders = _contenders(peaks)
     tops = [_finish(surface, peak) for peak in contenders]
     is_unconfirmed = is_rough and _is_lone(_distinct(peaks))
+    if is_rough and _highest(tops).height > _highest(peaks).height + _SAME_PEAK:
+        # The climbs all stalled below this top, so only other polished ones can confirm it.
+        for peak in _runners_up(peaks, contenders):
+            if not _is_lone(tops):
+                break
+            tops.append(_finish(surface, peak))
+        is_unconfirmed = _is_lone(tops)
     found = _highest(tops)
     doubt = found.doubt
     if is_unconfirmed and not doubt:
@@ -144,6 +151,13 @@ def _contenders(peaks: list[Peak]) -> list[Peak]:
         if is_apart and peak.height > best.height - ABOUT_AS_HIGH:
             kept.append(peak)
     return kept[:_MOST_POLISHED]
+
+
+def _runners_up(peaks: list[Peak], contenders: list[Peak]) -> list[Peak]:
+    """Return the best few climbs that are not among the contenders."""
+    taken = {id(peak) for peak in contenders}
+    others = [peak for peak in _distinct(peaks) if id(peak) not in taken]
+    return sorted(others, key=lambda peak: -peak.height)[:_MOST_POLISHED]
 
 
 def _finish(surface: Surface, peak: Peak) -> Maximum:

@@ -1,9 +1,18 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 
-from gamelearn.choice import CognitiveHierarchy, LevelK, PoissonHierarchy, Uniform
+from gamelearn.choice import (
+    CognitiveHierarchy,
+    HaruvyStahl,
+    LevelK,
+    PoissonHierarchy,
+    PretrainedModel,
+    Uniform,
+)
 from gamelearn.datasets import as_experiment, load_haruvy_stahl, read_experiment
 from gamelearn.dynamics import ErevRoth
 from gamelearn.estimation import Likelihood, LikelihoodModel, Parameter, _climbing
@@ -55,6 +64,19 @@ def test_a_bed_of_nails_is_not_called_ok():
 
     with pytest.warns(ConvergenceWarning, match="only one of"):
         assert not Surface(nails).estimate(STUDY).converged_
+
+
+def test_a_top_that_only_one_polish_reached_is_in_doubt():
+    # The two best climbs stall at one height. Polishing lifts one of them by 4.9 and the other by
+    # 2, and there is a peak that is 5.6 higher still.
+    rng = np.random.default_rng(1)
+    games = rng.integers(0, 50, (20, 2, 2, 2))
+    counts = rng.multinomial(40, PretrainedModel().predict_proba(games))
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model = HaruvyStahl(refit=True).fit(games, counts)
+    has_warned = any("only one of" in str(warning.message) for warning in caught)
+    assert has_warned == (not model.converged_)
+    assert has_warned or model.log_likelihood_ > -370.3  # rounding may lead a search there
 
 
 @pytest.mark.parametrize("seed", range(12))
