@@ -84,10 +84,13 @@ def held_out_units(data: Data, hold_out: str) -> Array:
         return number_units(data.records, hold_out)
     if hold_out == "run":
         return data.record_places
-    units, runs = number_units(data.records, hold_out), data.record_places
+    units = number_units(data.records, hold_out)
+    runs = data.record_places
     if hold_out == "subject" and "opponent_action" in data.records:
-        n_subjects = np.bincount(runs[first_members(number_groups([runs, units]))])
-        runs = number_groups([runs, np.where(n_subjects[runs] > 2, units, -1)])
+        once_in_each_run = first_members(number_groups([runs, units]))
+        n_subjects = np.bincount(runs[once_in_each_run])
+        has_own_history = n_subjects[runs] > 2
+        runs = number_groups([runs, np.where(has_own_history, units, -1)])
     return _joined(units, runs)
 
 
@@ -117,17 +120,20 @@ def make_folds(
     folds : list of (train, test)
         Indices of records, for ``data.take``.
     """
-    if not (cv is None or isinstance(cv, int | np.integer)) and hold_out not in ("game", "run"):
-        raise ValueError(f"To hold out each {hold_out}, cv must be a number of folds.")
-    if type(cv) is GameKFold:  # the data know their copies already
-        hold_out, random_state, cv = "game", cv.random_state, cv.n_splits
-    if not (cv is None or isinstance(cv, int | np.integer)):
+    if cv is not None and not isinstance(cv, int | np.integer):
+        if hold_out not in ("game", "run"):
+            raise ValueError(f"To hold out each {hold_out}, cv must be a number of folds.")
+        if type(cv) is GameKFold:  # the data know their copies already
+            return make_folds(data, "game", cv.get_n_splits(), random_state=cv.random_state)
         return _given_folds(data, cv)
     units = held_out_units(data, hold_out)
     has_choices = np.bincount(units, data.weights) > 0
-    units = np.maximum(np.cumsum(has_choices) - 1, 0)[units]  # one without joins its neighbour
+    # Number those units anew. One without choices joins the unit before it, or else the first.
+    new_numbers = np.maximum(np.cumsum(has_choices) - 1, 0)
+    units = new_numbers[units]
     # A unit's size is the number of views or runs that it has a part in.
-    sizes = np.bincount(units[first_members(number_groups([units, data.record_places]))])
+    once_in_each_place = first_members(number_groups([units, data.record_places]))
+    sizes = np.bincount(units[once_in_each_place])
     n_folds = max(2, min(len(sizes), usual)) if cv is None else int(cv)
     fold_of = _deal(sizes, n_folds, random_state, hold_out)[units]
     return [
@@ -146,11 +152,11 @@ def _deal(sizes: Array, n_folds: int, seed: Seed, unit: str) -> Array:
         )
     shuffled = make_rng(seed).permutation(len(sizes))
     fold_of = np.empty(len(sizes), dtype=int)
-    folds = [(0, fold) for fold in range(n_folds)]
+    heap = [(0, fold) for fold in range(n_folds)]  # each fold's size so far, the smallest first
     for dealt in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        size, fold = folds[0]
+        size, fold = heap[0]
         fold_of[dealt] = fold
-        heapq.heapreplace(folds, (size + sizes[dealt], fold))
+        heapq.heapreplace(heap, (size + sizes[dealt], fold))
     return fold_of
 
 
@@ -159,10 +165,11 @@ def _given_folds(data: Data, cv: BaseCrossValidator | Iterable[tuple[Array, Arra
     held_out = np.sort(np.concatenate([test for _, test in splits]))
     if not np.array_equal(held_out, range(len(data))):
         raise ValueError("cv must hold out every game that has choices exactly once.")
-    return [
-        Fold(*(np.flatnonzero(np.isin(data.record_places, places)) for places in split))
-        for split in splits
-    ]
+
+    def records_of(places: Array) -> Array:
+        return np.flatnonzero(np.isin(data.record_places, places))
+
+    return [Fold(records_of(train), records_of(test)) for train, test in splits]
 
 
 def _joined(first: Array, second: Array) -> Array:
@@ -170,4 +177,5 @@ def _joined(first: Array, second: Array) -> Array:
     n_first = first.max() + 1
     n_nodes = n_first + second.max() + 1
     links = coo_array((np.ones(len(first)), (first, n_first + second)), shape=(n_nodes, n_nodes))
-    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
+    _, component_of = connected_components(links, directed=False)
+    return pd.factorize(component_of[first])[0]
