@@ -101,15 +101,17 @@ def cluster_bootstrap(
         for start in range(0, n_resamples, _RESAMPLES_PER_TASK)
     ]
     results = joblib.Parallel(n_jobs, return_as="generator")(tasks)
-    parts = list(progress_bar(results, "Resampling", len(tasks), disable=not progress, unit="part"))
-    estimates = pd.concat([table for table, _ in parts], ignore_index=True)
+    results = list(
+        progress_bar(results, "Resampling", len(tasks), disable=not progress, unit="part")
+    )
+    estimates = pd.concat([table for table, _ in results], ignore_index=True)
     widened_tail = stats.norm.sf(stats.t.isf(tail, df))
     summary = model.summary_[["estimate"]].assign(
         std_err=estimates.std(),
         low=estimates.quantile(widened_tail),
         high=estimates.quantile(1 - widened_tail),
     )
-    return Bootstrap(summary, estimates, sum(n_unconverged for _, n_unconverged in parts))
+    return Bootstrap(summary, estimates, sum(n_unconverged for _, n_unconverged in results))
 
 
 class _Resampler:
@@ -156,4 +158,5 @@ def _refit(
             maximize(replace(likelihood, weights=resampler.draw(np.random.default_rng(seed))))
             for seed in seeds
         ]
-    return pd.DataFrame([fit.values for fit in fits]), sum(bool(fit.doubt) for fit in fits)
+    in_doubt = [fit for fit in fits if fit.doubt]
+    return pd.DataFrame([fit.values for fit in fits]), len(in_doubt)

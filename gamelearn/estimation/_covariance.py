@@ -104,15 +104,17 @@ class ClusteredCovariance(Covariance):
         weights = self.enlargements @ directions  # by cluster, direction and contrast
         pulls = self.leverages @ weights
         # The influences of clusters g and h on contrasts s and t have the covariance
-        # -pulls[g, :, s] @ pulls[h, :, t], and own[g, s, t] more if g is h.
-        own = weights.mT @ pulls
+        # -pulls[g, :, s] @ pulls[h, :, t], and direct[g, s, t] more if g is h.
+        direct = weights.mT @ pulls
         shared = pulls.mT @ pulls
-        if np.linalg.eigvalsh((own - shared).sum(axis=0))[0] < _LEAST_SEEN:
+        if np.linalg.eigvalsh((direct - shared).sum(axis=0))[0] < _LEAST_SEEN:
             return np.nan
         overlaps = np.einsum("gis,gjt->stij", pulls, pulls, optimize=True)
-        own_traces, shared_traces = np.einsum("gss->g", own), np.einsum("gss->g", shared)
-        crossed = (own * (own - 2 * shared)).sum() + np.einsum("stij,stji->", overlaps, overlaps)
-        straight = own_traces @ (own_traces - 2 * shared_traces)
+        crossed = (direct * (direct - 2 * shared)).sum()
+        crossed += np.einsum("stij,stji->", overlaps, overlaps)
+        direct_traces = np.einsum("gss->g", direct)
+        shared_traces = np.einsum("gss->g", shared)
+        straight = direct_traces @ (direct_traces - 2 * shared_traces)
         straight += (np.einsum("ssij->ij", overlaps) ** 2).sum()
         return float(n_contrasts * (n_contrasts + 1) / (crossed + straight))
 
@@ -121,5 +123,6 @@ def _power(matrices: Array, exponent: float) -> Array:
     """Raise symmetric matrices to a power, leaving their singular directions at 0."""
     values, vectors = np.linalg.eigh(matrices)
     is_regular = values > _SINGULAR
-    powers = np.where(is_regular, values, 1) ** exponent * is_regular
+    powers = np.zeros_like(values)
+    powers[is_regular] = values[is_regular] ** exponent
     return vectors * powers[..., None, :] @ vectors.mT

@@ -15,10 +15,14 @@ Losses: TypeAlias = Callable[[Sequence[Array]], Array]  # at each of some points
 
 FAR = 4  # standard errors, which is twice as far as an interval reaches
 _STEP = 1e-3  # of the finite differences, relative to the estimate
-_WIDE = 8  # steps, over which a smooth peak falls 16 times as far as over two
 _LEAST_JUMP = 0.01  # in points of log-likelihood
+_WIDE = 8  # steps, over which a smooth peak falls 16 times as far as over two
+_CLIFF = 3  # a fall that grows by less than this factor over those steps is a jump
 _AGREEMENT = 0.05  # the most by which two Hessians of a smooth peak differ, relative to their size
 _CLEAR = 100  # times the noise
+_LEAST_SIZE = 0.1  # of the parameter's scale; a smaller estimate takes the step of this size
+# The error of the finite differences, relative to all curvature and to the log-likelihood.
+_TRUNCATION, _ROUNDING = 1e-7, 1e-13
 _NO_CURVATURE = 1e-11  # stands in for 0, and gives a flat direction a huge variance
 
 
@@ -46,19 +50,15 @@ def measure_curvature(likelihood: Likelihood, values: Values) -> Curvature:
     steps = steps[is_smooth]
     at_jump = ~steps.any(axis=0)
 
-    slopes = np.empty((len(likelihood.term_weights), len(steps)))
-    terms = likelihood.each([space.named(best + sign * step) for step in steps for sign in (1, -1)])
-    for place in range(len(steps)):
-        above, below = next(terms), next(terms)
-        slopes[:, place] = (above - below) / 2
-
+    slopes = _term_slopes(likelihood, space, best, steps)
     fine = 4 * _hessian(losses, best, steps / 2)  # in units of whole steps
     coarse = _hessian(losses, best, steps)
-    # Below this, curvature is the error of the finite differences.
-    noise = max(1e-7 * np.trace(coarse), 1e-13 * abs(likelihood.total(values)))
-    # Kinks, such as a floor makes, spoil second differences. The slopes then give the information.
-    is_kinked = not _agree(fine, coarse, noise)
-    information = slopes.T @ (slopes * likelihood.term_weights[:, None]) if is_kinked else coarse
+    noise = max(_TRUNCATION * np.trace(coarse), _ROUNDING * abs(likelihood.total(values)))
+    if _agree(fine, coarse, noise):
+        information = coarse
+    else:  # kinks, such as a floor makes, spoil second differences
+        information = slopes.T @ (slopes * likelihood.term_weights[:, None])
+
     curvatures, axes = np.linalg.eigh(information)
     is_flat = curvatures <= noise
     mixes = axes / np.sqrt(np.where(is_flat, _NO_CURVATURE, curvatures))
@@ -68,13 +68,24 @@ def measure_curvature(likelihood: Likelihood, values: Values) -> Curvature:
     is_vague = ~(errors < plausible)
     basis = steps.T @ mixes[:, ~is_flat]
     for place in np.flatnonzero(~is_vague & (errors > 0)).tolist():
-        is_vague[place] = _stays_high(losses, space, best, basis @ basis[place] / errors[place])
+        one_error = basis @ basis[place] / errors[place]  # the other estimates move along
+        is_vague[place] = _stays_high(losses, space, best, one_error)
     status = np.select(
         [at_bound, at_jump, is_vague],
         ["at bound", "at a jump", "not identified"],
         "ok",
     )
     return Curvature(status.astype(object), basis, slopes @ mixes[:, ~is_flat])
+
+
+def _term_slopes(likelihood: Likelihood, space: Space, best: Array, steps: Array) -> Array:
+    """Return the central difference of each term, with a column for each step."""
+    slopes = np.empty((len(likelihood.term_weights), len(steps)))
+    terms = likelihood.each([space.named(best + sign * step) for step in steps for sign in (1, -1)])
+    for place in range(len(steps)):
+        above, below = next(terms), next(terms)
+        slopes[:, place] = (above - below) / 2
+    return slopes
 
 
 def _hessian(losses: Losses, best: Array, steps: Array) -> Array:
@@ -100,7 +111,7 @@ def _agree(fine: Array, coarse: Array, noise: float) -> bool:
 
 def _free_steps(space: Space, best: Array) -> Array:
     """Return a small step, as a row, for each way in which the estimates can move."""
-    sizes = _STEP * np.maximum(np.abs(best), 0.1 * space.scale)
+    sizes = _STEP * np.maximum(np.abs(best), _LEAST_SIZE * space.scale)
     is_free = (best - 2 * sizes >= space.low) & (best + 2 * sizes <= space.high)
     steps = np.diag(sizes)
     for is_member, shares in space.shares:
@@ -131,4 +142,4 @@ def _jumps(losses: Losses, space: Space, best: Array, step: Array) -> bool:
     ends = [space.nearest(best + n_steps * step) for n_steps in (2, -2, _WIDE, -_WIDE)]
     at_best, *at_ends = losses([best, *ends])
     near, far = np.reshape(at_ends, (2, 2)).sum(axis=1) - 2 * at_best
-    return bool(near > _LEAST_JUMP and far < 3 * near)
+    return bool(near > _LEAST_JUMP and far < _CLIFF * near)

@@ -14,6 +14,7 @@ from gamelearn.estimation._model import LikelihoodModel
 from gamelearn.estimation._treatments import is_kind
 
 _ROUNDING = 0.05  # in points of log-likelihood
+_NO_VARIANCE = 1e-8  # a standard error, relative to those of the estimates in a contrast
 
 
 class HypothesisTest(NamedTuple):
@@ -166,7 +167,8 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
     ]
     # A chance difference between treatments both raises the ratio and lowers the variance within
     # them. The restricted fit counts that difference as variance, as a score test does.
-    pooled = _with_variance(restricted, np.eye(stands_for.shape[1])[stands_for.sum(axis=0) > 1])
+    stands_for_several = stands_for.sum(axis=0) > 1
+    pooled = _with_variance(restricted, np.eye(len(_names(restricted)))[stands_for_several])
     if len(pooled) and restricted.cluster_ == full.cluster_:
         results.append(_corrected(statistic, df, np.inf, _design_effects(restricted, pooled)))
     return max(results, key=lambda result: result.pvalue)
@@ -186,7 +188,8 @@ def _names(model: LikelihoodModel) -> list[str]:
 def _contrast(model: LikelihoodModel, name: str) -> Array:
     if name not in _names(model):
         raise ValueError(f"The model estimates {_names(model)}; got {name!r}.")
-    if (status := model.summary_.loc[name, "status"]) != "ok":
+    status = model.summary_.loc[name, "status"]
+    if status != "ok":
         raise ValueError(f"{name} has no standard error, since its status is {status!r}.")
     return (model.summary_.index == name).astype(float)
 
@@ -230,6 +233,7 @@ def _nesting(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
 
 
 def _parts(name: str) -> set[str]:
+    """Split a name such as "tau[high]" into "tau" and "[high]"."""
     return set(re.split(r"(?=\[)", name))
 
 
@@ -241,7 +245,7 @@ def _with_variance(model: LikelihoodModel, contrasts: Array) -> Array:
     sizes = np.linalg.norm(np.abs(contrasts) @ np.abs(basis), axis=1, keepdims=True)
     scaled = contrasts / np.where(sizes > 0, sizes, 1)
     mixes, lengths, _ = np.linalg.svd(scaled @ basis, full_matrices=False)
-    return mixes[:, lengths > 1e-8].T @ scaled
+    return mixes[:, lengths > _NO_VARIANCE].T @ scaled
 
 
 def _df_clusters(model: LikelihoodModel, contrasts: Array) -> float:

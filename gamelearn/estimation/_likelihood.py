@@ -12,6 +12,8 @@ from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._batches import Batched, LogProba, Values, as_batched
 
+_ROUNDING = 1e-9  # in a sum of shares
+
 
 class Parameter(NamedTuple):
     """A parameter's usual value, which also sets its scale, and its bounds."""
@@ -79,7 +81,8 @@ class Likelihood:
     @property
     def n_free(self) -> int:
         """The number of parameters, less one for each set of shares with a given sum."""
-        return len(self.parameters) - sum(shares.exhaustive for shares in self.shares)
+        given_sums = [shares for shares in self.shares if shares.exhaustive]
+        return len(self.parameters) - len(given_sums)
 
     @cached_property
     def batched(self) -> Batched:
@@ -100,7 +103,8 @@ class Likelihood:
 
     def counted(self) -> Self:
         """Leave out the records that have no weight."""
-        if (kept := self.weights > 0).all():
+        kept = self.weights > 0
+        if kept.all():
             return self
         return replace(
             self,
@@ -118,7 +122,8 @@ class Likelihood:
         for names, total, exhaustive in self.shares:
             free = tuple(name for name in names if name not in fixed)
             left = total - sum(fixed.get(name, 0) for name in names)
-            if left < -1e-9 or (exhaustive and not free and left > 1e-9):
+            is_unfilled = exhaustive and not free and left > _ROUNDING
+            if left < -_ROUNDING or is_unfilled:
                 raise ValueError(f"The fixed shares sum to {total - left:g}, and not to {total:g}.")
             if free:
                 shares.append(Shares(free, max(left, 0), exhaustive))

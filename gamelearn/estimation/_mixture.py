@@ -88,7 +88,8 @@ class Mixture(LikelihoodModel):
 
     def fit(self, X: Data, y: None = None) -> Self:
         """Fit to an experiment, or to repeated play, whose records name the subjects."""
-        subjects, records = self._subjects(X), self.with_named_columns(X).records
+        subjects = self._subjects(X)
+        records = self.with_named_columns(X).records
         for column in columns_of(self.by):
             if not lie_within(subjects, number_groups([records[column]])):
                 raise ValueError(
@@ -131,55 +132,43 @@ class Mixture(LikelihoodModel):
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood of all of each subject's choices, with a record for each."""
         subjects = self._subjects(data)
-        parameters = {_share(name): Parameter(1 / len(self.types), 0, 1) for name in self.types}
-        shares = [Shares(tuple(parameters), exhaustive=True)]
-        parts, names = {}, {}  # by type: its likelihood, and our name for each of its parameters
-        for name, model in self._checked_types().items():
-            parts[name] = part = model.likelihood(data)
-            shared = set(self._shared()) - set(model.held_values(part.parameters))
-            names[name] = {n: n if n in shared else f"{n}[{name}]" for n in part.parameters}
-            for plain, parameter in part.parameters.items():
-                parameters.setdefault(names[name][plain], parameter)
-            for own in part.shares:
-                shares.append(own._replace(names=tuple(names[name][n] for n in own.names)))
-        if unknown := [name for name in self._shared() if name not in parameters]:
-            raise ValueError(f"shared names {unknown[0]!r}, which no type estimates.")
-        if len({part.n_choices for part in parts.values()}) > 1:
+        by_type = {name: model.likelihood(data) for name, model in self._checked_types().items()}
+        our_names = {name: self._our_names(name, by_type[name].parameters) for name in by_type}
+        parameters, shares = self._all_parameters(by_type, our_names)
+        first, *others = by_type.values()
+        if any(other.n_choices != first.n_choices for other in others):
             raise ValueError("Either all types or none must take the first period as given.")
-        totals = {name: _by_subject(part, subjects) for name, part in parts.items()}
+        totals = {name: _by_subject(by_type[name], subjects) for name in by_type}
 
         def one_pass(candidates: Sequence[Values]) -> Array:
-            joint = np.empty((len(parts), len(candidates), subjects.max() + 1))
-            for place, name in enumerate(parts):
-                own = [{plain: c[ours] for plain, ours in names[name].items()} for c in candidates]
+            joint = np.empty((len(by_type), len(candidates), subjects.max() + 1))
+            for place, (name, renamed) in enumerate(our_names.items()):
+                of_type = [
+                    {plain: values[ours] for plain, ours in renamed.items()}
+                    for values in candidates
+                ]
                 priors = np.log([max(values[_share(name)], TINY) for values in candidates])
-                joint[place] = list(totals[name].each(own)) + priors[:, None]
+                joint[place] = np.array(list(totals[name].each(of_type))) + priors[:, None]
             return np.logaddexp.reduce(joint)
 
-        firsts = first_members(subjects)
-        named = {*columns_of(self.by), self.cluster, "study", "treatment", *UNITS}
-        kept = [
-            column
-            for column in data.records
-            if column in named and lie_within(subjects, number_groups([data.records[column]]))
-        ]
+        records = self._subject_records(data, subjects)
         return Likelihood(
             parameters,
             Batched(one_pass, min(total.size for total in totals.values())),
-            data.records[kept].take(firsts),
-            terms=np.arange(len(firsts)),
-            weights=np.ones(len(firsts)),
-            n_choices=part.n_choices,
-            shares=list(dict.fromkeys(shares)),
-            design=part.design if all(p.design == part.design for p in parts.values()) else {},
+            records,
+            terms=np.arange(len(records)),
+            weights=np.ones(len(records)),
+            n_choices=first.n_choices,
+            shares=shares,
+            design=first.design if all(other.design == first.design for other in others) else {},
         )
 
     def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
         """Return the fixed values, the types' own included."""
         held: dict[str, float] = {}
         for name, model in self.types.items():
-            own = model.held_values(_of_type(parameters, name))
-            held |= {f"{plain}[{name}]": value for plain, value in own.items()}
+            of_type = model.held_values(_of_type(parameters, name))
+            held |= {f"{plain}[{name}]": value for plain, value in of_type.items()}
         return held | super().held_values(parameters)
 
     def unlike_settings(self, larger: LikelihoodModel) -> list[str]:
@@ -263,6 +252,37 @@ class Mixture(LikelihoodModel):
             for name, model in self.fitted_types().items()
         )
 
+    def _our_names(self, type_name: str, parameters: Mapping[str, Parameter]) -> dict[str, str]:
+        """Return the mixture's name for each parameter of a type. One that it holds is its own."""
+        shared = set(self._shared()) - set(self.types[type_name].held_values(parameters))
+        return {name: name if name in shared else f"{name}[{type_name}]" for name in parameters}
+
+    def _all_parameters(
+        self, by_type: Mapping[str, Likelihood], our_names: Mapping[str, Mapping[str, str]]
+    ) -> tuple[dict[str, Parameter], list[Shares]]:
+        """Return the types' shares and their parameters, and the sets of shares among those."""
+        parameters = {_share(name): Parameter(1 / len(by_type), 0, 1) for name in by_type}
+        share_sets = [Shares(tuple(parameters), exhaustive=True)]
+        for name, likelihood in by_type.items():
+            renamed = our_names[name]
+            for plain, parameter in likelihood.parameters.items():
+                parameters.setdefault(renamed[plain], parameter)
+            for shares in likelihood.shares:
+                share_sets.append(shares._replace(names=tuple(renamed[n] for n in shares.names)))
+        if unknown := [name for name in self._shared() if name not in parameters]:
+            raise ValueError(f"shared names {unknown[0]!r}, which no type estimates.")
+        return parameters, list(dict.fromkeys(share_sets))
+
+    def _subject_records(self, data: Data, subjects: Array) -> pd.DataFrame:
+        """Return a record for each subject, with the columns that may name clusters or groups."""
+        named = {*columns_of(self.by), self.cluster, "study", "treatment", *UNITS}
+        kept = [
+            column
+            for column in data.records
+            if column in named and lie_within(subjects, number_groups([data.records[column]]))
+        ]
+        return data.records[kept].take(first_members(subjects))
+
     def _priors_and_fits(self, data: Data) -> tuple[Array, Array]:
         """Return, by record and type, the log of the type's share and the log-likelihood."""
         check_is_fitted(self)
@@ -309,8 +329,11 @@ def _share(type_name: str) -> str:
 def _of_type(named: Mapping[str, Item], type_name: str) -> dict[str, Item]:
     """Return a type's own parameters, or their values, under their plain names."""
     suffix = f"[{type_name}]"
-    own = {name: item for name, item in named.items() if name != _share(type_name)}
-    return {name.removesuffix(suffix): item for name, item in own.items() if name.endswith(suffix)}
+    return {
+        name.removesuffix(suffix): item
+        for name, item in named.items()
+        if name.endswith(suffix) and name != _share(type_name)
+    }
 
 
 def _by_treatment(values: Values, parameter: str) -> dict[str, float]:

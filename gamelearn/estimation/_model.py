@@ -104,8 +104,10 @@ class LikelihoodModel(BaseEstimator, ABC):
         unlike = [name for name in common if repr(ours[name]) != repr(theirs[name])]
         held = {**self.fixed_, **(self.restrictions_of(larger) or {})}
         for name, value in larger.fixed_.items():
-            own = held.get(name, value)
-            if (held.get(own) if isinstance(own, str) else own) != value:
+            our_value: float | str | None = held.get(name, value)
+            if isinstance(our_value, str):  # it is tied to another parameter
+                our_value = held.get(our_value)
+            if our_value != value:
                 unlike.append(name)
         return sorted(set(unlike) - set(self.nesting_settings))
 
@@ -118,7 +120,7 @@ class LikelihoodModel(BaseEstimator, ABC):
 
     def objective(self, data: Data) -> Likelihood:
         """Return what a fit maximises: the likelihood of the free parameters, by treatment."""
-        pooled = self._pooled(data)[0]
+        pooled, _ = self._pooled(data)
         return Treatments.of(self.by, pooled.parameters).spread(pooled)
 
     def estimate(self, data: Data) -> Self:
@@ -152,7 +154,7 @@ class LikelihoodModel(BaseEstimator, ABC):
         self.fixed_ = fixed
         self.design_ = dict(pooled.design)
         self.fingerprint_ = _fingerprint(data)
-        self.bounds_ = {name: p[1:] for name, p in likelihood.parameters.items()}
+        self.bounds_ = {name: (p.low, p.high) for name, p in likelihood.parameters.items()}
         self.shares_of_ = likelihood.shares
         self.treatments_ = treatments
         self.covariance_ = covariance
@@ -176,7 +178,9 @@ class LikelihoodModel(BaseEstimator, ABC):
         table = self.summary_.copy()
         is_ok = (table["status"] == "ok").to_numpy()
         df = np.full(len(table), np.nan)
-        df[is_ok] = [self.covariance_.degrees_of_freedom(c[None]) for c in np.eye(len(df))[is_ok]]
+        contrasts = np.eye(len(table))
+        for place in np.flatnonzero(is_ok):
+            df[place] = self.covariance_.degrees_of_freedom(contrasts[[place]])
         reach = student.isf(tail, df) * table["std_err"]
         lowest, highest = np.array(list(self.bounds_.values())).reshape(-1, 2).T
         table.insert(2, "low", np.maximum(table["estimate"] - reach, lowest))
@@ -238,11 +242,12 @@ class LikelihoodModel(BaseEstimator, ABC):
     def blend_treatments(self, data: Experiment) -> Array:
         """Predict each view's shares as the mean, over its choices, of their treatments' models."""
         n_choices = np.bincount(data.record_places, data.weights)
-        parts = []
+        weighted = []
         for model, is_member in self.each_treatment(data):
-            weights = np.bincount(data.record_places, data.weights * is_member) / n_choices
-            parts.append((model.predict_proba(data.games).T * weights).T)
-        return np.sum(parts, axis=0)
+            weights = np.bincount(data.record_places, np.where(is_member, data.weights, 0))
+            # Transposing lines the weights up with the views, also if those differ in shape.
+            weighted.append((model.predict_proba(data.games).T * (weights / n_choices)).T)
+        return np.sum(weighted, axis=0)
 
     def varying_columns(self) -> list[str]:
         """Return the columns by which the estimates differ."""
@@ -264,13 +269,17 @@ class LikelihoodModel(BaseEstimator, ABC):
 
     def _follow_cut_off(self, data: Data, values: Values) -> Array:
         """Mark the estimates that move when the model's cut-off does."""
-        if not values or (looser := self.loosened()) is None:
+        looser = self.loosened()
+        if not values or looser is None:
             return np.zeros(len(values), dtype=bool)
         moved = maximize_near(looser.objective(data), values).values
-        return ~np.isclose(list(moved.values()), list(values.values()), _DECIDING_SHIFT, 0)
+        return ~np.isclose(
+            list(moved.values()), list(values.values()), rtol=_DECIDING_SHIFT, atol=0
+        )
 
 
 def _fingerprint(data: Data) -> str:
+    """Hash the counts of the choices, to tell whether two models were fitted on the same."""
     cells = data.record_places * (data.record_actions.max() + 1) + data.record_actions
     totals = np.bincount(cells, data.weights)
     return joblib.hash(totals[totals > 0])

@@ -95,7 +95,8 @@ def _cells(model: LikelihoodModel, name: str, digits: int) -> tuple[str, str]:
     estimate, error, status = model.summary_.loc[name]
     size = np.fmax(abs(estimate), error)
     if 0 < size < 0.1 and status != "at bound":
-        digits -= int(np.floor(np.log10(size))) + 1
+        n_leading_zeros = -int(np.floor(np.log10(size))) - 1
+        digits += n_leading_zeros
     below = f"{error:.{digits}f}" if status == "ok" else status
     return f"{estimate:z.{digits}f}", f"({below})"
 

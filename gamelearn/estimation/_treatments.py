@@ -96,32 +96,32 @@ class Treatments:
         if any(len({self.column_of[n] for n in shares.names}) > 1 for shares in pooled.shares):
             raise ValueError("Shares make room for each other, so by must name all or none.")
         terms = np.empty(len(pooled.terms), dtype=np.int64)
-        parts = []
+        treatments = []  # each one's labels, the terms that it uses, and its function of them
         n_terms = 0
         for labels, is_member in self.each(pooled.records):
             used, places = np.unique(pooled.terms[is_member], return_inverse=True)
             terms[is_member] = n_terms + places
             n_terms += len(used)
-            parts.append((labels, used, remembering(pooled.log_proba)))
+            treatments.append((labels, used, remembering(pooled.log_proba)))
 
         def one_pass(candidates: Sequence[Values]) -> list[Array]:
             by_treatment = []
-            for labels, used, log_proba in parts:
+            for labels, used, log_proba in treatments:
                 plain = [self.values(values, labels) for values in candidates]
                 by_treatment.append([terms[used] for terms in log_proba.each(plain)])
             return [np.concatenate(pieces) for pieces in zip(*by_treatment)]
 
         log_proba = Batched(one_pass, pooled.batched.size)
-        treatments = [labels for labels, _, _ in parts]
+        all_labels = [labels for labels, _, _ in treatments]
         parameters = {
             self.name(name, labels): parameter
             for name, parameter in pooled.parameters.items()
-            for labels in treatments
+            for labels in all_labels
         }
         shares = {
             shares._replace(names=tuple(self.name(name, labels) for name in shares.names)): None
             for shares in pooled.shares
-            for labels in treatments
+            for labels in all_labels
         }
         return replace(
             pooled, parameters=parameters, log_proba=log_proba, terms=terms, shares=list(shares)
@@ -143,8 +143,8 @@ class Treatments:
         for labels, is_member in self.each(pooled.records):
             weights = np.where(is_member, pooled.weights, 0)
             n_choices = pooled.n_choices * is_member.mean()
-            own = replace(pooled, weights=weights, n_choices=n_choices, starts=[together.values])
-            found = maximize(own.holding(common))
+            alone = replace(pooled, weights=weights, n_choices=n_choices, starts=[together.values])
+            found = maximize(alone.holding(common))
             values |= self._named(found.values, labels)
             rivals += [self._named(rival, labels) for rival in found.rivals]
             doubt = doubt or found.doubt

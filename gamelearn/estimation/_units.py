@@ -35,7 +35,10 @@ def naming_columns(records: pd.DataFrame, unit: str) -> list[str]:
         wider.append("treatment")
     columns = [name for name in wider if name in records]
     if unit == "subject":
-        columns += [team for team in ("group", "pair") if _numbers_subjects(records, team)][:1]
+        for team in "group", "pair":
+            if _numbers_subjects(records, team):
+                columns.append(team)
+                break
     return [*columns, unit]
 
 
@@ -101,9 +104,10 @@ def choose_clusters(
         if clusters.size < 2:
             raise ValueError(f"cluster={cluster!r} needs at least 2 clusters; these data have one.")
         return clusters
-    named = [Clusters(u, number_units(records, u)) for u in UNITS if u in records]
+    named = [Clusters(unit, number_units(records, unit)) for unit in UNITS if unit in records]
     if "subject" in records:
-        named = [clusters for clusters in named if _holds_subjects(records, clusters, named[-1])]
+        subjects = named[-1]
+        named = [clusters for clusters in named if _holds_subjects(records, clusters, subjects)]
     for clusters in named:
         fewest = pd.Series(clusters.numbers).groupby(treatments).nunique().min()
         if clusters.size >= _ENOUGH_CLUSTERS and fewest >= _ENOUGH_IN_EACH_TREATMENT:

@@ -28,6 +28,7 @@ Records = TypeVar("Records", bound=Data)
 # With few units, each moves the fits that are scored on the others, and their losses are skewed.
 # In simulations with three games, this widening brought t intervals from 88-96% to 94-98%.
 _FEW_UNITS = 4
+_TAIL = 0.025  # on each side of a 95% interval
 
 
 class HeldOut(NamedTuple, Generic[Extra]):
@@ -110,16 +111,16 @@ def score_folds(
         for fold in folds
     ]
     results = joblib.Parallel(n_jobs, return_as="generator")(tasks)
-    parts = iter(
-        list(progress_bar(results, "Fitting", len(tasks), disable=not progress, unit="fit"))
-    )
+    finished = list(progress_bar(results, "Fitting", len(tasks), disable=not progress, unit="fit"))
+    in_order = iter(finished)
     held_out = {}
     for name in models:
-        held_out[name] = result = HeldOut[Extra](np.zeros(len(data.records)), [])
+        result = HeldOut[Extra](np.zeros(len(data.records)), [])
         for fold in folds:
-            log_likelihoods, extra = next(parts)
+            log_likelihoods, extra = next(in_order)
             result.log_likelihoods[scored_records(data, fold)] = log_likelihoods
             result.extras.append(extra)
+        held_out[name] = result
     return held_out
 
 
@@ -141,7 +142,8 @@ def rank_models(log_likelihoods: Mapping[str, Array], data: Data, hold_out: str)
     is_scored = ~np.isnan(losses).any(axis=0) & (data.weights > 0)  # by every model
     if not is_scored.any():
         raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
-    losses, weights = losses[:, is_scored], data.weights[is_scored]
+    losses = losses[:, is_scored]
+    weights = data.weights[is_scored]
     nll = losses.sum(axis=1) / weights.sum()
     gaps = nll - nll.min()
     residuals = losses - losses[nll.argmin()] - np.outer(gaps, weights)
@@ -154,7 +156,7 @@ def rank_models(log_likelihoods: Mapping[str, Array], data: Data, hold_out: str)
         between, _ = _variances_of_means(residuals, weights, subjects)
         within, _ = _variances_of_means(residuals, weights, number_groups([subjects, units]))
         variances += np.maximum(between - within, 0)
-    reach = student.isf(0.025, df) * np.sqrt(variances)
+    reach = student.isf(_TAIL, df) * np.sqrt(variances)
     table = {"nll": nll, "gap": gaps, "low": gaps - reach, "high": gaps + reach}
     return pd.DataFrame({"model": list(log_likelihoods), **table})
 
