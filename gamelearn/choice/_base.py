@@ -58,7 +58,8 @@ class ChoiceModel(BaseEstimator, ABC):
         proba = [self.predict_batch(batch.games) for batch in batches]
         if is_ragged(X):
             return gather(batches, proba)
-        if payoff_array(X).ndim == 3:
+        is_one_game = payoff_array(X).ndim == 3
+        if is_one_game:
             return proba[0][0]
         # The folds of a mixed list must give one kind of result, even if one has a single shape.
         is_mixed = isinstance(X, list) and len(getattr(self, "shapes_", ())) > 1
@@ -95,6 +96,7 @@ class ChoiceModel(BaseEstimator, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
         tags.target_tags.single_output = False
         return tags

@@ -41,7 +41,10 @@ class Rankings:
 
     def by_action(self) -> pd.DataFrame:
         """Return each action of each view, with its held-out share under each model."""
-        tables = [each.by_action().assign(ranking=s) for s, each in self.comparisons.items()]
+        tables = [
+            comparison.by_action().assign(ranking=shape)
+            for shape, comparison in self.comparisons.items()
+        ]
         return pd.concat(tables, ignore_index=True)
 
 
@@ -82,39 +85,38 @@ def compare_by_shape(
             f"The saved population plays {shape_name(checkpoints.last.shape)} games, and these are "
             f"{found}."
         )
-    comparisons, notes = {}, []
+    comparisons: dict[str, Comparison] = {}
+    notes: list[str] = []
 
-    def rank(shape: str, part: Experiment, population: Checkpoints | None) -> None:
+    def rank(shape: str, views: Experiment, population: Checkpoints | None) -> None:
         models = make_models(population, subjects=subjects, random_state=seed)
         if absent := [name for name in POPULATION_MODELS if name not in models]:
             why = "the saved population does not suit these games"
             if checkpoints is None:
                 why = "one is grown only for square games, up to 5x5"
             notes.append(f"Left out for {shape} games: {', '.join(absent)} ({why}).")
-        if max(max(game.shape) for game in part.games) > _MAX_QRE_ACTIONS:
+        if max(max(game.shape) for game in views.games) > _MAX_QRE_ACTIONS:
             del models["logit QRE"]
             notes.append(
                 f"Left out for {shape} games: logit QRE (slow beyond {_MAX_QRE_ACTIONS} actions)."
             )
-        if part.copies.max() == 0:
+        if views.copies.max() == 0:
             del models["corrected hierarchy"], models["ensemble"]
             notes.append("Left out: corrected hierarchy, ensemble (they need two distinct games).")
         comparisons[shape] = compare_models(
-            models, part, hold_out=hold_out, random_state=seed, n_jobs=n_jobs, progress=progress
+            models, views, hold_out=hold_out, random_state=seed, n_jobs=n_jobs, progress=progress
         )
 
     too_few = []
     for size, has_size in sizes.items():
         if len(np.unique(data.copies[has_size])) < MIN_GAMES:
             too_few.append(shape_name(size))
-        elif checkpoints is None:
-            rank(shape_name(size), data[has_size], grow_for(size, random_state=seed))
+            continue
+        if checkpoints is None:
+            population = grow_for(size, random_state=seed)
         else:
-            rank(
-                shape_name(size),
-                data[has_size],
-                checkpoints if checkpoints.last.plays(size) else None,
-            )
+            population = checkpoints if checkpoints.last.plays(size) else None
+        rank(shape_name(size), data[has_size], population)
     if too_few:
         notes.append(f"Too few distinct games to rank on their own: {', '.join(too_few)}.")
         rank("all", data, None)

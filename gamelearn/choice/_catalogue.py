@@ -83,11 +83,14 @@ def grow_for(shape: tuple[int, ...], *, random_state: Seed = 0) -> Checkpoints |
 def pick(models: Mapping[str, Model], names: Sequence[str]) -> dict[str, Model]:
     """Return the named models. Letter case, spaces and punctuation do not matter."""
     known = {_letters(name): name for name in models}
+    picked = {}
     for name in names:
-        if _letters(name) not in known:
+        spelling = known.get(_letters(name))
+        if spelling is None:
             listed = ", ".join(map(repr, models))
             raise ValueError(f"The model must be one of {listed}; got {name!r}.")
-    return {known[_letters(name)]: models[known[_letters(name)]] for name in names}
+        picked[spelling] = models[spelling]
+    return picked
 
 
 def _letters(name: str) -> str:

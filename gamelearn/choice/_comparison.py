@@ -15,6 +15,7 @@ from gamelearn.choice._held_out import held_out_shares
 from gamelearn.choice._metrics import flatten
 from gamelearn.datasets import Experiment, as_experiment
 from gamelearn.estimation import Splits, in_sample_note, make_folds, rank_models
+from gamelearn.heuristics import share
 
 #: A model that tunes itself needs two distinct games, and a third is held out.
 MIN_GAMES = 3
@@ -95,25 +96,35 @@ def compare_models(
     ['hierarchy', 'uniform']
     """
     data = as_experiment(games, counts)
-    if hold_out == "game" and (n_games := data.copies.max() + 1) < MIN_GAMES:
-        raise ValueError(
-            f"Too few games to cross-validate: at least {MIN_GAMES} distinct games with choices "
-            f"are needed, and there are {n_games} once copies and roles are joined."
-        )
+    if hold_out == "game":
+        _check_enough_games(data)
     folds = make_folds(data, hold_out, cv, random_state=resolve_seed(random_state))
     fits, predictions = held_out_shares(models, data, folds, n_jobs=n_jobs, progress=progress)
     table = rank_models(fits, data, hold_out)
-    correlations = [spearman(*flatten(data.counts, proba)[1:]) for proba in predictions.values()]
-    table["spearman"] = np.nan_to_num(correlations)
+    table["spearman"] = [_correlation(data, proba) for proba in predictions.values()]
     table["completeness"] = _completeness(table["nll"].to_numpy(), data)
     table["note"] = [in_sample_note(model, data) for model in models.values()]
     return Comparison(table.sort_values("nll", kind="stable", ignore_index=True), data, predictions)
 
 
+def _check_enough_games(data: Experiment) -> None:
+    n_games = data.copies.max() + 1
+    if n_games < MIN_GAMES:
+        raise ValueError(
+            f"Too few games to cross-validate: at least {MIN_GAMES} distinct games with choices "
+            f"are needed, and there are {n_games} once copies and roles are joined."
+        )
+
+
+def _correlation(data: Experiment, proba: Array) -> float:
+    _, observed, predicted = flatten(data.counts, proba)
+    return float(np.nan_to_num(spearman(observed, predicted)))
+
+
 def _completeness(nll: Array, data: Experiment) -> Array:
     n_choices = data.weights.sum()
-    floor = -sum(log_likelihood(line, line / line.sum()) for line in data.counts) / n_choices
-    guessing = sum(line.sum() * np.log(len(line)) for line in data.counts) / n_choices
+    floor = -sum(log_likelihood(counts, share(counts)) for counts in data.counts) / n_choices
+    guessing = sum(counts.sum() * np.log(len(counts)) for counts in data.counts) / n_choices
     if guessing - floor <= _ROUNDING:
         return np.zeros_like(nll)
     gains = np.where(np.abs(guessing - nll) > _ROUNDING, guessing - nll, 0)

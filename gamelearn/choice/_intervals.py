@@ -33,12 +33,12 @@ def share_intervals(
     lowest, highest = np.empty(len(shares)), np.empty(len(shares))
     step = max(1, _VALUES_PER_PASS // len(counts))
     for start in range(0, len(shares), step):
-        part = slice(start, start + step)
-        weights = concentration * shares[part], concentration * (1 - shares[part])
+        block = slice(start, start + step)
+        weights = concentration * shares[block], concentration * (1 - shares[block])
         chances = betabinom.pmf(counts, n_subjects, *weights)
         mid_p = chances.cumsum(axis=1) - chances / 2
-        lowest[part] = (mid_p < tail).sum(axis=1)
-        highest[part] = (mid_p <= 1 - tail).sum(axis=1) - 1
+        lowest[block] = np.count_nonzero(mid_p < tail, axis=1)
+        highest[block] = np.count_nonzero(mid_p <= 1 - tail, axis=1) - 1
     # The bounds cross if no count is central.
     lowest, highest = np.sort([lowest, highest], axis=0).clip(0, n_subjects)
     # A rare action's likely counts may all be 0, and an interval must hold its own prediction.
@@ -49,8 +49,9 @@ def share_intervals(
 
 def concentration_fit(counts: Sequence[Array], proba: Sequence[Array]) -> Callable[[float], float]:
     """Return the log-likelihood of each game's counts, as a function of the concentration."""
-    totals = np.array([line.sum() for line in counts])
-    observed, predicted = np.concatenate(counts), np.concatenate(proba).clip(min=_LEAST_SHARE)
+    totals = np.array([of_game.sum() for of_game in counts])
+    observed = np.concatenate(counts)
+    predicted = np.concatenate(proba).clip(min=_LEAST_SHARE)
 
     def log_likelihood(concentration: float) -> float:
         weights = concentration * predicted

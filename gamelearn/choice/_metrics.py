@@ -49,7 +49,8 @@ def spearman_score(counts: Lines, proba: Lines) -> float:
     >>> spearman_score([[9, 1], [4, 6]], [[0.7, 0.3], [0.45, 0.55]])
     1.0
     """
-    correlation = spearman(*flatten(counts, proba)[1:])
+    _, observed, predicted = flatten(counts, proba)
+    correlation = spearman(observed, predicted)
     if np.isnan(correlation):
         message = "The predicted or observed shares are constant, so Spearman's score is set to 0."
         warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
@@ -60,14 +61,17 @@ def spearman_score(counts: Lines, proba: Lines) -> float:
 def flatten(counts: Lines, proba: Lines) -> tuple[Array, Array, Array]:
     """Return the counts, observed shares and predicted shares of each action of a played game."""
     counts, proba = (x.to_numpy() if hasattr(x, "columns") else x for x in (counts, proba))
-    if len(proba) and np.ndim(proba[0]) == 0:
+    is_one_game = len(proba) > 0 and np.ndim(proba[0]) == 0
+    if is_one_game:
         counts, proba = [counts], [proba]
     sizes = [np.size(line) for line in proba]
     if not sizes or [np.size(line) for line in counts] != sizes:
         raise ValueError("counts must hold one count for each action of each game.")
     observed = check_counts(np.concatenate(counts), (sum(sizes),), whole=False)
-    totals = np.repeat(np.add.reduceat(observed, np.cumsum(sizes) - sizes), sizes)
-    if not (used := totals > 0).any():
+    starts = np.cumsum(sizes) - sizes
+    totals = np.repeat(np.add.reduceat(observed, starts), sizes)  # of each action's game
+    used = totals > 0
+    if not used.any():
         raise ValueError("There are no choices to score: all counts are zero.")
     return observed[used], observed[used] / totals[used], np.concatenate(proba)[used]
 

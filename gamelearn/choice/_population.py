@@ -190,29 +190,33 @@ class HumanDataScorer(CheckpointModel):
         grid = list(product(generations, _SCALES if self.scales is None else self.scales))
         if not grid:
             raise ValueError("generations and scales must each hold at least one value.")
+        params = [{"generation": generation, "scale": scale} for generation, scale in grid]
         models = [PopulationChoiceModel(self.checkpoints, *point) for point in grid]
         # Views may differ in shape, so all their actions lie in one line.
         proba = np.array([_in_one_line(model.predict_proba(data)) for model in models])
         counts = _in_one_line(data.counts)
-        shares = np.concatenate([share(line) for line in data.counts])
-        sizes = [len(line) for line in data.counts]
-        view = np.repeat(np.arange(len(sizes)), sizes)
+        shares = np.concatenate([share(of_view) for of_view in data.counts])
+        sizes = [len(of_view) for of_view in data.counts]
+        view_of = np.repeat(np.arange(len(sizes)), sizes)
 
         held_out = np.empty_like(proba[0])
         for fold in folds:
-            train, test = (np.isin(view, data.record_places[records]) for records in fold)
+            train = np.isin(view_of, data.record_places[fold.train])
+            test = np.isin(view_of, data.record_places[fold.test])
             winner = self._scores(counts[train], shares[train], proba[:, train]).argmax()
             held_out[test] = proba[winner, test]
         scores = self._scores(counts, shares, proba)
-        best, metric = int(scores.argmax()), _METRICS[self.scoring]
-        params = [{"generation": generation, "scale": scale} for generation, scale in grid]
+        best = int(scores.argmax())
         self.cv_results_ = {
             "params": params,
-            **{f"param_{name}": np.array([p[name] for p in params]) for name in params[0]},
+            "param_generation": np.array([generation for generation, _ in grid]),
+            "param_scale": np.array([scale for _, scale in grid]),
             "mean_test_score": scores,
             "rank_test_score": rankdata(-scores, method="min"),
         }
-        self.best_params_, self.best_estimator_ = params[best], models[best]
+        self.best_params_ = params[best]
+        self.best_estimator_ = models[best]
+        metric = _METRICS[self.scoring]
         starts = np.cumsum(sizes)[:-1]
         self.best_score_ = metric(data.counts, np.split(proba[best], starts))
         self.held_out_score_ = metric(data.counts, np.split(held_out, starts))

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gamelearn._utils.numbers import parse_labels
 from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.games import Game, as_game, swap_players
 
@@ -33,7 +33,7 @@ class Prediction:
     game: Game
     n_subjects: int
     level: float
-    models: dict[str, Any]
+    models: dict[str, ChoiceModel]
     shares: pd.DataFrame
 
     @property
@@ -60,7 +60,8 @@ class Prediction:
         """
         lines = []
         for player in "row", "col":
-            if (numbers := self.numbers(player)) is None:
+            numbers = self.numbers(player)
+            if numbers is None:
                 continue
             for name in self.models:
                 shares = self.side(player)[name].to_numpy()
@@ -72,7 +73,7 @@ class Prediction:
 
 def predict_game(
     game: GamesLike,
-    models: Mapping[str, Any] | None = None,
+    models: Mapping[str, ChoiceModel] | None = None,
     *,
     n_subjects: int = 25,
     level: float = 0.9,
@@ -110,10 +111,10 @@ def predict_game(
     models = {leader: given[leader], **given}
 
     def side(player: str, view: Array, labels: Sequence[str]) -> pd.DataFrame:
-        columns: dict[str, Any] = {"player": player, "action": labels}
+        columns: dict[str, object] = {"player": player, "action": labels}
         for name, model in models.items():
             columns[name] = model.predict_proba(view)
-            if name == leader and with_intervals:
+            if name == leader and hasattr(model, "predict_interval"):
                 columns |= model.predict_interval(view, n_subjects, level=level)._asdict()
         return pd.DataFrame(columns)
 

@@ -77,9 +77,10 @@ def make_predictors(
                 f"There is no {name} for {shape_name(shape)} games. One is grown only for square "
                 "games up to 5x5, and fitted only to data that have games of its size."
             )
-        chosen[name] = model = models[name]
+        model = models[name]
         if data is not None:
             model.fit(data[_is_played(data, checkpoints)] if has_population(model) else data)
+        chosen[name] = model
     return chosen
 
 

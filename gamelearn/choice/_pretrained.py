@@ -120,13 +120,14 @@ class PretrainedModel(ChoiceModel):
         rng = make_rng(self.random_state)
         start = pretraining.networks
         n_networks = len(start[0])
-        fold_of = rng.permutation(data.copies.max() + 1)[data.copies] % n_networks
+        shuffled_games = rng.permutation(data.copies.max() + 1)
+        fold_of = shuffled_games[data.copies] % n_networks
         is_taught = fold_of != np.arange(n_networks)[:, None]
         subjects = np.full(len(data), self._subjects_input())
         self.networks_ = train(
             start,
-            start,
-            make_lesson(data, subjects, np.where(is_taught, evidence(data), 0)),
+            centre=start,
+            lesson=make_lesson(data, subjects, np.where(is_taught, evidence(data), 0)),
             penalty=_PENALTY,
             n_steps=int(np.clip(len(data) // 2, _FEWEST_STEPS, _MOST_STEPS)),
             learning_rate=_LEARNING_RATE,
@@ -169,20 +170,20 @@ class PretrainedModel(ChoiceModel):
         level = check_real(level, "level", 0, 1, "()")
         concentration = self._knowledge().concentration
         proba = self.predict_proba(X)
-        is_mixed = proba.dtype == object
-        lines = proba if is_mixed else np.atleast_2d(proba)
-        n_actions = [len(line) for line in lines] if is_mixed else lines.shape[1]
-        shares = np.concatenate(lines) if is_mixed else lines.ravel()
-        sizes = np.repeat(_group_sizes(n_subjects, len(lines)), n_actions)
+        if proba.dtype != object:
+            n_games, n_actions = np.atleast_2d(proba).shape
+            sizes = np.repeat(_group_sizes(n_subjects, n_games), n_actions)
+            low, high = _bounds(proba.ravel(), sizes, concentration, level)
+            return Interval(low.reshape(proba.shape), high.reshape(proba.shape))
 
-        bounds = np.empty((2, len(shares)))
-        for size in np.unique(sizes):
-            has_size = sizes == size
-            bounds[:, has_size] = share_intervals(shares[has_size], size, concentration, level)
-        if is_mixed:
-            starts = np.cumsum(n_actions)[:-1]
-            return Interval(*(np.fromiter(np.split(end, starts), dtype=object) for end in bounds))
-        return Interval(*bounds.reshape(2, *proba.shape))
+        lengths = [len(shares) for shares in proba]  # the games differ in shape
+        sizes = np.repeat(_group_sizes(n_subjects, len(proba)), lengths)
+        low, high = _bounds(np.concatenate(proba), sizes, concentration, level)
+        starts = np.cumsum(lengths)[:-1]
+        return Interval(
+            np.fromiter(np.split(low, starts), dtype=object),
+            np.fromiter(np.split(high, starts), dtype=object),
+        )
 
     def has_seen(self, X: Experiment | GamesLike) -> Array:
         """Mark the games that it was pretrained on, in either role and any order and units."""
@@ -217,11 +218,21 @@ class PretrainedModel(ChoiceModel):
         for fold in np.unique(fold_of):
             network = [layer[[fold]] for layer in self.networks_]
             for batch in data.batches:
-                if (is_in_fold := fold_of[batch.places] == fold).any():
+                is_in_fold = fold_of[batch.places] == fold
+                if is_in_fold.any():
                     counts.extend(data.counts_of(batch)[is_in_fold])
                     games = batch.games[is_in_fold]
                     proba.extend(predict_shares(network, games, self._subjects_input()))
         return counts, proba
+
+
+def _bounds(shares: Array, sizes: Array, concentration: float, level: float) -> Array:
+    """Return the low and the high end for each share, given the size of its group."""
+    bounds = np.empty((2, len(shares)))
+    for size in np.unique(sizes):
+        has_size = sizes == size
+        bounds[:, has_size] = share_intervals(shares[has_size], size, concentration, level)
+    return bounds
 
 
 def _group_sizes(n_subjects: ArrayLike, n_games: int) -> Array:

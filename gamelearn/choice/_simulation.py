@@ -40,11 +40,12 @@ def simulate_subjects(
     """
     if not len(subjects):
         raise ValueError("subjects must hold at least one choice model.")
-    rng, batches = make_rng(random_state), split_games(games)
+    rng = make_rng(random_state)
+    batches = split_games(games)
     numbered = {
         place: Game(payoffs, title=str(place + 1))
         for batch in batches
-        for place, payoffs in zip(*batch)
+        for place, payoffs in zip(batch.places, batch.games)
     }
     actions = np.empty((len(subjects), len(numbered)), dtype=np.int64)
     distinct = {id(model): model for model in subjects}

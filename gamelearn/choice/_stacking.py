@@ -56,12 +56,7 @@ class StackedModel(ChoiceModel):
             raise ValueError("models must hold at least one choice model.")
         weights = np.full(len(self.models), 1 / len(self.models))
         if self.weights == "fitted":
-            named = {str(place): model for place, model in enumerate(self.models)}
-            predicted = held_out_shares(named, data, make_folds(data, cv=self.cv))[1]
-            chances = np.array([np.concatenate(p) for p in predicted.values()]).clip(min=TINY)
-            observed = np.concatenate(data.counts)
-            for _ in range(_N_ITERATIONS):
-                weights *= chances @ (observed / (weights @ chances)) / observed.sum()
+            weights = self._fitted_weights(data, weights)
         self.models_ = [fit_copy(model, data) for model in self.models]
         self.weights_ = weights
 
@@ -73,3 +68,16 @@ class StackedModel(ChoiceModel):
         """Mark the games that any of the models knew before a fit."""
         marks = [model.has_seen(X) for model in self.models if isinstance(model, ChoiceModel)]
         return np.any([super().has_seen(X), *marks], axis=0)
+
+    def _fitted_weights(self, data: Experiment, start: Array) -> Array:
+        """Maximise the likelihood of the held-out folds."""
+        named = {str(place): model for place, model in enumerate(self.models)}
+        _, predicted = held_out_shares(named, data, make_folds(data, cv=self.cv))
+        by_model = [np.concatenate(shares) for shares in predicted.values()]
+        chances = np.array(by_model).clip(min=TINY)  # (n_models, the actions of all views)
+        observed = np.concatenate(data.counts)
+        weights = start.copy()
+        for _ in range(_N_ITERATIONS):
+            # A model's new weight is the mean, over the choices, of the chance that it made them.
+            weights *= chances @ (observed / (weights @ chances)) / observed.sum()
+        return weights

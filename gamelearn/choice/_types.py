@@ -78,7 +78,8 @@ class PlayerType(ParametricModel):
     def _values(self, payoffs: Array, games: Array) -> Array:
         """Value each action, given the row player's payoffs on the scale that errors are on."""
         if level := _LEVEL.fullmatch(str(self.rule)):
-            return action_values(payoffs, level_k(swap_players(games), int(level[1]) - 1)[-1])
+            level_below = level_k(swap_players(games), int(level[1]) - 1)[-1]
+            return action_values(payoffs, level_below)
         match self.rule:
             case "nash":
                 return action_values(payoffs, mean_equilibrium(games)[1])

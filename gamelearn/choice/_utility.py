@@ -50,7 +50,8 @@ class CRRA(Utility):
 
     def __call__(self, games: Array, params: Values) -> Array:
         """Return the utilities, less a constant."""
-        wealth, aversion = games + self.endowment, params["risk_aversion"]
+        wealth = games + self.endowment
+        aversion = params["risk_aversion"]
         if wealth.min() < 0 or (wealth.min() == 0 and aversion >= 1):
             raise ValueError(
                 f"CRRA utility is not defined for a payoff of {games.min():g}. Pass "
