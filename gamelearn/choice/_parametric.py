@@ -117,7 +117,8 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
     def estimate(self, data: Data) -> Self:
         """Fit to the records. This is what ``fit`` calls, once it has an experiment."""
         super().estimate(data)
-        has_one_precision = "precision" in self.params_ and self.utility != "rescaled"
+        common = [name for name, column in self.treatments_.column_of.items() if column is None]
+        has_one_precision = self.utility != "rescaled" and any("precision" in n for n in common)
         if has_one_precision and data.column("study").nunique() > 1:
             warnings.warn(
                 "One precision per unit of payoff serves several studies. If their units differ, "

@@ -69,6 +69,9 @@ def test_comparisons_do_not_depend_on_each_studys_unit():
     data.records["study"] = data.record_places // 4
     with pytest.warns(UserWarning, match="units differ"):
         choice.LogitQRE().fit(data)
+    one_free = set(choice.HaruvyStahl.parameters) - {"precision_worldly"}
+    with pytest.warns(UserWarning, match="units differ"):
+        choice.HaruvyStahl(refit=True, utility="given", fixed=one_free).fit(data)
     apart = choice.LogitQRE(by="study").fit(data).params_
     assert apart == pytest.approx({"precision[0]": 0.1, "precision[1]": 0.001}, rel=0.05)
 
