@@ -1,7 +1,6 @@
 """Predictions of choices that a model was not fitted on."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
@@ -24,17 +23,22 @@ def held_out_shares(
     A view whose subjects are in several folds gets the mean of those folds' predictions.
     """
     results = score_folds(models, data, folds, _predict, n_jobs=n_jobs, progress=progress)
-    n_choices = data.views["n_choices"].to_numpy()
-    shares = {name: [np.zeros(len(line)) for line in data.counts] for name in models}
-    for number, fold in enumerate(folds):
-        in_fold = np.bincount(data.record_places[fold.test], data.weights[fold.test], len(data))
-        for name, result in results.items():
-            for view, line in zip(np.flatnonzero(in_fold), result.extras[number]):
-                shares[name][view] += line * (in_fold[view] / n_choices[view])
     log_likelihoods = {name: result.log_likelihoods for name, result in results.items()}
+    shares = {name: _by_view(result.extras, data, folds) for name, result in results.items()}
+    return log_likelihoods, shares
+
+
+def _by_view(by_fold: list[Array], data: Experiment, folds: list[Fold]) -> Array:
+    """Gather the shares that were predicted for each fold's views."""
+    n_choices = data.views["n_choices"].to_numpy()
+    shares = [np.zeros(len(counts)) for counts in data.counts]
+    for fold, predicted in zip(folds, by_fold):
+        views = data.record_places[fold.test]
+        n_in_fold = np.bincount(views, data.weights[fold.test], minlength=len(data))
+        for view, proba in zip(np.flatnonzero(n_in_fold), predicted):
+            shares[view] += proba * (n_in_fold[view] / n_choices[view])
     is_mixed = data.counts.dtype == object
-    stack = partial(np.fromiter, dtype=object) if is_mixed else np.array
-    return log_likelihoods, {name: stack(lines) for name, lines in shares.items()}
+    return np.fromiter(shares, dtype=object) if is_mixed else np.array(shares)
 
 
 def _predict(model: ChoiceModel, test: Experiment) -> Array:
