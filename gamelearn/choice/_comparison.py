@@ -13,6 +13,7 @@ from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._held_out import held_out_shares
 from gamelearn.choice._metrics import flatten
+from gamelearn.choice._stacking import StackedModel
 from gamelearn.datasets import Experiment, as_experiment
 from gamelearn.estimation import Splits, in_sample_note, make_folds, rank_models
 from gamelearn.heuristics import share
@@ -99,12 +100,33 @@ def compare_models(
     if hold_out == "game":
         _check_enough_games(data)
     folds = make_folds(data, hold_out, cv, random_state=resolve_seed(random_state))
-    fits, predictions = held_out_shares(models, data, folds, n_jobs=n_jobs, progress=progress)
+    fits, predictions = held_out_shares(
+        models, data, folds, means=_plain_means(models), n_jobs=n_jobs, progress=progress
+    )
     table = rank_models(fits, data, hold_out)
     table["spearman"] = [_correlation(data, proba) for proba in predictions.values()]
     table["completeness"] = _completeness(table["nll"].to_numpy(), data)
     table["note"] = [in_sample_note(model, data) for model in models.values()]
     return Comparison(table.sort_values("nll", kind="stable", ignore_index=True), data, predictions)
+
+
+def _plain_means(models: Mapping[str, ChoiceModel]) -> dict[str, list[str]]:
+    """Find the ensembles that just average others of the models, and name their members."""
+    # An ensemble sees only games, so a member that reads the treatments predicts otherwise in it.
+    name_of = {
+        id(model): name
+        for name, model in models.items()
+        if isinstance(model, ChoiceModel)
+        and not isinstance(model, StackedModel)
+        and getattr(model, "by", None) is None
+    }
+    means = {}
+    for name, model in models.items():
+        if type(model) is StackedModel and model.weights == "equal":
+            members = [id(member) for member in model.models]
+            if members and all(member in name_of for member in members):
+                means[name] = [name_of[member] for member in members]
+    return means
 
 
 def _check_enough_games(data: Experiment) -> None:

@@ -124,6 +124,27 @@ def test_cross_val_predict_gives_shares():
     assert np.abs(shares - counts / 200).mean() < 0.03
 
 
+@pytest.mark.parametrize("hold_out", ["game", "subject"])
+def test_a_comparison_fits_an_ensembles_members_only_once(study, hold_out):
+    fits = []
+
+    class Counted(NoisyEquilibrium):
+        def estimate(self, data):
+            fits.append(len(data))
+            return super().estimate(data)
+
+    data = choice.simulate_subjects([HaruvyStahl()] * 6, study[0], random_state=0)
+    members = {"noisy": Counted(), "published": HaruvyStahl()}
+    ensemble = {"ensemble": choice.StackedModel(list(members.values()), weights="equal")}
+    together = choice.compare_models(ensemble | members, data, hold_out=hold_out, cv=3)
+    assert len(fits) == 3
+    alone = choice.compare_models(ensemble, data, hold_out=hold_out, cv=3)
+    nll = together.table.set_index("model")["nll"]
+    assert nll["ensemble"] == pytest.approx(alone.table["nll"].item(), rel=1e-12)
+    shares = [np.concatenate(found.predictions["ensemble"]) for found in (together, alone)]
+    np.testing.assert_allclose(*shares, rtol=1e-12)
+
+
 @pytest.mark.parametrize(
     ("counts", "message"),
     [
