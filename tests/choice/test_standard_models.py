@@ -55,7 +55,15 @@ def test_planted_parameters_are_recovered(model, params):
 
 
 def test_standard_errors_match_the_spread_of_estimates():
-    model, params = PLANTED[3]
+    class FromTheUsualStart(CognitiveHierarchy):
+        """The probes and the check of the cut-off have their own tests."""
+
+        n_probes = 0
+
+        def loosened(self):
+            return None
+
+    model, params = FromTheUsualStart(), PLANTED[3][1]
     fits = [
         model.fit(GAMES[:40], simulate(model, params, GAMES[:40], 50, s)).summary_
         for s in range(60)
@@ -182,9 +190,10 @@ def test_a_vague_precision_keeps_its_standard_error():
 
 def test_mixed_lists_go_by_position_and_through_cross_val_predict(study):
     games, counts = (part[:8] for part in study)
-    expected = CognitiveHierarchy().fit(games, counts).params_
-    assert CognitiveHierarchy().fit(games, pd.Series(counts, range(7, -1, -1))).params_ == expected
-    shares = cross_val_predict(CognitiveHierarchy(), games, counts, cv=choice.GameKFold(8))
+    model = choice.PlayerType("level 1")
+    expected = model.fit(games, counts).params_
+    assert model.fit(games, pd.Series(counts, range(7, -1, -1))).params_ == expected
+    shares = cross_val_predict(model, games, counts, cv=choice.GameKFold(8))
     assert [len(line) for line in shares] == [len(line) for line in counts]
 
 

@@ -61,18 +61,29 @@ def test_errors_agree_with_statsmodels():
         assert ours.log_likelihood_ == pytest.approx(theirs.llf)
 
 
+class OnePeak(LevelK):
+    """At a given precision the likelihood is concave in the shares, so probes add nothing."""
+
+    n_probes = 0
+
+
 def test_intervals_cover_and_a_placebo_is_seldom_significant():
     # Level 1 and uniform subjects, of whom this one-parameter model is exactly true.
-    shares, outcomes = {"uniform": 0.4, "level 1": 0.6}, []
+    outcomes = []
     for seed in range(150):
-        data = typed_subjects(40, seed, shares=shares)
-        for cluster in "auto", None:
-            model = LevelK(1, fixed={"precision": 10}, cluster=cluster).fit(data)
-            low, high = model.conf_int().loc["share_1", ["low", "high"]]
-            apart = LevelK(1, fixed={"precision": 10}, cluster=cluster, by="arm").fit(data)
-            is_significant = likelihood_ratio_test(model, apart).pvalue < 0.05
-            outcomes.append((low <= 0.6 <= high, is_significant))
-    (coverage, placebo), (naive_coverage, naive_placebo) = np.reshape(outcomes, (-1, 2, 2)).mean(0)
+        data = typed_subjects(40, seed, shares={"uniform": 0.4, "level 1": 0.6})
+        pooled = OnePeak(1, fixed={"precision": 10}).fit(data)
+        apart = OnePeak(1, fixed={"precision": 10}, by="arm").fit(data)
+        estimate, low, high = pooled.conf_int().loc["share_1", ["estimate", "low", "high"]]
+        ratio = likelihood_ratio_test(pooled, apart)
+        # What the same fits would say if choices were taken as independent.
+        naive_error = np.sqrt(pooled.covariance_.naive(np.eye(1)).item())
+        naive_covers = abs(estimate - 0.6) <= stats.norm.isf(0.025) * naive_error
+        naive_pvalue = stats.chi2.sf(ratio.statistic, ratio.df)
+        outcomes.append(
+            (low <= 0.6 <= high, ratio.pvalue < 0.05, naive_covers, naive_pvalue < 0.05)
+        )
+    coverage, placebo, naive_coverage, naive_placebo = np.mean(outcomes, axis=0)
     assert naive_coverage < 0.9 <= coverage <= 0.98
     assert placebo <= 0.08 < naive_placebo
 
