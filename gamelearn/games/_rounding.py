@@ -36,6 +36,7 @@ _MAX_STEPS = 1_000_000  # of a grid, from the lowest payoff to the highest
 _MAX_PARTS = 32  # steps in the smallest gap between two payoffs
 _CLEAR_STEP = 20  # tolerances in a step; on a finer grid, any payoffs would fit
 _VALUES_PER_PASS = 100_000  # these stay in the processor's cache
+_FEW_VALUES = 500  # numpy finds their grids in under a millisecond; compiling takes a second
 
 
 def settle(payoffs: Array) -> Array:
@@ -108,7 +109,8 @@ def grid_steps(values: Array, kind: FloatType = DOUBLE) -> tuple[Array, Array]:
     Return the counts, and which matrices those are. The others' counts are zero.
     """
     ordered = np.sort(values, axis=1)
-    step = _grid_step(ordered, tolerances(values, kind).ravel())
+    find_step = _grid_step if values.size <= _FEW_VALUES else _grid_step_kernel
+    step = find_step(ordered, tolerances(values, kind).ravel())
     is_on_grid = step > 0
     steps = np.zeros(values.shape)
     above_lowest = values[is_on_grid] - ordered[is_on_grid, :1]
@@ -198,36 +200,57 @@ def _widened(values: Array, kind: FloatType) -> Array:
     return widened
 
 
-@kernel
 def _grid_step(ordered: Array, tolerance: Array) -> Array:
-    """Return the widest step that each line of sorted payoffs fits, or 0."""
+    """Return the widest step that each line of sorted payoffs fits, or 0.
+
+    The steps to try cut the smallest gap into 1, 2, 3, ... parts. Axes are (matrix, try, payoff).
+    """
+    ordered = ordered[:, None, :]
+    tolerance = tolerance[:, None, None]
+    n_parts = np.arange(1, _MAX_PARTS + 1)[:, None]
+    with np.errstate(all="ignore"):  # a span of zero or infinity gives NaN, which fits nothing
+        heights = ordered - ordered[:, :, :1]
+        span = heights[:, :, -1:]
+        gaps = np.diff(ordered, axis=2)
+        rough_step = gaps.min(axis=2, keepdims=True, where=gaps > 0, initial=np.inf) / n_parts
+        is_clear = rough_step > np.maximum(_CLEAR_STEP * tolerance, span / _MAX_STEPS)
+        # Counted gap by gap, since the rough step's error would add up over the whole span.
+        step = span / np.rint(gaps / rough_step).sum(axis=2, keepdims=True)
+        misses = np.abs(heights - step * np.rint(heights / step))
+    fits = is_clear & (misses.max(axis=2, keepdims=True) <= tolerance)
+    return step.max(axis=(1, 2), where=fits, initial=0)
+
+
+@kernel
+def _grid_step_kernel(ordered: Array, tolerance: Array) -> Array:
+    """Do as :func:`_grid_step` does, but leave a try at the first payoff that misses the grid."""
     steps = np.zeros(len(ordered))
     for matrix in range(len(ordered)):
-        line = ordered[matrix]
-        span, smallest_gap = line[-1] - line[0], np.inf
-        for i in range(1, len(line)):
-            if line[i] > line[i - 1]:
-                smallest_gap = min(smallest_gap, line[i] - line[i - 1])
+        payoffs = ordered[matrix]
+        span = payoffs[-1] - payoffs[0]
         if not 0 < span < np.inf:
             continue
+        smallest_gap = np.inf
+        for i in range(1, len(payoffs)):
+            if payoffs[i] > payoffs[i - 1]:
+                smallest_gap = min(smallest_gap, payoffs[i] - payoffs[i - 1])
         for n_parts in range(1, _MAX_PARTS + 1):
             rough_step = smallest_gap / n_parts
             if rough_step <= max(_CLEAR_STEP * tolerance[matrix], span / _MAX_STEPS):
                 break
-            # Counted gap by gap, since the rough step's error would add up over the whole span.
             n_steps = 0.0
-            for i in range(1, len(line)):
-                n_steps += np.rint((line[i] - line[i - 1]) / rough_step)
-            if _fits(line, span / n_steps, tolerance[matrix]):
+            for i in range(1, len(payoffs)):
+                n_steps += np.rint((payoffs[i] - payoffs[i - 1]) / rough_step)
+            if _fits(payoffs, span / n_steps, tolerance[matrix]):
                 steps[matrix] = span / n_steps
                 break
     return steps
 
 
 @kernel
-def _fits(line: Array, step: float, tolerance: float) -> bool:
-    for value in line:
-        height = value - line[0]
+def _fits(payoffs: Array, step: float, tolerance: float) -> bool:
+    for payoff in payoffs:
+        height = payoff - payoffs[0]
         if abs(height - step * np.rint(height / step)) > tolerance:
             return False
     return True
