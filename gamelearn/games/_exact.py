@@ -17,7 +17,8 @@ _ROUND_DIGITS = 8  # as few floats come within rounding of a decimal this short
 def to_fractions(matrix: Array) -> Array:
     """Return one player's payoffs as fractions. Integers and fractions stay as they are."""
     values = matrix.ravel().tolist()
-    if floats := [value for value in values if isinstance(value, float | np.floating)]:
+    floats = [value for value in values if isinstance(value, float | np.floating)]
+    if floats:
         dtype = matrix.dtype if matrix.dtype.kind == "f" else np.array(floats).dtype
         doubles = settle(matrix.astype(dtype)).ravel()
         distinct = np.unique(doubles)
@@ -25,7 +26,10 @@ def to_fractions(matrix: Array) -> Array:
         for place, double in enumerate(doubles.tolist()):
             if isinstance(values[place], float | np.floating):
                 values[place] = meaning[double]
-    fractions = [Fraction(v.item() if isinstance(v, np.generic) else v) for v in values]
+    # A fraction of numpy's integers could overflow.
+    fractions = [
+        Fraction(value.item() if isinstance(value, np.generic) else value) for value in values
+    ]
     return np.array(fractions, dtype=object).reshape(matrix.shape)
 
 
@@ -45,18 +49,20 @@ def _meanings(distinct: Array) -> list[Fraction]:
     mean its even steps. Ties between mixtures depend on it.
     """
     values = distinct.tolist()
-    if typed := _all(map(_as_typed, values)):
+    if typed := _all_or_none(map(_as_typed, values)):
         return typed
     tolerance = float(tolerances(distinct[None])[0, 0])
     # Ties have been settled, so a reading must not make new ones.
     places = _places_in_range(distinct, tolerance)
     if places and len(set(places)) == len(values):
         return _in_units(places, values, tolerance)
-    rounded = _all(_as_round(value, tolerance) for value in values)
-    return rounded if rounded and len(set(rounded)) == len(values) else [*map(Fraction, values)]
+    rounded = _all_or_none(_as_round(value, tolerance) for value in values)
+    if rounded and len(set(rounded)) == len(values):
+        return rounded
+    return [Fraction(value) for value in values]
 
 
-def _all(readings: Iterable[Fraction | None]) -> list[Fraction] | None:
+def _all_or_none(readings: Iterable[Fraction | None]) -> list[Fraction] | None:
     """Collect readings, and give up at the first that fails."""
     found = []
     for reading in readings:
@@ -73,21 +79,23 @@ def _as_typed(value: float) -> Fraction | None:
         return Fraction(int(value))
     if is_typed(value):
         return Fraction(f"{value:.{DOUBLE.digits}g}")
-    largest = math.isqrt(int(10**DOUBLE.digits / Fraction(abs(value))))
-    ratio = Fraction(value).limit_denominator(max(largest, 1))
+    # Numerator and denominator together may have as many digits as a typed decimal.
+    max_denominator = math.isqrt(int(10**DOUBLE.digits / Fraction(abs(value))))
+    ratio = Fraction(value).limit_denominator(max(max_denominator, 1))
     return ratio if float(ratio) == value and abs(value) < DOUBLE.max_whole else None
 
 
 def _as_ratio(value: Fraction, tolerance: Fraction) -> Fraction | None:
     """Return the simple ratio within ``tolerance`` of a value, if there is one."""
-    largest = math.isqrt(int(Fraction(_ACCIDENTS) / tolerance)) if tolerance else 0
-    ratio = value.limit_denominator(largest) if largest else Fraction(0)
+    max_denominator = math.isqrt(int(Fraction(_ACCIDENTS) / tolerance)) if tolerance else 0
+    ratio = value.limit_denominator(max_denominator) if max_denominator else Fraction(0)
     return ratio if abs(ratio - value) <= tolerance else None
 
 
 def _as_round(value: float, tolerance: float) -> Fraction | None:
     """Return the simple ratio or short decimal within ``tolerance`` of a value, if there is one."""
-    if (ratio := _as_ratio(Fraction(value), Fraction(tolerance))) is not None:
+    ratio = _as_ratio(Fraction(value), Fraction(tolerance))
+    if ratio is not None:
         return ratio
     decimal = f"{value:.{_ROUND_DIGITS}g}"
     return Fraction(decimal) if abs(float(decimal) - value) <= tolerance else None
@@ -102,17 +110,21 @@ def _places_in_range(distinct: Array, tolerance: float) -> list[Fraction] | None
         return [Fraction(int(step), int(steps[-1])) for step in steps]
     low = Fraction(distinct[0])
     span = Fraction(distinct[-1]) - low
-    return _all(
+    return _all_or_none(
         _as_ratio((Fraction(value) - low) / span, Fraction(tolerance) / span) for value in distinct
     )
 
 
 def _in_units(places: list[Fraction], values: list[float], tolerance: float) -> list[Fraction]:
-    """Stretch places over the payoffs, through those nearest to and farthest from zero."""
+    """Turn places from 0 to 1 back into payoffs.
+
+    The payoffs nearest to zero and farthest from it fix the origin and the unit.
+    """
     by_size = np.argsort(np.abs(values), kind="stable")
     near, far = by_size[0], by_size[-1]
     nearest = 0.0 if abs(values[near]) <= tolerance else values[near]
     anchors = nearest, values[far]
-    origin, end = _all(_as_round(value, tolerance) for value in anchors) or map(Fraction, anchors)
+    rounded = _all_or_none(_as_round(value, tolerance) for value in anchors)
+    origin, end = rounded or map(Fraction, anchors)
     span = (end - origin) / (places[far] - places[near])
     return [origin + span * (place - places[near]) for place in places]

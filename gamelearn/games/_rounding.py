@@ -23,15 +23,21 @@ class FloatType(NamedTuple):
 
 
 # A double's allowance also covers the 15 digits that R and Excel print.
-DOUBLE = FloatType(np.float64, 64 * 2.0**-52, 3 * 2.0**-52, 12, 2.0**53)
-_NARROW = {
-    4: FloatType(np.float32, 8 * 2.0**-23, 3 * 2.0**-23, 5, 2.0**24),
-    2: FloatType(np.float16, 2 * 2.0**-10, 2.0**-10, 2, 2.0**11),
-}
+DOUBLE = FloatType(
+    np.float64, rounding=64 * 2.0**-52, last_bits=3 * 2.0**-52, digits=12, max_whole=2.0**53
+)
+_SINGLE = FloatType(
+    np.float32, rounding=8 * 2.0**-23, last_bits=3 * 2.0**-23, digits=5, max_whole=2.0**24
+)
+_HALF = FloatType(
+    np.float16, rounding=2 * 2.0**-10, last_bits=2.0**-10, digits=2, max_whole=2.0**11
+)
+_NARROW_BY_BYTES = {4: _SINGLE, 2: _HALF}
 
 _NEGLIGIBLE = 1e-3  # as a share of the payoff range
 _SURELY_REAL = 0.01  # beside one huge penalty, payoffs of this size are no residue of rounding
 _RESIDUE_BITS = 12  # a difference of nearly equal floats has fewer
+_MAX_EXACT_POWER = 22  # of ten that a double holds
 _MAX_STEPS = 1_000_000  # of a grid, from the lowest payoff to the highest
 _MAX_PARTS = 32  # steps in the smallest gap between two payoffs
 _CLEAR_STEP = 20  # tolerances in a step; on a finer grid, any payoffs would fit
@@ -44,20 +50,20 @@ def settle(payoffs: Array) -> Array:
 
     The last two axes hold one player's matrix. Doubles that need no change are not copied.
     """
-    kind = _NARROW.get(payoffs.dtype.itemsize, DOUBLE)
+    kind = _NARROW_BY_BYTES.get(payoffs.dtype.itemsize, DOUBLE)
     doubles = payoffs.astype(np.float64, copy=False)
     values = doubles.reshape(-1, payoffs.shape[-2] * payoffs.shape[-1])
     settled = values
-    step = max(1, _VALUES_PER_PASS // values.shape[1])
-    for start in range(0, len(values), step):
-        given = values[start : start + step]
-        part = _with_ties(given, kind)
+    per_pass = max(1, _VALUES_PER_PASS // values.shape[1])
+    for start in range(0, len(values), per_pass):
+        given = values[start : start + per_pass]
+        tied = _with_ties(given, kind)
         if kind is not DOUBLE:
-            part = _widened(part, kind)
-        if part is not given:
+            tied = _widened(tied, kind)
+        if tied is not given:
             if settled is values:
                 settled = values.copy()
-            settled[start : start + step] = part
+            settled[start : start + per_pass] = tied
     return doubles if settled is values else settled.reshape(payoffs.shape)
 
 
@@ -97,7 +103,7 @@ def decimal_steps(values: Array, kind: FloatType = DOUBLE) -> tuple[Array, Array
     """Write short decimals as ``steps / power``. Return both, and the matrices that allow it."""
     largest = np.abs(values).max(axis=1, keepdims=True)
     n_whole_digits = np.floor(np.log10(np.where(largest > 0, largest, 1))) + 1
-    power = 10.0 ** np.clip(kind.digits - n_whole_digits, 0, 22)  # higher powers are inexact
+    power = 10.0 ** np.clip(kind.digits - n_whole_digits, 0, _MAX_EXACT_POWER)
     steps = np.rint(values * power)
     is_exact = ((steps / power).astype(kind.dtype) == values) & (largest < kind.max_whole)
     return steps, power, is_exact.all(axis=1)
@@ -128,7 +134,8 @@ def whole_steps(values: Array) -> tuple[Array, Array]:
         steps[~is_whole], is_whole[~is_whole] = grid_steps(values[~is_whole])
     integers = steps.astype(np.int64)
     integers -= integers.min(axis=1, keepdims=True)
-    return integers // np.gcd.reduce(integers, axis=1, keepdims=True).clip(min=1), is_whole
+    divisor = np.gcd.reduce(integers, axis=1, keepdims=True).clip(min=1)
+    return integers // divisor, is_whole
 
 
 def _with_ties(values: Array, kind: FloatType) -> Array:
@@ -163,9 +170,10 @@ def _merged(values: Array, kind: FloatType) -> Array:
     low, high = ordered[opens_cluster], ordered[closes_cluster]
     is_tight = high - low <= 2 * tolerance[opens_cluster]
     cluster = opens_cluster.cumsum().reshape(values.shape) - 1
-    common = np.clip(0, low, high)
+    nearest_zero = np.clip(0, low, high)
+    in_order = np.where(is_tight[cluster], nearest_zero[cluster], ordered)
     merged = np.empty_like(values)
-    np.put_along_axis(merged, order, np.where(is_tight[cluster], common[cluster], ordered), axis=1)
+    np.put_along_axis(merged, order, in_order, axis=1)
     return merged
 
 
@@ -175,12 +183,15 @@ def _is_exponential(values: Array, kind: FloatType) -> Array:
     Their payoffs have one sign. What rounding leaves of a zero, in contrast, lies far below all
     real payoffs, and either has a true zero beside it or has only a few bits.
     """
-    sizes, tolerance = np.abs(values), tolerances(values, kind)
+    sizes = np.abs(values)
+    tolerance = tolerances(values, kind)
     has_one_sign = (values >= 0).all(axis=1) | (values <= 0).all(axis=1)
     is_tiny = sizes <= tolerance
     is_nearly_tiny = ~is_tiny & (sizes < tolerance / kind.rounding**0.25)
-    has_many_bits = np.ldexp(np.frexp(sizes)[0], _RESIDUE_BITS) % 1 != 0
-    is_no_residue = (is_tiny & has_many_bits).any(axis=1) & sizes.all(axis=1)
+    mantissas, _ = np.frexp(sizes)
+    has_many_bits = np.ldexp(mantissas, _RESIDUE_BITS) % 1 != 0
+    has_no_zero = sizes.all(axis=1)
+    is_no_residue = (is_tiny & has_many_bits).any(axis=1) & has_no_zero
     return has_one_sign & (is_nearly_tiny.any(axis=1) | is_no_residue)
 
 
@@ -191,7 +202,8 @@ def _widened(values: Array, kind: FloatType) -> Array:
 
     steps, is_on_grid = grid_steps(values, kind)
     chosen = is_on_grid & ~is_decimal
-    given, steps = values[chosen], steps[chosen]
+    given = values[chosen]
+    steps = steps[chosen]
     step = np.ptp(given, axis=1, keepdims=True) / steps.max(axis=1, keepdims=True)
     nearest_zero = np.abs(given).argmin(axis=1, keepdims=True)
     origin = np.take_along_axis(given, nearest_zero, axis=1)
