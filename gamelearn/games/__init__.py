@@ -27,6 +27,7 @@ from gamelearn.games._transform import (
 from gamelearn.games._transformer import GameTransformerMixin
 from gamelearn.games._validation import (
     as_batch,
+    as_exact_batch,
     check_counts,
     check_game,
     check_games,
@@ -45,6 +46,7 @@ __all__ = [
     "GameTransformerMixin",
     "Shape",
     "as_batch",
+    "as_exact_batch",
     "as_game",
     "check_columns",
     "check_counts",

@@ -9,7 +9,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_fractions
-from gamelearn.games._validation import check_game, exact_payoffs
+from gamelearn.games._validation import as_exact_batch, only_game
 
 LONGEST_RATIO, _LONGEST_DECIMAL = 11, 17  # characters
 
@@ -61,8 +61,8 @@ class Game:
         title: str = "",
         description: str = "",
     ) -> None:
-        (exact,) = exact_payoffs(payoffs, check_game(payoffs)[None])
-        fractions = np.stack([to_fractions(matrix) for matrix in exact])
+        _, exact, _ = as_exact_batch(payoffs)
+        fractions = np.stack([to_fractions(matrix) for matrix in only_game(exact)])
         floats = fractions.astype(np.float64)
         floats.flags.writeable = fractions.flags.writeable = False
         vars(self).update(

@@ -4,7 +4,13 @@ import numpy as np
 
 from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import as_batch, check_game, comparable, payoff_array
+from gamelearn.games._validation import (
+    as_batch,
+    as_exact_batch,
+    check_game,
+    comparable,
+    payoff_array,
+)
 
 
 def swap_players(games: GamesLike) -> Array:
@@ -24,8 +30,8 @@ def swap_players(games: GamesLike) -> Array:
     >>> swap_players(([[1, 2]], [[3, 4]])).tolist()
     [[[3.0], [4.0]], [[1.0], [2.0]]]
     """
-    batch, is_single = as_batch(games)
-    swapped = comparable(games, batch)[:, ::-1].swapaxes(2, 3).copy(order="K")
+    batch, exact, is_single = as_exact_batch(games)
+    swapped = comparable(exact, batch)[:, ::-1].swapaxes(2, 3).copy(order="K")
     return swapped[0] if is_single else swapped
 
 

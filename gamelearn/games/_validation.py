@@ -70,7 +70,33 @@ def as_batch(
     A solver that finds close calls by itself, and settles only those, saves time without
     ``settle_doubles``.
     """
-    array = payoff_array(games)
+    given, is_single = _with_four_axes(payoff_array(games), flat=flat)
+    batch = _finite_doubles(given)
+    if given.dtype.kind == "f" and (settle_doubles or given.dtype != np.float64):
+        batch = settle(given)
+    elif _holds_floats(given):
+        batch = _as_fractions(given).astype(np.float64)
+    return batch, is_single
+
+
+def as_exact_batch(games: GamesLike) -> tuple[Array, Array, bool]:
+    """Return the batch of :func:`as_batch`, its :func:`exact_payoffs`, and whether it was one game.
+
+    Calling those two in turn would read the input twice, and find its fractions twice.
+    """
+    given, is_single = _with_four_axes(payoff_array(games), flat=False)
+    batch = _finite_doubles(given)
+    if given.dtype.kind == "f":
+        batch = settle(given)
+        return batch, batch, is_single
+    if _holds_floats(given):
+        fractions = _as_fractions(given)
+        return fractions.astype(np.float64), fractions, is_single
+    return batch, given, is_single
+
+
+def _with_four_axes(array: Array, *, flat: bool) -> tuple[Array, bool]:
+    """Return payoffs in the shape of a batch, and whether they were one game with no batch axis."""
     shape = array.shape
     if array.size == 0:
         raise ValueError(f"The payoffs are empty: got shape {shape}. Pass {_SHAPES}.")
@@ -85,11 +111,15 @@ def as_batch(
         array = array.reshape(-1, 2, n_actions, n_actions)
     if array.ndim not in (3, 4) or array.shape[-3] != 2:
         raise ValueError(f"Two-player games have shape {_SHAPES}; got shape {shape}.")
-    is_single = array.ndim == 3
-    if is_single:
-        array = array[None]
+    if array.ndim == 3:
+        return array[None], True
+    return array, False
+
+
+def _finite_doubles(given: Array) -> Array:
+    """Return a batch as doubles, and refuse payoffs that are no finite numbers."""
     try:
-        batch = array.astype(np.float64, copy=False)
+        batch = given.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"Payoffs must be real numbers within a float's range: {error}") from None
     if not np.isfinite(batch).all():
@@ -99,19 +129,19 @@ def as_batch(
             f"Payoffs must be finite; the payoff of game {game}, player {player}, "
             f"row {row}, column {col} is {value}."
         )
-    if array.dtype.kind == "f" and (settle_doubles or array.dtype != np.float64):
-        batch = settle(array)
-    elif _holds_floats(array):
-        batch = exact_payoffs(array, batch).astype(np.float64)
-    return batch, is_single
+    return batch
 
 
 def exact_payoffs(games: GamesLike, batch: Array) -> Array:
     """Return integers and fractions as given, in the shape of ``batch``; for floats, ``batch``."""
     given = payoff_array(games).reshape(batch.shape)
     if _holds_floats(given):
-        return np.array([[to_fractions(matrix) for matrix in game] for game in given])
+        return _as_fractions(given)
     return batch if given.dtype.kind == "f" else given
+
+
+def _as_fractions(given: Array) -> Array:
+    return np.array([[to_fractions(matrix) for matrix in game] for game in given])
 
 
 def _holds_floats(array: Array) -> bool:
@@ -156,7 +186,11 @@ def check_games(games: GamesLike, *, flat: bool = False) -> Array:
 
 def check_game(game: GamesLike) -> Array:
     """Validate exactly one game, and return it with shape (2, n_rows, n_cols)."""
-    batch = check_games(game)
+    return only_game(check_games(game))
+
+
+def only_game(batch: Array) -> Array:
+    """Return the game of a batch that must hold exactly one."""
     if len(batch) != 1:
         raise ValueError(f"Expected one game; got {len(batch)}.")
     return batch[0]

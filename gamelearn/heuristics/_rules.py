@@ -4,7 +4,7 @@ import numpy as np
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch, comparable, swap_players
+from gamelearn.games import as_exact_batch, comparable, swap_players
 from gamelearn.solvers import (
     BestReplies,
     action_classes,
@@ -55,10 +55,10 @@ def prescriptions(
     >>> weights["minimax"], weights["level1"]
     (array([0., 1.]), array([1., 0.]))
     """
-    batch, is_single = as_batch(games)
+    batch, given, is_single = as_exact_batch(games)
     check_integer(max_level, "max_level", 1, MAX_LEVEL)
     batch = np.asfortranarray(batch)
-    exact = comparable(games, batch)  # for the heuristics that only compare payoffs
+    exact = comparable(given, batch)  # for the heuristics that only compare payoffs
     swapped = swap_players(exact)
     replies = BestReplies(batch[:, 0])
 

@@ -7,7 +7,17 @@ import pytest
 from helpers import STAG_HUNT, integer_games
 from hypothesis import given
 
-from gamelearn.games import Game, check_games, load_game, make_symmetric, normalize, swap_players
+from gamelearn.games import (
+    Game,
+    as_batch,
+    as_exact_batch,
+    check_games,
+    exact_payoffs,
+    load_game,
+    make_symmetric,
+    normalize,
+    swap_players,
+)
 
 
 @pytest.mark.parametrize(
@@ -63,6 +73,22 @@ def test_typed_floats_keep_their_exact_meaning():
     game = Game([[[0.1, 1 / 3]], [[np.pi, 0.1]]])
     assert game.fractions[0].tolist() == [[Fraction(1, 10), Fraction(1, 3)]]
     assert game.fractions[1].tolist() == [[Fraction(np.pi), Fraction(0.1)]]
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        [[[1, 2**60 + 1]], [[3, 4]]],
+        [[[0.1 + 0.2, 0.3]], [[1 / 3, 4]]],
+        np.array([[[0.1, 0.3]], [[1, 4]]], dtype=np.float32),
+        [[[Fraction(1, 3), 0.1 + 0.2]], [[2**60 + 1, 4]]],
+    ],
+)
+def test_one_pass_gives_the_floats_and_the_exact_payoffs_of_two(game):
+    batch, exact, is_single = as_exact_batch(game)
+    assert is_single
+    assert batch.tolist() == as_batch(game)[0].tolist()
+    assert exact.tolist() == exact_payoffs(game, batch).tolist()
 
 
 def test_named_games():
