@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,7 +11,7 @@ from gamelearn._utils.typing import GamesLike
 
 
 @contextmanager
-def recording_columns(estimator: Any, X: GamesLike, n_payoffs: int | None) -> Iterator[None]:
+def recording_columns(estimator: object, X: GamesLike, n_payoffs: int | None) -> Iterator[None]:
     """Check the columns of ``X`` before a fit, and record them only once it has succeeded.
 
     They become ``n_features_in_`` and, for a DataFrame of flat games, ``feature_names_in_``.
@@ -29,7 +28,7 @@ def recording_columns(estimator: Any, X: GamesLike, n_payoffs: int | None) -> It
     vars(estimator).update(vars(record))
 
 
-def check_columns(estimator: Any, X: GamesLike) -> None:
+def check_columns(estimator: object, X: GamesLike) -> None:
     """Refuse a DataFrame whose columns are not the recorded ones, in their order."""
     if hasattr(X, "columns") and hasattr(estimator, "feature_names_in_"):
         validate_data(estimator, X, skip_check_array=True, reset=False)

@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_fractions
 from gamelearn.games._validation import as_exact_batch, only_game
 
-LONGEST_RATIO, _LONGEST_DECIMAL = 11, 17  # characters
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The most characters of a number that is still easy to read.
+LONGEST_RATIO = 11
+_LONGEST_DECIMAL = 17
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -64,8 +70,9 @@ class Game:
         _, exact, _ = as_exact_batch(payoffs)
         fractions = np.stack([to_fractions(matrix) for matrix in only_game(exact)])
         floats = fractions.astype(np.float64)
-        floats.flags.writeable = fractions.flags.writeable = False
-        vars(self).update(
+        floats.flags.writeable = False
+        fractions.flags.writeable = False
+        vars(self).update(  # a frozen dataclass refuses assignments
             payoffs=floats,
             fractions=fractions,
             row_labels=_labels(row_labels, floats.shape[1], "row_labels"),
@@ -75,7 +82,7 @@ class Game:
             description=description,
         )
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.payoffs, dtype=dtype, copy=copy)
 
     def __eq__(self, other: object) -> bool:
@@ -86,13 +93,13 @@ class Game:
     def __repr__(self) -> str:
         return f"<Game {self.title!r}, {len(self.row_labels)}x{len(self.col_labels)}>"
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pd.DataFrame":
         """Return the payoff table as a DataFrame, with both payoffs in each cell."""
         import pandas as pd
 
         cells = [
-            [f"{readable(a)}, {readable(b)}" for a, b in zip(*rows)]
-            for rows in zip(*self.fractions)
+            [f"{readable(a)}, {readable(b)}" for a, b in zip(row_payoffs, col_payoffs)]
+            for row_payoffs, col_payoffs in zip(*self.fractions)
         ]
         return pd.DataFrame(cells, index=self.row_labels, columns=self.col_labels)
 
@@ -108,12 +115,19 @@ def readable(number: Fraction) -> str:
     """Write a number exactly where that is easy to read, and otherwise to six digits."""
     text = format_number(number)
     longest = LONGEST_RATIO if "/" in text else _LONGEST_DECIMAL
-    return text if len(text.lstrip("-")) <= longest else f"{float(number):#.6g}".rstrip(".")
+    if len(text.lstrip("-")) <= longest:
+        return text
+    return f"{float(number):#.6g}".rstrip(".")
+
+
+def numbered_labels(count: int) -> tuple[str, ...]:
+    """Return the labels "1", "2", ... of actions that have no names."""
+    return tuple(str(number) for number in range(1, count + 1))
 
 
 def _labels(labels: Sequence[str] | None, count: int, name: str) -> tuple[str, ...]:
     if labels is None:
-        return tuple(str(i + 1) for i in range(count))
+        return numbered_labels(count)
     if len(labels) != count:
         raise ValueError(f"{name} must hold {count} names; got {len(labels)}.")
     return tuple(map(str, labels))

@@ -18,13 +18,16 @@ class _Entry(NamedTuple):
 
 
 _GAMES = {
-    "battle_of_the_sexes": _Entry(("Opera", "Football"), [[3, 0], [0, 2]], [[2, 0], [0, 3]]),
+    "battle_of_the_sexes": _Entry(("Opera", "Football"), [[3, 0], [0, 2]], col=[[2, 0], [0, 3]]),
     "chicken": _Entry(("Swerve", "Straight"), [[0, -1], [1, -10]]),
     "entry": _Entry(
-        ("Enter", "Stay out"), [[-10, 20], [0, 0]], [[-10, 20], [50, 50]], ("Fight", "Yield")
+        ("Enter", "Stay out"),
+        [[-10, 20], [0, 0]],
+        col=[[-10, 20], [50, 50]],
+        col_actions=("Fight", "Yield"),
     ),
     "hawk_dove": _Entry(("Hawk", "Dove"), [[-1, 4], [0, 2]]),  # a prize of 4; losing costs 6
-    "matching_pennies": _Entry(("Heads", "Tails"), [[1, -1], [-1, 1]], [[-1, 1], [1, -1]]),
+    "matching_pennies": _Entry(("Heads", "Tails"), [[1, -1], [-1, 1]], col=[[-1, 1], [1, -1]]),
     "prisoners_dilemma": _Entry(("Cooperate", "Defect"), [[3, 0], [5, 1]]),
     "rock_paper_scissors": _Entry(
         ("Rock", "Paper", "Scissors"), [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]

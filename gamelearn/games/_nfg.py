@@ -11,11 +11,12 @@ from gamelearn._utils.files import write_text
 from gamelearn._utils.numbers import parse_number
 from gamelearn._utils.tables import read_text
 from gamelearn._utils.typing import FilePath, GamesLike
-from gamelearn.games._game import Game, format_number
+from gamelearn.games._game import Game, format_number, numbered_labels
 from gamelearn.games._nfg_text import GameText, for_gambit, from_gambit
 
 # Quoted text (a backslash escapes only a quote), a brace or comma, a word, or a stray quote.
 _TOKEN = re.compile(r'"(?:\\"|[^"])*+"|[{},]|[^\s{},"]+|"')
+_SHOWN_CHARACTERS = 40  # of a token, in an error message
 
 
 def read_nfg(path: FilePath) -> Game:
@@ -44,10 +45,12 @@ def read_nfg(path: FilePath) -> Game:
     (n_rows, row_labels), (n_cols, col_labels) = strategies
     description = tokens.text("a description") if tokens.next.startswith('"') else ""
 
-    body = _outcome_body if tokens.next == "{" else _payoff_body
-    payoffs = np.array(body(tokens, n_rows, n_cols), dtype=object).reshape(n_cols, n_rows, 2).T
-    labels = row_labels or _numbered(n_rows), col_labels or _numbered(n_cols)
-    text = from_gambit(GameText(title, description, players, *labels))
+    read_body = _outcome_body if tokens.next == "{" else _payoff_body
+    listed = np.array(read_body(tokens, n_rows, n_cols), dtype=object)
+    payoffs = listed.reshape(n_cols, n_rows, 2).T  # Gambit lists the cells column by column
+    row_labels = row_labels or numbered_labels(n_rows)
+    col_labels = col_labels or numbered_labels(n_cols)
+    text = from_gambit(GameText(title, description, players, row_labels, col_labels))
     return Game(payoffs, **text._asdict())
 
 
@@ -77,19 +80,20 @@ def write_nfg(game: GamesLike, path: FilePath) -> None:
         GameText(game.title, game.description, game.players, game.row_labels, game.col_labels)
     )
     sides = text.row_labels, text.col_labels
-    if all(labels == _numbered(len(labels)) for labels in sides):
+    if all(labels == numbered_labels(len(labels)) for labels in sides):
         strategies = " ".join(str(len(labels)) for labels in sides)  # the most portable form
     else:
-        strategies = " ".join(f"{{ {' '.join(map(_quoted, labels))} }}" for labels in sides)
-    players = " ".join(map(_quoted, text.players))
-    lines = [f"NFG 1 R {_quoted(text.title)} {{ {players} }} {{ {strategies} }}"]
-    lines += [_quoted(text.description), ""] if text.description else [""]
+        strategies = " ".join(map(_in_braces, sides))
+    lines = [f"NFG 1 R {_quoted(text.title)} {_in_braces(text.players)} {{ {strategies} }}"]
+    if text.description:
+        lines.append(_quoted(text.description))
+    lines.append("")
     lines += [" ".join(map(format_number, column.ravel())) for column in game.fractions.T]
     write_text(path, "\n".join(lines) + "\n")
 
 
-def _numbered(count: int) -> tuple[str, ...]:
-    return tuple(str(place + 1) for place in range(count))
+def _in_braces(names: tuple[str, ...]) -> str:
+    return "{ " + " ".join(map(_quoted, names)) + " }"
 
 
 def _quoted(text: str) -> str:
@@ -100,13 +104,21 @@ class _Tokens:
     """A stream of tokens; ``next`` is empty at the end."""
 
     def __init__(self, text: str, source: str) -> None:
-        self._text, self._source, self._matches = text, source, _TOKEN.finditer(text)
-        self.next, self._position = "", 0
+        self._text = text
+        self._source = source
+        self._matches = _TOKEN.finditer(text)
+        self._position = 0
+        self.next = ""
         self.take()
 
     def take(self) -> str:
-        taken, match = self.next, next(self._matches, None)
-        self.next, self._position = (match[0], match.start()) if match else ("", self._position)
+        taken = self.next
+        match = next(self._matches, None)
+        if match is None:
+            self.next = ""
+        else:
+            self.next = match[0]
+            self._position = match.start()
         return taken
 
     def error(self, problem: str) -> ValueError:
@@ -115,7 +127,8 @@ class _Tokens:
 
     def unexpected(self, wanted: str) -> ValueError:
         names = {"": "the end of the file", '"': "a quote that is never closed"}
-        return self.error(f"expected {wanted}; found {names.get(self.next, repr(self.next[:40]))}")
+        found = names.get(self.next, repr(self.next[:_SHOWN_CHARACTERS]))
+        return self.error(f"expected {wanted}; found {found}")
 
     def expect(self, *options: str) -> None:
         if self.next.upper() not in options:
@@ -135,7 +148,8 @@ class _Tokens:
         return self.take()[1:-1].replace('\\"', '"')
 
     def payoff(self) -> Fraction:
-        if (number := parse_number(self.next)) is None:
+        number = parse_number(self.next)
+        if number is None:
             raise self.unexpected("a payoff")
         self.take()
         return number
@@ -152,12 +166,13 @@ class _Tokens:
                 raise self.error(f"too few {what}: the game needs {count:,}; found {found:,}")
             yield
         if self.next:
-            raise self.error(f"too many {what}: the game needs {count:,}; found {self.next[:40]!r}")
+            extra = self.next[:_SHOWN_CHARACTERS]
+            raise self.error(f"too many {what}: the game needs {count:,}; found {extra!r}")
 
 
 def _strategies(tokens: _Tokens) -> tuple[int, tuple[str, ...] | None]:
     if tokens.next != "{":
-        return tokens.integer("a number of strategies from 1 up", 1), None
+        return tokens.integer("a number of strategies from 1 up", low=1), None
     labels = tuple(tokens.text("a strategy's label") for _ in tokens.braced())
     if not labels:
         raise tokens.error("a player has no strategies")
@@ -169,18 +184,25 @@ def _payoff_body(tokens: _Tokens, n_rows: int, n_cols: int) -> list[Fraction]:
 
 
 def _outcome_body(tokens: _Tokens, n_rows: int, n_cols: int) -> list[list[Fraction]]:
-    outcomes = [[Fraction(0)] * 2]
-    for _ in tokens.braced():
-        tokens.expect("{")
-        tokens.text("an outcome's name")
-        outcomes.append([])
-        while tokens.next != "}":
-            outcomes[-1].append(tokens.payoff())
-            if tokens.next == ",":
-                tokens.take()
-        if len(outcomes[-1]) != 2:
-            raise tokens.error(f"an outcome has {len(outcomes[-1])} payoffs, not 2")
-        tokens.take()
+    outcomes = [[Fraction(0), Fraction(0)]]  # number 0 is Gambit's null outcome
+    outcomes += [_outcome(tokens) for _ in tokens.braced()]
     last = len(outcomes) - 1
-    cells = tokens.until_end(n_rows * n_cols, "outcome numbers")
-    return [outcomes[tokens.integer(f"an outcome number from 0 to {last}", 0, last)] for _ in cells]
+    numbers = [
+        tokens.integer(f"an outcome number from 0 to {last}", low=0, high=last)
+        for _ in tokens.until_end(n_rows * n_cols, "outcome numbers")
+    ]
+    return [outcomes[number] for number in numbers]
+
+
+def _outcome(tokens: _Tokens) -> list[Fraction]:
+    tokens.expect("{")
+    tokens.text("an outcome's name")
+    payoffs = []
+    while tokens.next != "}":
+        payoffs.append(tokens.payoff())
+        if tokens.next == ",":
+            tokens.take()
+    if len(payoffs) != 2:
+        raise tokens.error(f"an outcome has {len(payoffs)} payoffs, not 2")
+    tokens.take()
+    return payoffs

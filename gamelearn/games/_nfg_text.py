@@ -37,7 +37,8 @@ def for_gambit(text: GameText) -> GameText:
 def from_gambit(text: GameText) -> GameText:
     """Undo :func:`for_gambit`, unless the file's text has been edited since."""
     try:
-        title, description, *labels = json.loads(unquote(text.description.rpartition(_MARK)[2]))
+        _, _, encoded = text.description.rpartition(_MARK)
+        title, description, *labels = json.loads(unquote(encoded))
         original = GameText(title, description, *map(tuple, labels))
         return original if for_gambit(original) == text else text
     except (TypeError, ValueError, RecursionError):  # the description holds no original

@@ -81,9 +81,8 @@ def make_symmetric(matrix: GamesLike) -> Array:
 
 def unit_payoffs(games: Array) -> Array:
     """Rescale each player's payoffs to run from 0 to 1. Constant payoffs become 0."""
-    shifted = games / 2 - games.min(axis=(2, 3), keepdims=True) / 2
-    span = shifted.max(axis=(2, 3), keepdims=True)
-    return shifted / np.where(span > 0, span, 1)
+    shifted = games / 2 - games.min(axis=(2, 3), keepdims=True) / 2  # halves cannot overflow
+    return over_largest(shifted, axis=(2, 3))
 
 
 def with_both_players(games: GamesLike) -> Array:

@@ -34,10 +34,12 @@ class GameTransformerMixin(TransformerMixin, auto_wrap_output_keys=None):  # typ
 
     def _as_output(self, result: Array, X: GamesLike, columns: Sequence[str] | Array) -> Any:
         """Return the result of transforming ``X`` as it is, or as the DataFrame that was chosen."""
-        if self._container() == "default":
+        container = self._container()
+        if container == "default":
             return result
-        library, lines = import_module(self._container()), result.reshape(-1, len(columns))
-        if self._container() == "polars":
+        library = import_module(container)
+        lines = result.reshape(-1, len(columns))
+        if container == "polars":
             return library.DataFrame(lines, schema=list(columns), orient="row")
         index = X.index if isinstance(X, library.DataFrame) else None
         return library.DataFrame(lines, index=index, columns=columns)

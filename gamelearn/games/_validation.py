@@ -11,6 +11,7 @@ from gamelearn.games._exact import to_fractions
 from gamelearn.games._rounding import DOUBLE, settle
 
 _SHAPES = "(n_games, 2, n_rows, n_cols), or (2, n_rows, n_cols) for one game"
+_WHOLE_TOLERANCE = 1e-6  # a count may be this far from a whole number
 
 
 def _unwrap(games: GamesLike) -> Any:
@@ -20,11 +21,11 @@ def _unwrap(games: GamesLike) -> Any:
         return games if is_plain else [_unwrap(game) for game in games]
     if hasattr(games, "fractions"):
         return games.fractions
-    if hasattr(games, "payoff_matrices"):
+    if hasattr(games, "payoff_matrices"):  # Nashpy
         return games.payoff_matrices
-    if hasattr(games, "payoff_profile_array"):
+    if hasattr(games, "payoff_profile_array"):  # QuantEcon
         return np.moveaxis(games.payoff_profile_array, -1, 0)
-    if hasattr(games, "to_arrays"):
+    if hasattr(games, "to_arrays"):  # pygambit
         return games.to_arrays()
     return games
 
@@ -46,20 +47,26 @@ def payoff_array(games: GamesLike) -> Array:
         ) from None
     if array.dtype.kind not in "biufO":
         raise ValueError(f"Payoffs must be real numbers; got values of type {array.dtype}.")
-    if isinstance(payoffs, list | tuple) and any(
-        getattr(part, "dtype", array.dtype) != array.dtype for part in payoffs
-    ):
-        return np.asarray([_ready_to_stack(np.asarray(part)) for part in payoffs])
+    if isinstance(payoffs, list | tuple):
+        has_mixed_types = any(
+            getattr(item, "dtype", array.dtype) != array.dtype for item in payoffs
+        )
+        if has_mixed_types:
+            return np.asarray([_ready_to_stack(np.asarray(item)) for item in payoffs])
     return array
 
 
-def _ready_to_stack(part: Array) -> Array:
-    """Keep what a game's or a player's own number type says, when it joins others."""
-    if part.ndim < 2 or part.size == 0 or part.dtype == object:
-        return part
-    if part.dtype.kind == "f":
-        return settle(part) if np.isfinite(part).all() else part
-    return part.astype(object) if np.abs(part.astype(float)).max() >= DOUBLE.max_whole else part
+def _ready_to_stack(payoffs: Array) -> Array:
+    """Prepare a game or a matrix for being cast to the number type of others.
+
+    Floats are settled while their precision is still known, and huge integers are kept exact.
+    """
+    if payoffs.ndim < 2 or payoffs.size == 0 or payoffs.dtype == object:
+        return payoffs
+    if payoffs.dtype.kind == "f":
+        return settle(payoffs) if np.isfinite(payoffs).all() else payoffs
+    is_huge = np.abs(payoffs.astype(float)).max() >= DOUBLE.max_whole
+    return payoffs.astype(object) if is_huge else payoffs
 
 
 def as_batch(
@@ -146,7 +153,9 @@ def _as_fractions(given: Array) -> Array:
 
 def _holds_floats(array: Array) -> bool:
     """Say whether an array of objects has floats among them."""
-    return array.dtype == object and any(isinstance(v, float | np.floating) for v in array.flat)
+    if array.dtype != object:
+        return False
+    return any(isinstance(value, float | np.floating) for value in array.flat)
 
 
 def comparable(games: GamesLike, batch: Array) -> Array:
@@ -196,7 +205,7 @@ def only_game(batch: Array) -> Array:
     return batch[0]
 
 
-def check_counts(counts: Any, shape: tuple[int, ...], *, whole: bool = True) -> Array:
+def check_counts(counts: object, shape: tuple[int, ...], *, whole: bool = True) -> Array:
     """Validate counts of choices, and return them as floats."""
     try:
         array = np.asarray(counts, dtype=np.float64)
@@ -208,9 +217,11 @@ def check_counts(counts: Any, shape: tuple[int, ...], *, whole: bool = True) -> 
         raise ValueError("counts must be finite; got NaN or infinity.")
     if (array < 0).any():
         raise ValueError(f"counts must not be negative; got {array.min():g}.")
-    if whole and (broken := array[np.abs(array - array.round()) > 1e-6]).size:
-        raise ValueError(
-            f"counts must be whole numbers of choices; got {broken[0]:g}. "
-            "If these are shares, multiply them by the number of subjects."
-        )
+    if whole:
+        fractional = array[np.abs(array - array.round()) > _WHOLE_TOLERANCE]
+        if fractional.size:
+            raise ValueError(
+                f"counts must be whole numbers of choices; got {fractional[0]:g}. "
+                "If these are shares, multiply them by the number of subjects."
+            )
     return array
