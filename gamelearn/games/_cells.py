@@ -61,6 +61,20 @@ def count_words(text: str) -> int:
     return sum(map(is_word, re.split(r"[\s,;|]+", text)))
 
 
+def stem(label: str) -> str:
+    """Return a label without the number at its end."""
+    return label.rstrip("0123456789")
+
+
+def is_series(labels: Sequence[str]) -> bool:
+    """Say whether labels run as V1, V2, V3 or as A, B, C do.
+
+    Such labels name actions. Others, even i, j, u, v or A1, A2, U1, U2, may head a tidy table.
+    """
+    has_one_stem = len(set(map(stem, labels))) == 1
+    return has_one_stem or all(len(label) == 1 and label.isupper() for label in labels)
+
+
 def as_payoffs(numbers: Sequence[Fraction], texts: Sequence[str]) -> Array:
     """Return a player's payoffs exactly or, if a program printed them from floats, as floats."""
     return np.array(numbers, dtype=float if any(map(is_printed_float, texts)) else object)

@@ -10,7 +10,7 @@ import numpy as np
 from gamelearn._utils.numbers import is_amount, parse_amount
 from gamelearn._utils.tables import Sheet
 from gamelearn._utils.typing import Array
-from gamelearn.games._cells import THOUSANDS, is_word
+from gamelearn.games._cells import THOUSANDS, is_series, is_word
 from gamelearn.games._grid import Grid
 from gamelearn.games._readings import Reading
 from gamelearn.games._tidy import PAYOFF_COLUMNS
@@ -95,10 +95,7 @@ def check_not_tidy(sheet: Sheet) -> None:
     """Refuse a table in which two columns list each pair of actions, as a tidy one does."""
     for place, header in enumerate(sheet.lines[:_TITLE_LINES]):
         names = [cell for cell in header.cells if cell]
-        # A matrix's labels may be a series, such as V1, V2, V3 or A, B, C.
-        has_one_stem = len({name.rstrip("0123456789") for name in names}) == 1
-        is_series = has_one_stem or all(len(name) == 1 and name.isupper() for name in names)
-        if len(names) < 3 or is_series or not all(map(is_word, names)):
+        if len(names) < 3 or is_series(names) or not all(map(is_word, names)):
             continue
         below = [line.cells for line in sheet.lines[place + 1 :]]
         if header.cells in below:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gamelearn._utils.numbers import is_amount, parse_amount
-from gamelearn.games._cells import DATE, DATE_ADVICE, is_pair, is_payoff, is_word
+from gamelearn.games._cells import DATE, DATE_ADVICE, is_pair, is_payoff, is_series, is_word, stem
 
 _CORNER = re.compile(
     r"(row|col|column|action|strateg(y|ie)|choice|index|payoff)s?|(row )?player ?\w?"
@@ -248,7 +248,10 @@ def _fits_filled_corner(corner: str, labels: list[str], row_labels: list[str]) -
 
 
 def _is_first_action(corner: str, others: list[str]) -> bool:
-    """Say whether a word is of one make with some labels, as in L, M, R or V1, V2, V3."""
-    stems = {label.rstrip("0123456789") for label in (corner, *others)}
-    are_letters = all(len(stem) == 1 for stem in stems) and len(set(map(str.isupper, stems))) == 1
-    return len(stems) == 1 or are_letters or corner.casefold() in _FIRST_ACTIONS
+    """Say whether the word in a corner seems to be one more action, of a kind with some others."""
+    labels = [corner, *others]
+    if is_series(labels) or corner.casefold() in _FIRST_ACTIONS:
+        return True
+    # No tidy table is in question here, so any letters of one case will do: u, m, d or a1, b1.
+    stems = set(map(stem, labels))
+    return all(len(letter) == 1 for letter in stems) and len(set(map(str.isupper, stems))) == 1

@@ -211,6 +211,7 @@ def test_both_players_as_programs_and_people_write_them(tmp_path, text):
             "symmetric",
             "row, col, row_payoff",
         ),
+        ("i,j,u,v\n1,1,4,4\n1,2,0,3\n2,1,3,0\n2,2,2,2", "symmetric", "row, col, row_payoff"),
         ("me,you,mine,yours\nS,S,4,4\nS,H,0,3\nH,S,3,0\nH,H,2,2", None, "row, col, row_payoff"),
         (',L,R\nU,"4, 4","0, 3"\nD,"3, 0","2, 2', None, "line 3 has a quote that is never closed"),
         ('4 0\n3 "2', "zero_sum", "line 2 has a quote"),
@@ -259,7 +260,7 @@ def test_printed_floats_keep_their_ties(tmp_path, form):
     np.testing.assert_array_equal(game.fractions, exact(cournot, 7))
 
 
-@pytest.mark.parametrize("labels", ["U M D", "Top Middle Bottom", "s1 s2 s3"])
+@pytest.mark.parametrize("labels", ["U M D", "u m d", "a1 b1 c1", "Top Middle Bottom", "s1 s2 s3"])
 def test_a_first_row_that_rises_is_no_header_under_an_actions_label(tmp_path, labels):
     text = "{},1,2\n{},4,0\n{},3,2".format(*labels.split())
     assert read_table(write(tmp_path, "g.csv", text), matrix="zero_sum").payoffs.shape == (2, 3, 2)
