@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import is_amount, is_printed_float
 from gamelearn._utils.typing import Array
 
@@ -34,7 +35,8 @@ def split_pair(text: str) -> list[str] | None:
     elif _ONE_AMOUNT.fullmatch(text):
         return None
     for mark in _PAIR_MARKS:
-        if len(parts := mark.split(text, maxsplit=2)) == 2 and all(map(is_amount, parts)):
+        parts = mark.split(text, maxsplit=2)
+        if len(parts) == 2 and all(map(is_amount, parts)):
             return parts
     return None
 
@@ -59,6 +61,11 @@ def is_word(text: str) -> bool:
 def count_words(text: str) -> int:
     """Count the words of a line, apart from numbers."""
     return sum(map(is_word, re.split(r"[\s,;|]+", text)))
+
+
+def label_keys(labels: Sequence[str]) -> list[str]:
+    """Return labels in the form in which they are compared."""
+    return [label_key(label) for label in labels]
 
 
 def stem(label: str) -> str:

@@ -25,7 +25,10 @@ _TOTAL = re.compile(
 _MAYBE_TOTAL = re.compile(r"all|mean|average|avg|(min|max)(imum)?", re.I)
 _ROW_PLAYER = re.compile(r"\brow\b|\bplayer (1|i|one)\b", re.I)
 _COL_PLAYER = re.compile(r"\bcol(umn)?\b|\bplayer (2|ii|two)\b", re.I)
-_TITLE_LINES = 10
+_TOTAL_TOLERANCE = 0.01  # as a share; a printed mean is rounded
+_TITLE_LINES = 10  # a header is sought among the first so many
+_FEWEST_TIDY_COLUMNS = 3  # two actions and a payoff
+_SHOWN_NAMES = 12  # in an error message
 
 
 def check_no_totals(reading: Reading) -> None:
@@ -45,18 +48,20 @@ def check_no_totals(reading: Reading) -> None:
 
 
 def _sums_up(lines: Array) -> bool:
-    *others, last = np.array([[parse_amount(text) or 0 for text in line] for line in lines], float)
+    """Say whether the last line is the sum, mean, least or greatest of those before it."""
+    numbers = [[parse_amount(text) or 0 for text in line] for line in lines]
+    *others, last = np.array(numbers, dtype=float)
     if len(others) < 2:
         return False
     summaries = (summary(others, axis=0) for summary in (np.sum, np.mean, np.min, np.max))
-    return any(np.allclose(last, summary, rtol=0.01) for summary in summaries)
+    return any(np.allclose(last, summary, rtol=_TOTAL_TOLERANCE) for summary in summaries)
 
 
 def check_order_of_players(reading: Reading) -> None:
     """Refuse two matrices whose captions give the first to the column player."""
     first, second = reading.grids
-    above_first = _caption(reading.sheet, first, 0)
-    above_second = _caption(reading.sheet, second, first.rows[-1].number)
+    above_first = _caption(reading.sheet, first, after=0)
+    above_second = _caption(reading.sheet, second, after=first.rows[-1].number)
     starts_with_col = _COL_PLAYER.search(above_first) and not _ROW_PLAYER.search(above_first)
     ends_with_row = _ROW_PLAYER.search(above_second) and not _COL_PLAYER.search(above_second)
     if starts_with_col and ends_with_row:
@@ -95,7 +100,7 @@ def check_not_tidy(sheet: Sheet) -> None:
     """Refuse a table in which two columns list each pair of actions, as a tidy one does."""
     for place, header in enumerate(sheet.lines[:_TITLE_LINES]):
         names = [cell for cell in header.cells if cell]
-        if len(names) < 3 or is_series(names) or not all(map(is_word, names)):
+        if len(names) < _FEWEST_TIDY_COLUMNS or is_series(names) or not all(map(is_word, names)):
             continue
         below = [line.cells for line in sheet.lines[place + 1 :]]
         if header.cells in below:
@@ -107,7 +112,8 @@ def check_not_tidy(sheet: Sheet) -> None:
         if any(_lists_all_pairs(*neighbours) for neighbours in pairwise(columns)):
             raise ValueError(
                 f"{sheet.name} seems to have a line for each cell of a game, but {TIDY_ADVICE}; it "
-                f"has {', '.join(names[:12])}. Rename them or, if it is a matrix, label its rows."
+                f"has {', '.join(names[:_SHOWN_NAMES])}. Rename them or, if it is a matrix, label "
+                "its rows."
             )
 
 
@@ -117,7 +123,8 @@ def _are_distinct_words(cells: tuple[str, ...]) -> bool:
 
 def _lists_all_pairs(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
     """Say whether two columns hold each of their combinations equally often."""
-    n_first, n_second = len(set(first)), len(set(second))
+    n_first = len(set(first))
+    n_second = len(set(second))
     times = Counter(zip(first, second))
     is_complete = min(n_first, n_second) > 1 and len(times) == n_first * n_second
     return is_complete and len(set(times.values())) == 1

@@ -72,7 +72,8 @@ def find_grids(rows: list[Row], above: Row | None, width: int, is_spaced: bool) 
     options.append((rows, None))
     if len(rows) > 1:
         options.append((rows[1:], rows[0]))
-    grids, misfits = [], []
+    grids = []
+    misfits = []
     for body, header in options:
         try:
             grid = Grid(body, width, _row_labels(body, width, is_spaced), header)
@@ -107,22 +108,18 @@ def is_monotonic(labels: Sequence[str]) -> bool:
 
 def is_index(labels: Sequence[str]) -> bool:
     """Say whether cells count up from 0 or 1, as pandas and R number rows."""
-    return any(list(labels) == [str(i + first) for i in range(len(labels))] for first in (0, 1))
+    counted = [str(number) for number in range(len(labels) + 1)]
+    return list(labels) in (counted[:-1], counted[1:])
 
 
 def _row_labels(rows: list[Row], width: int, is_spaced: bool) -> list[str] | None:
     """Return the cell before each line's payoffs. Before that may stand the row player's name."""
     if not is_spaced:
-        for row in rows:
-            if row.stop != rows[0].stop:
-                raise MisfitError(
-                    f"line {row.number} ends in column {row.stop}, and line {rows[0].number} in "
-                    f"column {rows[0].stop}. Give each row a payoff cell for each column."
-                )
+        _check_aligned(rows)
     leads = [row.cells[:-width] for row in rows]
     if not any(leads):
         return None
-    if is_spaced:
+    if is_spaced:  # a label of several words was split
         leads = [[" ".join(lead)] if lead and all(map(is_word, lead)) else lead for lead in leads]
 
     names = {name for lead in leads for name in lead[:-1] if name}
@@ -147,6 +144,15 @@ def _row_labels(rows: list[Row], width: int, is_spaced: bool) -> list[str] | Non
         line_of[label] = row.number
     _check_no_strays(rows, list(line_of))
     return list(line_of)
+
+
+def _check_aligned(rows: list[Row]) -> None:
+    for row in rows:
+        if row.stop != rows[0].stop:
+            raise MisfitError(
+                f"line {row.number} ends in column {row.stop}, and line {rows[0].number} in "
+                f"column {rows[0].stop}. Give each row a payoff cell for each column."
+            )
 
 
 def _check_no_strays(rows: list[Row], labels: list[str]) -> None:
@@ -175,9 +181,9 @@ def _check_without_header(grid: Grid) -> None:
     if has_pairs and is_monotonic(labels) and not any(map(is_pair, labels)):
         return
     for row, label in zip(grid.rows, labels):
-        is_corner = _CORNER.fullmatch(label) and not any(map(_CORNER.fullmatch, labels[1:]))
         if DATE.fullmatch(label):
             raise MisfitError(f"line {row.number}: {label!r} is a date. {DATE_ADVICE}")
+        is_corner = _CORNER.fullmatch(label) and not any(map(_CORNER.fullmatch, labels[1:]))
         if is_corner or not is_word(label):
             raise MisfitError(
                 f"line {row.number}: {label!r} is not a payoff like those after it. If it labels "
@@ -187,7 +193,8 @@ def _check_without_header(grid: Grid) -> None:
 
 def _is_header(header: Row, grid: Grid, is_spaced: bool) -> bool:
     """Say whether a line can label a grid's columns."""
-    labels, corner = header.cells[-grid.width :], header.cells[: -grid.width]
+    corner = header.cells[: -grid.width]
+    labels = header.cells[-grid.width :]
     are_distinct = len(set(filter(None, labels))) == grid.width
     if not are_distinct or (is_spaced and CAPTION.search(" ".join(labels))):
         return False
@@ -199,7 +206,8 @@ def _is_header(header: Row, grid: Grid, is_spaced: bool) -> bool:
 
     if corner:  # "effort,1,2", perhaps after the row player's name
         are_names = all(is_word(cell) or _CORNER.fullmatch(cell) for cell in corner if cell)
-        if not (is_aligned and are_names and len(corner) <= (1 if is_spaced else 2)):
+        most_cells = 1 if is_spaced else 2
+        if not (is_aligned and are_names and len(corner) <= most_cells):
             return False
         return not corner[-1] or _fits_filled_corner(corner[-1], labels, grid.row_labels)
     if is_aligned and header.start > min(row.start for row in grid.rows):  # ",1,2"
@@ -224,6 +232,7 @@ def _are_scales(labels: list[str], grid: Grid) -> bool:
 
 
 def _labels_bare_columns(labels: list[str], grid: Grid) -> bool:
+    """Say whether cells can label the columns of a grid whose rows have no labels."""
     if all(map(is_word, labels)):
         return not _CORNER.fullmatch(labels[0])
     if not is_amount(grid.rows[0].cells[0]):  # numbers above pairs

@@ -15,6 +15,7 @@ from gamelearn.games._cells import (
 from gamelearn.games._grid import CAPTION, Grid, Row, is_monotonic
 
 _SENTENCE = 3  # words; an action's label has fewer
+_NUMBER_START = re.compile(r"(?<![\w.])\d+")
 
 
 def is_note(row: Row, grid: Grid, is_spaced: bool) -> bool:
@@ -25,7 +26,7 @@ def is_note(row: Row, grid: Grid, is_spaced: bool) -> bool:
         return is_above_header
     undated = DATE.sub(" ", text)
     n_words = count_words(undated)
-    n_numbers = len(re.findall(r"(?<![\w.])\d+", undated))
+    n_numbers = len(_NUMBER_START.findall(undated))
     is_mostly_text = n_words >= _SENTENCE or n_words >= max(n_numbers, 1)
     if not is_mostly_text:
         return False
@@ -38,7 +39,8 @@ def is_note(row: Row, grid: Grid, is_spaced: bool) -> bool:
 
 def is_like_a_header(row: Row, grid: Grid, is_spaced: bool) -> bool:
     """Say whether a line above a grid seems to label columns, although it fits none."""
-    filled, top = row.filled, grid.rows[0]
+    filled = row.filled
+    top = grid.rows[0]
     if row.number > top.number or len(set(filled)) < 2:
         return False
     if is_spaced:  # it might head numbered rows
@@ -50,12 +52,13 @@ def is_like_a_header(row: Row, grid: Grid, is_spaced: bool) -> bool:
     is_nearest = grid.header is None and row.number == top.number - 1
     has_empty_corner = row.start > min(line.start for line in grid.rows)
     are_labels = all(is_word(cell) and count_words(cell) < _SENTENCE for cell in filled)
-    return are_labels and (has_empty_corner or (is_nearest and len(filled) != _length(grid)))
+    return are_labels and (has_empty_corner or (is_nearest and len(filled) != _cells_per_row(grid)))
 
 
 def objection(row: Row, grid: Grid, is_cell: Callable[[str], bool], is_spaced: bool) -> str:
     """Say what is wrong with a line that is neither a row of the grid nor a note."""
-    where, top = f"line {row.number}", grid.rows[0]
+    where = f"line {row.number}"
+    top = grid.rows[0]
     if is_like_a_header(row, grid, is_spaced):
         return (
             f"{where} names {len(row.filled)} columns, but line {top.number} has {grid.width} "
@@ -84,13 +87,14 @@ def objection(row: Row, grid: Grid, is_cell: Callable[[str], bool], is_spaced: b
             f"{where} starts with an empty cell. If a payoff is missing there, fill it in. If the "
             "line labels the columns, number both players' actions in rising order, or name them."
         )
-    found = f"has {len(row.cells)} cells, and line {top.number} has {len(top.cells)}"
-    if not is_spaced:
+    if is_spaced:
+        found = f"has {len(row.cells)} cells, and line {top.number} has {len(top.cells)}"
+    else:
         found = f"ends in column {row.stop}, and other lines in {top.stop}"
     return f"{where} {found}. Complete the row, or delete {cells[-1]!r} and the rest of it."
 
 
-def _length(grid: Grid) -> int:
+def _cells_per_row(grid: Grid) -> int:
     return grid.width if grid.row_labels is None else grid.width + 1
 
 
@@ -101,14 +105,14 @@ def _is_like_a_row(row: Row, grid: Grid, n_words: int, is_spaced: bool) -> bool:
     is_below = row.number > grid.rows[-1].number
     is_touching = row.number in (grid.rows[0].number - 1, grid.rows[-1].number + 1)
 
-    if re.search(r":(\s|$)", filled[0]) and (is_spaced or not n_payoffs):  # "Source: my notes"
+    if re.search(r":(\s|$)", filled[0]) and (is_spaced or n_payoffs == 0):  # "Source: my notes"
         return False
     if is_touching and n_payoffs > 1:  # "Down 3 2 best"
         return True
     if is_touching and is_below and len(filled) == 1:  # "Down", with its payoffs left empty
         return grid.row_labels is not None and n_words < _SENTENCE
     if is_touching and is_below:  # anything but a sentence that was split at its spaces
-        return not is_spaced or n_payoffs > 0 or len(filled) <= _length(grid)
+        return not is_spaced or n_payoffs > 0 or len(filled) <= _cells_per_row(grid)
     if len(set(filled)) == 1:  # "Player 2", in one cell or in each
         return False
     if is_spaced:  # "Down 3", but not "Player 2" or "This is game 2"
@@ -116,4 +120,4 @@ def _is_like_a_row(row: Row, grid: Grid, n_words: int, is_spaced: bool) -> bool:
         return n_payoffs > 0 and n_words < _SENTENCE and not is_caption
     # "Down,x,y" or "Down,3", but not the title "My study, 2026"
     may_be_title = not is_below and n_words > 1 and not (grid.row_labels and is_touching)
-    return len(filled) == _length(grid) or (n_payoffs > 0 and not may_be_title)
+    return len(filled) == _cells_per_row(grid) or (n_payoffs > 0 and not may_be_title)

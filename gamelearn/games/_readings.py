@@ -12,11 +12,14 @@ from typing import NamedTuple
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import is_amount
 from gamelearn._utils.tables import Line, Sheet
-from gamelearn.games._cells import is_pair, is_payoff, is_word
+from gamelearn.games._cells import is_pair, is_payoff, is_word, label_keys
 from gamelearn.games._grid import Grid, MisfitError, Row, find_grids, gaps
 from gamelearn.games._notes import is_like_a_header, is_note, objection
+from gamelearn.games._shapes import Shape, shape_name
 
 _MAX_NOTES = 200  # lines
+_SHOWN_TABLES = 5  # in an error message
+_SHORTEST_RULE = 3  # characters, as in Markdown's ---
 _COMMENT = re.compile(r"#+\s(?!of )")  # "#1" and "# of firms" are labels
 _SIZE = re.compile(r"([1-9]\d{0,5})\s+([1-9]\d{0,5})")
 
@@ -53,20 +56,33 @@ def find_readings(sheet: Sheet) -> Iterator[Reading | Failure]:
     for row in rows:
         if any(map(is_payoff, row.cells)) and not is_payoff(row.cells[-1]):
             problem = f"{row.cells[-1]!r} stands after the payoffs. Correct it, or delete it."
-            yield Failure(0, 0, f"{sheet.name}, line {row.number}: {problem}")
+            message = f"{sheet.name}, line {row.number}: {problem}"
+            yield Failure(n_payoffs=0, n_lines_read=0, message=message)
             break
-    for is_cell, n_players in (is_pair, 2), (is_amount, 1):
-        # A line's tail is the number of payoff cells that it ends in.
-        tail_of = {row.number: len([*takewhile(is_cell, reversed(row.cells))]) for row in rows}
-        n_payoffs = n_players * sum(tail_of.values())
-        for size, table in _with_and_without_size(rows, sheet):
-            tails = [tail_of[row.number] for row in table]
-            n_lines = Counter(tails)
-            usual = max(n_lines, key=lambda tail: (tail * n_lines[tail], tail), default=0)
-            attempt = _Attempt(sheet, table, is_cell, size, n_payoffs)
-            for width in usual, usual - 1:  # a numbered row's label passes for a payoff
-                if width > 0:
-                    yield from attempt.outcomes([tail >= width for tail in tails], width)
+    yield from _readings_of(sheet, rows, is_pair, payoffs_per_cell=2)
+    yield from _readings_of(sheet, rows, is_amount, payoffs_per_cell=1)
+
+
+def _readings_of(
+    sheet: Sheet, rows: list[Row], is_cell: Callable[[str], bool], *, payoffs_per_cell: int
+) -> Iterator[Reading | Failure]:
+    """Try a sheet with one kind of payoff cell."""
+    # A line's tail is the number of payoff cells that it ends in.
+    tail_of = {row.number: len(list(takewhile(is_cell, reversed(row.cells)))) for row in rows}
+    n_payoffs = payoffs_per_cell * sum(tail_of.values())
+    for size, table in _with_and_without_size(rows, sheet):
+        tails = [tail_of[row.number] for row in table]
+        usual = _usual_tail(tails)
+        attempt = _Attempt(sheet, table, is_cell, size, n_payoffs)
+        for width in usual, usual - 1:  # a numbered row's label passes for a payoff
+            if width > 0:
+                yield from attempt.outcomes([tail >= width for tail in tails], width)
+
+
+def _usual_tail(tails: list[int]) -> int:
+    """Return the length of the tails that hold most cells between them; the longer, in a tie."""
+    n_lines = Counter(tails)
+    return max(n_lines, key=lambda tail: (tail * n_lines[tail], tail), default=0)
 
 
 def _is_decoration(line: Line, sheet: Sheet) -> bool:
@@ -78,15 +94,16 @@ def _is_decoration(line: Line, sheet: Sheet) -> bool:
 
 def _is_rule(cell: str) -> bool:
     """Say whether a cell is part of a line that is drawn across a table."""
-    return len(cell) >= 3 and not cell.strip("-=_*:+|` ")
+    return len(cell) >= _SHORTEST_RULE and not cell.strip("-=_*:+|` ")
 
 
 def _as_row(line: Line) -> Row:
     """Trim a line, and mend pairs such as (3, 1) that were typed without quotes."""
     cells: list[str] = []
     for cell in line.cells:
-        if cells and cells[-1][:1] in ("(", "[") and is_pair(joined := f"{cells[-1]}, {cell}"):
-            cells[-1] = joined
+        previous = cells[-1] if cells else ""
+        if previous.startswith(("(", "[")) and is_pair(f"{previous}, {cell}"):
+            cells[-1] = f"{previous}, {cell}"
         else:
             cells.append(cell)
     places = [place for place, cell in enumerate(cells) if cell]
@@ -95,7 +112,7 @@ def _as_row(line: Line) -> Row:
 
 def _with_and_without_size(
     rows: list[Row], sheet: Sheet
-) -> Iterator[tuple[tuple[int, int] | None, list[Row]]]:
+) -> Iterator[tuple[Shape | None, list[Row]]]:
     """Yield the rows as they are and, if the first numbers may be lrsnash's size line, without."""
     yield None, rows
     for place, row in enumerate(rows[:-1]):
@@ -114,21 +131,21 @@ class _Attempt(NamedTuple):
     sheet: Sheet
     rows: list[Row]
     is_cell: Callable[[str], bool]
-    size: tuple[int, int] | None
+    size: Shape | None
     n_payoffs: int
 
     def outcomes(self, is_full: list[bool], width: int) -> Iterator[Reading | Failure]:
         """Read the lines that end in ``width`` payoff cells as grids, and the rest as notes."""
         if is_full.count(False) > _MAX_NOTES:
-            yield self._failure(0, f"more than {_MAX_NOTES} lines are not rows of {width} payoffs.")
+            yield self._failure(f"more than {_MAX_NOTES} lines are not rows of {width} payoffs.")
             return
-        places = groupby(range(len(self.rows)), key=is_full.__getitem__)
-        runs = [list(run) for is_grid, run in places if is_grid]
+        stretches = groupby(range(len(self.rows)), key=lambda place: is_full[place])
+        runs = [list(places) for are_full, places in stretches if are_full]
         for blocks in self._cuts(runs):
             try:
                 options = [self._grids(block, width, is_full) for block in blocks]
             except MisfitError as misfit:
-                yield self._failure(0, str(misfit))
+                yield self._failure(str(misfit))
                 continue
             if len(blocks) > 2:  # it fails in any case; look for the reason once
                 options = [grids[-1:] for grids in options]
@@ -141,7 +158,8 @@ class _Attempt(NamedTuple):
         if len(runs) == 1 and self.is_cell is is_amount:
             (run,) = runs
             rows = [self.rows[place] for place in run]
-            for cut in {len(run) // 2, (len(run) + 1) // 2} - {0, len(run)}:
+            middles = {len(run) // 2, (len(run) + 1) // 2}
+            for cut in middles - {0, len(run)}:
                 if self.size or cut in gaps(rows) or _shares_labels(rows[0], rows[cut]):
                     yield [run[:cut], run[cut:]]
 
@@ -150,7 +168,7 @@ class _Attempt(NamedTuple):
         above = self.rows[before] if before >= 0 and not is_full[before] else None
         return find_grids([self.rows[place] for place in block], above, width, self.sheet.is_spaced)
 
-    def _failure(self, n_lines_read: int, message: str) -> Failure:
+    def _failure(self, message: str, *, n_lines_read: int = 0) -> Failure:
         return Failure(self.n_payoffs, n_lines_read, f"{self.sheet.name}, {message}")
 
     def _outcome(self, grids: tuple[Grid, ...]) -> Reading | Failure:
@@ -158,17 +176,20 @@ class _Attempt(NamedTuple):
         others = [row for row in self.rows if row.number not in used]
         misfits = []
         for row in others:
-            grid = next((grid for grid in grids if row.number < grid.rows[0].number), grids[-1])
+            grids_below = [grid for grid in grids if row.number < grid.rows[0].number]
+            grid = grids_below[0] if grids_below else grids[-1]
             if not is_note(row, grid, self.sheet.is_spaced):
                 misfits.append((row, grid))
         if misfits:
-            row, grid = min(misfits, key=lambda misfit: self._may_be_header(*misfit))
+            # A header may be at fault only because a row below it is, so blame such a row first.
+            no_headers = (misfit for misfit in misfits if not self._may_be_header(*misfit))
+            row, grid = next(no_headers, misfits[0])
             problem = objection(row, grid, self.is_cell, self.sheet.is_spaced)
-            return self._failure(max(len(used) - len(misfits), 0), problem)
+            return self._failure(problem, n_lines_read=max(len(used) - len(misfits), 0))
         if problem := self._flaw(grids, others):
-            return self._failure(len(used), problem)
+            return self._failure(problem, n_lines_read=len(used))
         n_notes = len(others) + sum(map(self._may_head_by_chance, grids))
-        return Reading(self.sheet, grids, self.is_cell is is_pair, n_notes)
+        return Reading(self.sheet, grids, has_pairs=self.is_cell is is_pair, n_notes=n_notes)
 
     def _may_head_by_chance(self, grid: Grid) -> bool:
         """Say whether a header may as well be a title that has a word for each column."""
@@ -178,7 +199,7 @@ class _Attempt(NamedTuple):
         return is_flush and all(map(is_word, grid.row_labels))
 
     def _may_be_header(self, row: Row, grid: Grid) -> bool:
-        """A header may be at fault only because a row below it is."""
+        """Say whether a line that fits nowhere seems meant to label a grid's columns."""
         is_numbered = row.number < grid.rows[0].number and all(map(is_amount, row.cells))
         return is_numbered or is_like_a_header(row, grid, self.sheet.is_spaced)
 
@@ -188,8 +209,9 @@ class _Attempt(NamedTuple):
         where = f"line {first.rows[0].number}"
         if first.width == 1 and not self._is_one_column(first):
             return f"{where} has one payoff cell. In a game with one column, label all actions."
-        if self.size not in (None, first.shape):
-            stated, found = "{}x{}".format(*self.size), "{}x{}".format(*first.shape)
+        if self.size is not None and self.size != first.shape:
+            stated = shape_name(self.size)
+            found = shape_name(first.shape)
             return f"{where} starts a {found} matrix, but the size line says {stated}."
         return self._mismatch(grids, notes) if len(grids) > 1 else ""
 
@@ -203,6 +225,7 @@ class _Attempt(NamedTuple):
         return self.is_cell is is_pair and was_quoted
 
     def _mismatch(self, grids: tuple[Grid, ...], notes: list[Row]) -> str:
+        """Say why several grids are not one matrix for each player, if so."""
         first, second = grids[:2]
         where = f"line {second.rows[0].number}"
         gap = range(first.rows[-1].number + 1, second.rows[0].number)
@@ -214,7 +237,7 @@ class _Attempt(NamedTuple):
 
         problem = ""
         if len(grids) > 2 or self.is_cell is is_pair or first.shape != second.shape or not are_two:
-            sizes = ", ".join("{}x{}".format(*grid.shape) for grid in grids[:5])
+            sizes = ", ".join(shape_name(grid.shape) for grid in grids[:_SHOWN_TABLES])
             problem = (
                 f"{where} starts the second of {len(grids)} tables ({sizes}); expected one, or one "
                 "of the same shape for each player."
@@ -234,7 +257,7 @@ def _shares_labels(row: Row, other: Row) -> bool:
 def _have_other_labels(first: Grid, second: Grid) -> bool:
     """Say whether two grids both label their rows, or their columns, and do so differently."""
     sides = (first.row_labels, second.row_labels), (first.col_labels, second.col_labels)
-    return any(
-        labels and again and [*map(label_key, labels)] != [*map(label_key, again)]
-        for labels, again in sides
-    )
+    for in_first, in_second in sides:
+        if in_first and in_second and label_keys(in_first) != label_keys(in_second):
+            return True
+    return False

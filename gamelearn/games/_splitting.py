@@ -17,6 +17,9 @@ from gamelearn._utils.tables import (
 from gamelearn._utils.typing import FilePath
 from gamelearn.games._grid import is_index
 
+_ROW_AXIS_NAME = re.compile(r"\S+( \S+)* {3,}")  # some words, and then only padding
+_COL_AXIS_NAME = re.compile(r"^\S+( \S+)*(?=  )")  # the words before the first wide space
+
 
 def splittings(path: FilePath) -> Iterator[list[Sheet]]:
     """Yield the ways to split a file into cells: first at separators, and then at spaces."""
@@ -45,15 +48,20 @@ def _without_axis_names(text: str) -> str:
     lines = ["", *text.splitlines(), ""]
     for place in range(2, len(lines) - 1):
         before, header, name, first_row = lines[place - 2 : place + 2]
-        is_padded = len(before) != len(header) == len(name) == len(first_row)
-        if is_padded and re.fullmatch(r"\S+( \S+)* {3,}", name):
-            lines[place - 1] = re.sub(r"^\S+( \S+)*(?=  )", lambda m: " " * len(m[0]), header)
+        # pandas pads all lines of a table to one length.
+        is_padded = len(header) == len(name) == len(first_row)
+        starts_table = len(before) != len(header)
+        if is_padded and starts_table and _ROW_AXIS_NAME.fullmatch(name):
+            lines[place - 1] = _COL_AXIS_NAME.sub(lambda match: " " * len(match[0]), header)
             lines[place] = ""
     return "\n".join(lines[1:])
 
 
 def _split_at_each(text: str, separators: list[str], name: str) -> list[Sheet]:
-    """A quote may seem open under a wrong separator. Under the commonest, it is."""
+    """Split text at each separator that can split it.
+
+    Under a wrong separator a quote may seem to be left open, so only the commonest one may fail.
+    """
     commonest = max(separators, key=text.count)
     sheets = []
     for separator in separators:

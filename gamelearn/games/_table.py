@@ -1,6 +1,5 @@
 """Payoff tables as people keep them in spreadsheets and text files."""
 
-from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -8,14 +7,11 @@ import numpy as np
 
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.headers import Naming
-from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import is_amount, parse_numbers
 from gamelearn._utils.parsing import find_tables, header_merit
-from gamelearn._utils.tables import (
-    Sheet,
-)
+from gamelearn._utils.tables import Sheet
 from gamelearn._utils.typing import Array, FilePath
-from gamelearn.games._cells import as_payoffs, split_pair
+from gamelearn.games._cells import as_payoffs, label_keys, split_pair
 from gamelearn.games._doubts import (
     TIDY_ADVICE,
     check_no_totals,
@@ -25,8 +21,9 @@ from gamelearn.games._doubts import (
 )
 from gamelearn.games._game import Game
 from gamelearn.games._readings import Failure, Reading, find_readings
+from gamelearn.games._shapes import shape_name
 from gamelearn.games._splitting import as_columns, splittings
-from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
+from gamelearn.games._tidy import NUMBER_COLUMNS, PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 
 _MATRICES = "symmetric", "zero_sum"
 
@@ -56,12 +53,14 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
         if game := _tidy_game(sheets):
             return game
         outcomes = [outcome for sheet in sheets for outcome in find_readings(sheet)]
-        if readings := [outcome for outcome in outcomes if isinstance(outcome, Reading)]:
+        readings = [outcome for outcome in outcomes if isinstance(outcome, Reading)]
+        if readings:
             return _one_game(readings, matrix, Path(path).stem)
         failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
     if not failures:
         raise ValueError(f"{path} holds no payoffs: no cell is a number, or a pair of them.")
-    raise ValueError(max(failures, key=attrgetter("n_payoffs", "n_lines_read")).message)
+    closest = max(failures, key=attrgetter("n_payoffs", "n_lines_read"))
+    raise ValueError(closest.message)
 
 
 def _tidy_game(sheets: list[Sheet]) -> Game | None:
@@ -73,8 +72,8 @@ def _tidy_game(sheets: list[Sheet]) -> Game | None:
             raise ValueError(f"{table.name} holds {len(games):,} games; expected one.")
         return games[0]
     for sheet in sheets:
-        count_names = partial(header_merit, sheet.lines)
-        if count_names(PAYOFF_COLUMNS) > 1 and count_names(PAYOFF_COLUMNS[2:]):
+        n_tidy_names = header_merit(sheet.lines, PAYOFF_COLUMNS)
+        if n_tidy_names > 1 and header_merit(sheet.lines, NUMBER_COLUMNS) > 0:
             raise ValueError(f"{sheet.name}: {TIDY_ADVICE}.")
         check_not_tidy(sheet)
     return None
@@ -85,7 +84,11 @@ def _one_game(readings: list[Reading], matrix: str | None, title: str) -> Game:
     if matrix == "symmetric":
         readings = [reading for reading in readings if _is_square(reading)] or readings
     if matrix is not None and not all(reading.has_pairs for reading in readings):
-        readings = [r for r in readings if not r.has_pairs or _may_be_pairs(r, matrix)]
+        readings = [
+            reading
+            for reading in readings
+            if not reading.has_pairs or _may_be_pairs(reading, matrix)
+        ]
     least = min(reading.strain for reading in readings)
     readings = [reading for reading in readings if reading.strain == least]
     if matrix is None:
@@ -111,6 +114,23 @@ def _may_be_pairs(reading: Reading, matrix: str) -> bool:
 
 
 def _game(reading: Reading, matrix: str | None, title: str) -> Game:
+    _check_doubts(reading, matrix)
+    payoffs = _payoffs(reading)
+    row_labels = reading.grids[0].row_labels or reading.grids[-1].row_labels
+    col_labels = reading.grids[0].col_labels or reading.grids[-1].col_labels
+    if not reading.has_both_players:
+        _check_one_matrix(reading, matrix)
+        (row_payoffs,) = payoffs
+        order = _like_rows(col_labels, row_labels)
+        if matrix == "symmetric" and order:
+            row_payoffs = row_payoffs[:, order]
+            col_labels = row_labels
+        payoffs = [row_payoffs, _implied_col_payoffs(row_payoffs, matrix)]
+    return Game(payoffs, row_labels=row_labels, col_labels=col_labels, title=title)
+
+
+def _check_doubts(reading: Reading, matrix: str | None) -> None:
+    """Refuse a reading that accounts for all cells, but seems not to be what was meant."""
     check_no_totals(reading)
     if reading.has_pairs:
         _check_pairs(reading)
@@ -123,39 +143,37 @@ def _game(reading: Reading, matrix: str | None, title: str) -> Game:
             f"{reading.sheet.name} seems to hold {_describe(reading)}, and their game is not "
             f"{matrix}. Leave out matrix= (--matrix) or, if it is one matrix, label its rows."
         )
-    payoffs = _payoffs(reading)
-    row_labels = reading.grids[0].row_labels or reading.grids[-1].row_labels
-    col_labels = reading.grids[0].col_labels or reading.grids[-1].col_labels
-    if not reading.has_both_players:
-        _check_one_matrix(reading, matrix)
-        (own,) = payoffs
-        if matrix == "symmetric" and (order := _like_rows(col_labels, row_labels)):
-            own, col_labels = own[:, order], row_labels
-        payoffs = [own, own.T if matrix == "symmetric" else -own]
-    return Game(payoffs, row_labels=row_labels, col_labels=col_labels, title=title)
 
 
 def _payoffs(reading: Reading) -> list[Array]:
     """Return the matrix of each player that a reading has."""
-    players = [grid.cells for grid in reading.grids]
+    cells_by_player = [grid.cells for grid in reading.grids]
     if reading.has_pairs:
-        pairs = [(line, split_pair(text) or []) for line, text in players[0]]
-        players = [[(line, pair[player]) for line, pair in pairs] for player in (0, 1)]
+        pairs = [(line, split_pair(text) or []) for line, text in reading.grids[0].cells]
+        cells_by_player = [[(line, pair[player]) for line, pair in pairs] for player in (0, 1)]
     # Read together, since one player's decimals show how the other's are meant.
-    numbers = parse_numbers([cell for cells in players for cell in cells], reading.sheet, "payoff")
+    all_cells = [cell for cells in cells_by_player for cell in cells]
+    all_numbers = parse_numbers(all_cells, reading.sheet, "payoff")
     matrices = []
-    for player, cells in enumerate(players):
-        own = numbers[player * len(cells) : (player + 1) * len(cells)]
-        matrices.append(
-            as_payoffs(own, [text for _, text in cells]).reshape(reading.grids[0].shape)
-        )
+    for player, cells in enumerate(cells_by_player):
+        numbers = all_numbers[player * len(cells) : (player + 1) * len(cells)]
+        texts = [text for _, text in cells]
+        matrices.append(as_payoffs(numbers, texts).reshape(reading.grids[0].shape))
     return matrices
+
+
+def _implied_col_payoffs(row_payoffs: Array, matrix: str | None) -> Array:
+    """Return the column player's payoffs in the symmetric game, or else in the zero-sum one."""
+    return row_payoffs.T if matrix == "symmetric" else -row_payoffs
 
 
 def _like_rows(col_labels: list[str] | None, row_labels: list[str] | None) -> list[int]:
     """Return the columns in the order of the rows, if both name the same actions."""
-    rows, cols = ([*map(label_key, labels or [])] for labels in (row_labels, col_labels))
-    return [cols.index(action) for action in rows] if sorted(rows) == sorted(set(cols)) else []
+    rows = label_keys(row_labels or [])
+    cols = label_keys(col_labels or [])
+    if sorted(rows) != sorted(set(cols)):
+        return []
+    return [cols.index(action) for action in rows]
 
 
 def _is_square(reading: Reading) -> bool:
@@ -164,8 +182,8 @@ def _is_square(reading: Reading) -> bool:
 
 
 def _is_of_kind(reading: Reading, matrix: str) -> bool:
-    own, other = _payoffs(reading)
-    return np.array_equal(other, own.T if matrix == "symmetric" else -own)
+    row_payoffs, col_payoffs = _payoffs(reading)
+    return np.array_equal(col_payoffs, _implied_col_payoffs(row_payoffs, matrix))
 
 
 def _check_pairs(reading: Reading) -> None:
@@ -197,9 +215,11 @@ def _check_one_matrix(reading: Reading, matrix: str | None) -> None:
 def _describe(reading: Reading) -> str:
     grid = reading.grids[0]
     line, text = grid.cells[0]
-    shape = "{}x{}".format(*grid.shape)
+    shape = shape_name(grid.shape)
     if reading.has_pairs:
         kind = f"{shape} pairs"
+    elif reading.has_both_players:
+        kind = f"two {shape} matrices"
     else:
-        kind = f"two {shape} matrices" if reading.has_both_players else f"one {shape} matrix"
+        kind = f"one {shape} matrix"
     return f"{kind} (from {text!r} in line {line})"
