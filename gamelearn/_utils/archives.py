@@ -13,9 +13,21 @@ import numpy as np
 from gamelearn._utils.files import atomic_write, check_archive
 from gamelearn._utils.typing import Array, FilePath
 
+# What zipfile, numpy's parser of headers, or a reader of the arrays may raise on a damaged file.
 _READ_ERRORS = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),
-    *(KeyError, IndexError, TypeError, ValueError, SyntaxError, OSError, TokenError),
+    EOFError,
+    IndexError,
+    KeyError,
+    MemoryError,
+    NotImplementedError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
 )
 
 
@@ -39,15 +51,7 @@ def reading_archive(
             _check_whole(file)
             file.seek(0)
             with np.load(file, allow_pickle=False) as archive:
-                if "format" not in archive:
-                    raise ValueError("it is an archive of something else")
-                if (found := str(archive["format"])) != format:
-                    raise ValueError(f"it is an archive of something else ({found})")
-                if (version := int(archive["version"])) > newest:
-                    raise Unusable(
-                        f"has format version {version}, which is newer than this gamelearn reads "
-                        f"({newest}). Upgrade gamelearn."
-                    )
+                version = _checked_version(archive, format, newest)
                 yield version, dict(archive)
         except Unusable as error:
             raise ValueError(f"{path} {error}") from None
@@ -56,11 +60,28 @@ def reading_archive(
             raise ValueError(f"{path} is not a whole {kind} file: {error}") from None
 
 
+def _checked_version(archive: Mapping[str, Array], format: str, newest: int) -> int:
+    """Return an archive's version, and refuse another format or a newer version."""
+    if "format" not in archive:
+        raise ValueError("it is an archive of something else")
+    found = str(archive["format"])
+    if found != format:
+        raise ValueError(f"it is an archive of something else ({found})")
+    version = int(archive["version"])
+    if version > newest:
+        raise Unusable(
+            f"has format version {version}, which is newer than this gamelearn reads "
+            f"({newest}). Upgrade gamelearn."
+        )
+    return version
+
+
 def _check_whole(file: BinaryIO) -> None:
     """Test the checksums. numpy stops reading an array where its header says, and misses them."""
     if not zipfile.is_zipfile(file):
         raise ValueError("it is not an .npz archive, or it is truncated")
     with zipfile.ZipFile(file) as archive:
         check_archive(archive)
-        if (damaged := archive.testzip()) is not None:
+        damaged = archive.testzip()
+        if damaged is not None:
             raise ValueError(f"its {damaged.removesuffix('.npy')} array is damaged")

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any
 
 
-def check_option(value: Any, name: str, options: Collection[str]) -> None:
+def check_option(value: object, name: str, options: Collection[str]) -> None:
     """Require one of a few strings."""
     if not (isinstance(value, str) and value in options):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
 
-def check_integer(value: Any, name: str, low: int, high: float = math.inf) -> int:
+def check_integer(value: object, name: str, low: int, high: float = math.inf) -> int:
     """Require an integer from ``low`` to ``high``."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         limit = "up" if high == math.inf else f"to {high:,}"
@@ -21,13 +20,17 @@ def check_integer(value: Any, name: str, low: int, high: float = math.inf) -> in
 
 
 def check_real(
-    value: Any, name: str, low: float, high: float = math.inf, ends: str = "[]"
+    value: object, name: str, low: float, high: float = math.inf, ends: str = "[]"
 ) -> float:
     """Require a finite number in an interval, whose ``ends`` are open or closed brackets."""
-    if isinstance(value, Real) and math.isfinite(number := float(value)):
-        above = number >= low if ends[0] == "[" else number > low
-        below = number <= high if ends[1] == "]" else number < high
-        if above and below:
+    opening, closing = ends[0], ends[1]
+    if isinstance(value, Real) and math.isfinite(value):
+        number = float(value)
+        is_above = number >= low if opening == "[" else number > low
+        is_below = number <= high if closing == "]" else number < high
+        if is_above and is_below:
             return number
-    interval = f"{ends[0]}{low:g}, {high:g}{ends[1] if high < math.inf else ')'}"
+    if high == math.inf:
+        closing = ")"
+    interval = f"{opening}{low:g}, {high:g}{closing}"
     raise ValueError(f"{name} must be a finite number in {interval}; got {value!r}.")

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # How programs and people write a missing value, in lower case. Stata also has .a to .z.
 _MISSING = re.compile(r"|-|\.[a-z]?|#?n/?a|<na>|nan|null|none")
 _PLAIN_INTEGERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17})\n)*+")  # not 007, and within 64 bits
+# A character that no number has, or the start of a code: 007, or more digits than 64 bits hold.
 _NOT_IN_A_NUMBER = re.compile(r"[^0-9eE.,+\n-]|\n[+-]?(0[0-9]|[0-9]{19})")
 _MAY_BE_THOUSANDS = re.compile(r"[^,]*|[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _LONGEST_MISSING = len("<NA>")
@@ -40,7 +41,7 @@ class Column:
 
         codes, texts = pd.factorize(np.asarray(cells, dtype=object))
         untrimmed = texts.tolist()
-        trimmed = [*map(str.strip, untrimmed)]
+        trimmed = list(map(str.strip, untrimmed))
         if trimmed != untrimmed:
             merged, texts = pd.factorize(np.array(trimmed, dtype=object))
             codes = merged[codes]
@@ -101,7 +102,8 @@ class Column:
             return self.values.tolist()
         values = self.values.tolist()
         if self.is_float32:  # with the digits that were typed, and not those of a float64
-            values = [float(str(value)) for value in self.values.to_numpy("f4", na_value=np.nan)]
+            singles = self.values.to_numpy(np.float32, na_value=np.nan)
+            values = [float(str(value)) for value in singles]
         return [
             "" if is_missing else cell_text(value)
             for value, is_missing in zip(values, self.values.isna())
@@ -145,7 +147,8 @@ class Column:
         if not is_blank.any():
             return self
         with_blank = Column.stack([self, Column.constant(self.header, "", 1)])
-        return with_blank.take(np.where(is_blank, len(self.codes), np.arange(len(self.codes))))
+        blank_record = len(self.codes)
+        return with_blank.take(np.where(is_blank, blank_record, np.arange(len(self.codes))))
 
     @cached_property
     def integers(self) -> Array | None:
@@ -160,14 +163,14 @@ class Column:
         """Give each label the spelling that it first has. Plain whole numbers become integers."""
         import pandas as pd
 
-        if (integers := self.integers) is not None:
-            merged, labels = pd.factorize(integers)
+        if self.integers is not None:
+            merged, labels = pd.factorize(self.integers)
         else:
             merged, keys = pd.factorize(np.array(self.keys, dtype=object))
             if _are_plain_integers(self.keys):
                 labels = keys.astype(np.int64)
             else:
-                firsts = np.unique(merged, return_index=True)[1]
+                _, firsts = np.unique(merged, return_index=True)
                 labels = np.array(self.texts, dtype=object)[firsts]
         return replace(self, codes=merged[self.codes], values=pd.Index(labels), is_text=False)
 
@@ -197,6 +200,7 @@ def is_missing(text: str) -> bool:
 
 
 def _are_plain_integers(texts: list[str]) -> bool:
+    """Match all texts in one go, a line each, which is quicker than one by one."""
     lines = "\n".join([*texts, ""])
     return lines.count("\n") == len(texts) and _PLAIN_INTEGERS.fullmatch(lines) is not None
 
@@ -206,7 +210,8 @@ def _floats(texts: list[str]) -> Array | None:
     is_there = np.array([not is_missing(text) for text in texts], dtype=bool)
     numbers = np.array(texts, dtype=object)[is_there]
     joined = "\n" + "\n".join(numbers)
-    if _NOT_IN_A_NUMBER.search(joined) or (any(texts) and not is_there.any()):
+    has_only_missing_marks = any(texts) and not is_there.any()
+    if _NOT_IN_A_NUMBER.search(joined) or has_only_missing_marks:
         return None
     if "," in joined:
         if "." in joined or all(map(_MAY_BE_THOUSANDS.fullmatch, numbers)):

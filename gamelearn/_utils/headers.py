@@ -53,11 +53,13 @@ class Naming:
     def claims(self, headers: Sequence[str]) -> dict[str, list[int]]:
         """Return, for each of our names, the places of the headers that are read as it."""
         claims = {}
-        for name, theirs in self.mapped.items():
-            if name in self.names and (places := places_called(headers, theirs)):
+        for name, users_names in self.mapped.items():
+            places = places_called(headers, users_names)
+            if name in self.names and places:
                 claims[name] = places
         spoken_for = set(places_called(headers, self.ignored)).union(*claims.values())
-        for guesses in (standard_names(headers), [*map(_weak_name, headers)]):
+        weak_names = [_weak_name(header) for header in headers]
+        for guesses in (standard_names(headers), weak_names):
             open_names = set(self.names) - set(claims)
             for place, name in enumerate(guesses):
                 if name in open_names and place not in spoken_for:
@@ -69,7 +71,8 @@ class Naming:
 @lru_cache(maxsize=10_000)
 def spelled(header: str) -> str:
     """Write a header in lower case, with underscores between its words."""
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", header).lower()).strip("_")
+    without_camel_case = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", header).lower()
+    return re.sub(r"[\W_]+", "_", without_camel_case).strip("_")
 
 
 def column_name(header: str) -> str:
@@ -80,7 +83,7 @@ def column_name(header: str) -> str:
 
 def standard_names(headers: Sequence[str]) -> list[str]:
     """Return the standard names of a table's headers. Beside payoffs, ``row_action`` is ``row``."""
-    names = [*map(column_name, headers)]
+    names = [column_name(header) for header in headers]
     if "row_payoff" in names and not {"row", "col", "period"} & set(names):
         return [name.removesuffix("_action") for name in names]
     return names
@@ -96,13 +99,17 @@ def places_called(headers: Sequence[str], names: Sequence[str]) -> list[int]:
 
 
 def _fits(header: str, name: str) -> bool:
-    """Spelling does not matter, and oTree's ``player.pick`` is ``pick`` and ``app.player.pick``."""
+    """Say whether a user's name means a header, however the two are spelled.
+
+    oTree's header ``player.pick`` also goes by ``pick`` and by ``app.player.pick``.
+    """
     if spelled(header) == spelled(name):
-        return bool(spelled(name))
+        return spelled(name) != ""
     return "." in header and (header.endswith(f".{name}") or name.endswith(f".{header}"))
 
 
 def _weak_name(header: str) -> str:
+    """Return the name that a header may stand for where no other column has it, or ""."""
     name = spelled(header)
     if label := _LABEL_WITH_SUFFIX.fullmatch(name):
         return column_name(label[1])

@@ -6,7 +6,8 @@ from decimal import Decimal
 
 _WITH_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+[01]\d")  # as R writes 100000, and Excel more
 _FULL_STOP = re.compile(r"(?<=[^\W\d_]{2})\.$")  # after a word
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width ASCII
+_FULL_WIDTH_OFFSET = ord("\N{FULLWIDTH EXCLAMATION MARK}") - ord("!")
+_FULL_WIDTH_TO_ASCII = {code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)}
 
 
 def label_key(label: str) -> str:
@@ -16,5 +17,5 @@ def label_key(label: str) -> str:
     whole, _, decimals = label.partition(".")
     if whole.isdigit() and not decimals.strip("0"):
         return unicodedata.normalize("NFKC", whole)
-    words = unicodedata.normalize("NFC", label).translate(_NARROW).casefold().split()
+    words = unicodedata.normalize("NFC", label).translate(_FULL_WIDTH_TO_ASCII).casefold().split()
     return _FULL_STOP.sub("", " ".join(words))

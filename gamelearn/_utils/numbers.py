@@ -10,17 +10,23 @@ _NUMBER = re.compile(r"[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})(e[+-]?\d{1,3})?"
 _RATIO = re.compile(r"[+-]?\d{1,400}/\d{1,400}", re.A)
 _CURRENCY = re.compile(r"\s*[$€£¥]\s*")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+(e[+-]?\d+)?", re.I)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")  # thousands, or three decimals
 _PRINTED_DIGITS = range(13, 20)  # nobody types so many, and programs print floats with 15 to 19
+# The sizes that a float holds, other than zero.
+_SMALLEST = 1e-323
+_LARGEST = 1.7e308
 
 
 def parse_number(text: str) -> Fraction | None:
     """Read an integer, decimal or ratio exactly; return None if it is not one that floats hold."""
     text = _with_hyphens(text)
-    if _NUMBER.fullmatch(text) or (_RATIO.fullmatch(text) and int(text.split("/")[1])):
+    if not (_NUMBER.fullmatch(text) or _RATIO.fullmatch(text)):
+        return None
+    try:
         number = Fraction(text)
-        return number if not number or 1e-323 < abs(number) < 1.7e308 else None
-    return None
+    except ZeroDivisionError:
+        return None
+    return number if number == 0 or _SMALLEST < abs(number) < _LARGEST else None
 
 
 def is_amount(text: str) -> bool:
@@ -33,7 +39,8 @@ def is_printed_float(text: str) -> bool:
     """Say whether a number has the digits of a float that a program printed, rounding and all."""
     mantissa = text.lower().partition("e")[0]
     is_decimal = "." in mantissa or "," in mantissa
-    return is_decimal and len(re.sub(r"\D", "", mantissa).strip("0")) in _PRINTED_DIGITS
+    significant_digits = re.sub(r"\D", "", mantissa).strip("0")
+    return is_decimal and len(significant_digits) in _PRINTED_DIGITS
 
 
 def parse_amount(text: str) -> Fraction | None:
@@ -53,19 +60,21 @@ def parse_numbers(
     values = {}
     for text, line in reversed(first_line.items()):
         where = f"{sheet.name}, line {line}: the {what}"
-        if _GROUPED.fullmatch(text):
-            mark = text[-4]
-            is_usual = mark == "." and sheet.separator != ";" and "," not in marks
-            if marks != {mark} and (not is_usual or are_counts):
+        if grouped := _GROUPED.fullmatch(text):
+            mark = grouped["mark"]
+            is_shown_by_others = marks == {mark}
+            is_usual_point = mark == "." and sheet.separator != ";" and "," not in marks
+            is_decimal = is_shown_by_others or (is_usual_point and not are_counts)
+            if not is_decimal:
                 raise ValueError(
                     f"{where} {text!r} is ambiguous. Write {text.replace(mark, '')} for "
                     f"thousands, or {text}0 for a decimal."
                 )
+        if not text:
+            raise ValueError(f"{where} is missing.")
         value = parse_amount(text)
         if value is None:
-            raise ValueError(
-                f"{where} {text!r} is not a number." if text else f"{where} is missing."
-            )
+            raise ValueError(f"{where} {text!r} is not a number.")
         values[text] = value
     return [values[text] for _, text in cells]
 
@@ -74,8 +83,10 @@ def parse_labels(labels: Iterable[str]) -> list[Fraction] | None:
     """Read labels as amounts or percentages. Return None if one is neither, or could be two."""
     texts = [_CURRENCY.sub("", label).removesuffix("%").strip() for label in labels]
     marks = _decimal_marks(texts)
-    if any(_GROUPED.fullmatch(text) and marks != {text[-4]} for text in texts):
-        return None  # 1,500 may be one and a half
+    for text in texts:
+        grouped = _GROUPED.fullmatch(text)
+        if grouped and marks != {grouped["mark"]}:
+            return None  # 1,500 may be one and a half
     numbers = [number for number in map(parse_amount, texts) if number is not None]
     return numbers if len(numbers) == len(texts) else None
 

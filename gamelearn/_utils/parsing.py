@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 _HEADER_LINES = 50  # a header is among the first so many that are filled
 _HEAD_LINES = 200  # these decide the separator
-_BINARY_WORKBOOKS = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
+_BINARY_WORKBOOKS = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"  # how .xls and .xlsx files start
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Source:
             claims = naming.claims(line.cells)
             if any(claims.keys() >= set(layout) for layout in layouts):
                 n_names[place] = len(claims)
-        return self.head[max(n_names, key=n_names.__getitem__)] if n_names else None
+        return self.head[max(n_names, key=lambda place: n_names[place])] if n_names else None
 
     def table_below(self, header: Line) -> Tidy:
         """Return the table that one of the ``head`` lines is the header of."""
@@ -82,11 +82,12 @@ class TextSource(Source):
         body = "".join(self.text.split("\n", header.number)[header.number :])
         if width * body.count("\n") > 2 * len(body):  # nearly all cells would be padding
             return super().table_below(header)
+        full_line = "x" + self.sheet.separator * (width - 1)  # the first line sets pandas' width
         try:
             cells = pd.read_csv(
-                io.BytesIO(f"x{self.sheet.separator * (width - 1)}\n{body}".encode()),
+                io.BytesIO(f"{full_line}\n{body}".encode()),
                 sep=self.sheet.separator,
-                header=None,  # the line put in front sets the width
+                header=None,
                 dtype=object,
                 na_filter=False,
                 skip_blank_lines=False,
@@ -97,9 +98,12 @@ class TextSource(Source):
 
         headers = header.cells + [""] * (width - len(header.cells))
         line_of = self._line_numbers(cells, body, header.number + 1)
-        columns = [Column.from_text(name, cells[at].to_numpy()) for at, name in enumerate(headers)]
+        columns = [
+            Column.from_text(name, cells[place].to_numpy()) for place, name in enumerate(headers)
+        ]
         for column in columns[len(header.cells) :]:
-            if not (is_empty := column.is_empty()).all():
+            is_empty = column.is_empty()
+            if not is_empty.all():
                 raise _too_many_cells(self.sheet, line_of[is_empty.argmin()])
         return make_table(self.sheet, line_of, columns)
 
@@ -141,7 +145,7 @@ def frame_source(frame: "pd.DataFrame") -> Source:
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if levels:
         frame = frame.reset_index(level=levels)
-    header = Line(1, [*map(cell_text, frame.columns)])
+    header = Line(1, [cell_text(name) for name in frame.columns])
     return FrameSource(Sheet("the DataFrame", [header] if any(header.cells) else []), frame)
 
 
@@ -153,7 +157,10 @@ def file_sources(path: FilePath, merit: Callable[[list[str]], int]) -> Sequence[
     is_text_called_xls = suffix == ".xls" and not is_binary_workbook(path)  # as z-Tree's are
     if not is_text_called_xls and is_workbook(path):
         return [Source(sheet) for sheet in workbook_sheets(path)]
+    return [_text_source(path, merit)]
 
+
+def _text_source(path: FilePath, merit: Callable[[list[str]], int]) -> Source:
     text = read_text(path)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -169,7 +176,7 @@ def file_sources(path: FilePath, merit: Callable[[list[str]], int]) -> Sequence[
         lines = first_lines("\n".join(head))
     except ValueError:  # the head may end within quotes
         lines = first_lines(text)
-    return [TextSource(Sheet(str(path), lines, separator), text)]
+    return TextSource(Sheet(str(path), lines, separator), text)
 
 
 def is_binary_workbook(path: FilePath) -> bool:
@@ -196,11 +203,11 @@ def table_of_lines(sheet: Sheet, header: Line, lines: list[Line]) -> Tidy:
         if any(cells[len(header.cells) :]):
             raise _too_many_cells(sheet, number)
     longest = max((len(line.cells) for line in lines), default=0)
-    columns = [
-        Column.from_text(name, [cells[at] if at < len(cells) else "" for _, cells in lines])
-        for at, name in enumerate(header.cells)
-        if name or at < longest
-    ]
+    columns = []
+    for place, name in enumerate(header.cells):
+        if name or place < longest:
+            texts = [cells[place] if place < len(cells) else "" for _, cells in lines]
+            columns.append(Column.from_text(name, texts))
     return make_table(sheet, np.array([line.number for line in lines]), columns)
 
 

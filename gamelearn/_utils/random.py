@@ -71,11 +71,11 @@ class StepwiseRng:
 
     def __init__(self, seed: int, stream: Stream) -> None:
         self._bits = np.random.Philox(np.random.SeedSequence(seed, spawn_key=(int(stream),)))
-        self._unused = self._bits.state
+        self._state = self._bits.state
         self._rng = np.random.Generator(self._bits)
 
     def at(self, step: int) -> np.random.Generator:
         """Return the generator, set to where this step's numbers begin."""
-        self._unused["state"]["counter"][-1] = step
-        self._bits.state = self._unused
+        self._state["state"]["counter"][-1] = step
+        self._bits.state = self._state
         return self._rng

@@ -7,6 +7,7 @@ from gamelearn._utils.typing import Array
 
 #: Probabilities are kept above this inside logarithms.
 TINY = 1e-300
+_RANKED_DECIMALS = 12  # later ones are taken for rounding
 
 
 def rank_correlations(series: Array) -> Array:
@@ -14,7 +15,8 @@ def rank_correlations(series: Array) -> Array:
 
     Values that differ only by rounding are ties.
     """
-    ranks = rankdata(np.round(series, 12), axis=1) - (series.shape[1] + 1) / 2
+    mean_rank = (series.shape[1] + 1) / 2
+    ranks = rankdata(np.round(series, _RANKED_DECIMALS), axis=1) - mean_rank
     products = ranks @ ranks.T
     with np.errstate(invalid="ignore"):
         return products / np.sqrt(np.outer(np.diag(products), np.diag(products)))

@@ -2,15 +2,19 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gamelearn._utils.files import write_text
 from gamelearn._utils.typing import FilePath
 from gamelearn._utils.workbook import read_workbook
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_FILE_BYTES = 200_000_000
 SEPARATORS = "\t;,|"
@@ -65,8 +69,9 @@ def workbook_sheets(path: FilePath) -> list[Sheet]:
     checked_size(path)
     sheets = []
     for title, rows in read_workbook(path).items():
-        lines = [Line(number, [*map(cell_text, values)]) for number, values in rows.items()]
-        if filled := [line for line in lines if any(line.cells)]:
+        lines = [Line(number, list(map(cell_text, values))) for number, values in rows.items()]
+        filled = [line for line in lines if any(line.cells)]
+        if filled:
             sheets.append(Sheet(f"{path}, sheet {title!r}", filled))
     return sheets
 
@@ -81,27 +86,29 @@ def split_at_spaces(text: str, name: str, *, only_wide: bool = False) -> Sheet:
 
     A line starts with an empty cell for each space that it is indented by.
     """
+    cell_pattern = _PHRASE if only_wide else _WORD
     lines = []
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        cells = (_PHRASE if only_wide else _WORD).findall(line)
+        cells = cell_pattern.findall(line)
         if any(cell.startswith('"') and cell.count('"') == 1 for cell in cells):
             raise _open_quote(name, number)
-        if any(cells := [cell.strip('" ') for cell in cells]):
+        cells = [cell.strip('" ') for cell in cells]
+        if any(cells):
             indent = len(line) - len(line.lstrip())
             lines.append(Line(number, [""] * indent + cells))
     return Sheet(name, lines, " ")
 
 
-def cell_text(value: Any) -> str:
+def cell_text(value: object) -> str:
     """Return a cell of a workbook or DataFrame as text; a missing value is empty."""
     if isinstance(value, float):
-        return "" if value != value else repr(float(value)).removesuffix(".0")
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     return "" if value is None else str(value).strip()
 
 
 def format_cell(value: Any) -> str:
     """Write a cell for people to read; a missing value is a dash."""
-    if value is None or value != value:
+    if value is None or value != value:  # NaN and NaT differ from themselves
         return "-"
     if isinstance(value, Integral):
         return f"{value:,}"
@@ -111,10 +118,10 @@ def format_cell(value: Any) -> str:
     return str(value)
 
 
-def write_csv(frame: Any, path: FilePath) -> None:
+def write_csv(frame: "pd.DataFrame", path: FilePath) -> None:
     """Write a DataFrame atomically. Text that a spreadsheet would run gets a leading apostrophe."""
 
-    def as_text(value: Any) -> Any:
+    def as_text(value: object) -> object:
         is_formula = isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
         return f"'{value}" if is_formula else value
 
@@ -125,7 +132,8 @@ def write_csv(frame: Any, path: FilePath) -> None:
 
 def checked_size(path: FilePath) -> int:
     """Return the size of a file, and refuse one that is past the limit."""
-    if (size := Path(path).stat().st_size) > MAX_FILE_BYTES:
+    size = Path(path).stat().st_size
+    if size > MAX_FILE_BYTES:
         raise ValueError(
             f"{path} has {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:g} MB."
         )
@@ -136,12 +144,14 @@ def split_lines(text: str, separator: str, name: str) -> Iterator[Line]:
     """Yield the filled lines of some text, split at one of ``SEPARATORS``."""
     # With two more line ends, a quote that is left open always spans several lines.
     source = io.StringIO(text + "\n\n", newline="").readlines()
-    reader, start = csv.reader(source, delimiter=separator, skipinitialspace=True), 0
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    start = 0  # the lines before the record that is being read
     try:
         for cells in reader:
             if reader.line_num > start + 1:
                 check_closed(source[start : reader.line_num], separator, name, start + 1)
-            if any(trimmed := [cell.strip() for cell in cells]):
+            trimmed = [cell.strip() for cell in cells]
+            if any(trimmed):
                 yield Line(reader.line_num, trimmed)
             start = reader.line_num
     except csv.Error as error:

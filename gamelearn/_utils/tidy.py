@@ -1,6 +1,6 @@
 """Tidy tables: a header that names the columns, then one record a line."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Self
@@ -93,19 +93,22 @@ class Tidy:
                     f"{self.name}: {first!r} and {second!r} are both read as {name!r}; rename one, "
                     f"or say which it is, as in columns={{{name!r}: {first!r}}}."
                 )
-        in_order = sorted(claims, key=claims.__getitem__)
+        in_order = sorted(claims, key=lambda name: claims[name])
         return self.identify(**{name: keys[claims[name][0]] for name in in_order})
 
     def check_filled(self, name: str) -> None:
         """Refuse a known column that has an empty cell."""
-        if name in self and (is_empty := self[name].is_empty()).any():
+        if name not in self:
+            return
+        is_empty = self[name].is_empty()
+        if is_empty.any():
             raise ValueError(
                 f"{self.where(int(is_empty.argmax()))}: the {name} is missing. Fill it in on every "
                 "line, with no merged cells, or delete the line."
             )
 
     def labels(self, name: str) -> list[str]:
-        """Return a column with no empty cell, or an empty one if it is absent."""
+        """Return the cells of a column, which must all be filled. An absent one gives blanks."""
         self.check_filled(name)
         return self[name].cells() if name in self else [""] * len(self)
 
@@ -115,7 +118,7 @@ class Tidy:
         numbers = [Fraction(0)] * len(column.values)
         for place, sheet in enumerate(self.sheets):
             records = np.flatnonzero(self.sheet_of == place)
-            firsts = np.unique(column.codes[records], return_index=True)[1]
+            _, firsts = np.unique(column.codes[records], return_index=True)
             records = records[np.sort(firsts)]
             cells = [
                 (int(self.line_of[record]), column.text(record)) for record in records.tolist()
@@ -150,31 +153,31 @@ def stack_tables(tables: Sequence[Tidy]) -> Tidy:
     """Put tables under each other. A column that one of them lacks is empty there."""
     if len(tables) == 1:
         return tables[0]
-
-    def stacked(columns_of: Callable[[Tidy], Mapping[str, Column]]) -> dict[str, Column]:
-        headers = {key: part.header for table in tables for key, part in columns_of(table).items()}
-        return {
-            key: Column.stack(
-                [
-                    columns_of(table).get(key) or Column.constant(header, "", len(table))
-                    for table in tables
-                ]
-            )
-            for key, header in headers.items()
-        }
-
     sheets = {sheet.name: sheet for table in tables for sheet in table.sheets}
     places = {name: place for place, name in enumerate(sheets)}
     sheet_of = [
         np.array([places[sheet.name] for sheet in table.sheets])[table.sheet_of] for table in tables
     ]
+    lengths = [len(table) for table in tables]
     return Tidy(
         sheets=list(sheets.values()),
         sheet_of=np.concatenate(sheet_of),
         line_of=np.concatenate([table.line_of for table in tables]),
-        others=stacked(lambda table: table.others),
-        known=stacked(lambda table: table.known),
+        others=_stack_columns([table.others for table in tables], lengths),
+        known=_stack_columns([table.known for table in tables], lengths),
     )
+
+
+def _stack_columns(tables: list[Mapping[str, Column]], lengths: list[int]) -> dict[str, Column]:
+    headers = {key: column.header for table in tables for key, column in table.items()}
+    stacked = {}
+    for key, header in headers.items():
+        columns = [
+            table[key] if key in table else Column.constant(header, "", length)
+            for table, length in zip(tables, lengths)
+        ]
+        stacked[key] = Column.stack(columns)
+    return stacked
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

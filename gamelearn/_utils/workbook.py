@@ -28,7 +28,7 @@ def read_workbook(path: FilePath) -> dict[str, Rows]:
                 books = (name for name in archive.namelist() if name.endswith("workbook.xml"))
                 is_stale = any(_ASKS_FOR_CALCULATION.search(archive.read(name)) for name in books)
             sheets = _as_typed(file)
-            uncalculated = _fill_in_formulas(file, sheets, is_stale)
+            uncalculated = _fill_in_formulas(file, sheets, is_stale=is_stale)
         except MemoryError:
             raise
         except Exception as error:  # openpyxl has no error type of its own
@@ -60,7 +60,7 @@ def _as_typed(file: BinaryIO) -> dict[str, Rows]:
     sheets: dict[str, Rows] = {}
     n_cells = 0
     for sheet in _worksheets(file, data_only=False):
-        rows = sheets[sheet.title] = {}
+        rows: Rows = {}
         for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
             n_cells += len(values)
             if n_cells > MAX_CELLS or number > _MAX_ROWS:
@@ -70,15 +70,17 @@ def _as_typed(file: BinaryIO) -> dict[str, Rows]:
                 )
             if values.count(None) < len(values):
                 rows[number] = list(values)
+        sheets[sheet.title] = rows
     return sheets
 
 
-def _fill_in_formulas(file: BinaryIO, sheets: dict[str, Rows], is_stale: bool) -> list[str]:
+def _fill_in_formulas(file: BinaryIO, sheets: dict[str, Rows], *, is_stale: bool) -> list[str]:
     """Replace formulas by their saved values, and name the cells that have none.
 
     Programs that write formulas save nothing with them, or 0, and mark the workbook as stale.
     """
-    if not any(_is_formula(v) for rows in sheets.values() for row in rows.values() for v in row):
+    all_rows = (row for rows in sheets.values() for row in rows.values())
+    if not any(_is_formula(value) for row in all_rows for value in row):
         return []
     uncalculated = []
     for sheet in _worksheets(file, data_only=True):
@@ -95,6 +97,6 @@ def _fill_in_formulas(file: BinaryIO, sheets: dict[str, Rows], is_stale: bool) -
     return uncalculated
 
 
-def _is_formula(value: Any) -> bool:
+def _is_formula(value: object) -> bool:
     is_array_formula = hasattr(value, "ref")
     return is_array_formula or (isinstance(value, str) and value.startswith("="))
