@@ -47,7 +47,9 @@ def read_text(path: FilePath) -> str:
     from bs4 import UnicodeDammit
 
     with Path(path).open("rb") as file:
-        data = file.read(checked_size(path) or MAX_FILE_BYTES)  # a pipe has no size
+        data = file.read(checked_size(path) or MAX_FILE_BYTES + 1)  # a pipe has no size
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"{path} has more than the limit of {MAX_FILE_BYTES / 1e6:g} MB.")
     if not data:
         return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup

@@ -1,4 +1,5 @@
 import json
+import os
 from fractions import Fraction
 from functools import partial
 
@@ -10,6 +11,7 @@ from helpers import integer_games, write
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gamelearn._utils import tables
 from gamelearn.games import read_table
 
 GAME = [[[3, 0.5, 1], [5, 1, -2]], [[3, 5, 0], [0, 1, 7]]]
@@ -277,6 +279,17 @@ def test_a_file_of_other_things_is_refused_at_once(tmp_path):
 def test_falling_numbers_as_payoffs_and_as_labels(tmp_path, text):
     game = read_table(write(tmp_path, "g.csv", text), matrix="zero_sum")
     assert game.payoffs[0].tolist() == [[7, 0, 2], [5, 1, 9], [4, 4, 6]]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the pipe is opened by its name under /dev/fd")
+def test_a_pipe_past_the_limit_is_refused_and_not_cut_short(monkeypatch):
+    monkeypatch.setattr(tables, "MAX_FILE_BYTES", len("4,0\n3,2\n"))
+    source, sink = os.pipe()
+    os.write(sink, b"4,0\n3,2\n1,1\n")
+    os.close(sink)
+    with pytest.raises(ValueError, match="limit"):
+        read_table(f"/dev/fd/{source}", matrix="zero_sum")
+    os.close(source)
 
 
 def test_typed_numbers_stay_exact(tmp_path):
