@@ -15,7 +15,7 @@ def label_key(label: str) -> str:
     if "+" in label and _WITH_EXPONENT.fullmatch(label):
         label = f"{Decimal(label):f}"
     whole, _, decimals = label.partition(".")
-    if whole.isdigit() and not decimals.strip("0"):
+    if whole.removeprefix("-").isdigit() and not decimals.strip("0"):
         return unicodedata.normalize("NFKC", whole)
     words = unicodedata.normalize("NFC", label).translate(_FULL_WIDTH_TO_ASCII).casefold().split()
     return _FULL_STOP.sub("", " ".join(words))

@@ -56,6 +56,12 @@ def test_a_symmetric_matrix_may_list_its_columns_in_another_order(tmp_path):
     assert game.payoffs.tolist() == [[[4, 0], [3, 2]], [[4, 3], [0, 2]]]
 
 
+def test_a_negative_action_is_the_same_with_a_decimal_point(tmp_path):
+    text = "row,col,row_payoff,col_payoff\n-1,-1,4,4\n-1.0,1,0,3\n1,-1.0,3,0\n1.0,1.0,2,2"
+    game = read_table(write(tmp_path, "g.csv", text))
+    assert game.payoffs.tolist() == [[[4, 0], [3, 2]], [[4, 3], [0, 2]]]
+
+
 def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for line in [["Hunt"], [], [None, "S", "H"], ["S", 4, 0], ["H", 3, 2.5]]:
