@@ -30,7 +30,9 @@ from gamelearn.solvers import pure_nash
 MAX_PAYOFFS = 500_000_000  # 4 GB
 _PAYOFFS_PER_DRAW = 1 << 20
 _MAX_BLOCK = 2048  # games; saved populations rely on this number
-_PATIENCE = 20_000_000  # payoffs drawn in vain before a class is given up
+# A class is given up if, after so many payoffs and so many games, its share is below _RAREST.
+_PATIENCE_PAYOFFS = 20_000_000
+_PATIENCE_GAMES = 100
 _RAREST = 1e-3
 
 
@@ -100,7 +102,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         """
         self._check_params()
         check_integer(n_games, "n_games", 1, MAX_PAYOFFS // self._most_payoffs())
-        rng = self._seeded()[1]
+        _, rng = self._seeded()
         if len(self.shapes) > 1:
             return self.draw(range(n_games), rng)
         games = np.empty((n_games, 2, *self.shapes[0]))
@@ -117,10 +119,9 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         if len(shapes) == 1:
             return self._draw_shape(rng, len(positions), shapes[0])
         drawn = rng.choice(len(shapes), len(positions), p=list(chances.values()))
-        supplies = {
-            int(index): iter(self._draw_shape(rng, int(count), shapes[index]))
-            for index, count in zip(*np.unique(drawn, return_counts=True))
-        }
+        supplies = {}
+        for index, count in zip(*np.unique(drawn, return_counts=True)):
+            supplies[int(index)] = iter(self._draw_shape(rng, int(count), shapes[index]))
         return [next(supplies[index]) for index in drawn.tolist()]
 
     def fit(self, X: GamesLike, y: None = None) -> Self:
@@ -128,7 +129,8 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         self._check_params()
         counts = np.bincount(self._classes(X), minlength=min(self.shapes[0]) + 1)
         possible = FAMILIES[self.family].classes(self.shapes[0])
-        weights = np.where(np.isin(np.arange(len(counts)), possible), counts + self.smoothing, 0)
+        is_possible = np.isin(np.arange(len(counts)), possible)
+        weights = np.where(is_possible, counts + self.smoothing, 0)
         if not weights.any():
             raise ValueError(f"None of these games' classes occurs in the {self.family} family.")
         with recording_columns(self, X, self._most_payoffs()):
@@ -173,8 +175,10 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         return [f"x{place}" for place in range(games[0].size)]
 
     def training_games(self, span: range, learner_seed: int) -> GamesLike:
-        """Return the games at the positions ``span``. A seed of the sampler's own comes first."""
-        seed = learner_seed if self.random_state is None else self._seeded()[0]
+        """Return the games at the positions ``span``, by the sampler's own seed if it has one."""
+        seed = learner_seed
+        if self.random_state is not None:
+            seed, _ = self._seeded()
         block_size = int(np.clip(_PAYOFFS_PER_DRAW // self._most_payoffs(), 1, _MAX_BLOCK))
         return self._read(span, seed, block_size)
 
@@ -182,10 +186,11 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         return 2 * max(map(prod, self.shapes))
 
     def _seeded(self) -> tuple[int, np.random.Generator]:
-        """Return the seed and the generator of ``sample``, made anew if ``random_state`` is."""
+        """Return the seed and the generator of ``sample``; new ones if ``random_state`` changed."""
         if "_rng" not in vars(self) or vars(self)["_source"] != self.random_state:
             self._seed = resolve_seed(self.random_state)
-            self._source, self._rng = self.random_state, make_rng(self._seed, Stream.SAMPLES)
+            self._source = self.random_state
+            self._rng = make_rng(self._seed, Stream.SAMPLES)
         return self._seed, self._rng
 
     def _check_params(self) -> None:
@@ -249,22 +254,25 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
     ) -> Array:
         family = FAMILIES[self.family]
         n_payoffs = 2 * prod(shape)
+        patience = max(_PATIENCE_PAYOFFS / n_payoffs, _PATIENCE_GAMES)
+        most_per_draw = max(1, _PAYOFFS_PER_DRAW // n_payoffs)
         found: list[Array] = []
         n_found = n_tried = 0
         while n_found < n_games:
-            if n_tried > max(_PATIENCE / n_payoffs, 100) and n_found < _RAREST * n_tried:
+            if n_tried > patience and n_found < _RAREST * n_tried:
                 raise ValueError(
                     f"Games with {wanted} strict pure equilibria are impossible or too rare under "
                     f"this distribution: {n_found} in {n_tried:,} draws. With a continuous "
                     "distribution every class is quick to draw."
                 )
-            size = min(max(n_games, n_tried // 2), max(1, _PAYOFFS_PER_DRAW // n_payoffs))
+            size = min(max(n_games, n_tried // 2), most_per_draw)
             payoffs = self._draw_payoffs(rng, size, shape)
             if not hasattr(self.distribution, "pmf"):  # planting is exact only without ties
                 family.plant(payoffs, wanted, rng)
             games = family.build(payoffs)
             found.append(games[_count_equilibria(games) == wanted])
-            n_found, n_tried = n_found + len(found[-1]), n_tried + size
+            n_found += len(found[-1])
+            n_tried += size
         return np.concatenate(found)[:n_games]
 
     def _draw_payoffs(self, rng: np.random.Generator, n_games: int, shape: Shape) -> Array:

@@ -10,7 +10,7 @@ from gamelearn.games import Shape
 MAX_ACTIONS = 1_000
 
 
-def check_shapes(n_actions: Any) -> dict[Shape, float]:
+def check_shapes(n_actions: object) -> dict[Shape, float]:
     """Return the chance of each shape that a sampler's ``n_actions`` stands for."""
     if isinstance(n_actions, Mapping):
         entries = list(n_actions.items())
