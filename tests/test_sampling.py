@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -116,6 +118,8 @@ def test_transform_keeps_the_shape():
     flat = np.array([[0, 10, 20, 30, -40, 0, 0, 0]])
     np.testing.assert_array_equal(GameSampler(2).transform(flat), flat / 40)
     assert GameSampler(2).transform(flat.reshape(2, 2, 2)).shape == (2, 2, 2)
+    like_nashpys = SimpleNamespace(payoff_matrices=tuple(flat.reshape(2, 2, 2)))
+    assert GameSampler(2).transform(like_nashpys).shape == (2, 2, 2)
 
 
 @pytest.mark.parametrize(("family", "wanted"), [("general", 1), ("general", 2), ("zero_sum", 1)])

@@ -16,6 +16,7 @@ from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import (
     GameTransformerMixin,
     Shape,
+    as_batch,
     check_columns,
     check_games,
     normalize,
@@ -143,12 +144,13 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         Where ``set_output`` asks for a DataFrame, it holds flat games.
         """
         check_columns(self, X)
-        games = normalize(check_games(X, flat=True))
+        batch, is_single = as_batch(X, flat=True)
+        games = normalize(batch)
         if self._container() != "default":
             return self._as_output(games, X, self._flat_columns(X, games))
         if np.ndim(X) == 2:
             return games.reshape(len(games), -1)
-        return games[0] if np.ndim(X) == 3 else games
+        return games[0] if is_single else games
 
     def score(self, X: GamesLike, y: None = None) -> float:
         """Return the mean log-probability of the games' classes under the learned mix."""
