@@ -7,6 +7,9 @@ from scipy.special import log_softmax
 
 from gamelearn._utils.typing import Array
 
+_CONSTANT = 1e-12  # differences of a feature that are no larger than this are rounding
+_COLLINEAR = 1e-11  # features depend on each other if their cosines have a smaller eigenvalue
+
 
 class ConditionalLogit:
     """The chances of actions whose attraction is linear in their features.
@@ -21,7 +24,8 @@ class ConditionalLogit:
 
     def __init__(self, features: Array, names: Sequence[str]) -> None:
         self.names = list(names)
-        # Only differences within a set matter. The long axis goes last, where numpy is quick.
+        # Only differences within a set matter. Axes are (feature, action, set): the long one goes
+        # last, where numpy is quick.
         self._features = np.ascontiguousarray((features - features[:, :1]).T)
 
     def log_proba(self, coefficients: Array) -> Array:
@@ -31,7 +35,8 @@ class ConditionalLogit:
     def slopes(self, coefficients: Array) -> Array:
         """Return their derivatives, of shape (n_sets, n_actions, n_features)."""
         proba = np.exp(self.log_proba(coefficients)).T
-        return (self._features - np.einsum("kas,as->ks", self._features, proba)[:, None]).T
+        expected_features = np.einsum("kas,as->ks", self._features, proba)
+        return (self._features - expected_features[:, None]).T
 
     def information(self, coefficients: Array, n_choices: Array) -> Array:
         """Return minus the Hessian of the log-likelihood, given each set's number of choices."""
@@ -50,9 +55,9 @@ def identified_features(logits: Sequence[ConditionalLogit]) -> list[str]:
     products = np.sum([logit.products() for logit in logits], axis=0)
     length = np.sqrt(np.diag(products))
     kept: list[int] = []
-    for feature in np.flatnonzero(length > 1e-12).tolist():
+    for feature in np.flatnonzero(length > _CONSTANT).tolist():
         trial = [*kept, feature]
         cosines = products[np.ix_(trial, trial)] / np.outer(length[trial], length[trial])
-        if np.linalg.eigvalsh(cosines)[0] > 1e-11:
+        if np.linalg.eigvalsh(cosines)[0] > _COLLINEAR:
             kept = trial
     return [logits[0].names[feature] for feature in kept]

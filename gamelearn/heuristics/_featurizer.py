@@ -1,6 +1,6 @@
 """Heuristics as a scikit-learn transformer."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,7 +59,8 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
         names, features = self._features(games[:1] if y is None else games)
         with recording_columns(self, X, games[0].size):
             results = None if y is None else fit_conditional_logit(features, y, names=names)
-        self.heuristics_, self.n_actions_ = names, games.shape[2]
+        self.heuristics_ = names
+        self.n_actions_ = games.shape[2]
         for name in ("results_", "coef_"):
             self.__dict__.pop(name, None)
         if results is not None:
@@ -78,13 +79,15 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
     def score(self, X: GamesLike, y: ArrayLike) -> float:
         """Return the conditional logit's mean log-likelihood per choice."""
         check_is_fitted(self, "coef_", msg="Call fit(games, counts) before score.")
-        log_proba = log_softmax(self._features(self._check(X)[0])[1] @ self.coef_, axis=1)
+        games, _ = self._check(X)
+        _, features = self._features(games)
+        log_proba = log_softmax(features @ self.coef_, axis=1)
         counts = as_counts(y, *log_proba.shape)
         if not counts.any():
             raise ValueError("There are no choices to score: all counts are zero.")
         return float((counts * log_proba).sum() / counts.sum())
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Name the columns of :meth:`transform`."""
         check_is_fitted(self, "heuristics_")
         return _column_names(self.n_actions_, self.heuristics_)
@@ -97,7 +100,7 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
     def _check(self, X: GamesLike) -> tuple[Array, bool]:
         check_columns(self, X)
         games, is_single = as_batch(X, flat=True)
-        if getattr(self, "n_actions_", games.shape[2]) != games.shape[2]:
+        if hasattr(self, "n_actions_") and self.n_actions_ != games.shape[2]:
             raise ValueError(
                 f"This featurizer was fitted on games with {self.n_actions_} actions; "
                 f"got {games.shape[2]}."

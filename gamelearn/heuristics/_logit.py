@@ -65,7 +65,8 @@ def fit_conditional_logit(
     if clusters.shape != (n_sets,):
         raise ValueError(f"groups must have shape ({n_sets},); got {clusters.shape}.")
     counts = as_counts(choices, n_sets, n_actions)
-    if not (used := counts.any(axis=1)).any():
+    used = counts.any(axis=1)
+    if not used.any():
         raise ValueError("There are no choices to fit: all counts are zero.")
 
     design = design[used]
@@ -74,7 +75,7 @@ def fit_conditional_logit(
         raise ValueError("No regressor varies between the actions of any choice set.")
     logit = ConditionalLogit(design[:, :, [names.index(name) for name in kept]], kept)
     dropped = tuple(name for name in names if name not in kept)
-    clusters = np.unique(clusters[used], return_inverse=True)[1]
+    _, clusters = np.unique(clusters[used], return_inverse=True)
     return LogitModel(logit, counts[used]).fit_clustered(clusters, dropped)
 
 
@@ -83,7 +84,8 @@ def as_counts(choices: ArrayLike, n_sets: int, n_actions: int) -> Array:
     actions = np.asarray(choices)
     if actions.shape != (n_sets,):
         return check_counts(choices, (n_sets, n_actions), whole=False)
-    if not (is_known := np.isin(actions, np.arange(n_actions))).all():
+    is_known = np.isin(actions, np.arange(n_actions))
+    if not is_known.all():
         raise ValueError(
             f"Chosen actions must be 0 to {n_actions - 1}; got {actions[~is_known].tolist()[0]!r}."
         )

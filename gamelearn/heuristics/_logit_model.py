@@ -18,6 +18,9 @@ from gamelearn._utils.typing import Array
 from gamelearn.estimation import ClusteredCovariance
 from gamelearn.heuristics._conditional import ConditionalLogit
 
+_GRADIENT_TOLERANCE = 1e-10  # for each choice in an average set
+_FIRST_STEP = 5.0  # the longest that the search may take
+_SEPARATED = 1e-5  # with less than this share of its curvature at zero, a direction is flat
 _FLAT = 1e-15  # of the largest curvature
 
 
@@ -66,11 +69,11 @@ class LogitModel(GenericLikelihoodModel):
         self.logit = logit
         self.counts = np.asfortranarray(counts)
         self.totals = counts.sum(axis=1)
-        names, n_sets = logit.names, len(counts)
+        names = logit.names
         regressors = pd.DataFrame(logit.slopes(np.zeros(len(names)))[:, -1], columns=names)
         super().__init__(pd.Series(self.totals, name="choice"), regressors, hasconst=False)
         self.df_model = len(names)
-        self.df_resid = n_sets - len(names)
+        self.df_resid = len(counts) - len(names)
 
     def loglikeobs(self, params: Array) -> Array:
         return (self.counts * self.logit.log_proba(params)).sum(axis=1)
@@ -85,33 +88,37 @@ class LogitModel(GenericLikelihoodModel):
         return -self.logit.information(params, self.totals)
 
     def fit_clustered(self, groups: Array, dropped: tuple[str, ...]) -> LogitResults:
-        """Maximise the likelihood, and cluster the covariance by ``groups``."""
+        """Maximise the likelihood, and cluster the covariance by ``groups``, numbered from 0."""
         self.results_class = LogitResults
         start = np.zeros(len(self.logit.names))
         results = self.fit(
             start,
             method="minimize",
             min_method="trust-exact",
-            gtol=1e-10 * self.totals.mean(),
-            initial_trust_radius=5.0,
+            gtol=_GRADIENT_TOLERANCE * self.totals.mean(),
+            initial_trust_radius=_FIRST_STEP,
             disp=False,
             skip_hessian=True,
             warn_convergence=False,
         )
         information = -self.hessian(results.params)
-        if eigvalsh(information, -self.hessian(start))[0] < 1e-5:  # flat in some direction
+        if eigvalsh(information, -self.hessian(start))[0] < _SEPARATED:
             warnings.warn(
                 "The regressors predict some choices perfectly, so their coefficients have no "
                 "finite estimate: read only their signs.",
                 PerfectSeparationWarning,
                 stacklevel=3,
             )
-        results.dropped, results.cov_type = dropped, "cluster"
+        results.dropped = dropped
+        results.cov_type = "cluster"
         results.normalized_cov_params = np.linalg.pinv(information)
-        results.cov_params_default = np.full_like(information, np.nan)  # with too few games
-        if groups.max() > 0 and len(groups) > len(start):
+        n_groups = groups.max() + 1
+        if n_groups > 1 and self.df_resid > 0:
             results.cov_params_default = self._sandwich(results.params, information, groups)
-            results.use_t, results.df_resid_inference = True, groups.max()
+            results.use_t = True
+            results.df_resid_inference = n_groups - 1
+        else:
+            results.cov_params_default = np.full_like(information, np.nan)
         return LikelihoodResultsWrapper(results)
 
     def _sandwich(self, params: Array, information: Array, groups: Array) -> Array:

@@ -70,10 +70,11 @@ def prescriptions(
     for level, play in enumerate(level_k(batch, max_level)[1:], start=1):
         weights[f"level{level}"] = play
     dominant = dominant_actions(swapped)
-    weights["br_dominant"] = share(replies.against(dominant)) * dominant.any(axis=1, keepdims=True)
+    has_dominant = dominant.any(axis=1, keepdims=True)
+    weights["br_dominant"] = np.where(has_dominant, share(replies.against(dominant)), 0.0)
     weights["dominated"] = dominated_actions(exact).astype(float)
     if equilibrium:
-        weights["equilibrium"] = mean_equilibrium(batch)[0]
+        weights["equilibrium"], _ = mean_equilibrium(batch)
     return {name: weight[0] for name, weight in weights.items()} if is_single else weights
 
 
@@ -84,9 +85,11 @@ def share(marked: Array) -> Array:
 
 def level_k(batch: Array, max_level: int) -> list[Array]:
     """Return the row player's strategies at levels 0, which is uniform, to ``max_level``."""
-    own, other = batch[:, 0], batch[:, 1].mT
-    row, col = share(np.ones(own.shape[:2])), share(np.ones(other.shape[:2]))
-    row_replies, col_replies = BestReplies(own), BestReplies(other)
+    n_games, _, n_rows, n_cols = batch.shape
+    row_replies = BestReplies(batch[:, 0])
+    col_replies = BestReplies(batch[:, 1].mT)
+    row = share(np.ones((n_games, n_rows)))
+    col = share(np.ones((n_games, n_cols)))
     levels = [row]
     for _ in range(max_level):
         row, col = share(row_replies.against(col)), share(col_replies.against(row))
@@ -103,16 +106,22 @@ def mean_equilibrium(batch: Array) -> tuple[Array, Array]:
         return share(cells.sum(axis=2)), share(cells.sum(axis=1))
     found = nash_equilibria(batch)
     counts = found.counts
-    row, col = (
-        np.add.reduceat(strategies, counts.cumsum() - counts) / counts[:, None]
-        for strategies in (found.row, found.col)
-    )
+    starts = counts.cumsum() - counts
+    row = np.add.reduceat(found.row, starts) / counts[:, None]
+    col = np.add.reduceat(found.col, starts) / counts[:, None]
     return row, col
 
 
 def _unlabelled_equilibrium(game: Array) -> tuple[Array, Array]:
     """Solve the game between classes of alike actions, whose order the payoffs alone decide."""
-    classes = np.split(action_classes(game[None])[0], [game.shape[1]])
-    rows, cols = (share(np.unique(side)[:, None] == side) for side in classes)
-    row, col = lemke_howson(rows @ game @ cols.T)
-    return row @ rows, col @ cols
+    (classes,) = action_classes(game[None])
+    n_rows = game.shape[1]
+    row_mixtures = _even_mixtures(classes[:n_rows])
+    col_mixtures = _even_mixtures(classes[n_rows:])
+    row, col = lemke_howson(row_mixtures @ game @ col_mixtures.T)
+    return row @ row_mixtures, col @ col_mixtures
+
+
+def _even_mixtures(classes: Array) -> Array:
+    """Return, for each class, the strategy that plays its actions equally often."""
+    return share(np.unique(classes)[:, None] == classes)
