@@ -97,6 +97,16 @@ def test_counts_are_single_choices_pooled():
     np.testing.assert_allclose(single.bse, pooled.bse, rtol=0.01)
 
 
+@pytest.mark.parametrize("units", [[1e-8, 1, 1], [1e10, 1, 1], [1e6, 1e-3, 1]])
+def test_the_units_of_the_features_change_nothing_else(units):
+    features, counts = simulated(300, n_choices=5)
+    plain = fit_conditional_logit(features, counts)
+    rescaled = fit_conditional_logit(features * units, counts)
+    np.testing.assert_allclose(rescaled.params * units, plain.params, rtol=1e-6)
+    np.testing.assert_allclose(rescaled.bse * units, plain.bse, rtol=1e-6)
+    assert rescaled.llf == pytest.approx(plain.llf)
+
+
 def test_unidentified_heuristics_are_dropped_and_named():
     games = GameSampler(3, mix=3, random_state=0).sample(500)
     results = (

@@ -13,6 +13,9 @@ from gamelearn.heuristics._conditional import ConditionalLogit, identified_featu
 if TYPE_CHECKING:
     from gamelearn.heuristics._logit_model import LogitResults
 
+# The search and its tolerances suit features whose largest difference is in this range.
+_ORDINARY_SPREADS = 1e-2, 1e2
+
 
 def fit_conditional_logit(
     features: ArrayLike,
@@ -73,10 +76,24 @@ def fit_conditional_logit(
     kept = identified_features([ConditionalLogit(design, names)])
     if not kept:
         raise ValueError("No regressor varies between the actions of any choice set.")
-    logit = ConditionalLogit(design[:, :, [names.index(name) for name in kept]], kept)
+    design = design[:, :, [names.index(name) for name in kept]]
     dropped = tuple(name for name in names if name not in kept)
     _, clusters = np.unique(clusters[used], return_inverse=True)
-    return LogitModel(logit, counts[used]).fit_clustered(clusters, dropped)
+    model = LogitModel(ConditionalLogit(design, kept), counts[used])
+    units = _working_units(design)
+    if (units == 1).all():
+        return model.fit_clustered(clusters, dropped)
+    rescaled = LogitModel(ConditionalLogit(design / units, kept), counts[used])
+    results = rescaled.fit_clustered(clusters, dropped)
+    results.restate(model, units)
+    return results
+
+
+def _working_units(design: Array) -> Array:
+    """Return what to divide each feature by, so that it is of an ordinary size."""
+    spreads = np.abs(design - design[:, :1]).max(axis=(0, 1))
+    low, high = _ORDINARY_SPREADS
+    return np.where((spreads >= low) & (spreads <= high), 1.0, spreads)
 
 
 def as_counts(choices: ArrayLike, n_sets: int, n_actions: int) -> Array:

@@ -49,6 +49,14 @@ class LogitResults(GenericLikelihoodModelResults):
         """McFadden's pseudo-R squared."""
         return 1 - self.llf / self.llnull
 
+    def restate(self, model: "LogitModel", units: Array) -> None:
+        """Become the fit of ``model``, after a fit to its features divided by ``units``."""
+        self.model = model
+        self.exog = model.exog
+        self.params /= units
+        self.normalized_cov_params /= np.outer(units, units)
+        self.cov_params_default /= np.outer(units, units)
+
     def summary(self, *args: Any, **kwargs: Any) -> Any:
         """Return the table of coefficients, with the fit and the dropped regressors below."""
         table = super().summary(*args, **kwargs)
