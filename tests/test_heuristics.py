@@ -107,6 +107,12 @@ def test_the_units_of_the_features_change_nothing_else(units):
     assert rescaled.llf == pytest.approx(plain.llf)
 
 
+def test_one_game_gives_no_standard_errors_and_says_why():
+    results = fit_conditional_logit(*simulated(50), groups=np.zeros(50))
+    assert results.bse.isna().all()
+    assert "two games or more" in str(results.summary())
+
+
 def test_unidentified_heuristics_are_dropped_and_named():
     games = GameSampler(3, mix=3, random_state=0).sample(500)
     results = (

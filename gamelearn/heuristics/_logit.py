@@ -27,7 +27,8 @@ def fit_conditional_logit(
     """Fit McFadden's conditional logit, with standard errors clustered by game.
 
     A regressor that does not vary within choice sets, or that repeats earlier ones, is dropped
-    and named in ``results.dropped``.
+    and named in ``results.dropped``. Standard errors are NaN unless there are two games or more,
+    and more choice sets than regressors.
 
     Parameters
     ----------

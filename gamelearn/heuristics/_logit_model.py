@@ -64,6 +64,11 @@ class LogitResults(GenericLikelihoodModelResults):
             f"Pseudo-R2 {self.prsquared:.4f}; LR chi2({len(self.params)}) {self.llr:.2f}, "
             f"p = {self.llr_pvalue:.3g}. Standard errors are clustered by game."
         ]
+        if np.isnan(self.bse).all():
+            notes.append(
+                "There are none here: they need two games or more, and more choice sets than "
+                "regressors."
+            )
         if self.dropped:
             notes.append(f"Not identified, and dropped: {', '.join(self.dropped)}.")
         table.add_extra_txt(notes)
