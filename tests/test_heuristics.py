@@ -113,6 +113,14 @@ def test_one_game_gives_no_standard_errors_and_says_why():
     assert "two games or more" in str(results.summary())
 
 
+def test_a_regressor_that_varies_in_one_game_gets_no_standard_error():
+    features, counts = simulated(30, n_choices=40)
+    features[1:, :, 2] = 0
+    results = fit_conditional_logit(features, counts)
+    assert results.bse.isna().tolist() == [False, False, True]
+    assert "two games or more" in str(results.summary())
+
+
 def test_unidentified_heuristics_are_dropped_and_named():
     games = GameSampler(3, mix=3, random_state=0).sample(500)
     results = (

@@ -27,8 +27,8 @@ def fit_conditional_logit(
     """Fit McFadden's conditional logit, with standard errors clustered by game.
 
     A regressor that does not vary within choice sets, or that repeats earlier ones, is dropped
-    and named in ``results.dropped``. Standard errors are NaN unless there are two games or more,
-    and more choice sets than regressors.
+    and named in ``results.dropped``. A standard error is NaN if its estimate rests on one game,
+    or if there are no more choice sets than regressors.
 
     Parameters
     ----------

@@ -21,6 +21,7 @@ from gamelearn.heuristics._conditional import ConditionalLogit
 _GRADIENT_TOLERANCE = 1e-10  # for each choice in an average set
 _FIRST_STEP = 5.0  # the longest that the search may take
 _SEPARATED = 1e-5  # with less than this share of its curvature at zero, a direction is flat
+_HIGH_LEVERAGE = 0.5  # an estimate that rests on one game gives it a leverage of 1
 _FLAT = 1e-15  # of the largest curvature
 
 
@@ -64,10 +65,10 @@ class LogitResults(GenericLikelihoodModelResults):
             f"Pseudo-R2 {self.prsquared:.4f}; LR chi2({len(self.params)}) {self.llr:.2f}, "
             f"p = {self.llr_pvalue:.3g}. Standard errors are clustered by game."
         ]
-        if np.isnan(self.bse).all():
+        if np.isnan(self.bse).any():
             notes.append(
-                "There are none here: they need two games or more, and more choice sets than "
-                "regressors."
+                "A standard error needs a regressor that varies in two games or more, and more "
+                "choice sets than regressors."
             )
         if self.dropped:
             notes.append(f"Not identified, and dropped: {', '.join(self.dropped)}.")
@@ -147,4 +148,12 @@ class LogitModel(GenericLikelihoodModel):
             clusters=groups[set_of],
             situations=set_of,
         )
-        return covariance.of(np.eye(len(params)))
+        contrasts = np.eye(len(params))
+        matrix = covariance.of(contrasts)
+        if np.trace(covariance.leverages, axis1=1, axis2=2).max() > _HIGH_LEVERAGE:
+            # Where an estimate rests on one game, the fit has set that game's score to zero.
+            for place in range(len(params)):
+                if np.isnan(covariance.degrees_of_freedom(contrasts[[place]])):
+                    matrix[place, :] = np.nan
+                    matrix[:, place] = np.nan
+        return matrix
