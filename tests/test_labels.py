@@ -56,8 +56,15 @@ def test_solvers_and_heuristics(case):
 def models(learner):
     study = load_haruvy_stahl()
     models = choice.make_models()
+    ensemble = models.pop("ensemble").fit(study.games, study.counts)
     models["fine-tuned"] = choice.FineTunedPopulation(learner.checkpoints_, random_state=0)
-    return {name: model.fit(study.games, study.counts) for name, model in models.items()}
+    fitted = {"ensemble": ensemble}
+    for name, model in models.items():
+        if model in ensemble.models:  # it has just been fitted, and is slow to fit
+            fitted[name] = ensemble.models_[ensemble.models.index(model)]
+        else:
+            fitted[name] = model.fit(study.games, study.counts)
+    return fitted
 
 
 @settings(max_examples=60)

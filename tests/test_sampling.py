@@ -1,3 +1,4 @@
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +13,14 @@ from gamelearn.solvers import pure_nash
 
 def classes(games):
     return pure_nash(games, strict=True).sum(axis=(1, 2))
+
+
+@cache
+def natural_games(family):
+    """Return many 3x3 games with skewed payoffs, and their classes."""
+    sampler = GameSampler(3, family=family, distribution=stats.expon(), random_state=1)
+    games = sampler.sample(60_000)
+    return games, classes(games)
 
 
 def test_the_natural_mix_has_the_known_chances():
@@ -39,8 +48,8 @@ def test_the_balanced_mix_is_even():
 def test_a_planted_class_is_distributed_like_one_waited_for(family, wanted):
     settings = {"family": family, "distribution": stats.expon()}
     planted = GameSampler(3, mix=wanted, random_state=0, **settings).sample(10_000)
-    natural = GameSampler(3, random_state=1, **settings).sample(60_000)
-    waited = natural[classes(natural) == wanted]
+    natural, natural_classes = natural_games(family)
+    waited = natural[natural_classes == wanted]
     assert (classes(planted) == wanted).all()
     statistics = (
         lambda g: g[:, 0, 0, 0],
