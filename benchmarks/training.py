@@ -1,19 +1,22 @@
 """Training speed beside JAX, numpy and scikit-learn.
 
 With --scale, time and memory at size. With --parts, the cost of each solver, matching and turnover.
-With --learning, how well Equivariant agents play.
+With --learning, how well Equivariant agents play. With --peak, how near the kernel is to what the
+processor can do.
 """
 
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from _timing import best_seconds, describe_cpu, run_apart, use_one_core, verdict
 
 use_one_core()
 
+import _numpy_peer  # noqa: E402
 import numpy as np  # noqa: E402
 from sklearn.neural_network import MLPClassifier  # noqa: E402
 
@@ -59,11 +62,26 @@ def speed(population: str) -> None:
     for form, unroll in sorted(trial, key=trial.get)[:2]:
         jobs[f"JAX, {form}, unroll {unroll}"] = partial(peer, form=form, unroll=unroll), 40_000
     if population == "homogeneous":
-        jobs |= {
-            "numpy engine": (partial(fit, engine="numpy"), 500),
-            "scikit-learn": (fit_sklearn, 20),
-        }
+        jobs["scikit-learn"] = fit_sklearn, 20
     report(population, jobs, target=2.5)
+
+
+def numpy_speed() -> None:
+    start, end, draws = trained_on_known_draws("homogeneous", engine="numpy")
+    outputs = _numpy_peer.train(start, *draws)[-1]
+    np.testing.assert_allclose(outputs, [network[-1][:-1] for network in end], atol=0.01)
+    jobs = {
+        "plain numpy, in one batch": (_numpy_peer.fit, 4_000),
+        "numpy engine": (partial(fit, engine="numpy"), 4_000),
+        "numpy engine, Adam": (partial(fit, engine="numpy", solver="adam"), 1_000),
+        "numpy engine, heterogeneous": (
+            partial(fit, topologies="heterogeneous", engine="numpy"),
+            1_000,
+        ),
+    }
+    micros = print_times(jobs)
+    ratio = micros["numpy engine"] / micros["plain numpy, in one batch"]
+    print(f"The numpy engine against plain numpy: {ratio:.2f}x ({verdict(ratio, 2, at_most=True)})")
 
 
 def print_times(jobs: Jobs) -> dict[str, float]:
@@ -85,7 +103,10 @@ def report(population: str, jobs: Jobs, target: float) -> None:
 def equivariant_speed() -> None:
     import _jax_equivariant as peer
 
-    networks = checked_start(peer.FORMS, peer.train)
+    networks, end, draws = trained_on_known_draws("equivariant")
+    for form in peer.FORMS:
+        outputs = peer.train(form, networks, *draws)
+        np.testing.assert_allclose(outputs, [network[-1] for network in end], atol=0.01)
     trial = best_seconds({form: partial(peer.fit, 1_000, form, networks) for form in peer.FORMS}, 3)
     jobs = {"gamelearn": (partial(fit, topologies="equivariant"), 30_000)}
     for form in sorted(trial, key=trial.get)[:2]:
@@ -97,17 +118,33 @@ def equivariant_speed() -> None:
     report("equivariant", jobs, target=2)
 
 
-def checked_start(forms: list, train: Callable[..., np.ndarray]) -> list:
-    """Return untrained networks, after checking that each form of the peer trains them as we do."""
+def trained_on_known_draws(population: str, engine: str = "numba") -> tuple[list, list, tuple]:
+    """Return networks before and after training, and the draws, to check a peer against."""
     n_generations = 1_000
     games = GameSampler(3, random_state=0).sample(n_generations)
-    learner = PopulationLearner("equivariant", checkpoints=[0], random_state=0).fit(games)
-    start, end = (population.networks for population in learner.checkpoints_.values())
+    learner = PopulationLearner(population, engine=engine, checkpoints=[0], random_state=0)
+    start, end = (kept.networks for kept in learner.fit(games).checkpoints_.values())
     seating, uniforms = draw_seats(0, range(n_generations), n_agents=10, n_rounds=1)
-    for form in forms:
-        outputs = train(form, start, games, seating, uniforms[:, 0])
-        np.testing.assert_allclose(outputs, [network[-1] for network in end], atol=0.01)
-    return start
+    return start, end, (games, seating, uniforms[:, 0])
+
+
+def peak() -> None:
+    """Set the paper's population beside loops that only compute, or only move its weights."""
+    import _peak
+
+    sizes = [n_inputs * n_units for n_inputs, n_units in pairwise(_numpy_peer.WIDTHS)]
+    n_weights = 10 * sum(sizes)
+    n_products = 3 * n_weights - 10 * sizes[0]  # forward, update, and back to all but the inputs
+    micros = print_times(
+        {
+            "gamelearn": (fit, 100_000),
+            "its multiply-adds alone": (partial(_peak.multiply_add, n_products), 100_000),
+            "its loads and stores alone": (partial(_peak.read_and_update, n_weights), 100_000),
+        }
+    )
+    rate = n_products / micros["gamelearn"] / 1e3
+    share = micros["its multiply-adds alone"] / micros["gamelearn"]
+    print(f"{rate:.1f} billion multiply-adds a second, which is {share:.0%} of the peak")
 
 
 def learning() -> None:
@@ -186,9 +223,12 @@ if __name__ == "__main__":
         growth()
     elif "--learning" in sys.argv:
         learning()
+    elif "--peak" in sys.argv:
+        peak()
     elif "--parts" in sys.argv:
         parts()
     else:
         speed("homogeneous")
         speed("heterogeneous")
+        numpy_speed()
         equivariant_speed()
