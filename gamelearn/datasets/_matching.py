@@ -1,7 +1,6 @@
 """Who met whom: opponents, and whether groups stay together."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,14 +16,6 @@ from gamelearn.datasets._records import combine, first_members
 NOBODY = -1
 _WHOLE_SESSION = "everyone"
 _WITHIN_A_SESSION = "match", "run", "group"
-
-
-class Pairing(NamedTuple):
-    """What the input showed of who met whom, beyond what the records keep."""
-
-    is_named: bool = False  # whether a column joins the two lines of each meeting
-    has_stretches: bool = False  # whether partners stay for a while, and then change, in a run
-    crowded: str = ""  # names a line in a group of more than two, for error messages
 
 
 def find_partners(table: Tidy) -> Array:

@@ -13,7 +13,8 @@ from gamelearn.datasets._duplicates import check_one_choice_a_period
 from gamelearn.datasets._grouping import group_by
 from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import MISSING, action_labels, find_actions, has_two_roles
-from gamelearn.datasets._matching import NOBODY, Pairing, groups_of_a_period, partners_in
+from gamelearn.datasets._matching import NOBODY, groups_of_a_period, partners_in
+from gamelearn.datasets._pairing import Meetings, Pairing
 from gamelearn.datasets._records import CONDITIONS, combine
 
 _MOMENT = *CONDITIONS, "game", "period"
@@ -21,8 +22,6 @@ _LINES_SHOWN = 3
 # Lines that no column joins are taken for partners if most come in twos, and few disagree.
 _LEAST_IN_TWOS = 0.5
 _MOST_DISAGREEING = 0.25
-# Three standard errors, doubled since up to four subjects keep their partners by one draw.
-_BEYOND_CHANCE = 6
 
 
 class Opponents(NamedTuple):
@@ -52,7 +51,8 @@ def find_opponents(lines: Lines, as_numbered: Tidy) -> Opponents:
     are_pairs = bool(name) and bool(np.bincount(groups).max() == 2)
     if name == "pair":
         _check_roles(lines, partners)
-    pairing = Pairing(are_pairs, are_pairs and _has_stretches(table, partners), crowded)
+    meetings = _changing_meetings(table, partners) if are_pairs else None
+    pairing = Pairing(is_named=are_pairs, meetings=meetings, crowded=crowded)
 
     if "opponent_action" in table:
         met = find_actions(table, "opponent_action", lines.games, lines.game_of, 1 - lines.role_of)
@@ -77,26 +77,14 @@ def _number_groups(table: Tidy, name: str) -> Array:
     return group_by(table, [*_MOMENT, *RUN_LABELS])
 
 
-def _has_stretches(table: Tidy, partners: Array) -> bool:
-    """Say whether subjects who change partners keep them far more often than by chance."""
+def _changing_meetings(table: Tidy, partners: Array) -> Meetings | None:
+    """List who met whom, if the subjects are named and may change partners within a run."""
     if "subject" not in table or "pair" in table:  # only pairs that last keep that name
-        return False
+        return None
     people = group_by(table, [*CONDITIONS, *RUN_LABELS, "game", "player", "subject"])
+    periods = table["period"].to_series().to_numpy()
     paired = np.flatnonzero(partners != NOBODY)
-    meetings = pd.DataFrame(
-        {
-            "period": table["period"].to_series().to_numpy()[paired],
-            "person": people[paired],
-            "partner": people[partners[paired]],
-        }
-    )
-    by_person = meetings.sort_values("period").groupby("person")["partner"]
-    n_partners = by_person.transform("nunique")
-    change = by_person.diff()
-    could_stay = change.notna() & (n_partners > 1)
-    by_chance = (1 / n_partners[could_stay]).sum()
-    n_stays = (change[could_stay] == 0).sum()
-    return bool(n_stays - by_chance > _BEYOND_CHANCE * np.sqrt(by_chance))
+    return Meetings(periods[paired], people[paired], people[partners[paired]])
 
 
 def _check_sizes(lines: Lines, groups: Array, name: str) -> str:

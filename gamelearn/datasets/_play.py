@@ -10,7 +10,7 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._copies import game_groups
-from gamelearn.datasets._matching import Pairing
+from gamelearn.datasets._pairing import Pairing
 from gamelearn.datasets._records import (
     CONDITIONS,
     Data,

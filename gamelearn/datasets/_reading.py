@@ -38,7 +38,7 @@ from gamelearn.datasets._lookup import (
     find_games,
     has_two_roles,
 )
-from gamelearn.datasets._matching import NOBODY, Pairing, find_partners, with_lasting_groups
+from gamelearn.datasets._matching import NOBODY, find_partners, with_lasting_groups
 from gamelearn.datasets._missing import (
     check_no_notes,
     doubt_about_dropouts,
@@ -48,6 +48,7 @@ from gamelearn.datasets._missing import (
 )
 from gamelearn.datasets._opponents import find_opponents
 from gamelearn.datasets._otree import is_of_wide_export
+from gamelearn.datasets._pairing import Pairing
 from gamelearn.datasets._reshaping import a_line_for_each_player
 from gamelearn.datasets._roles import find_roles, with_role_column
 from gamelearn.datasets._sources import Games, SourceLike, find_tables

@@ -174,6 +174,14 @@ def test_larger_groups_that_are_drawn_anew_are_no_runs(read):
     assert len(read(table)) == 1
 
 
+def test_partners_who_stay_for_a_while_are_told_from_random_ones(read):
+    draws = session(n_periods=8)
+    stretches = pd.concat(draws.assign(period=10 * draws["period"] + step) for step in range(10))
+    assert read(stretches).pairing.has_stretches
+    assert not read(session(n_periods=80)).pairing.has_stretches
+    assert not read(session(rematched=False)).pairing.has_stretches
+
+
 @pytest.mark.parametrize("study", ["rps", "coordination", "dilemma"])
 def test_real_studies_raise_no_doubt(reference, study, recwarn):
     assert (
