@@ -1,6 +1,7 @@
 """Who met whom: opponents, and whether groups stay together."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import PERIOD_GROUP
 from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, first_members
+from gamelearn.datasets._records import combine, count_groups, first_members, group_sizes
 
 #: Stands for the partner of a subject who is not in a group of two.
 NOBODY = -1
@@ -18,33 +19,50 @@ _WHOLE_SESSION = "everyone"
 _WITHIN_A_SESSION = "match", "run", "group"
 
 
-def find_partners(table: Tidy) -> Array:
-    """Return, for each record of an export, that of the other subject in a group of two."""
-    partners = partners_in(groups_of_a_period(table, table[PERIOD_GROUP]))
-    return np.where(table[PERIOD_GROUP].is_empty(), NOBODY, partners)
+class PeriodGroups(NamedTuple):
+    """Each line's group, numbered through all periods, and the other line of a group of two."""
+
+    group_of: Array
+    partner_of: Array  # or NOBODY
+
+
+def find_export_groups(table: Tidy) -> PeriodGroups | None:
+    """Return the groups that oTree or z-Tree formed in each period, or None for another table."""
+    if PERIOD_GROUP not in table:
+        return None
+    numbers = table[PERIOD_GROUP]
+    # Partners may differ in treatment, if it is their own. So treatments are kept apart only if
+    # a subject would otherwise have two lines in a period.
+    periods = group_by(table, ["study", "session", "match", "game", "period"])
+    if count_groups(group_by(table, ["subject"], periods)) < len(table):
+        periods = group_by(table, ["treatment"], periods)
+    groups = combine([periods, numbers.codes])
+    return PeriodGroups(groups, np.where(numbers.is_empty(), NOBODY, partners_in(groups)))
 
 
 def partners_in(groups: Array) -> Array:
     """Return the other member of each record's group, or ``NOBODY`` unless it has two."""
     records = np.arange(len(groups))
+    # In a group of two, the sum of both places less one's own is the other's.
     sums = np.bincount(groups, records).astype(np.int64)
-    return np.where(np.bincount(groups)[groups] == 2, sums[groups] - records, NOBODY)
+    return np.where(group_sizes(groups) == 2, sums[groups] - records, NOBODY)
 
 
-def with_lasting_groups(table: Tidy, has_chosen: Array, *, by_game: bool) -> Tidy:
+def with_lasting_groups(
+    table: Tidy, export_groups: PeriodGroups | None, has_chosen: Array, *, by_game: bool
+) -> Tidy:
     """Keep ``pair`` and ``group`` for subjects who stay together, ``by_game`` or in all games."""
     scope = ["study", "treatment", "session", "match", "run"]
     if by_game:
         scope.append("game")
-    if PERIOD_GROUP in table:
-        return _groups_of_export(table, scope, has_chosen)
+    if export_groups is not None:
+        return _groups_of_export(table, export_groups.group_of, scope, has_chosen)
 
     name = "pair" if "pair" in table else "group"
-    if not all(each in table for each in (name, "subject", "period")):
+    if not (name in table and "subject" in table and "period" in table):
         return table
     if name == "pair":
         scope.append("group")
-    groups = group_by(table, [*scope, "period", name])
     # Subjects may be numbered within their role or their pair, or play in several pairs whose
     # periods all start at 1.
     people = group_by(table, [*scope, "subject"])
@@ -53,30 +71,38 @@ def with_lasting_groups(table: Tidy, has_chosen: Array, *, by_game: bool) -> Tid
     is_rematched = _changes(table[name].codes, people, has_chosen).any()
     if not is_rematched or not have_one_line_a_period(table, people):
         return table
-    see_one_opponent = by_game and "opponent_action" in table
-    sizes = np.bincount(groups)[groups]
-    are_pairs = np.mean(sizes == 2) > np.mean(sizes > 2) if by_game else sizes.max() <= 2
-    if not (are_pairs or see_one_opponent or sizes.max() == 1):
+    groups = group_by(table, [*scope, "period", name])
+    if not _are_meetings(table, groups, by_game=by_game):
         return table
     numbers = table[name]
     table = table.set_aside(name, f"period_{name}")
     return _with_fixed_groups(table, numbers, groups, scope, people, has_chosen)
 
 
+def _are_meetings(table: Tidy, groups: Array, *, by_game: bool) -> bool:
+    """Say whether groups whose members change only tell who met in a period, and are no runs."""
+    sizes = group_sizes(groups)
+    if not by_game:
+        return bool(sizes.max() <= 2)
+    are_mostly_pairs = np.mean(sizes == 2) > np.mean(sizes > 2)
+    return bool(are_mostly_pairs or "opponent_action" in table or sizes.max() == 1)
+
+
 def have_one_line_a_period(table: Tidy, people: Array) -> bool:
     """Say whether none of some people has two lines in one period."""
-    return combine([people, table["period"].codes]).max() + 1 == len(table)
+    return count_groups(combine([people, table["period"].codes])) == len(table)
 
 
-def _groups_of_export(table: Tidy, scope: list[str], has_chosen: Array) -> Tidy:
+def _groups_of_export(table: Tidy, groups: Array, scope: list[str], has_chosen: Array) -> Tidy:
+    """Set an export's numbers of the groups aside, and name the groups that last."""
     numbers = table[PERIOD_GROUP]
-    table = table.set_aside(PERIOD_GROUP, numbers.header if "." in numbers.header else PERIOD_GROUP)
+    is_otree_field = "." in numbers.header
+    table = table.set_aside(PERIOD_GROUP, numbers.header if is_otree_field else PERIOD_GROUP)
     for name in ("pair", "group"):
         if name in table and table[name].header == numbers.header:  # as the user has mapped it
             table = replace(table, known={key: table[key] for key in table.known if key != name})
     if "pair" in table or numbers.is_empty()[has_chosen].any():
         return table
-    groups = groups_of_a_period(table, numbers)
     scope = [*scope, "group"]
     people = group_by(table, [*scope, "subject"])
     return _with_fixed_groups(table, numbers, groups, scope, people, has_chosen)
@@ -94,7 +120,7 @@ def _with_fixed_groups(
     if largest == 1 or name in table:
         return table
 
-    sessions = group_by(table, [name for name in scope if name not in _WITHIN_A_SESSION])
+    sessions = group_by(table, [label for label in scope if label not in _WITHIN_A_SESSION])
 
     def changes_in_session(values: Array) -> Array:
         return np.isin(sessions, sessions[_changes(values, people, has_chosen)])
@@ -126,18 +152,10 @@ def _a_choice_of_each(people: Array, has_chosen: Array) -> Array:
     return np.where(choices[people] == NOBODY, np.arange(len(people)), choices[people])
 
 
-def groups_of_a_period(table: Tidy, numbers: Column) -> Array:
-    """Number the groups of all periods. Partners may differ in treatment, if it is their own."""
-    period = group_by(table, ["study", "session", "match", "game", "period"])
-    if group_by(table, ["subject"], period).max() + 1 < len(table):
-        period = group_by(table, ["treatment"], period)
-    return combine([period, numbers.codes])
-
-
 def _changes(values: Array, people: Array, has_chosen: Array) -> Array:
     """Mark the choices at which a person's value is not the one at their first choice."""
     is_changed = np.zeros(len(values), dtype=bool)
     choosers = combine([people[has_chosen]])
-    own = values[has_chosen]
-    is_changed[has_chosen] = own != own[first_members(choosers)][choosers]
+    at_choices = values[has_chosen]
+    is_changed[has_chosen] = at_choices != at_choices[first_members(choosers)][choosers]
     return is_changed

@@ -13,9 +13,9 @@ from gamelearn.datasets._duplicates import check_one_choice_a_period
 from gamelearn.datasets._grouping import group_by
 from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import MISSING, action_labels, find_actions, has_two_roles
-from gamelearn.datasets._matching import NOBODY, groups_of_a_period, partners_in
+from gamelearn.datasets._matching import NOBODY, PeriodGroups, partners_in
 from gamelearn.datasets._pairing import Meetings, Pairing
-from gamelearn.datasets._records import CONDITIONS, combine
+from gamelearn.datasets._records import CONDITIONS, combine, group_sizes
 
 _MOMENT = *CONDITIONS, "game", "period"
 _LINES_SHOWN = 3
@@ -32,7 +32,23 @@ class Opponents(NamedTuple):
     doubt: str = ""  # says that the opponents' actions do not add up, if so
 
 
-def find_opponents(lines: Lines, as_numbered: Tidy) -> Opponents:
+def with_opponents_of_export(lines: Lines, partners: Array) -> Tidy:
+    """Give an export the opponents' actions, from the partners' own lines."""
+    is_wrong = _meets_own_role(lines, partners)
+    if is_wrong.any():
+        raise ValueError(
+            f"{lines.table.where(int(is_wrong.argmax()))}: the game has two roles, but both "
+            "subjects of this group have the same one. Name the column of roles with "
+            "columns={'player': ...}."
+        )
+    if np.all(partners == NOBODY):
+        return lines.table
+    return _with_partners_actions(lines, partners)
+
+
+def find_opponents(
+    lines: Lines, as_numbered: Tidy, export_groups: PeriodGroups | None
+) -> Opponents:
     """Check the groups of each period, and fill in the opponents' actions where they are pairs.
 
     ``as_numbered`` is the same table, before the numbers of passing pairs were set aside.
@@ -42,39 +58,57 @@ def find_opponents(lines: Lines, as_numbered: Tidy) -> Opponents:
         return Opponents(table)
     if "subject" in table:
         check_one_choice_a_period(table.take(lines.has_chosen), lines.role_of[lines.has_chosen])
-    name = next((each for each in (PERIOD_GROUP, "pair", "group") if each in as_numbered), "")
-    groups = _number_groups(as_numbered, name)
-    partners = partners_in(groups)
-    if name:
-        partners[as_numbered[name].is_empty()] = NOBODY
-    crowded = _check_sizes(lines, groups, name) if name else ""
-    are_pairs = bool(name) and bool(np.bincount(groups).max() == 2)
-    if name == "pair":
+
+    joined_by = _column_of_groups(as_numbered)
+    groups, partners = export_groups or _find_groups(as_numbered, joined_by)
+    crowded = _check_sizes(lines, groups, joined_by) if joined_by else ""
+    are_pairs = bool(joined_by and np.bincount(groups).max() == 2)
+    if joined_by == "pair":
         _check_roles(lines, partners)
     meetings = _changing_meetings(table, partners) if are_pairs else None
     pairing = Pairing(is_named=are_pairs, meetings=meetings, crowded=crowded)
 
     if "opponent_action" in table:
         met = find_actions(table, "opponent_action", lines.games, lines.game_of, 1 - lines.role_of)
-        _check_against_partners(lines, met, partners, are_named=are_pairs or name == PERIOD_GROUP)
+        are_named = are_pairs or export_groups is not None
+        _check_against_partners(lines, met, partners, are_named=are_named)
         return Opponents(table, pairing, _doubt_about_meetings(lines, met, groups))
     if are_pairs and not _meets_own_role(lines, partners).any():
-        met = np.where(partners == NOBODY, MISSING, lines.action_of[partners])
-        labels = action_labels(lines.games, lines.game_of, 1 - lines.role_of, met)
-        table = table.assign(opponent_action=replace(labels, header="opponent_action"))
+        table = _with_partners_actions(lines, partners)
     return Opponents(table, pairing)
 
 
-def _number_groups(table: Tidy, name: str) -> Array:
-    """Number the groups of each period, given the column that names them, if any."""
-    if name == PERIOD_GROUP:
-        return groups_of_a_period(table, table[name])
-    if name and "treatment" in table and "opponent_action" not in table:
+def _with_partners_actions(lines: Lines, partners: Array) -> Tidy:
+    met = np.where(partners == NOBODY, MISSING, lines.action_of[partners])
+    labels = action_labels(lines.games, lines.game_of, 1 - lines.role_of, met)
+    return lines.table.assign(opponent_action=replace(labels, header="opponent_action"))
+
+
+def _column_of_groups(table: Tidy) -> str:
+    """Name the column that joins the lines of a period most closely, if there is one."""
+    for name in (PERIOD_GROUP, "pair", "group"):
+        if name in table:
+            return name
+    return ""
+
+
+def _find_groups(table: Tidy, joined_by: str) -> PeriodGroups:
+    """Find the groups of each period in a table that is no export."""
+    groups = _number_groups(table, joined_by)
+    partners = partners_in(groups)
+    if joined_by:
+        partners[table[joined_by].is_empty()] = NOBODY
+    return PeriodGroups(groups, partners)
+
+
+def _number_groups(table: Tidy, joined_by: str) -> Array:
+    labels = [*_MOMENT, *RUN_LABELS]
+    if joined_by and "treatment" in table and "opponent_action" not in table:
         # Partners may differ in treatment, if it is their own.
-        across = group_by(table, [each for each in (*_MOMENT, *RUN_LABELS) if each != "treatment"])
+        across = group_by(table, [name for name in labels if name != "treatment"])
         if np.bincount(across).max() == 2:
             return across
-    return group_by(table, [*_MOMENT, *RUN_LABELS])
+    return group_by(table, labels)
 
 
 def _changing_meetings(table: Tidy, partners: Array) -> Meetings | None:
@@ -87,11 +121,12 @@ def _changing_meetings(table: Tidy, partners: Array) -> Meetings | None:
     return Meetings(periods[paired], people[paired], people[partners[paired]])
 
 
-def _check_sizes(lines: Lines, groups: Array, name: str) -> str:
+def _check_sizes(lines: Lines, groups: Array, joined_by: str) -> str:
     """Refuse a larger group among pairs. Where larger ones are the design, describe the first."""
     table = lines.table
     sizes = np.bincount(groups, lines.has_chosen).astype(int)[groups]
-    is_extra = lines.has_chosen & (pd.Series(lines.has_chosen).groupby(groups).cumsum() > 2)
+    n_so_far = pd.Series(lines.has_chosen).groupby(groups).cumsum().to_numpy()
+    is_extra = lines.has_chosen & (n_so_far > 2)
     if not is_extra.any():
         return ""
 
@@ -103,10 +138,12 @@ def _check_sizes(lines: Lines, groups: Array, name: str) -> str:
             f"{table['period'].text(record)}, with lines {first} and {second}"
         )
 
-    if name == "pair":
+    if joined_by == "pair":
         is_wrong = is_extra
-    elif name == "group" and name in table:  # a lasting group may hold several pairs, or a crowd
-        is_wrong = is_extra & (_fullest(table, groups) == 3) & ("opponent_action" in table)
+    elif joined_by == "group" and "group" in table:
+        # A lasting group may hold several pairs, or a crowd. But three cannot each meet one other.
+        see_one_opponent = "opponent_action" in table
+        is_wrong = is_extra & (_fullest(table, groups) == 3) & see_one_opponent
     else:
         sessions = group_by(table, ["study", "treatment", "session", "game"])
         has_mostly_pairs = np.bincount(sessions, sizes == 2) > np.bincount(sessions, sizes > 2)
@@ -131,7 +168,8 @@ def _have_both_chosen(lines: Lines, partners: Array) -> Array:
 
 
 def _check_roles(lines: Lines, partners: Array) -> None:
-    if (is_wrong := _meets_own_role(lines, partners)).any():
+    is_wrong = _meets_own_role(lines, partners)
+    if is_wrong.any():
         record = int(is_wrong.argmax())
         raise ValueError(
             f"{lines.table.where(record)}: the game has two roles, but the partner on line "
@@ -181,12 +219,14 @@ def _is_in_whole_group(lines: Lines, met: Array, groups: Array) -> Array:
 def _fullest(table: Tidy, groups: Array) -> Array:
     """Return, for each line, the most lines that a group of its run has in any period."""
     runs = group_by(table, [*CONDITIONS, *RUN_LABELS, "game"])
-    return pd.Series(np.bincount(groups)[groups]).groupby(runs).transform("max").to_numpy()
+    return pd.Series(group_sizes(groups)).groupby(runs).transform("max").to_numpy()
 
 
 def _lacks_counterpart(lines: Lines, met: Array, groups: Array) -> Array:
     """Mark the choices of A against B that outnumber those of B against A in their group."""
     has_roles = has_two_roles(lines.games, lines.game_of)
+    # Both lines of a meeting get the same outcome, and opposite sides. Without roles, the side
+    # is 1 for the one who chose the later action.
     sides = np.where(has_roles, lines.role_of, lines.action_of > met)
     outcomes = np.where(sides == 0, [lines.action_of, met], [met, lines.action_of])
     meetings = combine([groups, *outcomes])

@@ -16,7 +16,6 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import (
     LABELS,
     PAIR_ACTIONS,
-    PERIOD_GROUP,
     RECORD_COLUMNS,
     SEAT,
     Columns,
@@ -32,13 +31,12 @@ from gamelearn.datasets._doubts import check_no_count, check_no_role, check_no_r
 from gamelearn.datasets._duplicates import check_no_duplicates
 from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import (
-    MISSING,
     action_labels,
     find_actions,
     find_games,
     has_two_roles,
 )
-from gamelearn.datasets._matching import NOBODY, find_partners, with_lasting_groups
+from gamelearn.datasets._matching import find_export_groups, with_lasting_groups
 from gamelearn.datasets._missing import (
     check_no_notes,
     doubt_about_dropouts,
@@ -46,7 +44,7 @@ from gamelearn.datasets._missing import (
     without_late_choices,
     without_missing_labels,
 )
-from gamelearn.datasets._opponents import find_opponents
+from gamelearn.datasets._opponents import find_opponents, with_opponents_of_export
 from gamelearn.datasets._otree import is_of_wide_export
 from gamelearn.datasets._pairing import Pairing
 from gamelearn.datasets._reshaping import a_line_for_each_player
@@ -159,16 +157,19 @@ def read_choices(
     choices = Choices(table, games, game_of, role_of, action_of, counts, unplaced, left_out)
     if not counts[choices.has_chosen].any():
         raise ValueError(f"{table.name} has no choices: all counts are zero.")
-    table = _with_actions(choices, is_asymmetric)
+    table = _with_actions(choices)
+    export_groups = find_export_groups(table)
+    if export_groups is not None and "opponent_action" not in table:
+        table = with_opponents_of_export(replace(choices, table=table), export_groups.partner_of)
     unknown = _unknown(table, naming)
     if SEAT in table:
         table = table.set_aside(SEAT, table[SEAT].header)
-    lasting = with_lasting_groups(table, choices.has_chosen, by_game=is_repeated)
+    lasting = with_lasting_groups(table, export_groups, choices.has_chosen, by_game=is_repeated)
     _check_lines(lasting, unknown, counts, naming, layout)
     choices = replace(choices, table=lasting)
     if not is_repeated or layout.has_pairs:
         return choices
-    table, pairing, doubt = find_opponents(choices, table)
+    table, pairing, doubt = find_opponents(choices, table, export_groups)
     return replace(choices, table=table, pairing=pairing, doubt_about_opponents=doubt)
 
 
@@ -271,29 +272,17 @@ def _column_of(header: str, labels: Sequence[str], places: Array) -> Column:
     return Column.from_series(header, pd.Series(labels)).take(places)
 
 
-def _with_actions(choices: Choices, is_asymmetric: Array) -> Tidy:
-    """Give the actions, and the opponents' where they are known, the games' own labels."""
-    table, games, game_of, role_of = choices.table, choices.games, choices.game_of, choices.role_of
-    labels = {"action": action_labels(games, game_of, role_of, choices.action_of)}
-    met = None
-    if "opponent_action" in table:
-        met = find_actions(table, "opponent_action", games, game_of, 1 - role_of)
-    elif (
-        PERIOD_GROUP in table and (is_paired := (partners := find_partners(table)) != NOBODY).any()
-    ):
-        met = np.where(is_paired, choices.action_of[partners], MISSING)
-        is_same_side = (met != MISSING) & choices.has_chosen & (role_of == role_of[partners])
-        if (is_impossible := is_same_side & is_asymmetric).any():
-            raise ValueError(
-                f"{table.where(int(is_impossible.argmax()))}: the game has two roles, but both "
-                "subjects of this group have the same one. Name the column of roles with "
-                "columns={'player': ...}."
-            )
-    if met is not None:
-        labels["opponent_action"] = action_labels(games, game_of, 1 - role_of, met)
-    for name in labels:
-        labels[name] = replace(labels[name], header=table[name].header if name in table else name)
-    return table.assign(**labels)
+def _with_actions(lines: Lines) -> Tidy:
+    """Give the actions, and the opponents' where a column holds them, the games' own labels."""
+    table = lines.table
+    labels = action_labels(lines.games, lines.game_of, lines.role_of, lines.action_of)
+    table = table.assign(action=replace(labels, header=table["action"].header))
+    if "opponent_action" not in table:
+        return table
+    other_role = 1 - lines.role_of
+    met = find_actions(table, "opponent_action", lines.games, lines.game_of, other_role)
+    labels = action_labels(lines.games, lines.game_of, other_role, met)
+    return table.assign(opponent_action=replace(labels, header=table["opponent_action"].header))
 
 
 def _unknown(table: Tidy, naming: Naming) -> list[Column]:

@@ -146,6 +146,16 @@ def first_members(groups: Array) -> Array:
     return firsts
 
 
+def count_groups(groups: Array) -> int:
+    """Return the number of groups, which are numbered from 0."""
+    return int(groups.max()) + 1
+
+
+def group_sizes(groups: Array) -> Array:
+    """Return, for each line, the number of lines in its group."""
+    return np.bincount(groups)[groups]
+
+
 def tally(cells: Array, weights: Array, n_cells: int) -> Array:
     """Add up the records' weights in each cell. Integers stay integers."""
     totals = np.bincount(cells, weights, n_cells)
