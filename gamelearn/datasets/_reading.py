@@ -18,6 +18,7 @@ from gamelearn.datasets._columns import (
     PAIR_ACTIONS,
     RECORD_COLUMNS,
     SEAT,
+    ChoiceTable,
     Columns,
     is_ignored,
     parse_columns,
@@ -65,13 +66,12 @@ class _Layout(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Choices(Lines):
-    """A table's lines with their counts, and what a reader has to say about them."""
+    """A table's lines, and what a reader has to say about them."""
 
-    counts: Array
     unplaced: Tidy  # further lines without a choice, which also lack a label such as their game
     left_out: Mapping[str, int]
     pairing: Pairing = field(default_factory=Pairing)
-    doubt_about_opponents: str = ""
+    doubts: Sequence[str] = ()  # to warn of; an empty text is no doubt
 
     @property
     def n_missing(self) -> int:
@@ -101,27 +101,18 @@ class Choices(Lines):
         return pd.DataFrame(columns, copy=False)
 
     def warn(self) -> None:
-        """Say what was left out, and whether the choices seem not to fit the payoffs."""
-        parts = [f"{_some(n, 'line')} {kind}" for kind, n in self.left_out.items() if n]
+        """Say what was left out, and what may have been misread."""
+        for message in (self._what_was_left_out(), *self.doubts, doubt_about_labels(self)):
+            if message:
+                warnings.warn(message, stacklevel=_TO_THE_USER)
+
+    def _what_was_left_out(self) -> str:
+        parts = [f"{_counted(n, 'line')} {kind}" for kind, n in self.left_out.items() if n]
         if self.n_missing:
             missing = np.flatnonzero(~self.has_chosen)
             first = self.table.where(int(missing[0])) if missing.size else self.unplaced.where(0)
-            parts.insert(0, f"{_some(self.n_missing, 'missing choice')} (first in {first})")
-        if parts:
-            warnings.warn(f"Left out: {'; '.join(parts)}.", stacklevel=_TO_THE_USER)
-        if doubt := doubt_about_dropouts(self.table, self.has_chosen):
-            warnings.warn(doubt, stacklevel=_TO_THE_USER)
-        if self.doubt_about_opponents:
-            warnings.warn(self.doubt_about_opponents, stacklevel=_TO_THE_USER)
-        kept = self.has_chosen
-        if doubt := doubt_about_labels(
-            self.games,
-            self.game_of[kept],
-            self.role_of[kept],
-            self.action_of[kept],
-            self.counts[kept],
-        ):
-            warnings.warn(doubt, stacklevel=_TO_THE_USER)
+            parts.insert(0, f"{_counted(self.n_missing, 'missing choice')} (first in {first})")
+        return f"Left out: {'; '.join(parts)}." if parts else ""
 
 
 def read_choices(
@@ -129,15 +120,40 @@ def read_choices(
 ) -> Choices:
     """Read and check the choices in some sources."""
     naming = parse_columns(columns)
-    keyed_games, (table, program, left_out) = find_tables(sources, naming, is_repeated=is_repeated)
-    games = list(keyed_games.values())
+    games, found = find_tables(sources, naming, is_repeated=is_repeated)
     layout = _Layout(
-        is_export=bool(program), has_pairs="action" not in table, is_repeated=is_repeated
+        is_export=bool(found.program),
+        has_pairs="action" not in found.table,
+        is_repeated=is_repeated,
     )
+    choices = _look_up(found, games, naming, layout)
+
+    table = _with_actions(choices)
+    export_groups = find_export_groups(table)
+    if export_groups is not None and "opponent_action" not in table:
+        table = with_opponents_of_export(replace(choices, table=table), export_groups.partner_of)
+    unknown = _unknown(table, naming)
+    if SEAT in table:
+        table = table.set_aside(SEAT, table[SEAT].header)
+    as_numbered = table
+    table = with_lasting_groups(table, export_groups, choices.has_chosen, by_game=is_repeated)
+    _check_lines(table, unknown, choices.counts, naming, layout)
+
+    doubts = [doubt_about_dropouts(table, choices.has_chosen)]
+    choices = replace(choices, table=table, doubts=doubts)
+    if not is_repeated or layout.has_pairs:
+        return choices
+    table, pairing, doubt = find_opponents(choices, as_numbered, export_groups)
+    return replace(choices, table=table, pairing=pairing, doubts=[*doubts, doubt])
+
+
+def _look_up(found: ChoiceTable, keyed_games: Games, naming: Naming, layout: _Layout) -> Choices:
+    """Find each line's game, role, action and count."""
+    games = list(keyed_games.values())
     actions = {label_key(label) for game in games for label in game.row_labels + game.col_labels}
     titles = {title for _, title in keyed_games}
 
-    table = _with_all_known(table, naming, titles)
+    table = _with_all_known(found.table, naming, titles)
     check_no_total_lines(table, actions | titles)
     if layout.is_export:
         table = without_initial_values(table, actions)
@@ -153,24 +169,11 @@ def read_choices(
         table = table.assign(player=_column_of("player", ["row", "col"], role_of))
 
     action_of = find_actions(table, "action", games, game_of, role_of)
-    counts = read_counts(table, must_be_whole=is_repeated)
-    choices = Choices(table, games, game_of, role_of, action_of, counts, unplaced, left_out)
+    counts = read_counts(table, must_be_whole=layout.is_repeated)
+    choices = Choices(table, games, game_of, role_of, action_of, counts, unplaced, found.left_out)
     if not counts[choices.has_chosen].any():
         raise ValueError(f"{table.name} has no choices: all counts are zero.")
-    table = _with_actions(choices)
-    export_groups = find_export_groups(table)
-    if export_groups is not None and "opponent_action" not in table:
-        table = with_opponents_of_export(replace(choices, table=table), export_groups.partner_of)
-    unknown = _unknown(table, naming)
-    if SEAT in table:
-        table = table.set_aside(SEAT, table[SEAT].header)
-    lasting = with_lasting_groups(table, export_groups, choices.has_chosen, by_game=is_repeated)
-    _check_lines(lasting, unknown, counts, naming, layout)
-    choices = replace(choices, table=lasting)
-    if not is_repeated or layout.has_pairs:
-        return choices
-    table, pairing, doubt = find_opponents(choices, table, export_groups)
-    return replace(choices, table=table, pairing=pairing, doubt_about_opponents=doubt)
+    return choices
 
 
 def _check_lines(
@@ -184,7 +187,13 @@ def _check_lines(
         check_no_count(table, unknown, naming)
     check_no_sums(table, counts)
     check_not_shares(table, counts)
+    _check_duplicates(table, naming, layout, is_one_line_a_pair=is_one_line_a_pair)
 
+
+def _check_duplicates(
+    table: Tidy, naming: Naming, layout: _Layout, *, is_one_line_a_pair: bool
+) -> None:
+    """Refuse equal lines. Which further columns may tell them apart depends on the layout."""
     others = list(table.others.values())
     ignored = [column for column in others if is_ignored(column.header, naming)]
     # A column with a new value on every line is an index, and must not hide a duplicate.
@@ -242,18 +251,18 @@ def _split_off_unplaced(
 def _with_labels(table: Tidy, games: Games, game_of: Array) -> Tidy:
     """Give the labels one spelling each, the periods their numbers, and the games their titles."""
     labels = {name: table[name].as_labels() for name in LABELS if name in table}
-    labels["game"] = _column_of("game", [game.title for game in games.values()], game_of)
+    header = table["game"].header if "game" in table else "game"
+    labels["game"] = _column_of(header, [game.title for game in games.values()], game_of)
     if "study" not in table and any(study for study, _ in games):
         studies = [game.description for game in games.values()]
         labels["study"] = _column_of("study", studies, game_of).as_labels()
     if "period" in table:
         labels["period"] = _periods(table)
-    if "game" in table:
-        labels["game"] = replace(labels["game"], header=table["game"].header)
     return table.assign(**labels)
 
 
 def _periods(table: Tidy) -> Column:
+    """Return the periods as integers, so that 1 and 1.0 are one."""
     column = table["period"].unlabelled or table["period"]
     periods = column.integers
     if periods is None:
@@ -294,5 +303,5 @@ def _unknown(table: Tidy, naming: Naming) -> list[Column]:
     ]
 
 
-def _some(count: int, thing: str) -> str:
+def _counted(count: int, thing: str) -> str:
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"

@@ -1,13 +1,14 @@
 """Noticing choices that do not line up with their payoffs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from gamelearn._utils.typing import Array
+from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import actions_of, seen_by
-from gamelearn.datasets._records import combine, first_members
+from gamelearn.datasets._records import combine, count_groups, first_members
 from gamelearn.games import Game
 
 _FEWEST_CHOICES = 10  # fewer can be anybody's mistakes
@@ -25,21 +26,16 @@ class _Oddity(NamedTuple):
     text: str
 
 
-def doubt_about_labels(
-    games: Sequence[Game], game_of: Array, role_of: Array, action_of: Array, counts: Array
-) -> str:
+def doubt_about_labels(lines: Lines) -> str:
     """Name the games whose commonest choice is dominated and helps nobody, if that is telling."""
-    sides = combine([2 * game_of + role_of])
-    width = action_of.max() + 1
-    tallies = np.bincount(sides * width + action_of, counts, (sides.max() + 1) * width)
     studies: dict[str, list[_Oddity | None]] = {}
-    for first, tally in zip(first_members(sides), tallies.reshape(-1, width)):
-        game, role = games[game_of[first]], role_of[first]
-        payoffs = seen_by(game.payoffs, role)
-        if tally.sum() >= _FEWEST_CHOICES and (pointless := _pointless_actions(payoffs)):
-            own = np.zeros(payoffs.shape[1])
-            own[:width] = tally[: len(own)]
-            studies.setdefault(game.description, []).append(_oddity(game, role, own, pointless))
+    for game, role, tally in _tallies(lines):
+        if tally.sum() < _FEWEST_CHOICES:
+            continue
+        pointless = _pointless_actions(seen_by(game.payoffs, role))
+        if pointless:
+            study = game.description
+            studies.setdefault(study, []).append(_oddity(game, role, tally, pointless))
 
     texts = []
     for tested in studies.values():
@@ -55,7 +51,21 @@ def doubt_about_labels(
     )
 
 
+def _tallies(lines: Lines) -> Iterator[tuple[Game, int, Array]]:
+    """Yield each game and role in which somebody chose, with the count of each action."""
+    chosen = lines.has_chosen
+    game_of, role_of = lines.game_of[chosen], lines.role_of[chosen]
+    sides = combine([2 * game_of + role_of])
+    width = max(max(game.payoffs.shape[1:]) for game in lines.games)
+    cells = sides * width + lines.action_of[chosen]
+    tallies = np.bincount(cells, lines.counts[chosen], minlength=count_groups(sides) * width)
+    for first, tally in zip(first_members(sides), tallies.reshape(-1, width)):
+        game, role = lines.games[game_of[first]], role_of[first]
+        yield game, role, tally[: len(actions_of(game, role))]
+
+
 def _oddity(game: Game, role: int, tally: Array, pointless: dict[int, Array]) -> _Oddity | None:
+    """Describe the commonest choice, if it is pointless and leads by more than chance."""
     commonest = int(tally.argmax())
     if commonest not in pointless:
         return None
@@ -90,8 +100,9 @@ def _is_cooperative(payoffs: Array, action: int, rivals: Array) -> bool:
     totals = payoffs.sum(axis=0)
     if (totals[action] > totals[rivals]).all():
         return True
-    other = payoffs[1, rivals]
-    rival_of, replies = np.nonzero(other == other.max(axis=1, keepdims=True))
+    # What both get if a rival action meets the opponent's best reply to it.
+    opponents = payoffs[1, rivals]
+    rival_of, replies = np.nonzero(opponents == opponents.max(axis=1, keepdims=True))
     selfish_outcomes = payoffs[:, rivals[rival_of], replies]
     both_gain = (payoffs[:, action, :, None] > selfish_outcomes[:, None, :]).all(axis=0)
     return bool(both_gain.any())
