@@ -30,14 +30,14 @@ def read_experiment(*sources: SourceLike, columns: Columns | None = None) -> Exp
         payoffs.
     columns : dict, optional
         Maps our names to yours, as in ``{"action": "pick", "player": "side"}``. Under
-        ``"ignore"``, it lists columns that are not the role, the count or the run; see
+        ``"ignore"``, it lists columns that are not the role, the count or a treatment; see
         :ref:`column-names`.
 
     Returns
     -------
     Experiment
         Its ``records`` keep every column. Missing choices, and games without choices, are left
-        out with a warning.
+        out with a warning. Another says if choices were pooled over what could be a treatment.
 
     Examples
     --------

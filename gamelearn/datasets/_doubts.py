@@ -1,4 +1,4 @@
-"""Refusing a table in which a column of another name could be the role, the count or the run.
+"""Noticing a column of another name that could be the role, the count, the run or the treatment.
 
 A column is suspected by its name, or by how it divides the lines. One with an ordinary name, such
 as ``gender`` or ``response_time``, is suspected only if its values are roles, or mark actions.
@@ -17,7 +17,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS, SAMPLE
 from gamelearn.datasets._counts import FLAGS, is_sample_size, is_share_name
 from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, first_members
+from gamelearn.datasets._records import combine, count_groups, first_members
 from gamelearn.datasets._roles import SHORT_ROLES
 
 
@@ -41,6 +41,10 @@ _RUN_NAME = _last_word(
     "group grp pair dyad couple team cohort silo cluster market table room lab sess session run "
     "match supergame sequence series block part phase cycle repetition replication"
 )
+_TREATMENT_NAME = _any_word(
+    "treatment treat treated trt tx condition cond arm variant version manipulation intervention"
+)
+_SAMPLE_NAME = _last_word("lab sess session cohort room site wave batch")  # pooled, as sessions are
 _MATCH_NAME = _last_word("match supergame")
 _OF_SOMEBODY_ELSE = _any_word("partner opponent other")
 _ID_IN_A_GROUP = re.compile(r"_in_(group|pair|team|session|subsession|match|block|part)$")
@@ -120,6 +124,50 @@ def check_no_run(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) 
             is_match = _MATCH_NAME.search(name) or _could_be_matches(table, column, runs)
             ours = "match" if is_match and "match" not in table else "run"
             raise _doubt(table, column, "what tells runs apart", ours)
+
+
+def doubt_about_treatments(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) -> str:
+    """Name a column that could be a treatment, if choices that differ in it are pooled."""
+    column = _named_treatment(table, unknown)
+    if column is None and not by_name_only:
+        column = _unexplained_split(table, unknown)
+    if column is None:
+        return ""
+    header = column.header
+    return (
+        f"{table.name}: choices that differ in {header!r} were pooled. If it is a treatment, pass "
+        f"columns={{'treatment': {header!r}}}, with all factors of the design joined in that "
+        f"column; if not, columns={{'ignore': {header!r}}}."
+    )
+
+
+def _named_treatment(table: Tidy, unknown: Sequence[Column]) -> Column | None:
+    """Return a column that is named like a treatment, and varies within a view."""
+    for column in unknown:
+        name = _name(column)
+        is_named = _TREATMENT_NAME.search(name) and not _OF_SOMEBODY_ELSE.search(name)
+        if is_named and _varies_within(column, group_by(table, [*_VIEW, "player"])):
+            return column
+    return None
+
+
+def _unexplained_split(table: Tidy, unknown: Sequence[Column]) -> Column | None:
+    """Return a column that alone tells apart two counts of an action, or a subject's choices."""
+    suspects = [
+        column
+        for column in unknown
+        if not _is_ordinary(column) and not _SAMPLE_NAME.search(_name(column))
+    ]
+    if not suspects or not ("count" in table or "subject" in table):
+        return None
+    names = [*SAMPLE, "action", "opponent_action"] if "count" in table else SAMPLE
+    understood = [column.codes for column in table.others.values() if column not in suspects]
+    lines = group_by(table, names, *understood)
+    if count_groups(lines) == len(table):
+        return None
+    # A share or a total may vary along with the treatment, but mostly has more values.
+    suspects.sort(key=lambda column: len(column.values))
+    return next((column for column in suspects if _varies_within(column, lines)), None)
 
 
 def _could_split_roles(table: Tidy, column: Column, is_asymmetric: Array) -> bool:
@@ -241,6 +289,11 @@ def _is_ordinary(column: Column) -> bool:
 def _name(column: Column) -> str:
     """Return a header's words, without oTree's ``player.`` in front."""
     return spelled(_OTREE_MODEL.sub("", column.header))
+
+
+def _varies_within(column: Column, groups: Array) -> bool:
+    """Say whether a column has several values in some group."""
+    return count_groups(combine([groups, column.codes])) > count_groups(groups)
 
 
 def _n_values(column: Column, groups: Array, is_counted: Array) -> Array:

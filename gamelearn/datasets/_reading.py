@@ -28,7 +28,12 @@ from gamelearn.datasets._counts import (
     read_counts,
     with_count_column,
 )
-from gamelearn.datasets._doubts import check_no_count, check_no_role, check_no_run
+from gamelearn.datasets._doubts import (
+    check_no_count,
+    check_no_role,
+    check_no_run,
+    doubt_about_treatments,
+)
 from gamelearn.datasets._duplicates import check_no_duplicates
 from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import (
@@ -140,6 +145,8 @@ def read_choices(
     _check_lines(table, unknown, choices.counts, naming, layout)
 
     doubts = [doubt_about_dropouts(table, choices.has_chosen)]
+    if not is_repeated:  # in repeated play, a column that could split a run has been refused
+        doubts.append(doubt_about_treatments(table, unknown, by_name_only=layout.is_export))
     choices = replace(choices, table=table, doubts=doubts)
     if not is_repeated or layout.has_pairs:
         return choices

@@ -177,6 +177,14 @@ def test_columns_that_the_user_adds_to_an_export_are_known():
         read_repeated_play(HUNT, lines.drop(columns="round"))
 
 
+def test_a_field_that_is_named_like_a_treatment_gives_a_warning(export):
+    lines = otree_app(HUNTS[:1], FIXED, **{"group.variant": ["x", "x", "y", "y"]})
+    with pytest.warns(UserWarning, match="differ in 'group.variant' were pooled"):
+        read_experiment(HUNT, export(lines), columns=PICK)
+    data = read_experiment(HUNT, export(lines), columns=PICK | {"treatment": "group.variant"})
+    assert as_lists(data) == [[1, 1], [2, 0]]
+
+
 def test_sessions_of_other_configs_are_other_treatments():
     long = otree_app(HUNTS, FIXED, **{"session.config.name": "long"})
     short = otree_app(HUNTS[:1], FIXED, session="z", **{"session.config.name": "short"})

@@ -115,6 +115,38 @@ def test_conditions_are_never_pooled(table, name):
 
 
 @pytest.mark.parametrize(
+    ("lines", "name"),
+    [
+        ("subject,arm,action|1,a,Stag|2,b,Stag|3,b,Hare", "arm"),
+        ("subject,Exp Cond,action|1,0,Stag|2,1,Stag|3,1,Hare", "Exp Cond"),
+        ("rate,stakes,action,count|1,low,Stag,1|2,high,Stag,1|3,high,Hare,1", "stakes"),
+        ("subject,stakes,action|1,low,Stag|1,high,Stag|2,high,Hare", "stakes"),
+    ],
+)
+def test_a_possible_treatment_is_not_pooled_in_silence(table, lines, name):
+    source = table(lines)
+    with pytest.warns(UserWarning, match=f"differ in {name!r} were pooled.*'treatment'") as caught:
+        assert as_lists(read_experiment(HUNT, source)) == [[2, 1]]
+    assert caught[0].filename == __file__
+    assert as_lists(read_experiment(HUNT, source, columns={"treatment": name})) == [[1, 0], [1, 1]]
+    assert as_lists(read_experiment(HUNT, source, columns={"ignore": name})) == [[2, 1]]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "subject,arm,action|1,a,Stag|2,a,Stag",
+        "subject,treatment,arm,action|1,a,1,Stag|2,b,2,Stag",
+        "subject,town,action|1,Bonn,Stag|2,Linz,Stag",
+        "lab,rate,action,count|a,1,Stag,1|b,0.5,Stag,1|b,0.5,Hare,0",
+        "gender,action,count|f,Stag,1|m,Stag,1|m,Hare,0",
+    ],
+)
+def test_samples_traits_and_treatments_that_are_kept_apart_give_no_warning(lines):
+    assert read_experiment(HUNT, frame(lines)).counts.sum() == 2
+
+
+@pytest.mark.parametrize(
     ("game", "lines", "name", "ours", "right"),
     [
         (PENNIES, "type,action,count|R,Heads,3|C,Tails,2", "type", "player", [[3, 0], [0, 2]]),
