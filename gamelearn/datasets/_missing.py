@@ -106,15 +106,18 @@ def _mark_timeouts(table: Tidy, naming: Naming) -> Array:
     return is_late
 
 
-def doubt_about_dropouts(table: Tidy, has_chosen: Array) -> str:
+def doubt_about_dropouts(table: Tidy, has_chosen: Array, naming: Naming) -> str:
     """Name a flag of subjects who left, if none of their choices is missing."""
     for column in table.others.values():
+        if is_ignored(column.header, naming):
+            continue
         if _LEFT_FOR_GOOD.match(spelled(column.header)) and _is_flag(column):
             has_left = _is_set(column)
             if has_left.any() and has_chosen[has_left].all():
                 return (
                     f"{column.header} marks subjects who have a choice in every round, so oTree "
-                    "may have filled some in. Name a flag of those with columns={'timeout': ...}."
+                    "may have filled some in. Name a flag of those with columns={'timeout': ...} "
+                    f"or, if it did not, pass columns={{'ignore': {column.header!r}}}."
                 )
     return ""
 

@@ -102,6 +102,8 @@ def test_a_dropout_with_every_choice_gives_a_warning(export):
     lines = otree_app(HUNTS, FIXED, **{"participant.is_dropout": [0, 0, 0, 1] * 2})
     with pytest.warns(UserWarning, match="may have filled some in"):
         read_repeated_play(HUNT, export(lines), columns=PICK)
+    confirmed = PICK | {"ignore": "participant.is_dropout"}
+    assert read_repeated_play(HUNT, export(lines), columns=confirmed).weights.sum() == 8
 
 
 @pytest.mark.parametrize(
