@@ -8,6 +8,7 @@ from gamelearn.datasets._columns import LABELS, Columns
 from gamelearn.datasets._experiment import Experiment, make_experiment
 from gamelearn.datasets._grouping import group_by
 from gamelearn.datasets._reading import Choices, read_choices
+from gamelearn.datasets._records import count_groups
 from gamelearn.datasets._sources import SourceLike
 
 _GAMES_SHOWN = 10
@@ -75,4 +76,4 @@ def _has_several_periods(choices: Choices) -> bool:
     if "period" not in choices.table:
         return False
     plays = group_by(choices.table, LABELS, choices.game_of)
-    return bool(group_by(choices.table, ["period"], plays).max() > plays.max())
+    return count_groups(group_by(choices.table, ["period"], plays)) > count_groups(plays)

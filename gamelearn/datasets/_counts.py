@@ -9,7 +9,7 @@ from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import SAMPLE, is_ignored
 from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, first_members
+from gamelearn.datasets._records import combine, count_within, group_sizes
 
 FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _SHARE = re.compile(
@@ -64,21 +64,18 @@ def check_not_shares(table: Tidy, counts: Array) -> None:
     """Refuse counts that are evidently shares or percentages."""
     if "count" not in table:
         return
-    is_broken = counts % 1 > 0
+    is_fraction = counts % 1 > 0
     is_announced = is_share_name(table["count"].header)
-    if not is_broken.any() and not is_announced:
+    if not is_fraction.any() and not is_announced:
         return
     samples = group_by(table, SAMPLE)
     totals = np.bincount(samples, counts)[samples]
-    is_share = is_broken & (totals <= 1 + _ROUNDING)
-    if counts.max() <= 1:
-        is_share = is_broken
-    # A further column, such as the lab, may tell several samples of 100 apart.
-    n_samples = np.bincount(combine([samples, table["action"].codes]))
-    hundreds = totals / 100
-    is_hundreds = np.abs(hundreds - np.round(hundreds)) <= _ROUNDING
-    if np.all(is_hundreds & (hundreds > 1 - _ROUNDING) & (hundreds <= n_samples.max() + _ROUNDING)):
+    if _are_percentages(table, samples, totals):
         is_share = np.ones(len(table), dtype=bool)
+    elif counts.max() <= 1:
+        is_share = is_fraction
+    else:
+        is_share = is_fraction & (totals <= 1 + _ROUNDING)
     if is_share.any():
         record = int(is_share.argmax())
         raise ValueError(
@@ -87,11 +84,23 @@ def check_not_shares(table: Tidy, counts: Array) -> None:
         )
 
 
+def _are_percentages(table: Tidy, samples: Array, totals: Array) -> bool:
+    """Say whether every sample adds up to 100.
+
+    A further column, such as the lab, may tell several samples apart. Their lines then add up to
+    several hundreds, but to no more than an action has lines.
+    """
+    most_samples = np.bincount(combine([samples, table["action"].codes])).max()
+    hundreds = totals / 100
+    is_whole = np.abs(hundreds - np.round(hundreds)) <= _ROUNDING
+    is_in_range = (hundreds > 1 - _ROUNDING) & (hundreds <= most_samples + _ROUNDING)
+    return bool(np.all(is_whole & is_in_range))
+
+
 def is_sample_size(table: Tidy) -> bool:
-    """Say whether the counts mostly don't vary with the action, as a sample's size does not."""
+    """Say whether the counts are mostly the same for several actions, as a sample's size is."""
     samples = group_by(table, SAMPLE)
-    alike = combine([samples, table["count"].codes])
-    actions = table["action"].codes
-    is_alone = np.bincount(samples)[samples] == 1
-    n_actions = np.bincount(alike[first_members(combine([alike, actions]))])
-    return bool(np.mean(is_alone | (n_actions[alike] > 1)) > 0.5)
+    same_count = combine([samples, table["count"].codes])
+    n_actions = count_within(same_count, table["action"].codes)
+    is_alone = group_sizes(samples) == 1
+    return bool(np.mean(is_alone | (n_actions[same_count] > 1)) > 0.5)

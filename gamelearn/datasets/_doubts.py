@@ -17,15 +17,23 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS, SAMPLE
 from gamelearn.datasets._counts import FLAGS, is_sample_size, is_share_name
 from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, count_groups, first_members
+from gamelearn.datasets._records import (
+    combine,
+    count_groups,
+    count_within,
+    first_members,
+    group_sizes,
+)
 from gamelearn.datasets._roles import SHORT_ROLES
 
 
 def _any_word(words: str) -> re.Pattern[str]:
+    """Match a header that has one of some words, perhaps in the plural or with a number."""
     return re.compile(rf"(^|_)({'|'.join(words.split())})s?\d*($|_)")
 
 
 def _last_word(words: str) -> re.Pattern[str]:
+    """Match a header that ends in one of some words, or in it and a suffix such as ``_id``."""
     return re.compile(rf"({'|'.join(words.split())})_?(id|no|nr|num|number|code|name|label)?$")
 
 
@@ -70,36 +78,43 @@ def check_no_role(
     if "group" in table and set(table["group"].keys) == {"r", "c"}:
         raise _doubt(table, table["group"], "the role", "player")
     for column in unknown:
-        is_few = len(column.values) <= _SPELLINGS_OF_ROLES * len(table["game"].values)
-        if not is_few or _OF_SOMEBODY_ELSE.search(_name(column)):
-            continue
-        labels = column.blanked(column.mark(is_missing)).as_labels()
-        is_filled = ~labels.is_empty()
-        n_in_a_game = (
-            _n_values(labels, table["game"].codes, is_filled).max() if is_filled.any() else 0
-        )
-        words = set(map(spelled, labels.texts)) - {""}
-        has_role_words = words <= _ROLE_WORDS
-        is_named = _ROLE_NAME.search(_name(column)) and not _is_ordinary(column)
-        if n_in_a_game == 1:
-            could_be = has_role_words and is_named
-        elif n_in_a_game != 2:
-            could_be = False
-        elif by_name_only or _is_ordinary(column) or words <= _ORDINARY_WORDS:
-            could_be = has_role_words or is_named
-        else:
-            could_be = (
-                has_role_words or is_named or _could_split_roles(table, labels, is_asymmetric)
-            )
-        if could_be:
+        if _could_be_role(table, column, is_asymmetric, by_name_only=by_name_only):
             raise _doubt(table, column, "the role", "player")
+
+
+def _could_be_role(
+    table: Tidy, column: Column, is_asymmetric: Array, *, by_name_only: bool
+) -> bool:
+    has_few_values = len(column.values) <= _SPELLINGS_OF_ROLES * len(table["game"].values)
+    if not has_few_values or _OF_SOMEBODY_ELSE.search(_name(column)):
+        return False
+    labels = column.blanked(column.mark(is_missing)).as_labels()
+    is_filled = ~labels.is_empty()
+    if not is_filled.any():
+        return False
+
+    words = set(map(spelled, labels.texts)) - {""}
+    has_role_words = words <= _ROLE_WORDS
+    is_named = _ROLE_NAME.search(_name(column)) is not None and not _is_ordinary(column)
+    n_in_a_game = _most_values(labels, table["game"].codes, is_filled)
+    if n_in_a_game == 1:
+        return has_role_words and is_named
+    if n_in_a_game > 2:
+        return False
+    if has_role_words or is_named:
+        return True
+    if by_name_only or _is_ordinary(column) or words <= _ORDINARY_WORDS:
+        return False
+    return _could_split_roles(table, labels, is_asymmetric)
 
 
 def check_no_count(table: Tidy, unknown: Sequence[Column], naming: Naming) -> None:
     """Refuse a table if a column could hold its counts, in place of ``n`` or of none."""
     if "count" in table:
         is_guessed = "count" not in naming.mapped and spelled(table["count"].header) == "n"
-        rivals = [column for column in unknown if is_guessed and _could_count(column)]
+        if not is_guessed:
+            return
+        rivals = [column for column in unknown if _could_count(column)]
         if rivals and is_sample_size(table):
             raise _doubt(table, rivals[0], "the count, with n the size of the sample", "count")
     elif "subject" in table:
@@ -116,13 +131,13 @@ def check_no_run(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) 
     runs = group_by(table, [*_VIEW, *RUN_LABELS])
     for column in unknown:
         is_filled = ~column.is_empty()
-        if not is_filled.any() or _n_values(column, runs, is_filled).max() < 2:
+        if not is_filled.any() or _most_values(column, runs, is_filled) < 2:
             continue
         name = _name(column)
         is_named = _RUN_NAME.search(name) and not _ID_IN_A_GROUP.search(name)
         if is_named or (not by_name_only and _could_split_runs(table, column, runs)):
             is_match = _MATCH_NAME.search(name) or _could_be_matches(table, column, runs)
-            ours = "match" if is_match and "match" not in table else "run"
+            ours = "match" if is_match and "match" not in table else _free_run_label(table)
             raise _doubt(table, column, "what tells runs apart", ours)
 
 
@@ -181,34 +196,37 @@ def _could_split_roles(table: Tidy, column: Column, is_asymmetric: Array) -> boo
         samples = group_by(table, ["action"], samples)
     elif len(column.values) == len(table):
         return False
-    return bool(_n_values(column, samples, is_asymmetric).max() == 2)
+    return _most_values(column, samples, is_asymmetric) == 2
 
 
 def _could_split_runs(table: Tidy, column: Column, runs: Array) -> bool:
-    everywhere = np.ones(len(table), dtype=bool)
-    if "subject" not in table:
-        lines = group_by(table, ["period", "player"], runs)
-        if "count" in table:
-            lines = group_by(table, ["action", "opponent_action"], lines)
-        if "count" not in table and "player" not in table:  # single choices, which may repeat
-            return not _could_count(column)
-        if _n_values(column, lines, everywhere).max() > 1:
-            return True
-        if is_share_name(column.header) or len(column.values) == len(table):
-            return False
-        is_run_named = any(name in table for name in RUN_LABELS)
-        return not is_run_named or _could_be_matches(table, column, runs)
+    if "subject" in table:
+        return _could_split_subjects(table, column, runs)
+    if "count" not in table and "player" not in table:  # single choices, which may repeat
+        return not _could_count(column)
+    lines = group_by(table, ["period", "player"], runs)
+    if "count" in table:
+        lines = group_by(table, ["action", "opponent_action"], lines)
+    if _varies_within(column, lines):
+        return True
+    if is_share_name(column.header) or len(column.values) == len(table):
+        return False
+    is_run_named = any(name in table for name in RUN_LABELS)
+    return not is_run_named or _could_be_matches(table, column, runs)
 
+
+def _could_split_subjects(table: Tidy, column: Column, runs: Array) -> bool:
+    """Say whether a column divides the subjects of a run, or their periods, into several runs."""
     people = group_by(table, ["subject"], runs)
-    if _n_values(column, group_by(table, ["period"], people), everywhere).max() > 1:
-        return not _is_flag(column)  # subjects or periods are numbered within it
-    if _n_values(column, people, everywhere).max() > 1:
+    if _varies_within(column, group_by(table, ["period"], people)):
+        return not _is_tick_box(column)  # subjects or periods are numbered within it
+    if _varies_within(column, people):
         return _could_be_matches(table, column, runs)
     if "pair" in table or set(column.keys) <= _ORDINARY_WORDS:
         return False
     firsts = first_members(people)
-    group_sizes = np.bincount(combine([runs[firsts], column.codes[firsts]]))
-    return bool(group_sizes.min() > 1)
+    n_members = np.bincount(combine([runs[firsts], column.codes[firsts]]))
+    return bool(n_members.min() > 1)
 
 
 def _could_be_matches(table: Tidy, column: Column, runs: Array) -> bool:
@@ -225,28 +243,30 @@ def _could_be_matches(table: Tidy, column: Column, runs: Array) -> bool:
 
 def _check_not_a_list_of_actions(table: Tidy, unknown: Sequence[Column]) -> None:
     """Refuse a table that lists several actions for each decision, and marks or weighs them."""
+    what = "a count, or mark the chosen action"
     for column in unknown:
-        if (
-            _WEIGHT_NAME.fullmatch(_name(column))
-            and len(column.values) > 1
-            and _could_count(column)
-        ):
-            raise _doubt(table, column, "a count, or mark the chosen action", "count")
+        is_named = _WEIGHT_NAME.fullmatch(_name(column))
+        if is_named and len(column.values) > 1 and _could_count(column):
+            raise _doubt(table, column, what, "count")
     if not unknown:
         return
     decisions = group_by(table, SAMPLE)
-    is_repeated = np.bincount(decisions)[decisions] > 1
+    is_repeated = group_sizes(decisions) > 1
     if not is_repeated.any():
         return
+    varying = [column for column in unknown if _varies_within(column, decisions)]
+    flags = [column for column in varying if _is_tick_box(column)]
+    named_flags = [column for column in flags if _COUNT_NAME.search(_name(column))]
+    if named_flags or (varying and _lists_actions_evenly(table, decisions)[is_repeated].all()):
+        likeliest = [*named_flags, *flags, *varying][0]
+        raise _doubt(table, likeliest, what, "count")
+
+
+def _lists_actions_evenly(table: Tidy, decisions: Array) -> Array:
+    """Mark the lines of decisions that list several actions, each equally often."""
     options = combine([decisions, table["action"].codes])
-    n_lines = np.bincount(options)[options]
     n_actions = np.bincount(decisions[first_members(options)])[decisions]
-    is_even = (n_actions > 1) & (n_lines * n_actions == np.bincount(decisions)[decisions])
-    varying = [each for each in unknown if _n_values(each, decisions, is_repeated).max() > 1]
-    named = [column for column in varying if _COUNT_NAME.search(_name(column)) and _is_flag(column)]
-    if named or (varying and is_even[is_repeated].all()):
-        likeliest = [*named, *filter(_is_flag, varying), *varying][0]
-        raise _doubt(table, likeliest, "a count, or mark the chosen action", "count")
+    return (n_actions > 1) & (group_sizes(options) * n_actions == group_sizes(decisions))
 
 
 def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
@@ -271,14 +291,16 @@ def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
 
 
 def _could_count(column: Column) -> bool:
+    """Say whether a column holds numbers or flags, under a name that does not explain them."""
     if _is_ordinary(column) and not _COUNT_NAME.search(_name(column)):
         return False
     texts = [text for text in column.texts[:_VALUES_SEEN] if not is_missing(text)]
     is_numeric = any(text.lstrip(".")[:1].isdigit() for text in texts)
-    return bool(texts) and (is_numeric or _is_flag(column))
+    return bool(texts) and (is_numeric or _is_tick_box(column))
 
 
-def _is_flag(column: Column) -> bool:
+def _is_tick_box(column: Column) -> bool:
+    """Say whether a column holds only marks such as 1 and 0, yes and no, or x and nothing."""
     return len(column.values) <= len(FLAGS) and set(column.keys) <= {*FLAGS, "x", "y", "n", ""}
 
 
@@ -296,11 +318,14 @@ def _varies_within(column: Column, groups: Array) -> bool:
     return count_groups(combine([groups, column.codes])) > count_groups(groups)
 
 
-def _n_values(column: Column, groups: Array, is_counted: Array) -> Array:
-    """Count a column's distinct values in each group, among some records."""
-    groups = groups[is_counted]
-    firsts = first_members(combine([groups, column.codes[is_counted]]))
-    return np.bincount(groups[firsts])
+def _most_values(column: Column, groups: Array, is_counted: Array) -> int:
+    """Return the most distinct values that a column has in one group, among some records."""
+    return int(count_within(groups[is_counted], column.codes[is_counted]).max())
+
+
+def _free_run_label(table: Tidy) -> str:
+    """Return a name of ours that tells runs apart, if possible one that the table lacks."""
+    return next((name for name in ("run", "group", "pair", "match") if name not in table), "run")
 
 
 def _advice(column: Column, what: str, ours: str) -> str:
@@ -312,7 +337,5 @@ def _advice(column: Column, what: str, ours: str) -> str:
 
 
 def _doubt(table: Tidy, column: Column, what: str, ours: str) -> ValueError:
-    if ours == "run":
-        ours = next((name for name in ("run", "group", "pair", "match") if name not in table), ours)
     advice = _advice(column, what, ours)
     return ValueError(f"{table.name}: {advice[0].lower()}{advice[1:]}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from gamelearn.datasets._columns import Columns, parse_columns
 from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import first_members
+from gamelearn.datasets._records import count_within
 from gamelearn.datasets._sources import SourceLike, find_tables, known_columns
 from gamelearn.games import PAYOFF_COLUMNS
 
@@ -16,9 +16,11 @@ def find_grids(paths: Sequence[str], columns: Columns | None = None) -> list[str
     """Return the files that must be grids of payoffs, since the others hold only choices."""
     naming = parse_columns(columns)
     known = {path: known_columns(path, naming) for path in paths}
-    others = [path for path in paths if len(known[path]) < 2 and not Path(path).is_dir()]
-    has_payoffs = any(known[path] >= set(PAYOFF_COLUMNS) for path in paths)
-    return [] if has_payoffs or len(others) == len(paths) else others
+    if any(names >= set(PAYOFF_COLUMNS) for names in known.values()):
+        return []
+    # A table of records has at least two of our names among its headers.
+    grids = [path for path in paths if len(known[path]) < 2 and not Path(path).is_dir()]
+    return grids if len(grids) < len(paths) else []
 
 
 def is_repeated_play(sources: Sequence[SourceLike], columns: Columns | None = None) -> bool:
@@ -28,5 +30,5 @@ def is_repeated_play(sources: Sequence[SourceLike], columns: Columns | None = No
         return False
     who = ["subject"] if "subject" in table else ["run", "group", "pair"]
     plays = group_by(table, ["study", "treatment", "session", "game", *who])
-    n_periods = np.bincount(plays[first_members(group_by(table, ["period"], plays))])
+    n_periods = count_within(plays, table["period"].codes)
     return bool(np.mean(n_periods[plays] > 1) > 0.5)

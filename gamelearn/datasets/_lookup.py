@@ -16,6 +16,8 @@ from gamelearn.games import Game
 
 #: Stands for the action of a record whose choice is missing.
 MISSING = -1
+#: What messages call the roles 0 and 1.
+ROLE_WORDS = "row", "column"
 _SAME_TRUTH = {"1": "true", "true": "1", "0": "false", "false": "0"}
 _ACTIONS_SHOWN = 20
 
@@ -72,14 +74,15 @@ def find_actions(
 
     def read(column: Column) -> Array:
         kinds = combine([2 * game_of + role_of, column.codes])
-        known: dict[tuple[str, ...], dict[str, int]] = {}
+        spellings_of: dict[tuple[str, ...], dict[str, int]] = {}
         places = []
         for first in first_members(kinds):
             labels = actions_of(games[game_of[first]], role_of[first])
-            if labels not in known:
-                known[labels] = _spellings(labels, column.header)
+            if labels not in spellings_of:
+                spellings_of[labels] = _spellings(labels, column.header)
+            spellings = spellings_of[labels]
             text = column.text(first)
-            place = known[labels].get(text, known[labels].get(label_key(text)))
+            place = spellings.get(text, spellings.get(label_key(text)))
             if place is None and not is_missing(text):
                 whose = "this player's" if name == "action" else "the opponent's"
                 raise ValueError(
@@ -97,12 +100,11 @@ def action_labels(
 ) -> Column:
     """Return the games' own labels for some actions."""
     kinds = combine([2 * game_of + role_of, action_of])
-    labels = [
-        None
-        if action_of[first] == MISSING
-        else actions_of(games[game_of[first]], role_of[first])[action_of[first]]
-        for first in first_members(kinds)
-    ]
+    labels: list[str | None] = []
+    for first in first_members(kinds):
+        actions = actions_of(games[game_of[first]], role_of[first])
+        action = action_of[first]
+        labels.append(None if action == MISSING else actions[action])
     codes, values = pd.factorize(np.array(labels, dtype=object), use_na_sentinel=False)
     return Column("action", codes[kinds], pd.Index(values), is_text=False)
 
@@ -143,12 +145,9 @@ def _spellings(labels: tuple[str, ...], header: str) -> dict[str, int]:
         for place, key in enumerate(keys):
             places.setdefault(_SAME_TRUTH[key], place)
     elif field in names:
-        chosen = names.index(field)
-        for key, place in {
-            "1": chosen,
-            "true": chosen,
-            "0": 1 - chosen,
-            "false": 1 - chosen,
-        }.items():
+        if_true = names.index(field)
+        if_false = 1 - if_true
+        truths = {"1": if_true, "true": if_true, "0": if_false, "false": if_false}
+        for key, place in truths.items():
             places.setdefault(key, place)
     return places

@@ -21,6 +21,7 @@ _SOMEBODY_ELSE = re.compile(
 )
 _ERROR_VALUE = re.compile(r"#[A-Z/0]+[!?]|-?inf", re.I)
 _NOT_IN_A_CODE = re.compile(r"[^\w.,-]")
+# These may be real labels, depending on whether a column's other labels are numbers or words.
 _NAMES_AMONG_NUMBERS = {"none"}
 _NAMES_AMONG_WORDS = {"none", "null", "na", "-"}
 _INITIAL_VALUES = frozenset({"0", "-1"})
@@ -83,7 +84,7 @@ def _mark_timeouts(table: Tidy, naming: Naming) -> Array:
     is_late = np.zeros(len(table), dtype=bool)
     columns = list(table.others.values())
     if "timeout" in naming.mapped:
-        for place in places_called([each.header for each in columns], naming.mapped["timeout"]):
+        for place in places_called([column.header for column in columns], naming.mapped["timeout"]):
             is_late |= _mapped_timeouts(table, columns[place])
         return is_late
 

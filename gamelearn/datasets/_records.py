@@ -151,6 +151,11 @@ def count_groups(groups: Array) -> int:
     return int(groups.max()) + 1
 
 
+def count_within(groups: Array, values: Array) -> Array:
+    """Return the number of distinct values, which are integers, in each group."""
+    return np.bincount(groups[first_members(combine([groups, values]))])
+
+
 def group_sizes(groups: Array) -> Array:
     """Return, for each line, the number of lines in its group."""
     return np.bincount(groups)[groups]

@@ -27,6 +27,7 @@ SHORT_ROLES = {
     "player1": 0,
     "player2": 1,
 }
+_FROM_ONE = {"1": 0, "2": 1}
 _MOST_SPELLINGS = 50  # a column with more values than this holds no roles
 
 
@@ -90,8 +91,12 @@ def find_roles(table: Tidy, games: Sequence[Game], game_of: Array, is_blank: Arr
 def _named_roles(column: Column, games: Sequence[Game], game_of: Array) -> Array:
     """Read roles that are words, numbers, or the names of a game's players."""
     roles = _WORDS | SHORT_ROLES
-    if ("0" in column.keys) != ("2" in column.keys):  # a lone 1 could be either player
-        roles |= {"0": 0, "1": 1} if "0" in column.keys else {"1": 0, "2": 1}
+    # Only a 0 or a 2 beside it tells which player 1 is.
+    has_zero, has_two = "0" in column.keys, "2" in column.keys
+    if has_zero and not has_two:
+        roles |= {"0": 0, "1": 1}
+    elif has_two and not has_zero:
+        roles |= _FROM_ONE
     kinds = combine([game_of, column.codes])
     found = []
     for first in first_members(kinds):
@@ -110,14 +115,16 @@ def _by_seat(table: Tidy, names: Column, roles: Array, game_of: Array, is_blank:
     if not is_open.any():
         return roles
     seats = table[SEAT]
-    by_seat = np.array([{"1": 0, "2": 1}.get(key, _UNKNOWN) for key in seats.keys])[seats.codes]
-    if (is_extra := is_open & ~is_blank & (by_seat == _UNKNOWN)).any():
+    by_seat = np.array([_FROM_ONE.get(key, _UNKNOWN) for key in seats.keys])[seats.codes]
+    is_extra = is_open & ~is_blank & (by_seat == _UNKNOWN)
+    if is_extra.any():
         record = int(is_extra.argmax())
         raise ValueError(
             f"{table.where(record)}: the game has two roles, but {seats.header} is "
             f"{seats.text(record)!r}. Name the column of roles with columns={{'player': ...}} "
             f"or, if all are row players, pass columns={{'ignore': {seats.header!r}}}."
         )
+    # A role's name that is seen in both seats does not follow from the seat.
     kinds = combine([game_of, names.codes])
     changes_seat = (by_seat != by_seat[first_members(kinds)][kinds]) & ~names.is_empty()
     return np.where(is_open & ~changes_seat, by_seat, roles)

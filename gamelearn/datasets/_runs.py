@@ -10,9 +10,16 @@ from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS
 from gamelearn.datasets._grouping import group_by
+from gamelearn.datasets._lookup import ROLE_WORDS
 from gamelearn.datasets._matching import have_one_line_a_period
 from gamelearn.datasets._reading import Choices
-from gamelearn.datasets._records import CONDITIONS, combine, first_members
+from gamelearn.datasets._records import (
+    CONDITIONS,
+    combine,
+    count_groups,
+    count_within,
+    first_members,
+)
 
 
 class RunNumbers(NamedTuple):
@@ -49,11 +56,14 @@ def _check_matches(table: Tidy) -> None:
     if not have_one_line_a_period(table, people):  # each match counts from 1
         return
     order = np.lexsort([periods, people])
-    goes_on = np.diff(people[order]) == 0
-    changes = goes_on & (np.diff(matches[order]) != 0)
-    n_first_visits = combine([people, matches]).max() - people.max()
-    is_returning = changes.sum() > n_first_visits
-    if is_returning or (changes.any() and changes.sum() == goes_on.sum()):
+    is_same_person = np.diff(people[order]) == 0
+    n_steps = is_same_person.sum()
+    n_changes = np.sum(is_same_person & (np.diff(matches[order]) != 0))
+    # Somebody who never returns to a match changes once for each match but their first.
+    n_later_matches = count_groups(combine([people, matches])) - count_groups(people)
+    is_returning = n_changes > n_later_matches
+    is_always_changing = n_changes > 0 and n_changes == n_steps
+    if is_returning or is_always_changing:
         header = table["match"].header
         raise ValueError(
             f"{table.name}: a match is a stretch of periods, after which learning starts afresh, "
@@ -73,14 +83,18 @@ def _starts(table: Tidy, firsts: Array, own_starts: Array, ends: Array) -> Array
     runs = table.take(firsts)
     conditions = group_by(runs, ["study", "treatment", "game"])
     starts = pd.Series(own_starts).groupby(conditions).transform("min").to_numpy(copy=True)
-    if late := np.flatnonzero(own_starts > starts).tolist():
-        sessions = group_by(runs, ["study", "session"])
-        ended: dict[tuple[int, int], set[int]] = {}
-        for session, end, condition in zip(sessions, ends, conditions):
-            ended.setdefault((session, end), set()).add(condition)
-        for run in late:
-            if ended.get((sessions[run], own_starts[run] - 1), set()) - {conditions[run]}:
-                starts[run] = own_starts[run]
+    late = np.flatnonzero(own_starts > starts)
+    if not late.size:
+        return starts
+
+    sessions = group_by(runs, ["study", "session"])
+    conditions_ending: dict[tuple[int, int], set[int]] = {}  # by session and period
+    for session, end, condition in zip(sessions, ends, conditions):
+        conditions_ending.setdefault((session, end), set()).add(condition)
+    for run in late:
+        just_ended = conditions_ending.get((sessions[run], own_starts[run] - 1), set())
+        if just_ended - {conditions[run]}:
+            starts[run] = own_starts[run]
     return starts
 
 
@@ -93,39 +107,53 @@ def _check_no_gaps(choices: Choices, runs: RunNumbers, starts: Array, lengths: A
     sides = np.zeros_like(choices.role_of) if "subject" in table else choices.role_of
     has_two_sides = np.bincount(runs.run_of, sides) > 0
     is_filled = choices.counts > 0
-    lines = np.flatnonzero(is_filled)
-    cells = combine([runs.run_of[lines], runs.period_of[lines], sides[lines]])
-    filled = lines[first_members(cells)]
-    n_periods = np.bincount(2 * runs.run_of[filled] + sides[filled], minlength=2 * len(lengths))
-    is_short = n_periods.reshape(-1, 2) < lengths[:, None]
+    n_periods = _count_periods(runs, sides, is_filled)
+    is_short = n_periods < lengths[:, None]
     is_short[~has_two_sides, 1] = False
     if not is_short.any():
         return
 
     # A line that has neither a choice nor all its labels may belong to any run.
     excused = set(choices.unplaced["period"].keys)
-    is_pair = np.zeros(len(lengths), dtype=bool)
-    if "subject" in table and "opponent_action" in table:
-        subjects = first_members(group_by(table, ["subject"], runs.run_of))
-        is_pair = np.bincount(runs.run_of[subjects]) <= 2
-    may_skip = is_pair & (2 * n_periods[::2] >= lengths)
-    skipped = ""
+    may_skip = _are_named_pairs(table, runs) & (n_periods[:, 0] >= lengths / 2)
+    warning = ""
     for run, side in np.argwhere(is_short):
-        if may_skip[run] and skipped:
+        if may_skip[run] and warning:
             continue
-        is_own = (runs.run_of == run) & (sides == side) & is_filled
-        played = set(runs.period_of[is_own].tolist())
-        absent = (starts[run] + period for period in range(lengths[run]) if period not in played)
-        period = next((period for period in absent if str(period) not in excused), None)
+        is_of_side = (runs.run_of == run) & (sides == side) & is_filled
+        played = set((starts[run] + runs.period_of[is_of_side]).tolist())
+        expected = range(starts[run], starts[run] + lengths[run])
+        period = _first_gap(expected, played, excused)
         if period is None:
             continue
-        who = f" for the {'column' if side else 'row'} players" if has_two_sides[run] else ""
+        who = f" for the {ROLE_WORDS[side]} players" if has_two_sides[run] else ""
         message = f"{_name_run(table, runs, run)} has a missing period, {period}{who}."
         if not may_skip[run]:
             raise ValueError(message)
-        skipped = f"{message} A pair learns nothing from a period that it misses."
-    if skipped:
-        warnings.warn(skipped, stacklevel=4)
+        warning = f"{message} A pair learns nothing from a period that it misses."
+    if warning:
+        warnings.warn(warning, stacklevel=4)
+
+
+def _count_periods(runs: RunNumbers, sides: Array, is_filled: Array) -> Array:
+    """Count the periods in which each side of each run has lines, in shape (n_runs, 2)."""
+    populations = (2 * runs.run_of + sides)[is_filled]
+    firsts = first_members(combine([populations, runs.period_of[is_filled]]))
+    return np.bincount(populations[firsts], minlength=2 * len(runs.names)).reshape(-1, 2)
+
+
+def _are_named_pairs(table: Tidy, runs: RunNumbers) -> Array:
+    """Mark the runs of up to two named subjects, who know their opponent's action."""
+    if "subject" not in table or "opponent_action" not in table:
+        return np.zeros(len(runs.names), dtype=bool)
+    return count_within(runs.run_of, table["subject"].codes) <= 2
+
+
+def _first_gap(expected: range, played: set[int], excused: set[str]) -> int | None:
+    for period in expected:
+        if period not in played and str(period) not in excused:
+            return period
+    return None
 
 
 def _name_run(table: Tidy, runs: RunNumbers, run: int) -> str:

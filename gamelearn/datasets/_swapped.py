@@ -7,7 +7,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._lines import Lines
-from gamelearn.datasets._lookup import actions_of, seen_by
+from gamelearn.datasets._lookup import ROLE_WORDS, actions_of, seen_by
 from gamelearn.datasets._records import combine, count_groups, first_members
 from gamelearn.games import Game
 
@@ -79,7 +79,7 @@ def _oddity(game: Game, role: int, tally: Array, pointless: dict[int, Array]) ->
     called = f"game {game.title!r}" if game.title else "the game"
     return _Oddity(
         is_overwhelming=share >= _OVERWHELMING_SHARE and tally.sum() >= _OVERWHELMING_CHOICES,
-        text=f"in {called}, {share:.0%} of the {'column' if role else 'row'} players' choices are "
+        text=f"in {called}, {share:.0%} of the {ROLE_WORDS[role]} players' choices are "
         f"{labels[commonest]!r}, although {labels[better]!r} always pays more",
     )
 

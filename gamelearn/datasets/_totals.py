@@ -32,7 +32,7 @@ def check_no_total_lines(table: Tidy, names: Collection[str]) -> None:
                 raise _total_line(table, column, int(is_total.argmax()))
 
     # Free text, and a treatment's name, may well start with such a word.
-    spellings = {spell(word) for word in _TOTALS for spell in (str, str.title, str.upper)}
+    spellings = {spell(word) for word in _TOTALS for spell in (str.lower, str.title, str.upper)}
     columns = list(table.others.values())
     if "count" in table:
         columns += [table[name] for name in CONDITIONS if name in table]
@@ -49,10 +49,7 @@ def check_no_sums(table: Tidy, counts: Array) -> None:
     if "count" not in table:
         return
     for column in [*(table[name] for name in LABELS if name in table), *table.others.values()]:
-        is_numbered = column.integers is not None or (
-            column.is_numeric and not column.values.hasnans
-        )
-        if is_numbered or not 1 < len(column.values) <= _MOST_LABELS:
+        if _is_numbered(column) or not 1 < len(column.values) <= _MOST_LABELS:
             continue
         rest = [name for name in _CELL if name in table and table[name] is not column]
         named = [code for code, text in enumerate(column.texts) if _is_like_a_total(text)]
@@ -64,6 +61,11 @@ def check_no_sums(table: Tidy, counts: Array) -> None:
                 raise _total_line(table, column, int(is_suspect.argmax()))
 
 
+def _is_numbered(column: Column) -> bool:
+    """Say whether every line has a number, so that none can be labelled as a total."""
+    return column.integers is not None or (column.is_numeric and not column.values.hasnans)
+
+
 def _is_like_a_total(text: str) -> bool:
     return any(form.fullmatch(text.lower()) for form in (_TOTAL_PHRASE, _MAY_BE_A_TOTAL))
 
@@ -71,9 +73,9 @@ def _is_like_a_total(text: str) -> bool:
 def _n_lines_added(cells: Array, counts: Array, is_suspect: Array) -> int:
     """Return the most lines that a suspect line is the sum of, or 0 unless all of them are sums."""
     is_touched = np.bincount(cells, is_suspect) > 0
-    own = np.bincount(cells, counts * is_suspect)[is_touched]
+    suspect = np.bincount(cells, counts * is_suspect)[is_touched]
     rest = np.bincount(cells, counts * ~is_suspect)[is_touched]
-    if not own.any() or not np.allclose(own, rest):
+    if not suspect.any() or not np.allclose(suspect, rest):
         return 0
     return int(np.bincount(cells, ~is_suspect)[is_touched].max())
 
@@ -87,5 +89,10 @@ def _total_line(table: Tidy, column: Column, record: int) -> ValueError:
 
 def _odd_ends(texts: list[str]) -> list[int]:
     """Return the first and the last label, if no other has its form, as "1+2" has beside "1"."""
-    forms = [re.sub(r"[^\W\d]", "a", re.sub(r"\d+", "0", text)) for text in texts]
+    forms = [_form(text) for text in texts]
     return [end for end in (0, len(texts) - 1) if forms.count(forms[end]) == 1]
+
+
+def _form(text: str) -> str:
+    """Write each number as 0, and each letter as a."""
+    return re.sub(r"[^\W\d]", "a", re.sub(r"\d+", "0", text))
