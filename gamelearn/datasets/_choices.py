@@ -6,9 +6,8 @@ import numpy as np
 
 from gamelearn.datasets._columns import LABELS, Columns
 from gamelearn.datasets._experiment import Experiment, make_experiment
-from gamelearn.datasets._grouping import group_by
+from gamelearn.datasets._grouping import count_groups, group_by
 from gamelearn.datasets._reading import Choices, read_choices
-from gamelearn.datasets._records import count_groups
 from gamelearn.datasets._sources import SourceLike
 
 _GAMES_SHOWN = 10

@@ -8,8 +8,7 @@ from gamelearn._utils.headers import Naming, spelled
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import SAMPLE, is_ignored
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, count_within, group_sizes
+from gamelearn.datasets._grouping import combine, count_within, group_by, group_sizes
 
 FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 _SHARE = re.compile(

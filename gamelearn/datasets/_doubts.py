@@ -16,12 +16,12 @@ from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS, SAMPLE
 from gamelearn.datasets._counts import FLAGS, is_sample_size, is_share_name
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import (
+from gamelearn.datasets._grouping import (
     combine,
     count_groups,
     count_within,
     first_members,
+    group_by,
     group_sizes,
 )
 from gamelearn.datasets._roles import SHORT_ROLES

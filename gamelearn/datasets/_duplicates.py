@@ -8,14 +8,8 @@ from gamelearn._utils.column import Column
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS, SAMPLE
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import (
-    CONDITIONS,
-    combine,
-    count_groups,
-    first_members,
-    group_sizes,
-)
+from gamelearn.datasets._grouping import combine, count_groups, first_members, group_by, group_sizes
+from gamelearn.datasets._records import CONDITIONS
 
 _HEADERS_SHOWN = 5
 

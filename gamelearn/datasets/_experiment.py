@@ -12,15 +12,9 @@ from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import by_shape, stacked
 from gamelearn.datasets._copies import game_groups
+from gamelearn.datasets._grouping import first_members, number_groups, tally
 from gamelearn.datasets._lookup import actions_of, seen_by
-from gamelearn.datasets._records import (
-    CONDITIONS,
-    Data,
-    first_members,
-    is_column_player,
-    number_groups,
-    tally,
-)
+from gamelearn.datasets._records import CONDITIONS, Data, is_column_player
 from gamelearn.games import Batch, Game, shape_name
 
 

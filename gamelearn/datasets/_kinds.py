@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gamelearn.datasets._columns import Columns, parse_columns
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import count_within
+from gamelearn.datasets._grouping import count_within, group_by
 from gamelearn.datasets._sources import SourceLike, find_tables, known_columns
 from gamelearn.games import PAYOFF_COLUMNS
 

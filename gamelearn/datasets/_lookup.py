@@ -10,8 +10,7 @@ from gamelearn._utils.headers import spelled
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, first_members
+from gamelearn.datasets._grouping import combine, first_members, group_by
 from gamelearn.games import Game
 
 #: Stands for the action of a record whose choice is missing.

@@ -10,8 +10,7 @@ from gamelearn._utils.column import Column
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import PERIOD_GROUP
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, count_groups, first_members, group_sizes
+from gamelearn.datasets._grouping import combine, count_groups, first_members, group_by, group_sizes
 
 #: Stands for the partner of a subject who is not in a group of two.
 NOBODY = -1

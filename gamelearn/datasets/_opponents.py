@@ -10,12 +10,12 @@ from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import PERIOD_GROUP, RUN_LABELS
 from gamelearn.datasets._duplicates import check_one_choice_a_period
-from gamelearn.datasets._grouping import group_by
+from gamelearn.datasets._grouping import combine, group_by, group_sizes
 from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import MISSING, action_labels, find_actions, has_two_roles
 from gamelearn.datasets._matching import NOBODY, PeriodGroups, partners_in
 from gamelearn.datasets._pairing import Meetings, Pairing
-from gamelearn.datasets._records import CONDITIONS, combine, group_sizes
+from gamelearn.datasets._records import CONDITIONS
 
 _MOMENT = *CONDITIONS, "game", "period"
 _LINES_SHOWN = 3

@@ -7,8 +7,7 @@ from gamelearn._utils.headers import Naming, places_called
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import PERIOD_GROUP
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._records import combine, first_members
+from gamelearn.datasets._grouping import combine, first_members, group_by
 
 # A partner's id is looked for among the lines that agree in these. The treatment is not among
 # them, since it may be a subject's own.

@@ -10,15 +10,9 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._copies import game_groups
+from gamelearn.datasets._grouping import first_members, number_groups, tally
 from gamelearn.datasets._pairing import Pairing
-from gamelearn.datasets._records import (
-    CONDITIONS,
-    Data,
-    first_members,
-    is_column_player,
-    number_groups,
-    tally,
-)
+from gamelearn.datasets._records import CONDITIONS, Data, is_column_player
 from gamelearn.games import Game
 
 

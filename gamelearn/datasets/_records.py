@@ -1,7 +1,7 @@
 """What one-shot and repeated experiments share: a table of records."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,8 +14,6 @@ from gamelearn._utils.typing import Array
 #: Choices that differ in one of these are never pooled.
 CONDITIONS = "study", "treatment", "match"
 _LABELS_SHOWN = 20
-_LARGEST_KEY = 2**62
-_KEYS_PER_LINE = 4  # up to this, an array with a place for each key beats a hash table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -94,8 +92,9 @@ class Data(ABC):
 
 def _has_value(column: pd.Series, name: str, wanted: object) -> Array:
     """Mark the lines that hold a wanted value. Letter case does not matter, and 1 is "1"."""
-    is_many = isinstance(wanted, Iterable) and not isinstance(wanted, str)
-    values = list(wanted) if is_many else [wanted]  # type: ignore[call-overload]
+    values = [wanted]
+    if isinstance(wanted, Iterable) and not isinstance(wanted, str):
+        values = list(wanted)
     codes, labels = pd.factorize(column, use_na_sentinel=False)
     keys = pd.Index([label_key(str(label)) for label in labels])
     is_wanted = np.zeros(len(labels), dtype=bool)
@@ -106,65 +105,6 @@ def _has_value(column: pd.Series, name: str, wanted: object) -> Array:
             raise ValueError(f"These data have no {name} {value!r}; they have {there}.")
         is_wanted |= is_value
     return is_wanted[codes]
-
-
-def number_groups(columns: Sequence[pd.Series | Array]) -> Array:
-    """Number the combinations of values in some columns from 0, as they first appear."""
-    return combine([pd.factorize(column, use_na_sentinel=False)[0] for column in columns])
-
-
-def combine(codes: Sequence[Array]) -> Array:
-    """Number the combinations of some arrays of integers from 0, as they first appear."""
-    keys = np.zeros(len(codes[0]), dtype=np.int64)
-    n_keys = 1
-    for column in codes:
-        lowest = int(column.min())
-        n_values = int(column.max()) - lowest + 1
-        if n_keys * n_values > _LARGEST_KEY:
-            keys = pd.factorize(keys)[0]
-            column = pd.factorize(column)[0]
-            lowest = 0
-            n_keys = n_values = len(keys)
-        if n_values > 1:
-            keys *= n_values
-            keys += column - lowest
-            n_keys *= n_values
-    if n_keys > _KEYS_PER_LINE * len(keys):
-        return pd.factorize(keys)[0]
-
-    firsts = first_members(keys)
-    present = np.flatnonzero(firsts < len(keys))
-    numbers = np.empty(len(firsts), dtype=np.int64)
-    numbers[present[np.argsort(firsts[present], kind="stable")]] = np.arange(len(present))
-    return numbers[keys]
-
-
-def first_members(groups: Array) -> Array:
-    """Return the first place of each group, for groups that are numbered from 0."""
-    firsts = np.full(groups.max() + 1, len(groups))
-    np.minimum.at(firsts, groups, np.arange(len(groups)))
-    return firsts
-
-
-def count_groups(groups: Array) -> int:
-    """Return the number of groups, which are numbered from 0."""
-    return int(groups.max()) + 1
-
-
-def count_within(groups: Array, values: Array) -> Array:
-    """Return the number of distinct values, which are integers, in each group."""
-    return np.bincount(groups[first_members(combine([groups, values]))])
-
-
-def group_sizes(groups: Array) -> Array:
-    """Return, for each line, the number of lines in its group."""
-    return np.bincount(groups)[groups]
-
-
-def tally(cells: Array, weights: Array, n_cells: int) -> Array:
-    """Add up the records' weights in each cell. Integers stay integers."""
-    totals = np.bincount(cells, weights, n_cells)
-    return totals.astype(np.int64) if weights.dtype.kind in "iu" else totals
 
 
 def is_column_player(records: pd.DataFrame) -> Array:

@@ -10,8 +10,8 @@ from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import LABELS, SEAT, is_ignored
+from gamelearn.datasets._grouping import combine, first_members
 from gamelearn.datasets._lookup import by_label_or_number, has_two_roles
-from gamelearn.datasets._records import combine, first_members
 from gamelearn.games import Game
 
 _UNKNOWN = -1

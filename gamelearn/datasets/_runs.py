@@ -9,17 +9,17 @@ import pandas as pd
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import RUN_LABELS
-from gamelearn.datasets._grouping import group_by
-from gamelearn.datasets._lookup import ROLE_WORDS
-from gamelearn.datasets._matching import have_one_line_a_period
-from gamelearn.datasets._reading import Choices
-from gamelearn.datasets._records import (
-    CONDITIONS,
+from gamelearn.datasets._grouping import (
     combine,
     count_groups,
     count_within,
     first_members,
+    group_by,
 )
+from gamelearn.datasets._lookup import ROLE_WORDS
+from gamelearn.datasets._matching import have_one_line_a_period
+from gamelearn.datasets._reading import Choices
+from gamelearn.datasets._records import CONDITIONS
 
 
 class RunNumbers(NamedTuple):

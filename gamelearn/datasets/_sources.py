@@ -14,6 +14,7 @@ from gamelearn._utils.parsing import Source, file_sources, frame_source, is_bina
 from gamelearn._utils.tidy import Tidy, stack_tables
 from gamelearn._utils.typing import FilePath
 from gamelearn.datasets._columns import CHOICE_TABLE, PAIR_ACTIONS, ChoiceTable, check_mapped
+from gamelearn.datasets._grouping import combine, first_members
 from gamelearn.datasets._otree import (
     OTREE,
     count_otree_marks,
@@ -21,7 +22,6 @@ from gamelearn.datasets._otree import (
     player_fields,
     read_otree,
 )
-from gamelearn.datasets._records import combine, first_members
 from gamelearn.datasets._reshaping import read_wide
 from gamelearn.datasets._ztree import is_ztree_header, read_ztree, subjects_tables
 from gamelearn.games import PAYOFF_COLUMNS, PAYOFF_TABLE, Game, games_from_tidy

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array
+from gamelearn.datasets._grouping import combine, count_groups, first_members
 from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import ROLE_WORDS, actions_of, seen_by
-from gamelearn.datasets._records import combine, count_groups, first_members
 from gamelearn.games import Game
 
 _FEWEST_CHOICES = 10  # fewer can be anybody's mistakes
