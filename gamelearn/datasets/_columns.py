@@ -24,7 +24,7 @@ CHOICE_TABLE = *RECORD_COLUMNS, *PAIR_ACTIONS
 PERIOD_GROUP = "period_group"
 SEAT = "seat"
 
-_ALWAYS_KNOWN = "session", "subject", "period"
+_ALWAYS_KNOWN = "session", "subject", "period"  # in an export, even if the user ignores them
 
 _KEYS = tuple(dict.fromkeys([*CHOICE_TABLE, *PAYOFF_TABLE, "partner", "timeout", "ignore"]))
 _HEADERS_SHOWN = 40
@@ -83,7 +83,11 @@ def check_mapped(naming: Naming, choices: Sequence[str], payoffs: Sequence[str])
 def name_export(
     table: Tidy, naming: Naming, defaults: Mapping[str, str], guessed: Collection[str]
 ) -> Tidy:
-    """Identify an export's columns: as the user maps them, by default, or by ``guessed`` names."""
+    """Identify an export's columns.
+
+    The user's mapping comes first, and then the program's ``defaults``. Of our other names, only
+    the ``guessed`` ones are looked for among the headers.
+    """
     headers = table.headers
     mapped = {
         ours: theirs

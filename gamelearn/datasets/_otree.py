@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -36,17 +37,21 @@ _DEFAULTS = {
 _GUESSED = "study", "treatment", "match", "game", "player"
 _MODELS = "player", "group", "subsession", "participant", "session.config", "session"
 _FIELD_OF_A_ROUND = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)")
+_TEST_FLAGS = {"of demo sessions": "session.is_demo", "of bots": "participant._is_bot"}
 _DATE_OF_EXPORT = re.compile(r"[-_ ]\d{4}-\d\d-\d\d.*")
 
+#: The columns of one round of an app, by their fields, such as ``player.pick``.
+Fields: TypeAlias = dict[str, Column]
 
-def count_otree_marks(headers: Collection[str]) -> int:
-    """Count the headers that every export of oTree has."""
-    return sum(mark in headers for mark in _MARKS)
+
+def is_otree_header(headers: Collection[str]) -> bool:
+    """Say whether a line has at least two of the headers that every export of oTree has."""
+    return len(set(_MARKS).intersection(headers)) >= 2
 
 
 def find_otree_header(source: Source) -> Line | None:
     """Return the header of an export."""
-    return next((line for line in source.head if count_otree_marks(line.cells) > 1), None)
+    return next((line for line in source.head if is_otree_header(line.cells)), None)
 
 
 def read_otree(table: Tidy, naming: Naming, titles: Collection[str]) -> list[ChoiceTable]:
@@ -102,7 +107,7 @@ def _is_called_action(field: str) -> bool:
 def _apps_of_wide(table: Tidy, naming: Naming, titles: Collection[str]) -> dict[str, Tidy]:
     """Put each app's rounds under each other, as in that app's own export."""
     shared = {}
-    apps: dict[str, dict[str, dict[str, Column]]] = {}
+    apps: dict[str, dict[str, Fields]] = {}
     for header, column in table.others.items():
         if parts := _FIELD_OF_A_ROUND.fullmatch(header):
             app, number, field = parts.groups()
@@ -112,28 +117,36 @@ def _apps_of_wide(table: Tidy, naming: Naming, titles: Collection[str]) -> dict[
 
     tables = {}
     for app, rounds in apps.items():
-        surveys = {
-            column.header: column
-            for other, own_rounds in apps.items()
-            if other != app and len(own_rounds) == 1
-            for fields in own_rounds.values()
-            for column in fields.values()
-        }
-        parts_of_app = []
+        surveys = _surveys_beside(app, apps)
+        played = []
         for number, fields in rounds.items():
-            if any(
-                _has_choices(field, [app, f"{app}.{number}"], naming, titles) for field in fields
-            ):
-                own = {field: replace(column, header=field) for field, column in fields.items()}
-                own.setdefault(
-                    _DEFAULTS["period"], Column.constant(_DEFAULTS["period"], number, len(table))
-                )
+            prefixes = [app, f"{app}.{number}"]
+            if any(_has_choices(field, prefixes, naming, titles) for field in fields):
+                columns = shared | _as_in_own_export(fields, number, len(table)) | surveys
                 # A session without this app, or with fewer rounds, leaves all these cells empty.
                 is_absent = np.all([column.is_empty() for column in fields.values()], axis=0)
-                parts_of_app.append(replace(table, others=shared | own | surveys).take(~is_absent))
-        if parts_of_app:
-            tables[app] = stack_tables(parts_of_app)
+                played.append(replace(table, others=columns).take(~is_absent))
+        if played:
+            tables[app] = stack_tables(played)
     return tables
+
+
+def _surveys_beside(app: str, apps: dict[str, dict[str, Fields]]) -> dict[str, Column]:
+    """Return the columns of the other apps that have a single round, under their full headers."""
+    surveys: dict[str, Column] = {}
+    for other, rounds in apps.items():
+        if other != app and len(rounds) == 1:
+            (fields,) = rounds.values()
+            surveys |= {column.header: column for column in fields.values()}
+    return surveys
+
+
+def _as_in_own_export(fields: Fields, round_number: str, n_lines: int) -> Fields:
+    """Take the app and the round out of the headers, and give the round a column."""
+    columns = {field: replace(column, header=field) for field, column in fields.items()}
+    period = _DEFAULTS["period"]
+    columns.setdefault(period, Column.constant(period, round_number, n_lines))
+    return columns
 
 
 def _without_tests(table: Tidy) -> tuple[Tidy, dict[str, int]]:
@@ -141,10 +154,7 @@ def _without_tests(table: Tidy) -> tuple[Tidy, dict[str, int]]:
     is_unused = _has_flag(table, "participant.visited", "0", "false")
     left_out = {"of slots that nobody took": int(is_unused.sum())}
     is_kept = ~is_unused
-    for kind, field in {
-        "of demo sessions": "session.is_demo",
-        "of bots": "participant._is_bot",
-    }.items():
+    for kind, field in _TEST_FLAGS.items():
         is_test = is_kept & _has_flag(table, field, "1", "true")
         if (is_kept & ~is_test).any():
             left_out[kind] = int(is_test.sum())

@@ -23,7 +23,8 @@ def read_wide(source: Source, naming: Naming, titles: Collection[str]) -> Tidy |
         claims = naming.claims(line.cells)
         if "game" in claims or "count" in claims:
             return None
-        is_full = width >= max(2, max(widths) - 1) or width == max(widths)  # a corner may be empty
+        lacks_only_a_corner = width >= 2 and width == max(widths) - 1
+        is_full = width == max(widths) or lacks_only_a_corner
         if is_full or "subject" in claims:
             taken = set(places_called(line.cells, naming.ignored)).union(*claims.values())
             headers = [header for place, header in enumerate(line.cells) if place not in taken]
@@ -44,14 +45,11 @@ def a_line_for_each_player(table: Tidy) -> Tidy:
     lines = np.repeat(np.arange(len(table)), 2)
     sides = np.tile([0, 1], len(table))
     both = Column.stack([row, col])
-    return (
-        replace(table, known=known)
-        .take(lines)
-        .assign(
-            player=Column.from_text("player", ["row", "col"]).take(sides),
-            action=both.take(sides * len(table) + lines),
-            opponent_action=both.take((1 - sides) * len(table) + lines),
-        )
+    doubled = replace(table, known=known).take(lines)
+    return doubled.assign(
+        player=Column.from_text("player", ["row", "col"]).take(sides),
+        action=both.take(sides * len(table) + lines),
+        opponent_action=both.take((1 - sides) * len(table) + lines),
     )
 
 
@@ -62,16 +60,20 @@ def title_in(header: str, titles: Collection[str]) -> str:
     name = spelled(header.removeprefix("player."))
     prefix = _BEFORE_A_TITLE.match(name)
     names = [name, name[prefix.end() :]] if prefix else [name]
-    return next((title for each in names if each for title in titles if spelled(title) == each), "")
+    for candidate in filter(None, names):
+        for title in titles:
+            if spelled(title) == candidate:
+                return title
+    return ""
 
 
 def a_line_for_each_game(table: Tidy, naming: Naming, titles: Collection[str]) -> Tidy:
     """Turn the columns that are named after games into lines."""
-    games = {
-        key: title
-        for key, column in table.others.items()
-        if (title := title_in(column.header, titles)) and not is_ignored(column.header, naming)
-    }
+    games = {}
+    for key, column in table.others.items():
+        title = title_in(column.header, titles)
+        if title and not is_ignored(column.header, naming):
+            games[key] = title
     actions = Column.stack([table.others[key] for key in games])
     if "subject" not in table:
         table = table.assign(subject=Column.from_text("subject", table.line_of.astype(str)))

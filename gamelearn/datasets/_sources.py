@@ -17,8 +17,8 @@ from gamelearn.datasets._columns import CHOICE_TABLE, PAIR_ACTIONS, ChoiceTable,
 from gamelearn.datasets._grouping import combine, first_members
 from gamelearn.datasets._otree import (
     OTREE,
-    count_otree_marks,
     find_otree_header,
+    is_otree_header,
     player_fields,
     read_otree,
 )
@@ -32,6 +32,7 @@ SourceLike: TypeAlias = FilePath | pd.DataFrame | Game
 Games: TypeAlias = dict[tuple[str, str], Game]
 
 _SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".dta"
+_HIDDEN = ".", "~$"  # the latter is the lock of a workbook that is open in Excel
 _SOURCES_SHOWN = 4
 _CHARACTERS_SHOWN = 300
 
@@ -47,30 +48,29 @@ def find_tables(given: Sequence[SourceLike], naming: Naming, *, is_repeated: boo
     """Return the games, and the table of choices or of repeated play."""
     if not given:
         raise ValueError("Pass at least one file, folder or DataFrame.")
-    sources = [source for each in given for source in _open(each, naming)]
+    sources = [source for argument in given for source in _open(argument, naming)]
     games = _given_games(given)
     payoff_headers = []
+    other_sources = sources
     if not games:
         payoff_source, payoffs = _payoff_table(sources, replace(naming, names=PAYOFF_TABLE))
         games = games_from_tidy(payoffs)
         payoff_headers = payoffs.headers
+        other_sources = [source for source in sources if source is not payoff_source]
     titles = {title for _, title in games} - {""}
 
+    what = "play" if is_repeated else "choices"
     required = ["period"] if is_repeated else []
     found = [table for source in sources for table in _tables_in(source, naming, titles, required)]
     if not found:
-        others = [each for each in sources if not payoff_headers or each is not payoff_source]
-        wide = (read_wide(source, naming, titles) for source in others)
-        found = [ChoiceTable(table) for table in wide if table is not None]
-        found = [each for each in found if all(name in each.table for name in required)]
-    what = "play" if is_repeated else "choices"
+        found = _wide_tables(other_sources, naming, titles, required)
     if not found:
         layouts = [[*required, "action"], [*required, *PAIR_ACTIONS]]
-        raise _no_table(what, layouts, others or sources, naming)
-    choices = _joined(found, what)
-    headers = [header for each in found for header in each.table.headers]
+        raise _no_table(what, layouts, other_sources or sources, naming)
+    joined = _joined(found, what)
+    headers = [header for choices in found for header in choices.table.headers]
     check_mapped(naming, headers, payoff_headers)
-    return Tables(games, choices)
+    return Tables(games, joined)
 
 
 def _open(given: SourceLike, naming: Naming) -> Sequence[Source]:
@@ -91,15 +91,14 @@ def known_columns(path: FilePath, naming: Naming) -> set[str]:
     """Return the names of ours in the likeliest header of each table of a file or folder."""
     known: set[str] = set()
     for source in _open(path, naming):
-        known |= max(
-            (_names_in(line.cells, naming) for line in source.head), key=len, default=set()
-        )
+        names_by_line = [_names_in(line.cells, naming) for line in source.head]
+        known |= max(names_by_line, key=len, default=set())
     return known
 
 
 def _names_in(cells: list[str], naming: Naming) -> set[str]:
     """Return the names of ours that a line claims. An export's header has all those of choices."""
-    if count_otree_marks(cells) > 1 or is_ztree_header(cells):
+    if is_otree_header(cells) or is_ztree_header(cells):
         return set(CHOICE_TABLE)
     return set(replace(naming, names={*CHOICE_TABLE, *PAYOFF_TABLE}).claims(cells))
 
@@ -108,13 +107,17 @@ def _files_in(folder: Path) -> Sequence[FilePath]:
     paths = [
         path
         for path in sorted(folder.iterdir())
-        if path.suffix.lower() in _SUFFIXES and path.is_file()
-        if not path.name.startswith((".", "~$"))
+        if path.suffix.lower() in _SUFFIXES and path.is_file() and not path.name.startswith(_HIDDEN)
     ]
     if not paths:
         raise ValueError(f"{folder} holds no .csv or .xlsx file, and none of Stata or z-Tree.")
-    readable = [p for p in paths if p.suffix.lower() != ".xls" or not is_binary_workbook(p)]
-    return readable or paths
+    readable = [path for path in paths if not _is_old_workbook(path)]
+    return readable or paths  # if none is, reading one says why
+
+
+def _is_old_workbook(path: Path) -> bool:
+    """Tell Excel's binary ``.xls`` from that of z-Tree, which is text."""
+    return path.suffix.lower() == ".xls" and is_binary_workbook(path)
 
 
 def _given_games(given: Sequence[SourceLike]) -> Games:
@@ -126,11 +129,12 @@ def _given_games(given: Sequence[SourceLike]) -> Games:
 
 
 def _payoff_table(sources: list[Source], naming: Naming) -> tuple[Source, Tidy]:
-    found = [
-        (source, header)
-        for source in sources
-        if not find_otree_header(source) and (header := source.find_header(naming, PAYOFF_COLUMNS))
-    ]
+    found = []
+    for source in sources:
+        if find_otree_header(source):
+            continue
+        if header := source.find_header(naming, PAYOFF_COLUMNS):
+            found.append((source, header))
     if not found:
         raise _no_table("payoffs", [PAYOFF_COLUMNS], sources, naming)
     if len(found) > 1:
@@ -146,14 +150,29 @@ def _tables_in(
     """Return the tables of choices that one sheet holds: none, one, or one for each oTree app."""
     if header := find_otree_header(source):
         apps = read_otree(source.table_below(header), naming, titles)
-        return [
-            app for app in apps if not len(app.table) or set(required) <= app.table.known.keys()
-        ]
+        # An app in which nobody played is kept for its count of the lines left out.
+        return [app for app in apps if not len(app.table) or _has_all(app.table, required)]
     if _is_ztree(source):
         return read_ztree(subjects_tables(source), naming)
     if header := source.find_header(naming, [*required, "action"], [*required, *PAIR_ACTIONS]):
         return [ChoiceTable(source.table_below(header).named(naming))]
     return []
+
+
+def _wide_tables(
+    sources: list[Source], naming: Naming, titles: Collection[str], required: list[str]
+) -> list[ChoiceTable]:
+    """Return the sheets that have a column for each game, with a line for each choice."""
+    found = []
+    for source in sources:
+        table = read_wide(source, naming, titles)
+        if table is not None and _has_all(table, required):
+            found.append(ChoiceTable(table))
+    return found
+
+
+def _has_all(table: Tidy, names: list[str]) -> bool:
+    return all(name in table for name in names)
 
 
 def _is_ztree(source: Source) -> bool:
@@ -163,24 +182,31 @@ def _is_ztree(source: Source) -> bool:
 def _joined(found: list[ChoiceTable], what: str) -> ChoiceTable:
     """Join tables of one layout that hold different sessions."""
     left_out: Counter[str] = Counter()
-    for each in found:
-        left_out.update(each.left_out)
-    filled = [each for each in found if len(each.table)]
+    for choices in found:
+        left_out.update(choices.left_out)
+    filled = [choices for choices in found if len(choices.table)]
     if not filled:
         raise ValueError(f"{found[0].table.name} has no choices: nobody played.")
+    if len(filled) > 1:
+        _check_joinable(filled, what)
+    table = stack_tables([choices.table for choices in filled])
+    return ChoiceTable(table, filled[0].program, left_out)
 
-    first = filled[0]
-    holders: dict[tuple[str, ...], Tidy] = {}
-    for each in filled if len(filled) > 1 else []:
-        differing = set(each.table.known) ^ set(first.table.known)
-        if each.program == OTREE:  # where an app names no roles, they follow from the seats
+
+def _check_joinable(found: list[ChoiceTable], what: str) -> None:
+    """Refuse tables of different layouts, and two that hold the same session."""
+    first = found[0]
+    holder_of: dict[tuple[str, ...], ChoiceTable] = {}
+    for choices in found:
+        differing = set(choices.table.known) ^ set(first.table.known)
+        if choices.program == OTREE:  # where an app names no roles, they follow from the seats
             differing.discard("player")
-        if differing or each.program != first.program:
-            raise _two_tables(what, first, each.table)
-        for session in _sessions(each):
-            if holders.setdefault(session, each.table) is not each.table:
-                raise _two_tables(what, each._replace(table=holders[session]), each.table)
-    return ChoiceTable(stack_tables([each.table for each in filled]), first.program, left_out)
+        if differing or choices.program != first.program:
+            raise _two_tables(what, first, choices.table)
+        for session in _sessions(choices):
+            holder = holder_of.setdefault(session, choices)
+            if holder is not choices:
+                raise _two_tables(what, holder, choices.table)
 
 
 def _sessions(choices: ChoiceTable) -> list[tuple[str, ...]]:
@@ -218,8 +244,9 @@ def _no_table(
     ]
     example = layouts[0][-1]
     advice = f"Map other names with columns=, as in columns={{{example!r}: 'your name'}}."
-    if mapped := {ours: theirs for ours, theirs in naming.mapped.items() if ours in layouts[0]}:
-        names = ", ".join(repr(name) for theirs in mapped.values() for name in theirs)
+    mapped = [theirs for ours, theirs in naming.mapped.items() if ours in layouts[0]]
+    if mapped:
+        names = ", ".join(repr(name) for theirs in mapped for name in theirs)
         advice = f"By columns=, it was looked for under {names}."
     return ValueError(
         f"Found no table of {what}: it needs the columns {wanted}, with a line for each record. "
@@ -233,4 +260,5 @@ def _likely_header(source: Source) -> list[str]:
     if _is_ztree(source):
         headers = (header for table in subjects_tables(source) for header in table.headers)
         return list(dict.fromkeys(headers))
-    return max(([cell for cell in line.cells if cell] for line in source.head), key=len)
+    filled_cells = [[cell for cell in line.cells if cell] for line in source.head]
+    return max(filled_cells, key=len)

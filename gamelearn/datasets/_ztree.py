@@ -11,6 +11,12 @@ from gamelearn.datasets._columns import PERIOD_GROUP, ChoiceTable, name_export
 
 ZTREE = "z-Tree"
 _FIRST_VARIABLE = 3  # a line starts with the session, the treatment's number and the table's name
+_DEFAULTS = {
+    "session": "ztree_session",
+    "subject": "Subject",
+    "period": "Period",
+    PERIOD_GROUP: "Group",
+}
 _GUESSED = "action", "player", "game", "treatment", "match"  # among the experimenter's variables
 
 
@@ -38,8 +44,8 @@ def subjects_tables(source: Source) -> list[Tidy]:
         if lines:
             table = table_of_lines(source.sheet, Line(0, variables), lines)
             labels = {
-                header: Column.constant(header, text, len(table))
-                for header, text in {"ztree_session": session, "ztree_treatment": number}.items()
+                "ztree_session": Column.constant("ztree_session", session, len(table)),
+                "ztree_treatment": Column.constant("ztree_treatment", number, len(table)),
             }
             tables.append(replace(table, others={**labels, **table.others}))
     return tables
@@ -47,16 +53,11 @@ def subjects_tables(source: Source) -> list[Tidy]:
 
 def read_ztree(treatments: list[Tidy], naming: Naming) -> list[ChoiceTable]:
     """Join the treatments that have choices. Others, such as a quiz, are not read."""
-    tables = []
-    for table in treatments:
-        defaults = {
-            "session": "ztree_session",
-            "subject": "Subject",
-            "period": "Period",
-            PERIOD_GROUP: "Group",
-        }
-        if "action" in naming.claims(table.headers):
-            tables.append(name_export(table, naming, defaults, _GUESSED))
+    tables = [
+        name_export(table, naming, _DEFAULTS, _GUESSED)
+        for table in treatments
+        if "action" in naming.claims(table.headers)
+    ]
     if not tables:
         return []
     table = _with_treatment_numbers(stack_tables(tables))
