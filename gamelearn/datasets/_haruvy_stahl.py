@@ -47,7 +47,8 @@ def load_haruvy_stahl() -> Experiment:
     >>> load_haruvy_stahl()
     <Experiment: 5 views (3x3), 794 choices>
     """
-    games, first = load_haruvy_stahl_games(), _read("first_period").set_index("game")
+    games = load_haruvy_stahl_games()
+    first = _read("first_period").set_index("game")
     views = [
         View("haruvystahl2000", name, "row", _ACTIONS, games[name].payoffs, counts.to_numpy())
         for name, counts in first[list(_ACTIONS)].iterrows()

@@ -1,7 +1,6 @@
 """Lab experiments on one-shot games, as collected in polomsca/one-shot-games."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ URL = (
 )
 _SHA256 = "4966ccc6e372cb894c7ef0cf08d8c362c22c2fff290d3ee9321d2aefc9de0fe5"
 _LEFT_OUT = "costa-gomesetal1998", "haruvystahl1998", "rydvalortmann2005"
+_GIVEN_AS_SHARES = "goereeholt2001", "rogersetal2009"
 _DESCRIPTION = """\
 One-shot choices from seven lab studies, transcribed in github.com/polomsca/one-shot-games, which
 states no licence. Cite the studies:
@@ -60,22 +60,29 @@ def fetch_one_shot_games(
     table = pd.read_csv(path, dtype={"game": str})
     is_left_out = table["paper"].isin(_LEFT_OUT)
     is_left_out |= (table["paper"] == "stahlharuvy2008") & (table["game"] == "10")
-    views = [view for line in table[~is_left_out].itertuples() for view in _views(line)]
+    views = [view for _, line in table[~is_left_out].iterrows() for view in _views(line)]
     return join_views(views, _DESCRIPTION)
 
 
-def _views(line: Any) -> Iterator[View]:
-    own = _matrix(line.matrixrow)
-    if (line.paper, line.game) == ("haruvystahl2007", "7"):
-        own[1, 2] = 55
-    payoffs = make_symmetric(own) if line.symmetric else np.stack([own, _matrix(line.matrixcol)])
-    roles = {"row": line.choicerow} | ({} if line.symmetric else {"col": line.choicecol})
-    for (player, text), n_actions in zip(roles.items(), own.shape):
-        counts = _matrix(text)[:, 0]
-        if line.paper in ("goereeholt2001", "rogersetal2009"):
-            counts = _apportioned(counts, round(line.subjects / len(roles)))
+def _views(line: pd.Series) -> Iterator[View]:
+    """Yield the row player's view of one game and, unless it is symmetric, the column player's."""
+    study, game = line["paper"], line["game"]
+    row_payoffs = _matrix(line["matrixrow"])
+    if (study, game) == ("haruvystahl2007", "7"):
+        row_payoffs[1, 2] = 55  # see the description
+    if line["symmetric"]:
+        payoffs = make_symmetric(row_payoffs)
+        choices = {"row": line["choicerow"]}
+    else:
+        payoffs = np.stack([row_payoffs, _matrix(line["matrixcol"])])
+        choices = {"row": line["choicerow"], "col": line["choicecol"]}
+
+    for (player, text), n_actions in zip(choices.items(), row_payoffs.shape):
+        counts = _matrix(text)[:, 0]  # a second number is the total
+        if study in _GIVEN_AS_SHARES:
+            counts = _apportioned(counts, round(line["subjects"] / len(choices)))
         actions = tuple(str(action + 1) for action in range(n_actions))
-        yield View(line.paper, line.game, player, actions, payoffs, counts)
+        yield View(study, game, player, actions, payoffs, counts)
 
 
 def _matrix(text: str) -> Array:
@@ -85,5 +92,7 @@ def _matrix(text: str) -> Array:
 def _apportioned(shares: Array, total: int) -> Array:
     """Round to whole counts that sum to ``total``, by largest remainders."""
     remainders, counts = np.modf(shares / shares.sum() * total)
-    counts[np.argsort(-remainders, kind="stable")[: total - int(counts.sum())]] += 1
+    n_left = total - int(counts.sum())
+    largest_first = np.argsort(-remainders, kind="stable")
+    counts[largest_first[:n_left]] += 1
     return counts

@@ -4,14 +4,15 @@ import json
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.datasets._download import download
 from gamelearn.datasets._experiment import Experiment, View, join_views
-from gamelearn.games import swap_players
+from gamelearn.datasets._lookup import seen_by
 
 URL = (
     "https://raw.githubusercontent.com/marcelbinz/Psych-201/"
@@ -25,9 +26,17 @@ complexity of human strategic decision-making with machine learning, Nature Huma
 
 Everyone played as the row player, with rows and columns shuffled. The shuffles are undone, and a
 game's two roles are joined. Games are numbered by their payoffs, not as in the study."""
-_TRIAL = re.compile(
-    r"you receive (\d+) and your opponent receives (\d+)\.\n.*?" * 4 + r"You press <<([AB])>>"
-)
+# A trial states the payoffs of four cells, row by row, and then the choice.
+_CELL = r"you receive (\d+) and your opponent receives (\d+)\.\n.*?"
+_TRIAL = re.compile(4 * _CELL + r"You press <<([AB])>>")
+
+
+class _Printing(NamedTuple):
+    """One way to print a game that a subject saw. The one that sorts first stands for all."""
+
+    payoffs: tuple[float, ...]
+    player: str  # the subject's role
+    is_flipped: bool  # whether the subject's actions are in the other order
 
 
 def fetch_zhu_games(
@@ -53,24 +62,36 @@ def fetch_zhu_games(
         trials = Counter(
             trial for line in lines for trial in _TRIAL.findall(json.loads(line)["text"])
         )
-    tallies: dict[tuple[tuple[float, ...], str], Array] = {}
-    for (*numbers, pressed), count in trials.items():
-        shown = np.array(numbers, dtype=float).reshape(2, 2, 2).transpose(2, 0, 1)
-        game, player, is_flipped = min(_spellings(shown))
-        tally = tallies.setdefault((game, player), np.zeros(2, dtype=int))
-        tally[int((pressed == "B") ^ is_flipped)] += count
-    number = {game: str(i + 1) for i, game in enumerate(sorted({game for game, _ in tallies}))}
-    views = [
-        View("zhuetal2025", number[game], player, ("1", "2"), np.reshape(game, (2, 2, 2)), counts)
-        for (game, player), counts in sorted(tallies.items(), key=lambda item: item[0])
-    ]
+    tallies = _tally(trials)
+    games = sorted({game for game, _ in tallies})
+    title_of = {game: str(number) for number, game in enumerate(games, start=1)}
+    views = []
+    for game, player in sorted(tallies):
+        payoffs = np.reshape(game, (2, 2, 2))
+        counts = tallies[game, player]
+        views.append(View("zhuetal2025", title_of[game], player, ("1", "2"), payoffs, counts))
     return join_views(views, _DESCRIPTION)
 
 
-def _spellings(shown: Array) -> Iterable[tuple[tuple[float, ...], str, bool]]:
-    """Yield each way to print a game: payoffs, the chooser's role, and if its actions flip."""
-    for rows in (1, -1):
-        for cols in (1, -1):
-            view = shown[:, ::rows, ::cols]
-            yield tuple(view.ravel().tolist()), "row", rows < 0
-            yield tuple(swap_players(view).ravel().tolist()), "col", rows < 0
+def _tally(trials: Counter[tuple[str, ...]]) -> dict[tuple[tuple[float, ...], str], Array]:
+    """Count the choices in each game and role, with the shuffles undone."""
+    tallies: dict[tuple[tuple[float, ...], str], Array] = {}
+    for (*numbers, pressed), count in trials.items():
+        by_cell = np.array(numbers, dtype=float).reshape(2, 2, 2)  # row, column, player
+        printing = min(_printings(by_cell.transpose(2, 0, 1)))
+        action = "AB".index(pressed)
+        if printing.is_flipped:
+            action = 1 - action
+        tally = tallies.setdefault((printing.payoffs, printing.player), np.zeros(2, dtype=int))
+        tally[action] += count
+    return tallies
+
+
+def _printings(shown: Array) -> Iterator[_Printing]:
+    """Yield the game with its rows and its columns in either order, and in either role."""
+    for row_step in (1, -1):
+        for col_step in (1, -1):
+            view = shown[:, ::row_step, ::col_step]
+            for player, role in (("row", 0), ("col", 1)):
+                payoffs = tuple(seen_by(view, role).ravel().tolist())
+                yield _Printing(payoffs, player, is_flipped=row_step < 0)
