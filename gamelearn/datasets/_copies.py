@@ -1,9 +1,9 @@
 """Finding the games that are copies of each other."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import permutations, product
 from math import factorial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,9 @@ _REACH = np.sqrt(2 * (1 - 0.98))  # from a group's centre; designers vary a game
 _MAX_RELABELLINGS = 576  # up to 4x4, all are tried
 _MAX_PERMUTED_ROWS = 6
 _PRINT_SIZE = 8  # with more numbers in a fingerprint, the search for neighbours turns quadratic
+_PRINT_DECIMALS = 9  # fingerprints that agree to these are of exact copies
 _N_NEIGHBOURS = 10
-_VALUES_PER_PASS = 2_000_000
+_VALUES_PER_PASS = 2_000_000  # bounds the memory
 
 
 def game_groups(games: GamesLike) -> Array:
@@ -54,13 +55,13 @@ def game_groups(games: GamesLike) -> Array:
         by_shape.setdefault(wide.shape[2:], []).append((batch.places, _standardized(wide)))
 
     centre_of = np.empty(sum(len(batch.places) for batch in batches), dtype=int)
-    for parts in by_shape.values():
-        places, alike = map(np.concatenate, zip(*parts))
-        prints = _fingerprints(alike)
+    for same_shape in by_shape.values():
+        places, payoffs = map(np.concatenate, zip(*same_shape))
+        prints = _fingerprints(payoffs)
         _, first, copy_of = np.unique(
-            prints.round(9), return_index=True, return_inverse=True, axis=0
+            prints.round(_PRINT_DECIMALS), return_index=True, return_inverse=True, axis=0
         )
-        centres = _centres(alike[first], prints[first])
+        centres = _centres(payoffs[first], prints[first])
         centre_of[places] = places[first][centres][copy_of.ravel()]
     return pd.factorize(centre_of)[0]
 
@@ -77,6 +78,7 @@ def _roles(games: Array) -> list[Array]:
 
 
 def _standardized(games: Array) -> Array:
+    """Centre each player's payoffs, and scale them alike so that a game is a unit vector."""
     centred = unit_payoffs(games)
     centred -= centred.mean(axis=(2, 3), keepdims=True)
     length = np.sqrt(2 * (centred**2).sum(axis=(2, 3), keepdims=True))
@@ -90,7 +92,8 @@ def _centres(games: Array, prints: Array) -> Array:
     while True:  # a clump of near-copies hides its neighbours until it has been joined
         centres = np.array(list(members))
         refused = set()
-        for pair in centres[_close_pairs(games[centres], prints[centres])].tolist():
+        close_pairs = centres[_close_pairs(games[centres], prints[centres])]
+        for pair in close_pairs.tolist():
             small, large = sorted(centre_of[pair].tolist(), key=lambda game: len(members[game]))
             if small == large or (small, large) in refused:
                 continue
@@ -108,10 +111,13 @@ def _centres(games: Array, prints: Array) -> Array:
 def _close_pairs(games: Array, prints: Array) -> Array:
     """Return the pairs of close games among neighbouring fingerprints, closest first."""
     n_games = len(games)
-    neighbours = KDTree(prints).query(prints, min(_N_NEIGHBOURS, n_games))[1].reshape(n_games, -1)
-    own = np.arange(n_games)[:, None]
-    codes = np.minimum(own, neighbours) * n_games + np.maximum(own, neighbours)
-    pairs = np.column_stack(np.divmod(np.unique(codes[own != neighbours]), n_games))
+    _, neighbours = KDTree(prints).query(prints, k=min(_N_NEIGHBOURS, n_games))
+    neighbours = neighbours.reshape(n_games, -1)
+    game = np.arange(n_games)[:, None]
+    # Write each pair as one number, so that it is listed once.
+    codes = np.minimum(game, neighbours) * n_games + np.maximum(game, neighbours)
+    codes = np.unique(codes[game != neighbours])
+    pairs = np.column_stack(np.divmod(codes, n_games))
     distances = np.empty(len(pairs))
     step = max(1, _VALUES_PER_PASS // games[0].size)
     for start in range(0, len(pairs), step):
@@ -125,22 +131,27 @@ def _fingerprints(games: Array) -> Array:
     """Return a few numbers that no relabelling changes, and that are close for close games."""
     n_games, _, n_rows, n_cols = games.shape
     rng = np.random.default_rng(0)
-    if (orders := _relabellings(n_rows, n_cols)) is not None:
-        lines = games.reshape(n_games, -1)
+    orders = _relabellings(n_rows, n_cols)
+    if orders is not None:
+        # Project on random directions, and keep the largest value under any relabelling.
+        flat = games.reshape(n_games, -1)
         directions = rng.normal(size=(games[0].size, _PRINT_SIZE))
         prints = np.full((n_games, _PRINT_SIZE), -np.inf)
         for order in orders:
-            np.maximum(prints, lines @ directions[order], out=prints)
+            np.maximum(prints, flat @ directions[order], out=prints)
         return prints
 
-    def summary(views: Array) -> Array:
-        stacks = (np.concatenate([views[:, 0], views[:, 1]], axis=axis) for axis in (1, 2))
-        spectra = map(np.linalg.svdvals, stacks)
-        return np.hstack([_sorted(views).reshape(n_games, -1), *spectra])
-
-    summaries = [summary(views) for views in _roles(games)]
+    summaries = [_summary(views) for views in _roles(games)]
     directions = rng.normal(size=(summaries[0].shape[1], _PRINT_SIZE))
-    return np.max([lines @ directions for lines in summaries], axis=0)
+    return np.max([summary @ directions for summary in summaries], axis=0)
+
+
+def _summary(games: Array) -> Array:
+    """Describe large games by their sorted payoffs, and by the singular values of both matrices."""
+    matrices = [games[:, 0], games[:, 1]]
+    one_above_the_other = np.linalg.svdvals(np.concatenate(matrices, axis=1))
+    side_by_side = np.linalg.svdvals(np.concatenate(matrices, axis=2))
+    return np.hstack([_sorted(games).reshape(len(games), -1), one_above_the_other, side_by_side])
 
 
 @cache
@@ -162,40 +173,55 @@ def _distances(first: Array, second: Array, limit: float) -> Array:
     """Return the distances between relabelled games. Beyond ``limit`` they may be infinite."""
     first, second = np.broadcast_arrays(first, second)
     n_pairs, _, n_rows, n_cols = first.shape
-    if (orders := _relabellings(n_rows, n_cols)) is not None:
-        # The product of two games is largest under the best relabelling.
-        a, b = first.reshape(n_pairs, -1), second.reshape(n_pairs, -1)
-        step = max(1, _VALUES_PER_PASS // orders.size)
-        parts = (slice(start, start + step) for start in range(0, n_pairs, step))
-        best = np.concatenate([(a[p][:, orders] @ b[p, :, None]).max(axis=(1, 2)) for p in parts])
-        return np.sqrt(np.maximum((a**2 + b**2).sum(axis=1) - 2 * best, 0))
+    orders = _relabellings(n_rows, n_cols)
+    if orders is not None:
+        return _least_distances(first.reshape(n_pairs, -1), second.reshape(n_pairs, -1), orders)
 
     distances = np.full(n_pairs, np.inf)
     for view in _roles(second):
-        least = np.sqrt(((_sorted(first) - _sorted(view)) ** 2).sum(axis=(1, 2, 3)))
-        for pair in np.flatnonzero(least <= limit):
+        lower_bound = np.sqrt(((_sorted(first) - _sorted(view)) ** 2).sum(axis=(1, 2, 3)))
+        for pair in np.flatnonzero(lower_bound <= limit):
             aligned = _aligned_distance(first[pair], view[pair], limit)
             distances[pair] = min(distances[pair], aligned)
     return distances
 
 
-def _aligned_distance(a: Array, b: Array, limit: float) -> float:
+def _least_distances(first: Array, second: Array, orders: Array) -> Array:
+    """Return the distances between flat games, under the best of all ``orders``."""
+    # The product of two games is largest under the best relabelling.
+    products = np.empty(len(first))
+    step = max(1, _VALUES_PER_PASS // orders.size)
+    for start in range(0, len(first), step):
+        pairs = slice(start, start + step)
+        products[pairs] = (first[pairs][:, orders] @ second[pairs, :, None]).max(axis=(1, 2))
+    squares = (first**2 + second**2).sum(axis=1) - 2 * products
+    return np.sqrt(np.maximum(squares, 0))
+
+
+def _aligned_distance(target: Array, game: Array, limit: float) -> float:
     """Match the rows in every way if they are few, or else by their sorted payoffs.
 
     That can fail when many rows look alike. Exact copies are still caught by their fingerprints.
     """
-
-    def match(x: Array, y: Array) -> Array:
-        flat = (np.moveaxis(game, 1, 0).reshape(game.shape[1], -1) for game in (x, y))
-        return linear_sum_assignment(cdist(*flat, "sqeuclidean"))[1]
-
-    n_rows = a.shape[1]
-    guesses: list[Any] = [match(np.sort(a), np.sort(b)), range(n_rows)]
+    n_rows = target.shape[1]
+    by_sorted_payoffs = _matching_rows(np.sort(target), np.sort(game))
+    guesses: list[Array | Sequence[int]] = [by_sorted_payoffs, range(n_rows)]
     if n_rows <= _MAX_PERMUTED_ROWS:
         guesses += permutations(range(n_rows))
     for rows in guesses:
-        moved = b[:, list(rows)]
-        moved = moved[..., match(a.mT, moved.mT)]
-        if (distance := np.linalg.norm(a - moved[:, match(a, moved)])) <= limit:
+        # Given these rows, match the columns, and then the rows once more.
+        moved = game[:, list(rows)]
+        moved = moved[..., _matching_rows(target.mT, moved.mT)]
+        moved = moved[:, _matching_rows(target, moved)]
+        distance = np.linalg.norm(target - moved)
+        if distance <= limit:
             return float(distance)
     return np.inf
+
+
+def _matching_rows(target: Array, game: Array) -> Array:
+    """Return the order of a game's rows that brings it closest to a target."""
+    # A row holds both players' payoffs.
+    costs = cdist(np.hstack(list(target)), np.hstack(list(game)), "sqeuclidean")
+    _, order = linear_sum_assignment(costs)
+    return order
