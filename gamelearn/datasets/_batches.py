@@ -1,6 +1,7 @@
 """Games of mixed shapes, as one batch per shape."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from gamelearn.games import Batch, places_by_shape
 
 
 def by_shape(games: list[Array]) -> list[Batch]:
-    """Sort games that have been checked."""
+    """Sort games that have been checked into a batch for each shape."""
     return [
         Batch(np.array(places), np.array([games[place] for place in places]))
         for places in places_by_shape(games).values()
@@ -27,4 +28,4 @@ def stacked(items: Iterable[Array]) -> Array:
 def gather(batches: list[Batch], values: list[Array]) -> Array:
     """Put one array per batch back in the order of the games, as an array of arrays."""
     order = np.argsort(np.concatenate([batch.places for batch in batches]))
-    return np.fromiter((line for part in values for line in part), dtype=object)[order]
+    return np.fromiter(chain.from_iterable(values), dtype=object)[order]

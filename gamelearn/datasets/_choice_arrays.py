@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike, Lines
 from gamelearn.datasets._batches import gather
+from gamelearn.datasets._counts import SHARES_ROUNDING
 from gamelearn.datasets._experiment import Experiment
 from gamelearn.games import Batch, check_counts, is_ragged, shape_name, split_games
-
-_SHARES_ROUNDING = 0.02
 
 
 def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Experiment:
@@ -43,8 +42,9 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
     batches = split_games(X)
     if y is None:
         raise ValueError("A choice model requires y to be passed, but the target y is None.")
-    counts = _split_counts(batches, y, is_ragged(X))
-    _check_not_shares(counts)
+    is_mixed = is_ragged(X)
+    counts = _split_counts(batches, y, is_mixed=is_mixed)
+    _warn_of_shares(counts)
 
     lines = []
     for batch, table in zip(batches, counts):
@@ -54,17 +54,18 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
     if not len(weights):
         raise ValueError("There are no choices: all counts are zero.")
     records = pd.DataFrame({"game": places + 1, "action": actions + 1, "count": weights})
+    games = gather(batches, [batch.games for batch in batches]) if is_mixed else batches[0].games
     everything = Experiment(
         records=records,
         record_places=places,
         record_actions=actions,
-        games=gather(batches, [b.games for b in batches]) if is_ragged(X) else batches[0].games,
+        games=games,
         views=_views(batches),
     )
     return everything.take(np.arange(len(records)))
 
 
-def _split_counts(batches: list[Batch], y: Lines, is_mixed: bool) -> list[Array]:
+def _split_counts(batches: list[Batch], y: Lines, *, is_mixed: bool) -> list[Array]:
     """Return the counts of each batch."""
     n_games = sum(len(batch.places) for batch in batches)
     if is_mixed:
@@ -84,10 +85,10 @@ def _split_counts(batches: list[Batch], y: Lines, is_mixed: bool) -> list[Array]
     ]
 
 
-def _check_not_shares(counts: list[Array]) -> None:
+def _warn_of_shares(counts: list[Array]) -> None:
     totals = np.concatenate([table.sum(axis=1) for table in counts])
     has_fractions = any((table % 1 > 0).any() for table in counts)
-    if has_fractions and np.allclose(totals[totals > 0], 1, atol=_SHARES_ROUNDING):
+    if has_fractions and np.allclose(totals[totals > 0], 1, atol=SHARES_ROUNDING):
         warnings.warn(
             "These counts look like shares, so each game counts as one choice. For standard "
             "errors and tests, multiply them by the number of subjects.",
@@ -104,7 +105,7 @@ def _views(batches: list[Batch]) -> pd.DataFrame:
             "game": places + 1,
             "player": "row",
             "shape": shape_name(games.shape[2:]),
-            "n_choices": 0,
+            "n_choices": 0,  # filled in by take
             "actions": [actions] * len(places),
         }
         tables.append(pd.DataFrame(columns, index=places))

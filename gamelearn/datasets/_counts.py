@@ -16,7 +16,8 @@ _SHARE = re.compile(
     r"frequency)($|_)"
 )
 _LARGEST_COUNT = 10**12
-_ROUNDING = 0.02  # published shares, each rounded to two digits, add up to 1 within this
+#: Published shares, each rounded to two digits, add up to 1 within this.
+SHARES_ROUNDING = 0.02
 
 
 def is_share_name(header: str) -> bool:
@@ -74,7 +75,7 @@ def check_not_shares(table: Tidy, counts: Array) -> None:
     elif counts.max() <= 1:
         is_share = is_fraction
     else:
-        is_share = is_fraction & (totals <= 1 + _ROUNDING)
+        is_share = is_fraction & (totals <= 1 + SHARES_ROUNDING)
     if is_share.any():
         record = int(is_share.argmax())
         raise ValueError(
@@ -91,8 +92,8 @@ def _are_percentages(table: Tidy, samples: Array, totals: Array) -> bool:
     """
     most_samples = np.bincount(combine([samples, table["action"].codes])).max()
     hundreds = totals / 100
-    is_whole = np.abs(hundreds - np.round(hundreds)) <= _ROUNDING
-    is_in_range = (hundreds > 1 - _ROUNDING) & (hundreds <= most_samples + _ROUNDING)
+    is_whole = np.abs(hundreds - np.round(hundreds)) <= SHARES_ROUNDING
+    is_in_range = (hundreds > 1 - SHARES_ROUNDING) & (hundreds <= most_samples + SHARES_ROUNDING)
     return bool(np.all(is_whole & is_in_range))
 
 

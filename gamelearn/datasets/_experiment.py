@@ -82,9 +82,10 @@ class Experiment(Data):
             n_views, _, n_rows, _ = self.games.shape
             return tally(self.record_cells, self.weights, n_views * n_rows).reshape(-1, n_rows)
         ends = np.cumsum([game.shape[1] for game in self.games])
-        cells = np.r_[0, ends][self.record_places] + self.record_actions
-        lines = np.split(tally(cells, self.weights, ends[-1]), ends[:-1])
-        return np.fromiter(lines, dtype=object)
+        starts = np.r_[0, ends[:-1]]
+        cells = starts[self.record_places] + self.record_actions
+        by_view = np.split(tally(cells, self.weights, ends[-1]), ends[:-1])
+        return np.fromiter(by_view, dtype=object)
 
     def counts_of(self, batch: Batch) -> Array:
         """Return the counts of one of ``batches``, of shape (n_games, n_rows)."""
@@ -93,7 +94,7 @@ class Experiment(Data):
 
     def log_likelihoods(self, proba: Array) -> Array:
         """Return each record's log-likelihood, given the predicted shares in each view."""
-        sizes = np.array([len(line) for line in proba])
+        sizes = np.array([len(shares) for shares in proba])
         starts = np.cumsum(sizes) - sizes
         chances = np.concatenate(proba)[starts[self.record_places] + self.record_actions]
         return self.weights * np.log(np.maximum(chances, TINY))
@@ -124,7 +125,8 @@ class Experiment(Data):
         if views.ndim != 1:
             raise TypeError(f"An Experiment takes a mask or a list of indices; got {keep!r}.")
         records = pd.DataFrame({"view": self.record_places}).reset_index(names="record")
-        pairs = records.merge(pd.DataFrame({"view": views}).reset_index(names="place"))
+        picked = pd.DataFrame({"view": views}).reset_index(names="place")
+        pairs = records.merge(picked)  # a view that is picked twice has its records twice
         return self._part(views, pairs["record"].to_numpy(), pairs["place"].to_numpy())
 
     def __repr__(self) -> str:
@@ -132,10 +134,11 @@ class Experiment(Data):
         return f"<Experiment: {len(self):,} views ({shapes}), {self.weights.sum():,.0f} choices>"
 
     def _part(self, views: Array, records: Array, record_places: Array) -> Self:
+        """Keep some views and records, given each record's place among those views."""
         if not len(views):
             raise ValueError("There are no choices in this part of the data.")
         games = self.games[views]
-        copies = vars(self).get("copies", self.known_copies)
+        copies = vars(self).get("copies", self.known_copies)  # without computing them
         n_choices = tally(record_places, self.weights[records], len(views))
         return replace(
             self,
@@ -162,6 +165,7 @@ def make_experiment(
     condition_of = number_groups([game_of, *(records[name] for name in conditions)])
     groups = number_groups([condition_of, is_column])
     firsts = first_members(groups)
+    # Views are sorted by game, then by condition, with the row player first.
     order = np.lexsort([is_column[firsts], condition_of[firsts], game_of[firsts]])
     firsts = firsts[order]
 

@@ -4,6 +4,7 @@ This is the only place where a list stands for several runs, and a tuple for two
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -55,42 +56,53 @@ def as_play(X: RepeatedPlay | GamesLike, y: Runs | None = None) -> RepeatedPlay:
             "A dynamic needs the runs y: counts of shape (n_runs, n_periods, n_actions)."
         )
     runs = _paired(_games(X), y)
-    number_of: dict[tuple[object, ...], int] = {}
-    games: list[Game] = []
-    game_of_run, lines = [], []
-    for place, ((payoffs, row_labels, col_labels), counts) in enumerate(runs):
-        key = payoffs.shape, payoffs.tobytes(), row_labels, col_labels
-        number = number_of.setdefault(key, len(games))
-        if number == len(games):
-            title = str(number + 1)
-            games.append(Game(payoffs, row_labels=row_labels, col_labels=col_labels, title=title))
-        game_of_run.append(number)
+    games, game_of_run = _distinct_games([game for game, _ in runs])
+    lines = []
+    for place, (_, counts) in enumerate(runs):
         for population, table in enumerate(counts):
             period, action = np.nonzero(table)
-            origin = np.full((2, len(period)), [[place], [population]])
-            lines.append((*origin, period, action, table[period, action]))
+            run, side = np.full_like(period, place), np.full_like(period, population)
+            lines.append((run, side, period, action, table[period, action]))
     run, side, period, action, count = map(np.concatenate, zip(*lines))
     player = pd.Categorical.from_codes(side, ["row", "col"])
     records = pd.DataFrame(
         {"run": run, "period": period + 1, "player": player, "action": action + 1, "count": count}
     )
-    game_of = np.array(game_of_run)[run]
-    return make_play(records, games, game_of, action, run, period, range(len(runs)))
+    return make_play(records, games, game_of_run[run], action, run, period, range(len(runs)))
 
 
 def shaped_like(y: Runs, values: list[tuple[Array, ...]]) -> Runs:
     """Arrange each run's arrays, one for each population, as ``y`` arranges its counts."""
+    return _arranged(y, iter(values))
 
-    def arranged(y: Runs, runs: Iterator[tuple[Array, ...]]) -> Runs:
-        if isinstance(y, tuple):
-            pairs = [next(runs) for _ in _flattened(y)]
-            return tuple(arranged(y[side], ((pair[side],) for pair in pairs)) for side in (0, 1))
-        if _depth(y) <= 2:
-            return next(runs)[0]
-        parts = [arranged(part, runs) for part in y]
-        return np.array(parts) if isinstance(y, np.ndarray) and y.dtype != object else parts
 
-    return arranged(y, iter(values))
+def _arranged(y: Runs, runs: Iterator[tuple[Array, ...]]) -> Runs:
+    """Take as many of ``runs`` as ``y`` holds, and nest them as it does."""
+    if isinstance(y, tuple):
+        pairs = [next(runs) for _ in _flattened(y)]
+        rows = iter([(row,) for row, _ in pairs])
+        cols = iter([(col,) for _, col in pairs])
+        return _arranged(y[0], rows), _arranged(y[1], cols)
+    if _is_one_run(y):
+        return next(runs)[0]
+    items = [_arranged(item, runs) for item in y]
+    is_plain_array = isinstance(y, np.ndarray) and y.dtype != object
+    return np.array(items) if is_plain_array else items
+
+
+def _distinct_games(of_runs: list[_Labelled]) -> tuple[list[Game], Array]:
+    """Return the distinct games, with the titles 1, 2, 3 ..., and each run's place among them."""
+    games: list[Game] = []
+    place_of: dict[tuple[object, ...], int] = {}
+    places = []
+    for payoffs, row_labels, col_labels in of_runs:
+        key = payoffs.shape, payoffs.tobytes(), row_labels, col_labels
+        if key not in place_of:
+            place_of[key] = len(games)
+            title = str(len(games) + 1)
+            games.append(Game(payoffs, row_labels=row_labels, col_labels=col_labels, title=title))
+        places.append(place_of[key])
+    return games, np.array(places)
 
 
 def _games(X: GamesLike) -> list[_Labelled]:
@@ -114,14 +126,21 @@ def _paired(games: list[_Labelled], y: Runs) -> list[tuple[_Labelled, tuple[Arra
         runs = _flattened(y)
         if len(games) not in (1, len(runs)):
             raise ValueError(f"There are {len(games)} games for {len(runs)} runs.")
-        pairs = list(zip(games * len(runs), runs))
+        pairs = list(zip(cycle(games), runs))
     if not pairs:
         raise ValueError("There are no runs.")
     return [(game, _checked(place, game.payoffs, run)) for place, (game, run) in enumerate(pairs)]
 
 
 def _depth(y: Runs) -> int:
-    return 1 + _depth(y[0]) if hasattr(y, "__len__") and not isinstance(y, str) and len(y) else 0
+    """Count the levels of nesting, along the first items."""
+    if isinstance(y, str) or not hasattr(y, "__len__") or len(y) == 0:
+        return 0
+    return 1 + _depth(y[0])
+
+
+def _is_one_run(y: Runs) -> bool:
+    return _depth(y) <= 2  # periods and actions
 
 
 def _flattened(y: Runs) -> list[tuple[Runs, ...]]:
@@ -133,19 +152,25 @@ def _flattened(y: Runs) -> list[tuple[Runs, ...]]:
                 "A tuple of runs must be (row_counts, col_counts), with as many of each."
             )
         return [row + col for row, col in zip(*sides)]
-    return [(y,)] if _depth(y) <= 2 else [run for part in y for run in _flattened(part)]
+    if _is_one_run(y):
+        return [(y,)]
+    return [run for item in y for run in _flattened(item)]
 
 
 def _checked(place: int, game: Array, counts: tuple[Runs, ...]) -> tuple[Array, ...]:
     n_periods = len(counts[0]) if _depth(counts[0]) else 0
     try:
-        checked = tuple(check_counts(c, (n_periods, n)) for c, n in zip(counts, game.shape[1:]))
+        checked = tuple(
+            check_counts(side, (n_periods, n_actions))
+            for side, n_actions in zip(counts, game.shape[1:])
+        )
     except ValueError as error:
         raise ValueError(f"Run {place}, of shape (n_periods, n_actions): {error}") from None
     sizes = np.min([side.sum(axis=1) for side in checked], axis=0)
     if not n_periods or not sizes.all():
+        first_empty = np.argmin(sizes) if n_periods else 0
         raise ValueError(
-            f"Run {place} has a missing period: nobody chose at index {np.argmin([*sizes, 0])}. "
+            f"Run {place} has a missing period: nobody chose at index {first_empty}. "
             "Pass runs of unequal length as a list."
         )
     if len(checked) == 1 and sizes.min() < 2:
