@@ -31,8 +31,8 @@ def agreement(players: Any, games: GamesLike = None) -> pd.DataFrame:
     """
     if isinstance(players, Sequence):
         seen = observe(players[0], games)
-        others = (observe(player, seen.games) for player in players[1:])
-        proba = np.array([each.row.mean(axis=0) for each in (seen, *others)])
+        others = [observe(player, seen.games).row.mean(axis=0) for player in players[1:]]
+        proba = np.array([seen.row.mean(axis=0), *others])
     else:
         seen = observe(players, games)
         proba = seen.row

@@ -8,8 +8,10 @@ import pandas as pd
 
 from gamelearn._utils.stats import spearman
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.analysis._observation import Observation, observe, tabulate
-from gamelearn.analysis._rules import checkpoints_of, logit_table, stack
+from gamelearn.analysis._observation import Observation, observe
+from gamelearn.analysis._rules import checkpoints_of, logit_table
+from gamelearn.analysis._tables import stack, tabulate
+from gamelearn.population import Checkpoints, PopulationLearner
 from gamelearn.solvers import nash_equilibria
 
 
@@ -56,11 +58,14 @@ def mixed_correlation(
     """
     seen = observe(player, games)
     chosen, equilibrium = _unique_mixed(seen)
-    return _correlations(seen.row[:, chosen], equilibrium, by_agent)
+    return _correlations(seen.row[:, chosen], equilibrium, by_agent=by_agent)
 
 
 def mixed_history(
-    checkpoints: Any, games: GamesLike = None, *, generations: Iterable[int] | None = None
+    checkpoints: Checkpoints | PopulationLearner,
+    games: GamesLike = None,
+    *,
+    generations: Iterable[int] | None = None,
 ) -> pd.DataFrame:
     """Return :func:`mixed_correlation` at each checkpoint (Figure 8).
 
@@ -78,8 +83,9 @@ def mixed_history(
     chosen, equilibrium = _unique_mixed(seen)
     tables = {}
     for generation, population in populations.items():
-        proba = population.agent_proba(seen.games[chosen]) if chosen.size else seen.row[:, :0]
-        tables[generation] = _correlations(proba, equilibrium, False)
+        # A population refuses an empty batch of games.
+        proba = population.agent_proba(seen.games[chosen]) if chosen.size else seen.row[:, chosen]
+        tables[generation] = _correlations(proba, equilibrium, by_agent=False)
     return stack(tables, "generation")
 
 
@@ -100,8 +106,8 @@ def mixed_rules(player: Any, games: GamesLike = None) -> pd.DataFrame:
     seen = observe(player, games)
     chosen, equilibrium = _unique_mixed(seen)
     heuristics = {name: weights[chosen] for name, weights in seen.heuristics.items()}
-    models = {"heuristics": heuristics, "equilibrium": {"equilibrium": equilibrium}}
-    models["both"] = heuristics | models["equilibrium"]
+    nash = {"equilibrium": equilibrium}
+    models = {"heuristics": heuristics, "equilibrium": nash, "both": heuristics | nash}
     pooled = seen.row[:, chosen].mean(axis=0)
     return stack({name: logit_table(terms, pooled) for name, terms in models.items()}, "model")
 
@@ -116,11 +122,11 @@ def _unique_mixed(seen: Observation) -> tuple[Array, Array]:
     return candidates[is_unique], found.row[is_unique[found.game]]
 
 
-def _correlations(proba: Array, equilibrium: Array, by_agent: bool) -> pd.DataFrame:
+def _correlations(proba: Array, equilibrium: Array, *, by_agent: bool) -> pd.DataFrame:
     used = equilibrium > 0
     record = {
         "n_games": len(equilibrium),
-        "spearman": np.array([spearman(own, equilibrium) for own in proba]),
-        "spearman_support": np.array([spearman(own[used], equilibrium[used]) for own in proba]),
+        "spearman": np.array([spearman(play, equilibrium) for play in proba]),
+        "spearman_support": np.array([spearman(play[used], equilibrium[used]) for play in proba]),
     }
-    return tabulate([record], by_agent)
+    return tabulate([record], by_agent=by_agent)

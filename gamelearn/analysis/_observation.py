@@ -1,13 +1,13 @@
 """A player's play on test games, computed once for any number of analyses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import Shape, check_games, is_ragged, swap_players
@@ -16,9 +16,11 @@ from gamelearn.population import PopulationLearner, others_play
 from gamelearn.sampling import GameSampler, GameStream
 from gamelearn.solvers import pure_nash
 
-N_TEST_GAMES = 60_000
-_MAX_TEST_CELLS = 3_000_000
+#: Stands for all games, in a column of their numbers of pure equilibria.
 ANY = "any"
+_N_TEST_GAMES = 60_000
+_MAX_TEST_CELLS = 3_000_000  # so that there are fewer games beyond 7x7
+_USUAL_N_ACTIONS = 3
 _TEST_SEED = 815_204_337  # not one that a user would also sample training games from
 
 
@@ -35,7 +37,7 @@ class Observation:
 
     games: Array
     row: Array
-    _col: Array | Exception
+    _col: Array | Exception  # what the player raised, if it cannot play that role
 
     @property
     def col(self) -> Array:
@@ -62,13 +64,16 @@ class Observation:
     def joint(self) -> Array:
         """The chance of each cell when an agent meets a random other one in a random role."""
         as_row = self.row[..., :, None] * others_play(self.col)[..., None, :]
-        return (as_row + others_play(self.row)[..., :, None] * self.col[..., None, :]) / 2
+        as_col = others_play(self.row)[..., :, None] * self.col[..., None, :]
+        return (as_row + as_col) / 2
 
     def classes(self, low: int = 0, *, with_any: bool = True) -> Iterator[tuple[int | str, Array]]:
         """Yield each number of pure equilibria from ``low`` up, with a mask of its games."""
         if with_any:
             yield ANY, self.n_equilibria >= low
-        for count in range(low, max(*self.games.shape[2:], self.n_equilibria.max()) + 1):
+        n_rows, n_cols = self.games.shape[2:]
+        most = max(n_rows, n_cols, self.n_equilibria.max())
+        for count in range(low, most + 1):
             yield count, self.n_equilibria == count
 
 
@@ -101,9 +106,7 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
         if games is not None:
             raise ValueError("An observation has its own games; pass games to observe instead.")
         return player
-    play = getattr(player, "agent_proba", getattr(player, "predict_proba", player))
-    if not callable(play):
-        raise TypeError(f"player must have predict_proba or be a function; got {player!r}.")
+    play = _way_to_play(player)
     if games is None:
         games = uniform_games(_usual_shape(player))
     elif isinstance(games, GameStream):
@@ -114,17 +117,10 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
             "have several."
         )
 
-    def checked_play(batch: Array) -> Array:
-        proba = np.array(play(batch), dtype=np.float64, ndmin=3)
-        expected = len(batch), batch.shape[2]
-        if proba.shape[1:] != expected or proba.min() < 0 or not np.allclose(proba.sum(axis=2), 1):
-            raise ValueError(f"The player must return probabilities of shape {expected}.")
-        return proba
-
     batch = check_games(games, flat=True).copy()
-    row = checked_play(batch)
+    row = _checked_play(play, batch)
     try:
-        return Observation(batch, row, checked_play(swap_players(batch)))
+        return Observation(batch, row, _checked_play(play, swap_players(batch)))
     except Exception as error:  # a player of one role can still be analysed in that role
         return Observation(batch, row, error)
 
@@ -134,36 +130,44 @@ def uniform_games(shape: Shape) -> Array:
     return _fresh_games(GameSampler(shape, random_state=_TEST_SEED))
 
 
+def _way_to_play(player: Any) -> Callable[[Array], ArrayLike]:
+    """Return the function from games to each agent's probabilities, or else to the player's."""
+    if hasattr(player, "agent_proba"):
+        return player.agent_proba
+    if hasattr(player, "predict_proba"):
+        return player.predict_proba
+    if callable(player):
+        return player
+    raise TypeError(f"player must have predict_proba or be a function; got {player!r}.")
+
+
+def _checked_play(play: Callable[[Array], ArrayLike], games: Array) -> Array:
+    """Return the row player's probabilities, of shape (n_agents, n_games, n_rows)."""
+    proba = np.array(play(games), dtype=np.float64, ndmin=3)
+    expected = len(games), games.shape[2]
+    if proba.shape[1:] != expected or proba.min() < 0 or not np.allclose(proba.sum(axis=2), 1):
+        raise ValueError(f"The player must return probabilities of shape {expected}.")
+    return proba
+
+
 def _usual_shape(player: Any) -> Shape:
     if isinstance(player, PopulationLearner) and hasattr(player, "shapes_"):
         return player.shapes_[0]
-    n_actions = getattr(player, "n_actions_", getattr(player, "n_actions", 3))
-    return getattr(player, "shape", (n_actions, n_actions))
+    if hasattr(player, "shape"):
+        return player.shape
+    if hasattr(player, "n_actions_"):
+        return player.n_actions_, player.n_actions_
+    n_actions = getattr(player, "n_actions", _USUAL_N_ACTIONS)
+    return n_actions, n_actions
 
 
 def _fresh_games(stream: GameStream) -> GamesLike:
-    def count(shape: tuple[int, ...]) -> int:
-        return min(N_TEST_GAMES, _MAX_TEST_CELLS // prod(shape))
-
     if isinstance(stream, GameSampler):
-        return stream.sample(count(max(stream.shapes, key=prod)))
+        largest = max(stream.shapes, key=prod)
+        return stream.sample(_n_test_games(largest))
     first = check_games(stream.training_games(range(1), _TEST_SEED))
-    return stream.training_games(range(count(first.shape[2:])), _TEST_SEED)
+    return stream.training_games(range(_n_test_games(first.shape[2:])), _TEST_SEED)
 
 
-def weighted_means(values: Array, weights: Array) -> Array:
-    """Return each agent's mean of ``values`` where ``weights`` is set; NaN if that is nowhere."""
-    total = weights.sum()
-    sums = values.reshape(len(values), -1) @ weights.ravel().astype(float)
-    return sums / total if total else np.full(len(values), np.nan)
-
-
-def tabulate(records: list[dict[str, Any]], by_agent: bool) -> pd.DataFrame:
-    """Make a tidy table of records whose arrays hold a value per agent; pooling takes means."""
-    if not by_agent:
-        return pd.DataFrame(
-            {key: v.mean() if isinstance(v, np.ndarray) else v for key, v in record.items()}
-            for record in records
-        )
-    table = pd.concat(map(pd.DataFrame, records)).rename_axis("agent")
-    return table.sort_index(kind="stable").reset_index()
+def _n_test_games(shape: tuple[int, ...]) -> int:
+    return min(_N_TEST_GAMES, _MAX_TEST_CELLS // prod(shape))

@@ -9,10 +9,11 @@ import pandas as pd
 from gamelearn._utils.checks import check_integer, check_option
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.analysis._observation import observe, tabulate, weighted_means
+from gamelearn.analysis._observation import observe
+from gamelearn.analysis._tables import tabulate, weighted_means
 from gamelearn.population import others_play
 
-_TERMS = "constant", "average", "relative", "distance"
+_MOST_RESAMPLES = 100_000
 
 
 def mean_payoffs(player: Any, games: GamesLike = None, *, by_agent: bool = False) -> pd.DataFrame:
@@ -37,7 +38,7 @@ def mean_payoffs(player: Any, games: GamesLike = None, *, by_agent: bool = False
         {"n_equilibria": count, "n_games": chosen.sum(), "payoff": weighted_means(earned, chosen)}
         for count, chosen in seen.classes()
     ]
-    return tabulate(records, by_agent)
+    return tabulate(records, by_agent=by_agent)
 
 
 def pairing_payoffs(player: Any, games: GamesLike = None) -> pd.DataFrame:
@@ -58,14 +59,15 @@ def pairing_payoffs(player: Any, games: GamesLike = None) -> pd.DataFrame:
     agent, opponent = np.nonzero(~np.eye(len(seen.row), dtype=bool))
     row_values = np.einsum("gij,agj->agi", seen.games[:, 0], seen.col)
     col_values = np.einsum("gij,agi->agj", seen.games[:, 1], seen.row)
+    games_and_actions = (1, 2), (1, 2)
     tables = []
     for count, chosen in seen.classes():
-        totals = sum(
-            np.tensordot(play[:, chosen], values[:, chosen], axes=((1, 2), (1, 2)))
-            for play, values in ((seen.row, row_values), (seen.col, col_values))
-        )
-        payoff = np.asarray(totals)[agent, opponent] / (2 * chosen.sum() or np.nan)
-        head = {"n_equilibria": count, "n_games": chosen.sum()}
+        as_row = np.tensordot(seen.row[:, chosen], row_values[:, chosen], axes=games_and_actions)
+        as_col = np.tensordot(seen.col[:, chosen], col_values[:, chosen], axes=games_and_actions)
+        n_games = chosen.sum()
+        n_plays = 2 * n_games if n_games else np.nan
+        payoff = (as_row + as_col)[agent, opponent] / n_plays
+        head = {"n_equilibria": count, "n_games": n_games}
         tables.append(
             pd.DataFrame({**head, "agent": agent, "opponent": opponent, "payoff": payoff})
         )
@@ -113,8 +115,9 @@ def sophistication_regression(
             f"3 different values; got {n_agents} agents and {level.tolist()}."
         )
     check_option(resample, "resample", ("agents", "pairings"))
-    check_integer(n_resamples, "n_resamples", 2, 100_000)
-    rng, tables = make_rng(random_state), []
+    check_integer(n_resamples, "n_resamples", 2, _MOST_RESAMPLES)
+    rng = make_rng(random_state)
+    tables = []
     for count, pairings in pairing_payoffs(seen).groupby("n_equilibria", sort=False):
         agent, opponent = pairings["agent"].to_numpy(), pairings["opponent"].to_numpy()
         if resample == "agents":
@@ -122,28 +125,42 @@ def sophistication_regression(
             weights = draws[:, agent] * draws[:, opponent]
         else:
             weights = _times_drawn(len(pairings), n_resamples, rng)
-        own, other = level[agent], level[opponent]
-        design = np.column_stack([own * 0 + 1, (own + other) / 2, own - other, abs(own - other)])
+        terms = _terms(level[agent], level[opponent])
+        design = np.column_stack(list(terms.values()))
         fit = _bootstrap_ols(design, pairings["payoff"].to_numpy(), weights)
-        tables.append(pd.DataFrame({"n_equilibria": count, "term": _TERMS, **fit}))
+        tables.append(pd.DataFrame({"n_equilibria": count, "term": list(terms), **fit}))
     return pd.concat(tables, ignore_index=True)
 
 
+def _terms(agent: Array, opponent: Array) -> dict[str, Array]:
+    """Return the regressors, from the sophistication of both sides of each pairing."""
+    return {
+        "constant": np.ones(len(agent)),
+        "average": (agent + opponent) / 2,
+        "relative": agent - opponent,
+        "distance": abs(agent - opponent),
+    }
+
+
 def _times_drawn(n: int, n_resamples: int, rng: np.random.Generator) -> Array:
+    """Draw ``n`` of ``n`` items with replacement, and count each item in each resample."""
     return rng.multinomial(n, np.full(n, 1 / n), n_resamples)
 
 
-def _bootstrap_ols(design: Array, outcome: Array, resamples: Array) -> dict[str, Any]:
+def _bootstrap_ols(design: Array, outcome: Array, resamples: Array) -> dict[str, Array | float]:
+    """Fit least squares to the sample, and to each row of weights that identifies all terms."""
     weights = np.vstack([np.ones(len(outcome)), resamples])
     gram = np.tensordot(weights, design[:, :, None] * design[:, None, :], axes=1)
     is_identified = np.linalg.matrix_rank(gram) == design.shape[1]
     moments = weights[is_identified] @ (design * outcome[:, None])
     coef, *resampled = np.linalg.solve(gram[is_identified], moments[..., None])[..., 0]
     low, high = np.percentile(resampled, [2.5, 97.5], axis=0)
+    variance = np.var(outcome)
+    r_squared = 1 - np.var(outcome - design @ coef) / variance if variance else np.nan
     return {
         "coef": coef,
         "std_err": np.std(resampled, axis=0, ddof=1),
         "low": low,
         "high": high,
-        "r_squared": 1 - np.var(outcome - design @ coef) / (np.var(outcome) or np.nan),
+        "r_squared": r_squared,
     }

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.checks import check_option
-from gamelearn._utils.typing import GamesLike
-from gamelearn.analysis._observation import observe, tabulate, weighted_means
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.analysis._observation import observe
+from gamelearn.analysis._tables import tabulate, weighted_means
 from gamelearn.games import swap_players
 from gamelearn.solvers import dominant_actions, dominated_actions, payoff_dominant, risk_dominant
 
@@ -44,13 +45,14 @@ def equilibrium_play(
         classes = list(seen.classes(1, with_any=False))
     else:
         mark = dominant_actions if by == "n_dominant" else dominated_actions
-        n_players = sum(mark(view).any(axis=1) for view in (seen.games, swap_players(seen.games)))
+        has_one = [mark(view).any(axis=1) for view in (seen.games, swap_players(seen.games))]
+        n_players = np.count_nonzero(has_one, axis=0)
         classes = [(n, (n_players == n) & (seen.n_equilibria > 0)) for n in range(3)]
     records = [
         {by: name, "n_games": chosen.sum(), "probability": weighted_means(met, chosen)}
         for name, chosen in classes
     ]
-    return tabulate(records, by_agent)
+    return tabulate(records, by_agent=by_agent)
 
 
 def dominance_play(player: Any, games: GamesLike = None, *, by_agent: bool = False) -> pd.DataFrame:
@@ -71,18 +73,21 @@ def dominance_play(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
         opponent's dominant action).
     """
     seen = observe(player, games)
-    dominant, dominated = dominant_actions(seen.games), dominated_actions(seen.games)
+    dominant = dominant_actions(seen.games)
+    dominated = dominated_actions(seen.games)
     reply = seen.heuristics["br_dominant"] > 0
+    has_reply = reply.max(axis=1)
+    plays_reply = (seen.row * reply).sum(axis=2)
     measures = {
         "dominant": (dominant, weighted_means(seen.row, dominant)),
         "avoids_dominated": (dominated, 1 - weighted_means(seen.row, dominated)),
-        "iterated": (reply, weighted_means((seen.row * reply).sum(axis=2), reply.max(axis=1))),
+        "iterated": (reply, weighted_means(plays_reply, has_reply)),
     }
     records = [
         {"measure": name, "n_games": marked.any(axis=1).sum(), "probability": means}
         for name, (marked, means) in measures.items()
     ]
-    return tabulate(records, by_agent)
+    return tabulate(records, by_agent=by_agent)
 
 
 def selection_play(player: Any, games: GamesLike = None, *, by_agent: bool = False) -> pd.DataFrame:
@@ -104,32 +109,37 @@ def selection_play(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
         nothing.
     """
     seen = observe(player, games)
-    rich, safe = (
-        cells & (status == "selected")[:, None, None]
-        for cells, status in (payoff_dominant(seen.games), risk_dominant(seen.games))
-    )
+    by_payoff = _selected(*payoff_dominant(seen.games))
+    by_risk = _selected(*risk_dominant(seen.games))
     kinds = {
-        "pd": rich,
-        "rd": safe,
-        "pd_only": rich & ~safe,
-        "rd_only": safe & ~rich,
-        "both": rich & safe,
-        "neither": seen.is_nash & ~rich & ~safe,
+        "pd": by_payoff,
+        "rd": by_risk,
+        "pd_only": by_payoff & ~by_risk,
+        "rd_only": by_risk & ~by_payoff,
+        "both": by_payoff & by_risk,
+        "neither": seen.is_nash & ~by_payoff & ~by_risk,
     }
-    conflict = kinds["pd_only"].any(axis=(1, 2)) & safe.any(axis=(1, 2))
+    has_conflict = kinds["pd_only"].any(axis=(1, 2)) & by_risk.any(axis=(1, 2))
     records = []
 
-    def record(count: int | str, measure: str, n_games: int, values: Any) -> None:
+    def add(count: int | str, measure: str, n_games: int, probability: Array) -> None:
         head = {"n_equilibria": count, "measure": measure, "n_games": n_games}
-        records.append({**head, "probability": values})
+        records.append({**head, "probability": probability})
 
     for count, chosen in seen.classes(2, with_any=False):
         for name, cells in kinds.items():
             marked = cells & chosen[:, None, None]
-            record(count, name, marked.any(axis=(1, 2)).sum(), weighted_means(seen.joint, marked))
-        torn = (chosen & conflict)[:, None, None]
-        at_safe, at_rich = (weighted_means(seen.joint, cells & torn) for cells in (safe, rich))
-        total = at_safe + at_rich if by_agent else np.mean(at_safe + at_rich)
+            add(count, name, marked.any(axis=(1, 2)).sum(), weighted_means(seen.joint, marked))
+        in_conflict = (chosen & has_conflict)[:, None, None]
+        at_risk_dominant = weighted_means(seen.joint, by_risk & in_conflict)
+        at_either = at_risk_dominant + weighted_means(seen.joint, by_payoff & in_conflict)
+        if not by_agent:  # the pooled share is a ratio of means, and not a mean of ratios
+            at_either = at_either.mean()
         with np.errstate(invalid="ignore"):
-            record(count, "rd_share", torn.sum(), at_safe / total)
-    return tabulate(records, by_agent)
+            add(count, "rd_share", in_conflict.sum(), at_risk_dominant / at_either)
+    return tabulate(records, by_agent=by_agent)
+
+
+def _selected(cells: Array, status: Array) -> Array:
+    """Keep the cells of the games in which a criterion selects one, without a tie."""
+    return cells & (status == "selected")[:, None, None]

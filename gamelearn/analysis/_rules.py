@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.analysis._observation import ANY, Observation, observe, tabulate, weighted_means
+from gamelearn.analysis._observation import ANY, Observation, observe
+from gamelearn.analysis._tables import stack, tabulate, weighted_means
 from gamelearn.heuristics import fit_conditional_logit, share
+from gamelearn.population import Checkpoints, Population, PopulationLearner
 from gamelearn.solvers import is_best
 
 _ESTIMATES = ["coef", "std_err", "p_value", "low", "high"]
 _FIT = ["pseudo_r2", "llr", "llr_p_value"]
+_SILENT_IN_SOME_GAMES = "br_dominant", "dominated"
 
 
 def extract_rules(
@@ -40,11 +43,14 @@ def extract_rules(
     gamelearn.heuristics.prescriptions : The heuristics.
     """
     seen = observe(player, games)
-    return _rules(seen, seen.row, by_class, by_agent)
+    if not by_agent:
+        return _rules(seen, seen.row.mean(axis=0), by_class=by_class)
+    tables = {agent: _rules(seen, play, by_class=by_class) for agent, play in enumerate(seen.row)}
+    return stack(tables, "agent")
 
 
 def rule_history(
-    checkpoints: Any,
+    checkpoints: Checkpoints | PopulationLearner,
     games: GamesLike = None,
     *,
     generations: Iterable[int] | None = None,
@@ -69,7 +75,7 @@ def rule_history(
     populations = checkpoints_of(checkpoints, generations)
     seen = observe(next(iter(populations.values())), games)
     tables = {
-        generation: _rules(seen, population.agent_proba(seen.games), by_class, False)
+        generation: _rules(seen, population.agent_proba(seen.games).mean(axis=0), by_class=by_class)
         for generation, population in populations.items()
     }
     return stack(tables, "generation")
@@ -92,26 +98,33 @@ def heuristic_hits(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
         the played action). They are NaN for an empty class.
     """
     seen = observe(player, games)
-    plays = {"modal": share(is_best(seen.row, axis=2)), "expected": seen.row}
-    hits = {
-        name: {kind: np.einsum("agi,gi->ag", play, weights) for kind, play in plays.items()}
-        for name, weights in seen.heuristics.items()
-        if name not in ("br_dominant", "dominated")  # these are silent in some games
-    }
+    likeliest = share(is_best(seen.row, axis=2))
+    modal, expected = {}, {}
+    for name, weights in seen.heuristics.items():
+        if name not in _SILENT_IN_SOME_GAMES:
+            modal[name] = np.einsum("agi,gi->ag", likeliest, weights)
+            expected[name] = np.einsum("agi,gi->ag", seen.row, weights)
     records = [
-        {"n_equilibria": count, "n_games": chosen.sum(), "heuristic": name}
-        | {kind: weighted_means(values, chosen) for kind, values in by_kind.items()}
+        {
+            "n_equilibria": count,
+            "n_games": chosen.sum(),
+            "heuristic": name,
+            "modal": weighted_means(modal[name], chosen),
+            "expected": weighted_means(expected[name], chosen),
+        }
         for count, chosen in seen.classes()
-        for name, by_kind in hits.items()
+        for name in modal
     ]
-    return tabulate(records, by_agent)
+    return tabulate(records, by_agent=by_agent)
 
 
 def logit_table(features: Mapping[str, Array], proba: Array) -> pd.DataFrame:
     """Return a conditional logit's estimates, with a line for each of ``features``."""
-    names, design = list(features), np.stack(list(features.values()), axis=-1)
+    names = list(features)
+    design = np.stack(list(features.values()), axis=-1)
     table = pd.DataFrame(np.nan, index=pd.Index(names, name="heuristic"), columns=_ESTIMATES + _FIT)
-    if (design != design[:, :1]).any():
+    tells_actions_apart = (design != design[:, :1]).any()
+    if tells_actions_apart:
         fit = fit_conditional_logit(design, proba, names=names)
         with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has no spread
             estimates = np.column_stack([fit.params, fit.bse, fit.pvalues, fit.conf_int()])
@@ -123,26 +136,21 @@ def logit_table(features: Mapping[str, Array], proba: Array) -> pd.DataFrame:
     return table
 
 
-def checkpoints_of(source: Any, generations: Iterable[int] | None) -> dict[int, Any]:
+def checkpoints_of(
+    source: Checkpoints | PopulationLearner, generations: Iterable[int] | None
+) -> dict[int, Population]:
     """Return some checkpoints of a learner, or of its ``checkpoints_``."""
     checkpoints = source if isinstance(source, Mapping) else source.checkpoints_
-    return {g: checkpoints[g] for g in (checkpoints if generations is None else generations)}
+    if generations is None:
+        generations = checkpoints
+    return {generation: checkpoints[generation] for generation in generations}
 
 
-def stack(tables: Mapping[Any, pd.DataFrame], name: str) -> pd.DataFrame:
-    """Put tables under each other, with their keys in a first column called ``name``."""
-    keyed = [table.assign(**{name: key})[[name, *table]] for key, table in tables.items()]
-    return pd.concat(keyed, ignore_index=True)
-
-
-def _rules(seen: Observation, proba: Array, by_class: bool, by_agent: bool) -> pd.DataFrame:
-    if by_agent:
-        agents = {a: _rules(seen, own[None], by_class, False) for a, own in enumerate(proba)}
-        return stack(agents, "agent")
-    pooled = proba.mean(axis=0)
-    tables = {
-        count: logit_table({k: v[chosen] for k, v in seen.heuristics.items()}, pooled[chosen])
-        for count, chosen in seen.classes()
-        if by_class or count == ANY
-    }
+def _rules(seen: Observation, proba: Array, *, by_class: bool) -> pd.DataFrame:
+    """Fit the heuristics to probabilities of shape (n_games, n_rows)."""
+    tables = {}
+    for count, chosen in seen.classes():
+        if by_class or count == ANY:
+            features = {name: weights[chosen] for name, weights in seen.heuristics.items()}
+            tables[count] = logit_table(features, proba[chosen])
     return stack(tables, "n_equilibria")
