@@ -86,7 +86,8 @@ class Encoder:
         """Describe an object by its constructor's keywords and, for a model, by its fit."""
         name = type(value).__name__
         keywords = list(inspect.signature(type(value)).parameters)
-        if lost := [keyword for keyword in keywords if not hasattr(value, keyword)]:
+        lost = [keyword for keyword in keywords if not hasattr(value, keyword)]
+        if lost:
             raise TypeError(
                 f"{name} cannot be saved: it must keep each argument of its constructor as an "
                 f"attribute of that name, and has none for {lost[0]}."
@@ -98,6 +99,7 @@ class Encoder:
         return {"class": name, "settings": self.encode(settings), "fitted": self.encode(fitted)}
 
     def _stored(self, array: Array) -> str:
+        """Keep an array for the file, and return its name there."""
         name = self._names.setdefault(id(array), f"array_{len(self.arrays)}")
         self.arrays[name] = array
         return name
@@ -106,9 +108,9 @@ class Encoder:
 class Decoder:
     """Undoes :class:`Encoder`, from the innermost object out."""
 
-    def __init__(self, arrays: Mapping[str, Array], own: Mapping[str, type]) -> None:
+    def __init__(self, arrays: Mapping[str, Array], users_classes: Mapping[str, type]) -> None:
         self.arrays = arrays
-        self.own = own
+        self.users_classes = users_classes
 
     def decode(self, entry: dict[str, Any]) -> Any:
         """Return the value of one JSON object, whose entries are decoded already."""
@@ -118,12 +120,13 @@ class Decoder:
                     raise Unusable(f"holds a {entry['class']}, which needs a newer gamelearn.")
                 return _built(OUR_KINDS[entry["class"]], entry)
             case "own":
-                if (name := entry["class"]) not in self.own:
+                name = entry["class"]
+                if name not in self.users_classes:
                     raise Unusable(
                         f"holds a class of your own, {name}, and files hold no code. Pass it "
                         f"again, in Python: load_model(path, classes=[{name}])."
                     )
-                return _built(self.own[name], entry)
+                return _built(self.users_classes[name], entry)
             case "time":
                 return pd.Timestamp(entry["text"])
             case "checkpoints":
@@ -157,11 +160,13 @@ def _labels(level: pd.Index) -> list[Any]:
 
 
 def _as_array(column: pd.Series) -> Array:
+    """Give a column of text numpy's own type for it, so that it is stored as one array."""
     is_text = pd.api.types.is_string_dtype(column) and column.notna().all()
     return column.to_numpy(dtype=str if is_text else None)
 
 
 def _built(kind: type, entry: dict[str, Any]) -> Any:
+    """Make an object from its settings, and give a model its fitted attributes."""
     value = kind(**entry["settings"])
     if isinstance(value, BaseEstimator):
         vars(value).update(entry["fitted"])
@@ -172,7 +177,8 @@ def _pack(estimator: Any) -> Array:
     import skops.io  # slow to import, and seldom needed
 
     packed = skops.io.dumps(estimator)
-    if unknown := sorted(set(skops.io.get_untrusted_types(data=packed)) - set(_TRUSTED)):
+    unknown = sorted(set(skops.io.get_untrusted_types(data=packed)) - set(_TRUSTED))
+    if unknown:
         raise TypeError(
             f"The model's {type(estimator).__name__} cannot be saved: it holds {unknown[0]}, which "
             "is not safe to load."

@@ -10,7 +10,8 @@ from gamelearn.choice import ChoiceModel
 from gamelearn.estimation import LikelihoodModel
 from gamelearn.storage._encoding import Decoder, Encoder
 
-FORMAT, VERSION = "gamelearn.model", 1
+FORMAT = "gamelearn.model"
+VERSION = 1
 
 
 def save_model(model: ChoiceModel | LikelihoodModel, path: FilePath) -> None:
@@ -58,9 +59,10 @@ def load_model(path: FilePath, *, classes: Iterable[type] = ()) -> Any:
     -------
     model : choice model, dynamic or mixture
     """
-    own = {kind.__name__: kind for kind in classes}
+    users_classes = {kind.__name__: kind for kind in classes}
     with reading_archive(path, FORMAT, VERSION) as (_, arrays):
-        model = json.loads(str(arrays["header"]), object_hook=Decoder(arrays, own).decode)
+        decoder = Decoder(arrays, users_classes)
+        model = json.loads(str(arrays["header"]), object_hook=decoder.decode)
         if not isinstance(model, ChoiceModel | LikelihoodModel):
             raise ValueError("it holds no model")
         return model
