@@ -30,6 +30,8 @@ def agreement(players: Any, games: GamesLike = None) -> pd.DataFrame:
         also for constant play.
     """
     if isinstance(players, Sequence):
+        if not players:
+            raise ValueError("players is an empty list; it needs two players to compare.")
         seen = observe(players[0], games)
         others = [observe(player, seen.games).row.mean(axis=0) for player in players[1:]]
         proba = np.array([seen.row.mean(axis=0), *others])

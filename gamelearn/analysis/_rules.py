@@ -143,7 +143,10 @@ def checkpoints_of(
     checkpoints = source if isinstance(source, Mapping) else source.checkpoints_
     if generations is None:
         generations = checkpoints
-    return {generation: checkpoints[generation] for generation in generations}
+    chosen = {generation: checkpoints[generation] for generation in generations}
+    if not chosen:
+        raise ValueError("generations is empty. Name some checkpoints, or pass None for all.")
+    return chosen
 
 
 def _rules(seen: Observation, proba: Array, *, by_class: bool) -> pd.DataFrame:

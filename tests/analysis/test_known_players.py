@@ -195,6 +195,14 @@ def test_an_empty_class_is_nan_and_counted_as_empty(learner):
     assert analysis.sophistication_regression(seen).query("n_equilibria == 2")["coef"].isna().all()
 
 
+def test_an_empty_list_of_checkpoints_or_players_names_the_cause(learner):
+    for history in analysis.rule_history, analysis.mixed_history:
+        with pytest.raises(ValueError, match="generations is empty"):
+            history(learner, GAMES, generations=[])
+    with pytest.raises(ValueError, match="players is an empty list"):
+        analysis.agreement([], GAMES)
+
+
 def test_bad_players():
     with pytest.raises(TypeError, match="predict_proba"):
         analysis.observe("level1")
