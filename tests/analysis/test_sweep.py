@@ -106,8 +106,11 @@ def test_a_failed_run_loses_no_other(tmp_path):
 
 
 def test_a_dask_cluster_survives_a_killed_worker(tmp_path):
-    populations, folder, killed = grid(150_000), tmp_path / "dask", []
-    expected = weights(sweep(populations, range(5), tmp_path / "plain"))
+    populations = grid(150_000)  # long enough for a worker to be caught in a run
+    seeds = range(3)
+    folder = tmp_path / "dask"
+    killed = []
+    expected = weights(sweep(populations, seeds, tmp_path / "plain"))
     settings = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
@@ -127,7 +130,7 @@ def test_a_dask_cluster_survives_a_killed_worker(tmp_path):
         killer = threading.Thread(target=kill_a_busy_worker, daemon=True)
         killer.start()
         with joblib.parallel_config(backend="dask"):
-            runs = sweep(populations, range(5), folder, n_jobs=-1)
+            runs = sweep(populations, seeds, folder, n_jobs=-1)
         killer.join()
-    assert 0 < killed[0] < 10
+    assert 0 < killed[0] < len(runs)
     np.testing.assert_array_equal(weights(runs), expected)

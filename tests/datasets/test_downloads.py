@@ -170,26 +170,28 @@ def assert_has_views(study, expected):
     ]
 
 
-def test_the_lab_games_match_an_independent_transcription(server, tmp_path, reference):
+@pytest.fixture(scope="module")
+def transcribed(reference):
+    return read_experiment(reference / "human")
+
+
+def test_the_lab_games_match_an_independent_transcription(server, tmp_path, reference, transcribed):
     server.body = (reference / "upstream/one-shot-games/games.csv").read_bytes()
-    fetched, other = (
-        fetch_one_shot_games(data_home=tmp_path, url=server.url),
-        read_experiment(reference / "human"),
-    )
+    fetched = fetch_one_shot_games(data_home=tmp_path, url=server.url)
     assert fetched.views["study"].nunique() == 7
     assert "costa-gomesetal1998" not in set(fetched.views["study"])
     for study, game, counts in zip(fetched.views["study"], fetched.games, fetched.counts):
         assert study in fetched.description
         same = [
             c
-            for g, c in zip(other.games, other.counts)
+            for g, c in zip(transcribed.games, transcribed.counts)
             if g.shape == game.shape and (g == game).all()
         ]
         # Counts that were rebuilt from rounded shares can be one off.
         assert min(np.abs(c - counts).max() for c in same) <= (study == "rogersetal2009")
 
 
-def test_zhus_games_match_an_independent_tally(server, tmp_path, reference):
+def test_zhus_games_match_an_independent_tally(server, tmp_path, reference, transcribed):
     def tallies(study):
         def first(game, counts):
             return min(
@@ -200,5 +202,5 @@ def test_zhus_games_match_an_independent_tally(server, tmp_path, reference):
 
     server.body = (reference / "upstream/psych-201/prompts.jsonl.zip").read_bytes()
     fetched = fetch_zhu_games(data_home=tmp_path, url=server.url)
-    assert tallies(fetched) == tallies(read_experiment(reference / "human").select(study="zpeg25"))
+    assert tallies(fetched) == tallies(transcribed.select(study="zpeg25"))
     assert fetched.views["game"].nunique() == 1208

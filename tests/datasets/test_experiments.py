@@ -134,11 +134,12 @@ def test_the_embedded_counts_say_where_they_come_from():
     np.testing.assert_array_equal(study.games[3, 0], [[20, 0, 60], [0, 60, 0], [10, 25, 25]])
 
 
-def test_the_reference_tables(reference):
-    data, listed = (
-        read_experiment(reference / "human"),
-        pd.read_csv(reference / "human/studies.csv"),
-    )
+@pytest.mark.filterwarnings("ignore:Left out, with no choices")
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_reference_tables_are_read_without_doubts(reference):
+    data = read_experiment(reference / "human")
+    assert data.weights.sum() == 104_138
+    listed = pd.read_csv(reference / "human/studies.csv")
     found = data.views.groupby("study").agg(
         n_games=("game", "nunique"), n_choices=("n_choices", "sum")
     )

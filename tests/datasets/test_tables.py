@@ -462,7 +462,6 @@ def test_the_tables_that_were_misread(reference):
 @pytest.mark.parametrize(
     ("read", "files", "n_choices"),
     [
-        (read_experiment, ["human"], 104_138),
         (read_experiment, ["subjects/stewart"], 3456),
         (read_experiment, ["subjects/callaway/games.csv", "subjects/callaway/choices.csv"], 18_300),
         (read_experiment, ["subjects/callaway/games.csv", "subjects/callaway/counts.csv"], 30_500),
