@@ -61,8 +61,8 @@ def otree_wide(**apps):
     for app, lines in apps.items():
         lines = lines.set_index("participant.code")
         shared = lines.filter(regex=r"^(participant|session)\.")
-        for number, own in lines.drop(columns=list(shared)).groupby("subsession.round_number"):
-            parts.append(own.add_prefix(f"{app}.{number}."))
+        for number, of_round in lines.drop(columns=list(shared)).groupby("subsession.round_number"):
+            parts.append(of_round.add_prefix(f"{app}.{number}."))
         parts.insert(0, shared[~shared.index.duplicated()])
     wide = pd.concat(parts, axis=1)
     return wide.loc[:, ~wide.columns.duplicated()].reset_index()
@@ -72,9 +72,10 @@ def ztree_text(session, *treatments):
     """A session's file, from a DataFrame for each treatment's subjects table."""
     lines = []
     for number, subjects in enumerate(treatments, start=1):
-        for period, own in subjects.groupby("Period"):
+        for period, of_period in subjects.groupby("Period"):
             rows = [["globals", "Period", "NumPeriods"], ["globals", period, 2]]
-            rows += [["subjects", *row] for row in [own.columns, *own.to_numpy(dtype=object)]]
+            cells = [of_period.columns, *of_period.to_numpy(dtype=object)]
+            rows += [["subjects", *row] for row in cells]
             rows += [["contracts", "Period"]]
             lines += ["\t".join(map(str, [session, number, *row])) for row in rows]
     return "\r\n".join([*lines, f"{session}\t1\tsession\tSubject\tFinalProfit", ""])
