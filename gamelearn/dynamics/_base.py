@@ -68,7 +68,7 @@ class Dynamic(LikelihoodModel):
         less than 20.
     fixed, by, cluster
         See :class:`~gamelearn.estimation.LikelihoodModel`. A parameter that ``fixed`` only names
-        keeps the constructor's value.
+        keeps the constructor's value; a default one needs the scale 0-100, as above.
     """
 
     #: The parameters' bounds alone. A subclass whose attributes hold the usual values may set this.
@@ -253,8 +253,9 @@ class Dynamic(LikelihoodModel):
         if following.matching != "mean":
             parameters = for_single_subjects(parameters, self.payoff_powers or {})
         if self.payoff_range is None and self.payoff_powers:
-            games = {id(game): game.payoffs for game in data.games}
-            parameters = per_unit(parameters, self.payoff_powers, list(games.values()))
+            games = _distinct_payoffs(data)
+            self._check_units_of_fixed(games)
+            parameters = per_unit(parameters, self.payoff_powers, games)
 
         def one_pass(candidates: Sequence[Values]) -> Array:
             return np.hstack([self._log_proba(follow, candidates) for follow in following.filters])
@@ -274,9 +275,11 @@ class Dynamic(LikelihoodModel):
     def log_likelihoods(self, data: Data) -> Array:
         """Return each record's log-likelihood; NaN for one that the model takes as given."""
         if isinstance(data, RepeatedPlay):
-            self._check_units([game.payoffs for game in data.games])
+            self._check_units(_distinct_payoffs(data))
         model = copy.copy(self)
         model.matching = self._matching_to_follow()
+        if hasattr(self, "params_"):
+            model.fixed = ()  # their values are in fixed_, and the fit has checked their unit
         return LikelihoodModel.log_likelihoods(model, data)
 
     def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
@@ -345,12 +348,29 @@ class Dynamic(LikelihoodModel):
         if self.payoff_powers is None:
             name = type(self).__name__
             reason = f"{name} sets no payoff_powers, so it is taken to need payoffs of 0-100"
-        elif any(getattr(self, n) == self.parameters[n].start for n in self.payoff_powers):
+        elif self._defaults_with_unit():
             reason = "The default parameters assume payoffs of 0-100"
         else:
             return
-        for game in games:
-            check_points(game, reason)
+        check_points(games, reason)
+
+    def _check_units_of_fixed(self, games: Sequence[Array]) -> None:
+        """Refuse to hold a parameter at a default that is for another unit of payoff."""
+        if isinstance(self.fixed, Mapping):
+            return
+        names = [self.fixed] if isinstance(self.fixed, str) else self.fixed
+        for name in self._defaults_with_unit():
+            if name in names:
+                reason = (
+                    f"fixed gives no value for {name}, as fixed={{{name!r}: ...}} would, and its "
+                    "default assumes payoffs of 0-100"
+                )
+                check_points(games, reason)
+
+    def _defaults_with_unit(self) -> list[str]:
+        """Name the parameters that depend on the payoffs' unit, and were left at their default."""
+        names = self.payoff_powers or {}
+        return [name for name in names if getattr(self, name) == self.parameters[name].start]
 
     def _matching_to_follow(self) -> str:
         if check_matching(self.matching) != "auto" or not hasattr(self, "design_"):
@@ -396,7 +416,7 @@ class Dynamic(LikelihoodModel):
 
     def _predict(self, play: RepeatedPlay) -> Predictions:
         """Follow the runs, each record under its own treatment's estimates."""
-        self._check_units([game.payoffs for game in play.games])
+        self._check_units(_distinct_payoffs(play))
         following = Following(play, self._matching_to_follow(), self.initial, self.payoff_range)
 
         def parts() -> Iterator[Predicted]:
@@ -406,3 +426,8 @@ class Dynamic(LikelihoodModel):
                     yield Predicted(records[kept], proba[kept], log_proba[kept])
 
         return gather_predictions(play, parts())
+
+
+def _distinct_payoffs(play: RepeatedPlay) -> list[Array]:
+    """Return the payoffs of each game once, however many runs play it."""
+    return list({id(game): game.payoffs for game in play.games}.values())

@@ -23,13 +23,14 @@ def looks_like_points(game: Array) -> bool:
     return bool(game.min() >= 0 and game.min() + _NARROWEST_SPAN <= game.max() <= 100)
 
 
-def check_points(game: Array, reason: str) -> None:
+def check_points(games: Sequence[Array], reason: str) -> None:
     """Refuse payoffs that are not on the scale 0-100, and say why they must be."""
-    if not looks_like_points(game):
-        raise ValueError(
-            f"{reason}; {_extent(game)}. Pass "
-            "payoff_range=(low, high), the payoffs that stand for 0 and 100 in your units."
-        )
+    for game in games:
+        if not looks_like_points(game):
+            raise ValueError(
+                f"{reason}; {_extent(game)}. Pass "
+                "payoff_range=(low, high), the payoffs that stand for 0 and 100 in your units."
+            )
 
 
 def in_points(game: Array, payoff_range: PayoffRange) -> Array:

@@ -21,7 +21,7 @@ from gamelearn.dynamics import (
     Reinforcement,
     SelfTuningEWA,
 )
-from gamelearn.estimation import likelihood_ratio_test, results_table
+from gamelearn.estimation import Mixture, likelihood_ratio_test, results_table
 from gamelearn.games import Game, make_symmetric
 
 GAME_1 = Game(make_symmetric([[70, 60, 90], [60, 80, 50], [40, 20, 100]]), title="one")
@@ -307,3 +307,31 @@ def test_a_users_rule_is_told_how_to_take_other_units():
     with pytest.raises(ValueError, match="Imitator sets no payoff_powers.*payoff_range"):
         Imitator().simulate(small)
     assert Unitless().simulate(small, 2).shape == (2, 12, 3)
+
+
+def test_a_fit_holds_no_default_precision_on_other_units():
+    runs = MentalReplicator().simulate(GAME_1, 30, random_state=0)
+    tenths = GAME_1.payoffs / 10
+    for fixed in ["nu"], "nu":
+        with pytest.raises(ValueError, match="fixed gives no value for nu.*payoff_range"):
+            MentalReplicator(fixed=fixed).fit(tenths, runs)
+
+    usual = MentalReplicator(fixed=["nu"]).fit(GAME_1, runs)
+    for settings in (
+        {"fixed": ["nu"], "payoff_range": (0, 10)},
+        {"fixed": ["nu"], "nu": 0.869},
+        {"fixed": {"nu": 0.869}},
+    ):
+        model = MentalReplicator(**settings).fit(tenths, runs)
+        assert model.params_ == pytest.approx(usual.params_, rel=1e-4)
+    # Once it is fitted, any game is taken to be in the unit of the fit.
+    low_stakes = MentalReplicator(nu=0.00869, **usual.params_).score(GAME_1, runs)
+    assert usual.score(tenths, runs) == pytest.approx(low_stakes)
+
+
+def test_nor_does_a_type_of_a_mixture():
+    play = EWA(matching="random", payoff_range="own").simulate_play(
+        GAME_1.payoffs / 10, 1, random_state=0
+    )
+    with pytest.raises(ValueError, match="fixed gives no value for lam"):
+        Mixture({"held": Reinforcement(fixed=["lam"]), "free": FictitiousPlay()}).fit(play)
