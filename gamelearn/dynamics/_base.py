@@ -68,7 +68,8 @@ class Dynamic(LikelihoodModel):
         less than 20.
     fixed, by, cluster
         See :class:`~gamelearn.estimation.LikelihoodModel`. A parameter that ``fixed`` only names
-        keeps the constructor's value; a default one needs the scale 0-100, as above.
+        keeps the constructor's value; a default one needs the scale 0-100, as above. A value that
+        ``fixed`` gives replaces the constructor's, also before a fit.
     """
 
     #: The parameters' bounds alone. A subclass whose attributes hold the usual values may set this.
@@ -288,8 +289,11 @@ class Dynamic(LikelihoodModel):
         return super().held_values({n: p._replace(start=own[n]) for n, p in parameters.items()})
 
     def values(self) -> dict[str, float]:
-        """Return the value of every parameter: its estimate, or else the constructor's."""
-        return self._own_values() | super().values()
+        """Return the value of every parameter: as fitted, as fixed, or else the constructor's."""
+        values = self._own_values()
+        if isinstance(self.fixed, Mapping) and not hasattr(self, "params_"):
+            values |= self.held_values(self._allowed_values())
+        return values | super().values()
 
     def predict_proba(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> Runs:
         """Predict each period of some runs from the earlier ones, in the form of their counts.
@@ -332,14 +336,20 @@ class Dynamic(LikelihoodModel):
         tags.requires_fit = False
         return tags
 
+    def _allowed_values(self) -> dict[str, Parameter]:
+        """Return the parameters, with no upper bound where that depends on the payoffs' unit."""
+        parameters = dict(self.parameters)
+        for name, parameter in self.parameters.items():
+            if self.payoff_range is None and name in (self.payoff_powers or {}):
+                parameters[name] = parameter._replace(high=np.inf)
+        return parameters
+
     def _own_values(self) -> dict[str, float]:
         """Return the constructor's values."""
-        values = {}
-        for name, (_, low, high) in self.parameters.items():
-            if self.payoff_range is None and name in (self.payoff_powers or {}):
-                high = np.inf  # it depends on the unit
-            values[name] = check_real(getattr(self, name), name, low, high)
-        return values
+        return {
+            name: check_real(getattr(self, name), name, low, high)
+            for name, (_, low, high) in self._allowed_values().items()
+        }
 
     def _check_units(self, games: Sequence[Array]) -> None:
         """Refuse to use default parameters, which are for the scale 0-100, on other payoffs."""
@@ -369,8 +379,12 @@ class Dynamic(LikelihoodModel):
 
     def _defaults_with_unit(self) -> list[str]:
         """Name the parameters that depend on the payoffs' unit, and were left at their default."""
-        names = self.payoff_powers or {}
-        return [name for name in names if getattr(self, name) == self.parameters[name].start]
+        given = self.fixed if isinstance(self.fixed, Mapping) else {}
+        return [
+            name
+            for name in self.payoff_powers or {}
+            if name not in given and getattr(self, name) == self.parameters[name].start
+        ]
 
     def _matching_to_follow(self) -> str:
         if check_matching(self.matching) != "auto" or not hasattr(self, "design_"):

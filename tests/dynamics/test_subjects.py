@@ -335,3 +335,13 @@ def test_nor_does_a_type_of_a_mixture():
     )
     with pytest.raises(ValueError, match="fixed gives no value for lam"):
         Mixture({"held": Reinforcement(fixed=["lam"]), "free": FictitiousPlay()}).fit(play)
+
+
+def test_values_that_fixed_gives_hold_before_a_fit():
+    small = GAME_1.payoffs / 100
+    held, plain = EWA(fixed={"eps": 0, "lam": 20}), EWA(eps=0, lam=20)
+    runs = plain.simulate(small, 5, random_state=0)
+    np.testing.assert_array_equal(held.simulate(small, 5, random_state=0), runs)
+    assert held.score(small, runs) == plain.score(small, runs)
+    with pytest.raises(ValueError, match="fixed must be among"):
+        EWA(fixed={"tremble": 0}).simulate(GAME_1)
