@@ -353,16 +353,16 @@ class Dynamic(LikelihoodModel):
 
     def _check_units(self, games: Sequence[Array]) -> None:
         """Refuse to use default parameters, which are for the scale 0-100, on other payoffs."""
-        if self.payoff_range is not None or hasattr(self, "params_"):
+        if self.payoff_range is not None or hasattr(self, "summary_"):
             return
+        chosen = getattr(self, "params_", None)  # by with_values, which may leave some out
         if self.payoff_powers is None:
-            name = type(self).__name__
-            reason = f"{name} sets no payoff_powers, so it is taken to need payoffs of 0-100"
-        elif self._defaults_with_unit():
-            reason = "The default parameters assume payoffs of 0-100"
-        else:
-            return
-        check_points(games, reason)
+            if chosen is None:
+                rule = type(self).__name__
+                reason = f"{rule} sets no payoff_powers, so it is taken to need payoffs of 0-100"
+                check_points(games, reason)
+        elif set(self._defaults_with_unit()) - set(chosen or {}):
+            check_points(games, "The default parameters assume payoffs of 0-100")
 
     def _check_units_of_fixed(self, games: Sequence[Array]) -> None:
         """Refuse to hold a parameter at a default that is for another unit of payoff."""

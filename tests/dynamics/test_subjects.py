@@ -249,6 +249,9 @@ def test_default_precisions_refuse_other_units_and_chosen_ones_do_not():
     for method in EWA().score, EWA().evaluate:
         with pytest.raises(ValueError, match="payoff_range"):
             method(small, runs)
+    with pytest.raises(ValueError, match="payoff_range"):
+        EWA().with_values({"phi": 0.5}).simulate(small)
+    assert EWA().with_values({"lam": 20.97}).score(small, runs) == EWA(lam=20.97).score(small, runs)
     own = EWA(payoff_range="own").score(small, runs)
     assert own == pytest.approx(EWA(payoff_range=(20, 100)).score(GAME_1, runs))
 
