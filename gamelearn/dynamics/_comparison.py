@@ -107,13 +107,23 @@ def goodness_of_fit(
         has their sum, mean and root mean square over games.
     """
     play = as_play(games, runs)
-    lines = pd.concat(model.measure_periods(play).assign(model=n) for n, model in models.items())
-    lines["periods"] = np.where(lines["period"] == 1, "first", "later")
-    lines["game"] = np.asarray(play.runs["game"] if names is None else names)[lines["place"]]
-    keys, sums = ["model", "periods"], {"log_likelihood": "sum", "chi_square": "sum", "mse": "mean"}
-    by_run = lines.groupby([*keys, "game", "place"], sort=False).agg(sums)
+    game_names = np.asarray(play.runs["game"] if names is None else names)
+    if game_names.shape != (len(play),):
+        raise ValueError(
+            f"names must name the game of each of the {len(play)} runs; got {game_names.size}."
+        )
+    measures = pd.concat(
+        model.measure_periods(play).assign(model=name) for name, model in models.items()
+    )
+    measures["periods"] = np.where(measures["period"] == 1, "first", "later")
+    measures["game"] = game_names[measures["place"]]
+
+    keys = ["model", "periods"]
+    over_periods = {"log_likelihood": "sum", "chi_square": "sum", "mse": "mean"}
+    over_games = {"log_likelihood": "sum", "chi_square": "mean", "mse": "mean"}
+    by_run = measures.groupby([*keys, "game", "place"], sort=False).agg(over_periods)
     by_game = by_run.groupby([*keys, "game"], sort=False).mean().reset_index()
-    totals = by_game.groupby(keys, sort=False).agg({**sums, "chi_square": "mean"}).reset_index()
+    totals = by_game.groupby(keys, sort=False).agg(over_games).reset_index()
     table = pd.concat([by_game, totals.assign(game="total")], ignore_index=True)
     return table.assign(rmse=np.sqrt(table["mse"])).drop(columns="mse")
 

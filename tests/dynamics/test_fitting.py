@@ -120,6 +120,15 @@ def test_totals_follow_the_papers_rules():
     assert total["rmse"] == pytest.approx(np.sqrt((games["rmse"] ** 2).mean()))
 
 
+def test_names_are_those_of_each_runs_game():
+    models, runs = {"ewa": EWA()}, runs_of(EWA(), 2)
+    table = goodness_of_fit(models, GAMES, runs, names=list("aabbccddee"))
+    assert table["game"].unique().tolist() == [*"abcde", "total"]
+    for names in "abcde", "aaabbbcccdddeee":
+        with pytest.raises(ValueError, match="each of the 10 runs"):
+            goodness_of_fit(models, GAMES, runs, names=list(names))
+
+
 def test_runs_of_unequal_length_and_changing_size_are_followed_as_on_their_own():
     runs = [
         np.array(run)
