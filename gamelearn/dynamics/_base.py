@@ -19,7 +19,14 @@ from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import Data, RepeatedPlay, Runs, as_play, shaped_like
 from gamelearn.dynamics._arena import Initial, Role, first_proba, initial_name, make_arena
-from gamelearn.dynamics._design import Design, Players, check_sizes, make_design
+from gamelearn.dynamics._design import (
+    MAX_PERIODS,
+    Design,
+    Players,
+    as_runs,
+    check_sizes,
+    make_design,
+)
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
 from gamelearn.dynamics._following import Following, Predicted
@@ -98,9 +105,13 @@ class Dynamic(LikelihoodModel):
                 name: Parameter(getattr(cls, name, (low + high) / 2), low, high)
                 for name, (low, high) in cls.bounds.items()
             }
-        cls.bounds = {name: (p.low, p.high) for name, p in cls.parameters.items()}
-        if "__init__" in vars(cls):
-            return
+        cls.bounds = {name: (low, high) for name, (_, low, high) in cls.parameters.items()}
+        if "__init__" not in vars(cls):
+            cls._make_constructor()
+
+    @classmethod
+    def _make_constructor(cls) -> None:
+        """Write ``__init__``, with a keyword for each annotated attribute and each parameter."""
         keywords = dict(inspect.get_annotations(cls))
         for name, parameter in vars(cls).get("parameters", {}).items():
             if name not in keywords:
@@ -177,8 +188,7 @@ class Dynamic(LikelihoodModel):
             For two populations, a tuple of two.
         """
         design = self._design(game, n_runs, n_players, n_periods, first_period)
-        paths = draw_counts(self._rule(), design, make_rng(random_state))
-        return paths[0] if len(paths) == 1 else tuple(paths)
+        return as_runs(draw_counts(self._rule(), design, make_rng(random_state)))
 
     def simulate_play(
         self,
@@ -198,8 +208,7 @@ class Dynamic(LikelihoodModel):
         design = self._design(game, n_runs, n_players, n_periods, first_period)
         rng = make_rng(random_state)
         if design.matching == "mean":
-            paths = draw_counts(self._rule(), design, rng)
-            return as_play(game, paths[0] if len(paths) == 1 else tuple(paths))
+            return as_play(game, as_runs(draw_counts(self._rule(), design, rng)))
         labelled = game if isinstance(game, Game) else Game(as_game(game), title="1")
         return draw_records(self._rule(), design, labelled, rng)
 
@@ -216,7 +225,7 @@ class Dynamic(LikelihoodModel):
         arena = make_arena(game, 1, self.payoff_range)
         first = np.array([first_proba(start, arena)[0] for start in np.atleast_2d(starts)])
         (size,) = check_sizes(n_players, "mean")
-        n_periods = check_integer(n_periods, "n_periods", 1, 10**6)
+        n_periods = check_integer(n_periods, "n_periods", 1, MAX_PERIODS)
         return trace_means(self._rule(), arena.roles[0], first, size, n_periods)
 
     def fit(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> Self:
@@ -232,7 +241,8 @@ class Dynamic(LikelihoodModel):
             ``(row_counts, col_counts)``. A group's size may change between periods.
         """
         self.estimate(as_play(X, y))
-        if vague := self.summary_.index[self.summary_["status"] == "not identified"].tolist():
+        vague = self.summary_.index[self.summary_["status"] == "not identified"].tolist()
+        if vague:
             message = (
                 f"These runs do not identify {', '.join(vague)}: other values fit about as well. "
                 "Add runs, or name some parameters in fixed."
@@ -268,7 +278,7 @@ class Dynamic(LikelihoodModel):
             following.terms,
             weights,
             n_choices=int(weights.sum()),
-            starts=[self._own_values()],
+            starts=[self._constructor_values()],
             situations=following.situations,
             design={"matching": following.matching},
         )
@@ -285,12 +295,15 @@ class Dynamic(LikelihoodModel):
 
     def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
         """Return the fixed values. A parameter that is only named keeps the constructor's."""
-        own = self._own_values()
-        return super().held_values({n: p._replace(start=own[n]) for n, p in parameters.items()})
+        given = self._constructor_values()
+        with_given_starts = {
+            name: parameter._replace(start=given[name]) for name, parameter in parameters.items()
+        }
+        return super().held_values(with_given_starts)
 
     def values(self) -> dict[str, float]:
         """Return the value of every parameter: as fitted, as fixed, or else the constructor's."""
-        values = self._own_values()
+        values = self._constructor_values()
         if isinstance(self.fixed, Mapping) and not hasattr(self, "params_"):
             values |= self.held_values(self._allowed_values())
         return values | super().values()
@@ -315,9 +328,10 @@ class Dynamic(LikelihoodModel):
             arrays are numbered from 0; those of a RepeatedPlay come with all their labels.
         """
         play = as_play(X, y)
-        lines = self.measure_periods(play)
+        measures = self.measure_periods(play)
+        places = measures.pop("place")
         labels = play.runs[["run"]] if y is not None else play.runs.drop(columns="n_periods")
-        return labels.take(lines.pop("place")).reset_index(drop=True).join(lines)
+        return labels.take(places).reset_index(drop=True).join(measures)
 
     def measure_periods(self, play: RepeatedPlay) -> pd.DataFrame:
         """Like :meth:`evaluate`, but each run has only its ``place`` among the runs."""
@@ -344,8 +358,7 @@ class Dynamic(LikelihoodModel):
                 parameters[name] = parameter._replace(high=np.inf)
         return parameters
 
-    def _own_values(self) -> dict[str, float]:
-        """Return the constructor's values."""
+    def _constructor_values(self) -> dict[str, float]:
         return {
             name: check_real(getattr(self, name), name, low, high)
             for name, (_, low, high) in self._allowed_values().items()
@@ -414,9 +427,11 @@ class Dynamic(LikelihoodModel):
         )
 
     def _log_proba(self, follow: Filter, candidates: Sequence[Values]) -> Array:
+        """Follow one block of play under each set of values. EWA has a faster way."""
         return follow.log_proba(self._rule_for, candidates)
 
     def _rule(self) -> Self:
+        """Return a copy whose attributes hold the values in force, such as the estimates."""
         return self._rule_for([self.values()], 1)
 
     def _rule_for(self, candidates: Sequence[Values], n_lines: int) -> Self:
@@ -424,8 +439,10 @@ class Dynamic(LikelihoodModel):
         rule = copy.copy(self)
         for name in candidates[0]:
             values = [candidate[name] for candidate in candidates]
-            is_constant = len(set(values)) == 1
-            rule.__dict__[name] = values[0] if is_constant else np.repeat(values, n_lines)[:, None]
+            if len(set(values)) == 1:
+                vars(rule)[name] = values[0]
+            else:
+                vars(rule)[name] = np.repeat(values, n_lines)[:, None]
         return rule
 
     def _predict(self, play: RepeatedPlay) -> Predictions:
@@ -433,13 +450,13 @@ class Dynamic(LikelihoodModel):
         self._check_units(_distinct_payoffs(play))
         following = Following(play, self._matching_to_follow(), self.initial, self.payoff_range)
 
-        def parts() -> Iterator[Predicted]:
+        def predictions() -> Iterator[Predicted]:
             for model, is_member in self.each_treatment(play):
                 for records, proba, log_proba in following.predict(self._rule_for, model.values()):
                     kept = is_member[records]
                     yield Predicted(records[kept], proba[kept], log_proba[kept])
 
-        return gather_predictions(play, parts())
+        return gather_predictions(play, predictions())
 
 
 def _distinct_payoffs(play: RepeatedPlay) -> list[Array]:

@@ -12,10 +12,13 @@ from gamelearn.games import check_counts
 #: The size of one population, or of a row and a column population.
 Players: TypeAlias = int | tuple[int, int] | None
 
-MAX_COUNTS = 500_000_000  # 4 GB
+MAX_PERIODS = 10**6
+_MAX_COUNTS = 500_000_000  # 4 GB
+_MAX_GROUP = 10**9  # under mean matching, where only counts are drawn
 _MAX_SUBJECTS = 100_000  # in one run
 _MAX_CHOICES = 2_000_000_000  # of single subjects, which take some minutes
 _USUAL_GROUP = 25  # as in Haruvy and Stahl's experiments
+_USUAL_PAIRED_GROUP = 24  # even, since everyone needs an opponent
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,12 @@ class Design:
 
 def usual_size(matching: str) -> int:
     """Return the size of a group for which none is given."""
-    return _USUAL_GROUP if matching == "mean" else _USUAL_GROUP - 1
+    return _USUAL_GROUP if matching == "mean" else _USUAL_PAIRED_GROUP
 
 
 def check_sizes(n_players: Players, matching: str) -> list[int]:
     """Return the size of each population."""
-    largest = 10**9 if matching == "mean" else _MAX_SUBJECTS
+    largest = _MAX_GROUP if matching == "mean" else _MAX_SUBJECTS
     if n_players is None:
         return [usual_size(matching)]
     if not isinstance(n_players, tuple | list):
@@ -69,10 +72,14 @@ def make_design(
 ) -> Design:
     """Check a simulation's settings, and find its first period."""
     n_runs = check_integer(n_runs, "n_runs", 1)
-    n_periods = check_integer(n_periods, "n_periods", 1, 10**6)
-    if (n_counts := n_runs * n_periods * sum(arena.n_actions)) > MAX_COUNTS:
-        raise ValueError(f"These runs would hold {n_counts:,} counts; the limit is {MAX_COUNTS:,}.")
-    if matching != "mean" and (n_choices := n_runs * n_periods * sum(sizes)) > _MAX_CHOICES:
+    n_periods = check_integer(n_periods, "n_periods", 1, MAX_PERIODS)
+    n_counts = n_runs * n_periods * sum(arena.n_actions)
+    if n_counts > _MAX_COUNTS:
+        raise ValueError(
+            f"These runs would hold {n_counts:,} counts; the limit is {_MAX_COUNTS:,}."
+        )
+    n_choices = n_runs * n_periods * sum(sizes)
+    if matching != "mean" and n_choices > _MAX_CHOICES:
         raise ValueError(f"These runs have {n_choices:,} choices; the limit is {_MAX_CHOICES:,}.")
     name = initial_name(initial)
     if (name == "actual") != (first_period is not None):
@@ -92,9 +99,15 @@ def _checked_first_period(
     if len(sides) != len(sizes):
         raise ValueError("With two populations, first_period must be (row_counts, col_counts).")
     given = [check_counts(counts, (n,)) for counts, n in zip(sides, n_actions)]
-    if (totals := [int(counts.sum()) for counts in given]) != sizes:
+    totals = [int(counts.sum()) for counts in given]
+    if totals != sizes:
         raise ValueError(f"first_period counts {totals} players, but n_players is {sizes}.")
     return given
+
+
+def as_runs(populations: list[Array]) -> Array | tuple[Array, ...]:
+    """Return what a simulation does: the runs of a lone population, or a tuple for two."""
+    return populations[0] if len(populations) == 1 else tuple(populations)
 
 
 def each_population(runs: Array | tuple[Array, ...]) -> list[Array]:
