@@ -1,7 +1,7 @@
 """A game as each population sees it, and the first period's probabilities."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ Initial: TypeAlias = str | ArrayLike | ChoiceModel
 INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled", "actual"
 _LEVEL1_PRECISION = 0.0952  # per point; Haruvy and Stahl (2007), Table 1
 _SYMMETRY = 2e-6  # of half the payoff range; it allows for the rounding of float32
+_SUM_TOLERANCE = 5e-3  # so that probabilities may be given rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class Arena:
 
 
 def is_symmetric(game: Array) -> bool:
-    """Say whether one population can play the game."""
+    """Say whether one population can play the game, whatever its actions are called."""
     if game[0].shape != game[1].T.shape:
         return False
     return np.allclose(game[0], game[1].T, rtol=0, atol=_SYMMETRY * np.ptp(game / 2))
@@ -64,8 +65,12 @@ def action_labels(game: GamesLike) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the names of the rows and of the columns; numbers from 1 for an array."""
     if isinstance(game, Game):
         return game.row_labels, game.col_labels
-    rows, cols = (tuple(str(n + 1) for n in range(size)) for size in as_game(game).shape[1:])
-    return rows, cols
+    n_rows, n_cols = as_game(game).shape[1:]
+    return _numbers_from_1(n_rows), _numbers_from_1(n_cols)
+
+
+def _numbers_from_1(n_actions: int) -> tuple[str, ...]:
+    return tuple(str(number) for number in range(1, n_actions + 1))
 
 
 def make_arena(game: GamesLike, n_populations: int, payoff_range: PayoffRange) -> Arena:
@@ -79,12 +84,17 @@ def make_arena(game: GamesLike, n_populations: int, payoff_range: PayoffRange) -
             "to simulate, and runs as a tuple (row_counts, col_counts)."
         )
     rows, cols = action_labels(game)
-    views = (payoffs, swap_players(payoffs))[:n_populations]
-    labels = [(rows, rows)] if n_populations == 1 else [(rows, cols), (cols, rows)]
-    roles = [Role(v, in_points(v, payoff_range), *names) for v, names in zip(views, labels)]
+    if n_populations == 1:
+        roles = [Role(payoffs, in_points(payoffs, payoff_range), rows, rows)]
+    else:
+        swapped = swap_players(payoffs)
+        roles = [
+            Role(payoffs, in_points(payoffs, payoff_range), rows, cols),
+            Role(swapped, in_points(swapped, payoff_range), cols, rows),
+        ]
     if payoff_range is None and not looks_like_points(payoffs):
-        payoff_range = "own"
-    return Arena(tuple(roles), tuple(in_points(view, payoff_range) for view in views))
+        payoff_range = "own"  # a level-1 start needs points, though the rule does without
+    return Arena(tuple(roles), tuple(in_points(role.game, payoff_range) for role in roles))
 
 
 def initial_name(initial: Initial) -> str | None:
@@ -94,31 +104,44 @@ def initial_name(initial: Initial) -> str | None:
 
 def first_proba(initial: Initial, arena: Arena) -> list[Array]:
     """Return each population's starting probabilities; uniform if a period 0 comes first."""
-    if hasattr(initial, "predict_proba"):
-        proba = [initial.predict_proba(role.game[None])[0] for role in arena.roles]
-    elif isinstance(initial, tuple | list) and len(initial) == 2 and np.ndim(initial[0]) == 1:
-        proba = list(initial)
-    elif not isinstance(initial, str):
-        proba = [initial] * len(arena.roles)
-    elif initial == "hs99":
-        return first_proba(HaruvyStahl(), arena)
-    elif initial == "pretrained":
-        return first_proba(PretrainedModel(), arena)
-    elif initial == "level1":
-        proba = [softmax(_LEVEL1_PRECISION * points.mean(axis=1)) for points in arena.points]
-    elif initial in INITIALS:
-        proba = [np.full(size, 1 / size) for size in arena.n_actions]
-    else:
-        raise ValueError(
-            f"initial must be one of {', '.join(map(repr, INITIALS))}, 'pretrained', a vector or "
-            f"a choice model; got {initial!r}."
-        )
-    vectors = [np.asarray(side, dtype=np.float64) for side in proba]
-    if [vector.shape for vector in vectors] != [(size,) for size in arena.n_actions] or not all(
-        (vector >= 0).all() and abs(vector.sum() - 1) < 5e-3 for vector in vectors
-    ):
+    vectors = [np.asarray(side, dtype=np.float64) for side in _unchecked_proba(initial, arena)]
+    is_valid = len(vectors) == len(arena.roles) and all(
+        _is_distribution(vector, n_actions) for vector, n_actions in zip(vectors, arena.n_actions)
+    )
+    if not is_valid:
         raise ValueError(
             "initial must give each population a probability for each action, summing to 1; "
             f"got {initial!r}."
         )
     return [vector / vector.sum() for vector in vectors]
+
+
+def _unchecked_proba(initial: Initial, arena: Arena) -> list[Any]:
+    if isinstance(initial, str):
+        return _named_proba(initial, arena)
+    if hasattr(initial, "predict_proba"):
+        return [initial.predict_proba(role.game[None])[0] for role in arena.roles]
+    if isinstance(initial, tuple | list) and len(initial) == 2 and np.ndim(initial[0]) == 1:
+        return list(initial)  # a vector for each population
+    return [initial] * len(arena.roles)
+
+
+def _named_proba(name: str, arena: Arena) -> list[Array]:
+    if name == "hs99":
+        return _unchecked_proba(HaruvyStahl(), arena)
+    if name == "pretrained":
+        return _unchecked_proba(PretrainedModel(), arena)
+    if name == "level1":
+        return [softmax(_LEVEL1_PRECISION * points.mean(axis=1)) for points in arena.points]
+    if name in INITIALS:
+        return [np.full(n_actions, 1 / n_actions) for n_actions in arena.n_actions]
+    raise ValueError(
+        f"initial must be one of {', '.join(map(repr, INITIALS))}, 'pretrained', a vector or "
+        f"a choice model; got {name!r}."
+    )
+
+
+def _is_distribution(vector: Array, n_actions: int) -> bool:
+    if vector.shape != (n_actions,):
+        return False
+    return bool((vector >= 0).all() and abs(vector.sum() - 1) < _SUM_TOLERANCE)

@@ -20,7 +20,8 @@ _SUBJECTS_PRECISION = 0.02  # per point; in real studies it lies between 0.001 a
 
 def looks_like_points(game: Array) -> bool:
     """Say whether the default parameters can be used on payoffs as they are."""
-    return bool(game.min() >= 0 and game.min() + _NARROWEST_SPAN <= game.max() <= 100)
+    lowest, highest = game.min(), game.max()
+    return bool(lowest >= 0 and highest <= 100 and highest >= lowest + _NARROWEST_SPAN)
 
 
 def check_points(games: Sequence[Array], reason: str) -> None:
@@ -50,8 +51,10 @@ def for_single_subjects(
     """Centre the search on a lower precision, since one opponent's choice is noisy evidence."""
     lowered = dict(parameters)
     for name, (start, low, high) in parameters.items():
-        if powers.get(name) == -1:
-            lowered[name] = Parameter(max(min(start, _SUBJECTS_PRECISION), low), low, high)
+        is_precision = powers.get(name) == -1
+        if is_precision:
+            lower_start = max(min(start, _SUBJECTS_PRECISION), low)
+            lowered[name] = Parameter(lower_start, low, high)
     return lowered
 
 
@@ -66,6 +69,7 @@ def per_unit(
     spans = [float(np.ptp(game)) for game in games if np.ptp(game) > 0]
     if not spans or all(map(looks_like_points, games)):
         return dict(parameters)
+    # The widest range of a game's payoffs and 0 stands for their size.
     reach = max(float(np.ptp([0, game.min(), game.max()])) for game in games)
     converted = dict(parameters)
     for name in powers.keys() & parameters.keys():
@@ -73,7 +77,8 @@ def per_unit(
         by_reach = (reach / 100) ** powers[name]
         by_span = (min(spans) / 100) ** powers[name]
         start = max(start * by_reach, low)
-        converted[name] = Parameter(start, low, max(high * max(by_reach, by_span), start))
+        high *= max(by_reach, by_span)
+        converted[name] = Parameter(start, low, max(high, start))
     return converted
 
 
