@@ -16,33 +16,48 @@ _LARGEST_LEAD = 690.0  # its exponential is about 1 / TINY
 
 def ewa_log_proba(follow: Filter, candidates: Sequence[Values]) -> Array:
     """Return what ``follow.log_proba`` would, for single subjects with no period 0."""
-    (side,), (role,), (cells,), (first,) = follow.sides, follow.roles, follow.cells, follow.first
-    values = role.payoffs @ side.other_shares
-    start = np.ascontiguousarray(logs(first))
-    edges = np.array([step.stop for step in cells.at_step])
-    n_first = edges[0]
+    # A block of single subjects has one side.
+    side = follow.sides[0]
+    cells = follow.cells[0]
+    first = follow.first[0]
+    values = follow.roles[0].payoffs @ side.other_shares
+    first_logits = logs(first)
+    step_ends = np.array([step.stop for step in cells.at_step])
+    n_first = step_ends[0]  # the cells of the first step, before anything is learned
     n_actions = len(first)
 
     proba = np.empty((len(candidates), len(cells.lines)))
     proba[:, :n_first] = first[cells.actions[:n_first], cells.lines[:n_first]]
     leads = np.empty((n_actions - 1, len(cells.lines) - n_first))
-    for later, candidate in zip(proba[:, n_first:], candidates):
-        learning = (float(candidate[name]) for name in ("lam", "phi", "rho", "n0", "delta"))
-        _find_leads(start, values, side.shares, cells.actions, cells.lines, edges, *learning, leads)
+    for place, candidate in enumerate(candidates):
+        _find_leads(
+            logits=first_logits.copy(order="C"),
+            values=values,
+            shares=side.shares,
+            actions=cells.actions,
+            lines=cells.lines,
+            step_ends=step_ends,
+            lam=float(candidate["lam"]),
+            phi=float(candidate["phi"]),
+            rho=float(candidate["rho"]),
+            experience=float(candidate["n0"]),
+            delta=float(candidate["delta"]),
+            leads=leads,
+        )
         odds_against = np.exp(leads, out=leads).sum(axis=0)
         eps = candidate["eps"]
-        later[:] = (1 - eps) / (1 + odds_against) + eps / n_actions
+        proba[place, n_first:] = (1 - eps) / (1 + odds_against) + eps / n_actions
     return np.log(np.maximum(proba, TINY, out=proba), out=proba)
 
 
 @kernel
 def _find_leads(
-    start: Array,
+    logits: Array,
     values: Array,
     shares: Array,
     actions: Array,
     lines: Array,
-    edges: Array,
+    step_ends: Array,
     lam: float,
     phi: float,
     rho: float,
@@ -50,8 +65,10 @@ def _find_leads(
     delta: float,
     leads: Array,
 ) -> None:
-    """For each choice after the first step, write each other action's lead in logits over it."""
-    logits = start.copy()
+    """For each choice after the first step, write each other action's lead in logits over it.
+
+    ``logits`` holds those of the first step, and is overwritten.
+    """
     n_steps, n_actions, n_lines = values.shape
     for step in range(n_steps):
         grown = rho * experience + 1
@@ -64,9 +81,9 @@ def _find_leads(
                 reward = weight * values[step, action, line]
                 logits[action, line] = kept * logits[action, line] + gain * reward
 
-        for cell in range(edges[step], edges[step + 1]):
+        for cell in range(step_ends[step], step_ends[step + 1]):
             chosen, line = actions[cell], lines[cell]
             for rival in range(n_actions - 1):
                 action = rival if rival < chosen else rival + 1
                 lead = logits[action, line] - logits[chosen, line]
-                leads[rival, cell - edges[0]] = min(lead, _LARGEST_LEAD)
+                leads[rival, cell - step_ends[0]] = min(lead, _LARGEST_LEAD)
