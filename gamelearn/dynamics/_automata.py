@@ -26,7 +26,7 @@ _NEGATION = "not "
 class _Machine(NamedTuple):
     chances: Array  # of being in each state, (n_runs, n_states)
     actions: Array  # marks the action of each state, (n_states, n_actions)
-    moves: Array  # marks the next state, (n_states, n_states, n_actions, n_other_actions)
+    moves: Array  # marks the next state, (n_next, n_states, n_actions, n_other_actions)
 
 
 class Automaton(Dynamic):
@@ -74,7 +74,8 @@ class Automaton(Dynamic):
         if not isinstance(self.plays, Mapping) or not self.plays:
             raise ValueError("plays must be a dict from each state's name to its action.")
         actions = np.array([_marks(action, role.labels) for action in self.plays.values()])
-        if (is_vague := actions.sum(axis=1) != 1).any():
+        is_vague = actions.sum(axis=1) != 1
+        if is_vague.any():
             state = list(self.plays)[is_vague.argmax()]
             raise ValueError(
                 f"The state {state!r} must play one action, but {self.plays[state]!r} does not "
@@ -87,8 +88,10 @@ class Automaton(Dynamic):
 
     def update(self, state: _Machine, feedback: Feedback) -> tuple[_Machine, Array]:
         """Move to the next state."""
-        chances, own, other = state.chances.T, feedback.shares.T, feedback.other_shares.T
-        situations = chances[:, None, None] * own[:, None] * other
+        # The chance of each state, own action and opponent's action, in each run.
+        situations = (
+            state.chances.T[:, None, None] * feedback.shares.T[:, None] * feedback.other_shares.T
+        )
         moved = np.tensordot(state.moves, situations, axes=3)
         state = state._replace(chances=moved.T)
         return state, self._play(state)
@@ -101,6 +104,7 @@ class Automaton(Dynamic):
             _check_matches_named(data)
         if type(self) is not Automaton or initial_name(self.initial) != "uniform":
             return followed
+        # Each choice's probability lies on the line between those at the two bounds of eps.
         most = self.parameters["eps"].high
         steady, shaky = np.exp(list(followed.batched.each([{"eps": 0.0}, {"eps": most}])))
 
@@ -116,17 +120,18 @@ class Automaton(Dynamic):
 
     def _tabulate_moves(self, role: Role) -> Array:
         states = list(self.plays)
-        following = np.indices((len(states), *role.payoffs.shape))[0]  # by default it stays
-        for move in reversed(self.moves):
+        # For each state, own action and opponent's action. Without a move, the state stays.
+        next_states = np.indices((len(states), *role.payoffs.shape))[0]
+        for move in reversed(self.moves):  # so that the first to fit is written last
             if isinstance(move, str) or len(move) != 4 or not {move[0], move[3]} <= set(states):
                 raise ValueError(
                     "A move must be (state, own action, opponent's action, next state), with "
                     f"states among {', '.join(map(str, states))}; got {move!r}."
                 )
-            state, own, other, next_state = move
-            fits = np.outer(_marks(own, role.labels), _marks(other, role.other_labels))
-            following[states.index(state), fits] = states.index(next_state)
-        return np.array([following == state for state in range(len(states))], dtype=float)
+            state, action, other_action, next_state = move
+            fits = np.outer(_marks(action, role.labels), _marks(other_action, role.other_labels))
+            next_states[states.index(state), fits] = states.index(next_state)
+        return np.array([next_states == state for state in range(len(states))], dtype=float)
 
 
 def make_strategies(cooperate: str = "C") -> dict[str, Automaton]:

@@ -11,7 +11,7 @@ from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._ewa_kernel import ewa_log_proba
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
-from gamelearn.dynamics._responses import logs, tremble
+from gamelearn.dynamics._responses import PAYOFF_ROUNDING, logs, tremble
 from gamelearn.estimation import LikelihoodModel, Parameter, Values
 
 
@@ -41,14 +41,17 @@ class _CaseOfEWA(Dynamic):
         return self._restrictions if isinstance(larger, EWA) else None
 
     def _log_proba(self, follow: Filter, candidates: Sequence[Values]) -> Array:
-        is_ours = type(self) in (EWA, Reinforcement, FictitiousPlay)  # a subclass may differ
-        if not (is_ours and follow.is_plain):
+        is_built_in = type(self) in (EWA, Reinforcement, FictitiousPlay)  # a subclass may differ
+        if not (is_built_in and follow.is_plain):
             return super()._log_proba(follow, candidates)
-        completed = [dict(values) for values in candidates]
-        for values in completed:
-            for name, equal in self._restrictions.items():
-                values[name] = values[equal] if isinstance(equal, str) else equal
-        return ewa_log_proba(follow, completed)
+        return ewa_log_proba(follow, [self._as_ewa(values) for values in candidates])
+
+    def _as_ewa(self, values: Values) -> Values:
+        """Add the values of those parameters of EWA that the rule lacks."""
+        completed = dict(values)
+        for name, equal in self._restrictions.items():
+            completed[name] = values[equal] if isinstance(equal, str) else equal
+        return completed
 
 
 class EWA(_CaseOfEWA):
@@ -236,7 +239,7 @@ class SelfTuningEWA(Dynamic):
         phi = 1 - surprise / 2
 
         earnings = (feedback.shares * feedback.values).sum(axis=1, keepdims=True)
-        rounding = 1e-12 * np.abs(earnings)
+        rounding = PAYOFF_ROUNDING * np.abs(earnings)
         is_heeded = feedback.values >= earnings - rounding
         reward = np.where(is_heeded, feedback.values, feedback.shares * feedback.earned)
         attractions = state.attractions.after(reward, lam=self.lam, phi=phi, rho=phi)

@@ -47,4 +47,5 @@ class Feedback:
 
 def one_hot(actions: Array, n_actions: int) -> Array:
     """Return the shares of single subjects, with the subjects innermost in memory."""
-    return (actions.ravel() == np.arange(n_actions)[:, None]).astype(np.float64).T
+    is_chosen = actions.ravel() == np.arange(n_actions)[:, None]
+    return is_chosen.astype(np.float64).T

@@ -7,7 +7,7 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._feedback import Feedback
-from gamelearn.dynamics._responses import tremble
+from gamelearn.dynamics._responses import PAYOFF_ROUNDING, tremble
 from gamelearn.estimation import Parameter
 
 
@@ -47,7 +47,7 @@ class ImpulseMatching(Dynamic):
         """Add the period's impulses."""
         values = (state.felt_payoffs @ feedback.other_shares.T).T
         impulses = values - values.min(axis=1, keepdims=True)
-        rounding = 1e-12 * np.abs(state.felt_payoffs).max()
+        rounding = PAYOFF_ROUNDING * np.abs(state.felt_payoffs).max()
         sums = state.sums + np.where(impulses > rounding, impulses, 0)
         weights = np.where(sums.min(axis=1, keepdims=True) > 0, sums, 1)
         proba = weights / weights.sum(axis=1, keepdims=True)

@@ -9,6 +9,8 @@ from gamelearn._utils.typing import Array
 from gamelearn.dynamics._arena import Role
 from gamelearn.dynamics._feedback import Feedback
 
+_SUM_TOLERANCE = 1e-9
+
 
 class Rule(Protocol):
     """The two methods of a dynamic that say how a population learns."""
@@ -43,7 +45,7 @@ class Populations:
     def check(self) -> None:
         """Refuse what is not probabilities."""
         for proba in self.proba:
-            if not (proba.min() >= 0 and np.abs(proba.sum(axis=-1) - 1).max() < 1e-9):
+            if not (proba.min() >= 0 and np.abs(proba.sum(axis=-1) - 1).max() < _SUM_TOLERANCE):
                 raise misfit(self._rule)
 
 
@@ -63,7 +65,11 @@ def for_each_line(proba: Array, n_lines: int) -> Array:
 def observed(
     roles: Sequence[Role], shares: Sequence[Array], n_players: Array | int
 ) -> list[Feedback]:
-    """Return what each population sees under mean matching. ``n_players`` counts a lone one."""
+    """Return what each side sees under mean matching. ``n_players`` is a lone one's size."""
     if len(roles) == 1:
         return [Feedback(roles[0].payoffs, shares[0], shares[0], n_players)]
-    return [Feedback(roles[side].payoffs, shares[side], shares[1 - side], None) for side in (0, 1)]
+    row_shares, col_shares = shares
+    return [
+        Feedback(roles[0].payoffs, row_shares, col_shares, n_players=None),
+        Feedback(roles[1].payoffs, col_shares, row_shares, n_players=None),
+    ]

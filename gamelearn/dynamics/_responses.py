@@ -4,6 +4,8 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 
+#: Payoffs that differ by less than this share of their size are equal but for rounding.
+PAYOFF_ROUNDING = 1e-12
 _LEAST_PROBABILITY = 1e-4  # stands in for an action that nobody played in the first period
 
 

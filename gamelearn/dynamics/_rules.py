@@ -107,7 +107,8 @@ class ErevRoth(Dynamic):
     ) -> tuple[tuple[Array, Array], Array]:
         """Reinforce the played actions."""
         propensities, reference = state
-        gains = feedback.shares * (feedback.earned - (feedback.payoffs.min(initial=0) + reference))
+        origin = feedback.payoffs.min(initial=0)  # 0, unless some payoffs are negative
+        gains = feedback.shares * (feedback.earned - (origin + reference))
         mean_gain = gains.sum(axis=1, keepdims=True)
         spread = (1 - self.eps) * gains + self.eps / gains.shape[1] * mean_gain
         propensities = np.maximum(self.beta * propensities + spread, self.floor)
