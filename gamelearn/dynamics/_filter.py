@@ -1,7 +1,7 @@
 """Following one block of observed play, one period ahead."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from math import comb, prod
 from typing import NamedTuple, TypeAlias
 
@@ -23,12 +23,15 @@ from gamelearn.estimation import Values
 #: Makes a rule from some sets of values, each of which is to serve so many lines in a row.
 MakeRule: TypeAlias = Callable[[Sequence[Values], int], Rule]
 
-_MAX_OUTCOMES = 1000
+_MAX_OUTCOMES = 1000  # of a sampled period 0; of more, a sample of this size is followed
 _VALUES_PER_PASS = 16_000  # a rule's arrays then stay in the cache
 
 
 class Cells(NamedTuple):
-    """The distinct choices of one side, in the order of their steps."""
+    """The distinct choices of one side, in the order of their steps.
+
+    A *cell* is one action of one line at one step, and ``counts`` says how many chose it.
+    """
 
     of_records: Array  # the cell of each of the side's records
     actions: Array
@@ -49,9 +52,9 @@ class Forecast(NamedTuple):
 class Filter:
     """Follows one block, under one or several *candidates*, which are sets of parameter values.
 
-    A rule sees a line for each candidate and each of the block's lines. A sampled period 0 is not
-    observed. Each line is then followed under every outcome of that period, or under a fixed
-    sample of them, and the outcomes are weighed by Bayes' rule.
+    ``_blocks`` defines lines and steps. A rule sees each of the block's lines once for each
+    candidate. A sampled period 0 is not observed. Each line is then followed under every outcome
+    of that period, or under a fixed sample of them, and the outcomes are weighed by Bayes' rule.
     """
 
     def __init__(
@@ -66,14 +69,17 @@ class Filter:
 
         name = initial_name(initial)
         first = first_proba(initial, arena)
-        self.first = [np.tile(first[side.role][:, None], self.n_lines) for side in block.sides]
+        #: Each side's starting probabilities, of shape (n_actions, n_lines).
+        self.first: list[Array]
         if name == "actual":
             self.first = [side.first_shares for side in block.sides]
+        else:
+            self.first = [np.tile(first[side.role][:, None], self.n_lines) for side in block.sides]
         has_period0 = name in ("period0", "period0_sampled")
         #: Whether the lines are single subjects, who start from ``first``.
         self.is_plain = block.sizes is None and not has_period0
         self._period0: list[Feedback] = []
-        self._log_prior = np.zeros(1)
+        self._log_prior = np.zeros(1)  # of each outcome of period 0
         if has_period0:
             self._imagine_period0(block, is_sampled=name == "period0_sampled")
 
@@ -86,23 +92,15 @@ class Filter:
 
     def forecasts(self, make_rule: MakeRule, candidates: Sequence[Values]) -> Iterator[Forecast]:
         """Yield each step's forecast, which holds until the next is asked for."""
-        n_candidates, n_outcomes = len(candidates), len(self._log_prior)
-        steps = self._follow(make_rule(candidates, self.n_lines * n_outcomes), n_candidates)
-        shape = -1, n_candidates, self.n_lines
-        if n_outcomes == 1:
-            for proba in steps:
-                yield Forecast([side.T.reshape(shape) for side in proba])
+        n_candidates = len(candidates)
+        n_outcomes = len(self._log_prior)
+        rule = make_rule(candidates, self.n_lines * n_outcomes)
+        steps = self._follow(rule, n_candidates)
+        if n_outcomes > 1:
+            yield from self._weigh_outcomes(steps, n_candidates)
             return
-        log_weights = np.tile(self._log_prior, (n_candidates, self.n_lines, 1))
-        for step, proba in enumerate(steps):
-            by_outcome = [side.T.reshape(*shape, n_outcomes) for side in proba]
-            means = [(side * np.exp(log_weights)).sum(axis=-1) for side in by_outcome]
-            log_weights += self._fit(step, by_outcome)
-            together = logsumexp(log_weights, axis=-1)
-            log_weights -= together[..., None]
-            apart = self._fit(step, [side[..., None] for side in means])[..., 0]
-            n_choices = sum(self._counts(side, step).sum(axis=0) for side in range(len(means)))
-            yield Forecast(means, (together - apart) / np.maximum(n_choices, 1))
+        for proba in steps:
+            yield Forecast([side.T.reshape(-1, n_candidates, self.n_lines) for side in proba])
 
     def feedback(self, step: int, n_candidates: int = 1) -> list[Feedback]:
         """Return what each side sees after a step."""
@@ -151,17 +149,39 @@ class Filter:
                 populations.check()
             yield populations.proba
 
+    def _weigh_outcomes(
+        self, steps: Iterator[list[Array]], n_candidates: int
+    ) -> Iterator[Forecast]:
+        """Average each step's probabilities over the outcomes of period 0, given earlier play."""
+        shape = -1, n_candidates, self.n_lines, len(self._log_prior)
+        log_weights = np.tile(self._log_prior, (n_candidates, self.n_lines, 1))
+        for step, proba in enumerate(steps):
+            counts = [self._counts(side, step) for side in range(len(self.sides))]
+            by_outcome = [side.T.reshape(shape) for side in proba]
+            means = [(side * np.exp(log_weights)).sum(axis=-1) for side in by_outcome]
+
+            # Bayes' rule. Its denominator is the likelihood of the step's choices together.
+            log_weights += _log_likelihood(counts, by_outcome)
+            together = logsumexp(log_weights, axis=-1)
+            log_weights -= together[..., None]
+
+            apart = _log_likelihood(counts, [side[..., None] for side in means])[..., 0]
+            n_choices = sum(side.sum(axis=0) for side in counts)
+            yield Forecast(means, bonus=(together - apart) / np.maximum(n_choices, 1))
+
     def _imagine_period0(self, block: Block, *, is_sampled: bool) -> None:
         """Find what may have been seen in a period of uniform play, and each outcome's chance."""
-        n_actions = list(self.roles[0].payoffs.shape)
-        sizes = block.sizes or [1, 1]
-        uniform = [np.full(n, 1 / n) for n in n_actions[: len(sizes)]]
-        shares = [proba[None] for proba in uniform]
+        sizes = block.sizes or [1, 1]  # a single subject imagines a single opponent
+        n_actions = self.roles[0].payoffs.shape[: len(sizes)]  # of each population
+        uniform = [np.full(n, 1 / n) for n in n_actions]
         if is_sampled:
             shares, self._log_prior = _outcomes(uniform, sizes)
+        else:
+            shares = [proba[None] for proba in uniform]
         n_players = sizes[0] if len(sizes) == 1 else None
-        for side, role in enumerate(self.roles):
-            self._period0.append(Feedback(role.payoffs, shares[side], shares[-1 - side], n_players))
+        opposing_shares = shares[::-1]  # a lone population meets itself
+        for role, played, met in zip(self.roles, shares, opposing_shares):
+            self._period0.append(Feedback(role.payoffs, played, met, n_players))
 
     def _counts(self, side: int, step: int) -> Array:
         """Return a side's choices at a step, by action and line."""
@@ -171,11 +191,15 @@ class Filter:
         counts[cells.actions[here], cells.lines[here]] = cells.counts[here]
         return counts
 
-    def _fit(self, step: int, proba: list[Array]) -> Array:
-        """Return the log-likelihood of a step's choices, by candidate, line and outcome."""
-        logs = [np.log(np.maximum(side, TINY)) for side in proba]
-        fits = [np.einsum("al,aclo->clo", self._counts(i, step), logs[i]) for i in range(len(logs))]
-        return np.sum(fits, axis=0)
+
+def _log_likelihood(counts: list[Array], proba: list[Array]) -> Array:
+    """Return the log-likelihood of all sides' choices at a step, by candidate, line and outcome."""
+    by_side = []
+    for side_counts, side_proba in zip(counts, proba):
+        log_proba = np.log(np.maximum(side_proba, TINY))
+        # The axes are action, candidate, line and outcome.
+        by_side.append(np.einsum("al,aclo->clo", side_counts, log_proba))
+    return np.sum(by_side, axis=0)
 
 
 def _find_cells(side: Side, play: RepeatedPlay, n_steps: int) -> Cells:
@@ -184,8 +208,9 @@ def _find_cells(side: Side, play: RepeatedPlay, n_steps: int) -> Cells:
     keys, of_records = np.unique(keys, return_inverse=True)
     steps, actions, lines = map(np.ascontiguousarray, np.unravel_index(keys, shape))
     edges = np.searchsorted(steps, np.arange(n_steps + 1)).tolist()
-    counts = np.bincount(of_records, play.weights[side.records], len(keys))
-    return Cells(of_records, actions, lines, counts, list(map(slice, edges, edges[1:])))
+    counts = np.bincount(of_records, weights=play.weights[side.records], minlength=len(keys))
+    at_step = [slice(start, stop) for start, stop in pairwise(edges)]
+    return Cells(of_records, actions, lines, counts, at_step)
 
 
 def _tiled(feedback: Feedback, n_copies: int) -> Feedback:
@@ -196,17 +221,24 @@ def _tiled(feedback: Feedback, n_copies: int) -> Feedback:
 
 def _outcomes(proba: list[Array], sizes: list[int]) -> tuple[list[Array], Array]:
     """Return each population's shares in the outcomes of a period, and their log-chances."""
-    if prod(comb(n + len(p) - 1, n) for p, n in zip(proba, sizes)) > _MAX_OUTCOMES:
+    populations = list(zip(sizes, proba))
+    n_outcomes = prod(comb(size + len(chances) - 1, size) for size, chances in populations)
+    if n_outcomes > _MAX_OUTCOMES:
         rng = make_rng(0)
-        shares = [rng.multinomial(n, p, _MAX_OUTCOMES) / n for p, n in zip(proba, sizes)]
-        return shares, np.full(_MAX_OUTCOMES, -np.log(_MAX_OUTCOMES))
-    ways = [_compositions(n, len(p)) for p, n in zip(proba, sizes)]
-    picks = np.indices([len(own) for own in ways]).reshape(len(ways), -1)
-    counts = [own[pick] for own, pick in zip(ways, picks)]
-    log_chance = np.sum([multinomial.logpmf(*each) for each in zip(counts, sizes, proba)], axis=0)
-    return [own / n for own, n in zip(counts, sizes)], log_chance
+        counts = [rng.multinomial(size, chances, _MAX_OUTCOMES) for size, chances in populations]
+        log_chances = np.full(_MAX_OUTCOMES, -np.log(_MAX_OUTCOMES))
+    else:
+        splits = [_compositions(size, len(chances)) for size, chances in populations]
+        # An outcome takes one split of each population.
+        picks = np.indices([len(side) for side in splits]).reshape(len(splits), -1)
+        counts = [side[pick] for side, pick in zip(splits, picks)]
+        log_chances = np.zeros(n_outcomes)
+        for side, (size, chances) in zip(counts, populations):
+            log_chances += multinomial.logpmf(side, size, chances)
+    return [side / size for side, size in zip(counts, sizes)], log_chances
 
 
 def _compositions(total: int, n_parts: int) -> Array:
+    """List every way to split ``total`` into ``n_parts`` counts, by stars and bars."""
     bars = np.array(list(combinations(range(total + n_parts - 1), n_parts - 1)))
     return np.diff(bars, prepend=-1, append=total + n_parts - 1) - 1

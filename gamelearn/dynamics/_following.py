@@ -20,6 +20,7 @@ _MOST_LINES = 4000  # in a block
 _MOST_LINES_SAMPLED = 500  # since a sampled period 0 follows each up to 1,000 times
 _MOST_CANDIDATES = 100
 _MOST_TERMS_AT_ONCE = 2**22  # 32 MB
+_NOT_SELECTED = -1
 
 
 class Predicted(NamedTuple):
@@ -50,6 +51,7 @@ class Following:
     def __init__(
         self, play: RepeatedPlay, matching: str, initial: Initial, payoff_range: PayoffRange
     ) -> None:
+        # Selected records are still predicted from all that happened in their runs.
         whole, positions = play.surroundings
         self.matching, subjects = find_matching(whole, matching)
         is_sampled = initial_name(initial) == "period0_sampled"
@@ -61,23 +63,28 @@ class Following:
             _report_unseen(whole, subjects)
         self.filters = [Filter(block, whole, initial, payoff_range) for block in blocks]
 
-        terms, steps, situations = np.empty((3, len(whole.records)), dtype=np.int64)
-        n_terms = n_situations = 0
+        terms = np.empty(len(whole.records), dtype=np.int64)
+        steps = np.empty_like(terms)
+        situations = np.empty_like(terms)
+        n_terms = 0
+        n_situations = 0
         for follow in self.filters:
             for side, cells in zip(follow.sides, follow.cells):
                 terms[side.records] = n_terms + cells.of_records
-                steps[side.records] = side.steps
-                places = side.steps
-                if subjects is None:
-                    places = side.steps * follow.n_lines + side.lines
-                situations[side.records] = n_situations + places
                 n_terms += len(cells.lines)
-                n_situations += places.max(initial=0) + 1
+                steps[side.records] = side.steps
+                if subjects is None:
+                    side_situations = side.steps * follow.n_lines + side.lines
+                else:
+                    side_situations = side.steps
+                situations[side.records] = n_situations + side_situations
+                n_situations += side_situations.max(initial=0) + 1
         self.terms = terms[positions]
         self.is_first = steps[positions] == 0
         self.situations = situations[positions]
         self.n_terms = n_terms
-        self._record_of = np.full(len(whole.records), -1)  # in the part; -1 outside it
+        # For each record of the whole, its position among the selected ones.
+        self._record_of = np.full(len(whole.records), _NOT_SELECTED)
         self._record_of[positions] = np.arange(len(positions))
 
     @property
@@ -97,9 +104,10 @@ class Following:
                     bonus[step] = forecast.bonus[0]
             for side, cells, stack in zip(follow.sides, follow.cells, proba):
                 records = self._record_of[side.records]
-                kept = records >= 0
+                kept = records != _NOT_SELECTED
                 steps, lines = side.steps[kept], side.lines[kept]
-                chosen = stack[steps, cells.actions[cells.of_records[kept]], lines]
+                actions = cells.actions[cells.of_records[kept]]
+                chosen = stack[steps, actions, lines]
                 log_proba = np.log(np.maximum(chosen, TINY)) + bonus[steps, lines]
                 yield Predicted(records[kept], stack[steps, :, lines], log_proba)
 
@@ -108,7 +116,8 @@ def _report_unseen(play: RepeatedPlay, subjects: Subjects) -> None:
     last_periods = np.zeros(subjects.numbers.max() + 1, dtype=int)
     np.maximum.at(last_periods, subjects.numbers, play.record_periods)
     goes_on = play.record_periods < last_periods[subjects.numbers]
-    if n_unseen := play.weights[goes_on & (subjects.opponent_actions == UNSEEN)].sum():
+    n_unseen = play.weights[goes_on & (subjects.opponent_actions == UNSEEN)].sum()
+    if n_unseen > 0:
         warnings.warn(
             f"The opponent's action is not known for {n_unseen:,.0f} of the choices. They count, "
             "but their subjects learn nothing from those periods.",

@@ -211,3 +211,18 @@ def test_bounds_and_attributes_declare_parameters_too():
 
     runs = Lazy(inertia=0.7).simulate(GAMES[3], 100, random_state=0)
     assert_recovered(Lazy().fit(GAMES[3], runs), Lazy(inertia=0.7))
+
+
+def test_predictions_and_measures_follow_the_runs_once():
+    updates = []
+
+    class Counting(LBRIAE):
+        def update(self, state, feedback):
+            updates.append(len(feedback.shares))
+            return super().update(state, feedback)
+
+    runs = LBRIAE().simulate(GAMES[0], 7, n_periods=4, random_state=0)
+    for method in Counting().predict_proba, Counting().evaluate, Counting().score:
+        updates.clear()
+        method(GAMES[0], runs)
+        assert updates == [7, 7, 7]
