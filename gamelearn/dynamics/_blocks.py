@@ -2,7 +2,8 @@
 
 A *line* is whoever has a state: a run's population under mean matching, and otherwise a subject.
 A *step* counts the periods that a line has learned from. A period in which it met nobody, or an
-unknown action, is no step, so the next choice is predicted as that period's was.
+unknown action, is no step, so the next choice is predicted as that period's was. A period that it
+does learn from is a *lesson*.
 """
 
 from collections.abc import Iterator
@@ -24,9 +25,9 @@ class Side(NamedTuple):
     """The lines that have one role. Those that end early go on with play that nothing reads."""
 
     role: int  # 0 for rows, and 1 for columns
-    records: Array  # the positions of its records, and then each one's line and step
-    lines: Array
-    steps: Array
+    records: Array  # the positions of its records
+    lines: Array  # of each record
+    steps: Array  # of each record
     shares: Array  # (n_steps - 1, n_actions, n_lines)
     other_shares: Array  # (n_steps - 1, n_other_actions, n_lines)
     n_players: Array | None  # (n_steps - 1, 1, n_lines), for a population that plays itself
@@ -54,11 +55,10 @@ class _Choices(NamedTuple):
 
 def blocks_of_runs(play: RepeatedPlay, most_lines: int) -> Iterator[Block]:
     """Stack the runs that share a game and the sizes of their populations."""
-    runs, sides = play.record_places, play.record_sides
-    moments = number_groups([runs, play.record_periods])
-    present = np.bincount(2 * moments + sides, play.weights, 2 * moments.max() + 2).reshape(-1, 2)
+    runs = play.record_places
+    n_present = _count_present(play)
     is_lone = play.n_populations[runs] == 1
-    teaches = np.where(is_lone, present[moments, 0] >= 2, present[moments].min(axis=1) >= 1)
+    teaches = np.where(is_lone, n_present[:, 0] >= 2, n_present.min(axis=1) >= 1)
     if not teaches.any():
         raise ValueError(
             "No run can be followed, since nobody has anybody to meet. A run needs two players of "
@@ -66,42 +66,22 @@ def blocks_of_runs(play: RepeatedPlay, most_lines: int) -> Iterator[Block]:
         )
     steps = _count_steps(runs, play.record_periods, teaches)
 
-    sizes = np.full((len(play), 2), 2)
+    sizes = np.full((len(play), 2), 2)  # which stays only for a run that never learns
     is_first = teaches & (steps == 0)
-    sizes[runs[is_first]] = np.maximum(present[moments[is_first]], 1)
+    sizes[runs[is_first]] = np.maximum(n_present[is_first], 1)
     kinds = number_groups([play.game_numbers, play.n_populations, *sizes.T])
-    first_shares = _first_shares(play)
+    first_counts = _count_first_choices(play)
     for records, lines in _stacks(runs, kinds, steps, most_lines):
-        run = runs[records[0]]
+        members = runs[records[first_members(lines)]]  # the run of each line
+        run = members[0]
         n_populations = play.n_populations[run]
-        shape = steps[records].max(), lines.max() + 1
         choices = []
         for role in range(n_populations):
-            has_role = sides[records] == role
+            has_role = play.record_sides[records] == role
             kept = records[has_role]
             choices.append(_Choices(role, kept, lines[has_role], steps[kept], teaches[kept]))
-        n_actions = play.n_actions[run]
-        counts = [
-            _tally(side, play.record_actions, play.weights, n_actions[side.role], shape)
-            for side in choices
-        ]
-        totals = [side.sum(axis=1, keepdims=True) for side in counts]
-        shares = [side / total for side, total in zip(counts, totals)]
-        members = runs[records[first_members(lines)]]
-        stacked = [
-            Side(
-                side.role,
-                side.records,
-                side.lines,
-                side.steps,
-                shares[side.role],
-                shares[-1 - side.role],
-                totals[0] if n_populations == 1 else None,
-                first_shares.of(members, side.role, n_actions[side.role]),
-            )
-            for side in choices
-        ]
-        yield Block(play.games[run], n_populations, stacked, sizes[run, :n_populations].tolist())
+        sides = _sides_of_runs(play, choices, members, steps[records].max(), first_counts)
+        yield Block(play.games[run], n_populations, sides, sizes[run, :n_populations].tolist())
 
 
 def blocks_of_subjects(play: RepeatedPlay, subjects: Subjects, most_lines: int) -> Iterator[Block]:
@@ -113,28 +93,66 @@ def blocks_of_subjects(play: RepeatedPlay, subjects: Subjects, most_lines: int) 
     run_of = play.record_places[firsts]
     role_of = play.record_sides[firsts]
     kinds = number_groups([play.game_numbers[run_of], play.n_populations[run_of], role_of])
-    first_shares = _first_shares(play)
+    first_counts = _count_first_choices(play)
     for records, lines in _stacks(numbers, kinds, steps, most_lines):
-        members = numbers[records[first_members(lines)]]
-        run, role = run_of[members[0]], role_of[members[0]]
-        n_actions = play.n_actions[run]
+        members = numbers[records[first_members(lines)]]  # the subject of each line
+        run = run_of[members[0]]
+        role = role_of[members[0]]
+        n_actions = play.n_actions[run, role]
+        n_other_actions = play.n_actions[run, 1 - role]
         choices = _Choices(role, records, lines, steps[records], teaches[records])
-        shape = steps[records].max(), len(members)
-        own = _tally(choices, play.record_actions, play.weights, n_actions[role], shape)
-        other = _tally(choices, opponent_actions, play.weights, n_actions[1 - role], shape)
+        shape = choices.steps.max(), len(members)
+        played = _tally(choices, play.record_actions, play.weights, n_actions, shape)
+        met = _tally(choices, opponent_actions, play.weights, n_other_actions, shape)
         side = Side(
-            role,
-            records,
-            lines,
-            choices.steps,
-            own / own.sum(axis=1, keepdims=True),
-            other / other.sum(axis=1, keepdims=True),
-            None,
-            first_shares.of(run_of[members], role, n_actions[role]),
+            role=role,
+            records=records,
+            lines=lines,
+            steps=choices.steps,
+            shares=played / played.sum(axis=1, keepdims=True),
+            other_shares=met / met.sum(axis=1, keepdims=True),
+            n_players=None,
+            first_shares=_first_shares(first_counts[run_of[members], role, :n_actions]),
         )
         # The opponents' own lines may be absent, as when a computer plays the other role.
         n_populations = play.n_populations[run] if is_symmetric(play.games[run].payoffs) else 2
-        yield Block(play.games[run], n_populations, [side], None)
+        yield Block(play.games[run], n_populations, [side], sizes=None)
+
+
+def _count_present(play: RepeatedPlay) -> Array:
+    """Count, for each record, the row and the column players who chose in its run and period."""
+    moments = number_groups([play.record_places, play.record_periods])
+    n_present = np.zeros((moments.max() + 1, 2))
+    np.add.at(n_present, (moments, play.record_sides), play.weights)
+    return n_present[moments]
+
+
+def _sides_of_runs(
+    play: RepeatedPlay, choices: list[_Choices], runs: Array, n_lessons: int, first_counts: Array
+) -> list[Side]:
+    """Stack each population's choices, in a block whose lines are these runs."""
+    n_actions = play.n_actions[runs[0]]
+    shape = n_lessons, len(runs)
+    counts = [
+        _tally(side, play.record_actions, play.weights, n_actions[side.role], shape)
+        for side in choices
+    ]
+    totals = [side.sum(axis=1, keepdims=True) for side in counts]
+    shares = [side / total for side, total in zip(counts, totals)]
+    opposing_shares = shares[::-1]  # a lone population meets itself
+    return [
+        Side(
+            role=side.role,
+            records=side.records,
+            lines=side.lines,
+            steps=side.steps,
+            shares=shares[side.role],
+            other_shares=opposing_shares[side.role],
+            n_players=totals[0] if len(choices) == 1 else None,
+            first_shares=_first_shares(first_counts[runs, side.role, : n_actions[side.role]]),
+        )
+        for side in choices
+    ]
 
 
 def _count_steps(owners: Array, periods: Array, teaches: Array) -> Array:
@@ -157,21 +175,28 @@ def _stacks(
     np.maximum.at(lengths, owners, steps + 1)
     block_of = np.empty(len(kinds), dtype=int)
     line_of = np.empty(len(kinds), dtype=int)
-    block, kind = -1, -1
-    longest = n_lines = n_filled = 0
+    block = -1
+    kind = -1  # of the block that is being filled; no owner has this one
+    n_lines = 0
+    longest = 0
+    n_filled = 0  # the sum of its lines' lengths
     for owner in np.lexsort([-lengths, kinds]).tolist():
         n_filled += lengths[owner]
         is_sparse = longest * (n_lines + 1) > 2 * n_filled + _SLIGHT_PADDING
         if kinds[owner] != kind or n_lines == most_lines or is_sparse:
             block += 1
             kind = kinds[owner]
-            longest = n_filled = lengths[owner]
+            longest = lengths[owner]
+            n_filled = lengths[owner]
             n_lines = 0
         block_of[owner] = block
         line_of[owner] = n_lines
         n_lines += 1
-    order = np.argsort(block_of[owners], kind="stable")
-    for records in np.split(order, np.cumsum(np.bincount(block_of[owners]))[:-1]):
+
+    record_blocks = block_of[owners]
+    order = np.argsort(record_blocks, kind="stable")
+    block_ends = np.cumsum(np.bincount(record_blocks))
+    for records in np.split(order, block_ends[:-1]):
         yield records, line_of[owners[records]]
 
 
@@ -188,21 +213,17 @@ def _tally(
     return np.where(counts.any(axis=1, keepdims=True), counts, 1.0)
 
 
-class _FirstShares(NamedTuple):
-    """How often each action was chosen in the first period of each population of each run."""
-
-    counts: Array  # (n_runs, 2, most actions)
-
-    def of(self, runs: Array, role: int, n_actions: int) -> Array:
-        counts = self.counts[runs, role, :n_actions].T
-        counts = np.where(counts.any(axis=0), counts, 1.0)
-        return counts / counts.sum(axis=0)
-
-
-def _first_shares(play: RepeatedPlay) -> _FirstShares:
+def _count_first_choices(play: RepeatedPlay) -> Array:
+    """Count the choices of each population's first period, by run, role and action."""
     runs, sides = play.record_places, play.record_sides
-    starts = pd.Series(play.record_periods).groupby(2 * runs + sides).transform("min")
+    starts = pd.Series(play.record_periods).groupby([runs, sides]).transform("min")
     is_first = play.record_periods == starts.to_numpy()
     counts = np.zeros((len(play), 2, play.n_actions.max()))
-    np.add.at(counts, (runs, sides, play.record_actions), play.weights * is_first)
-    return _FirstShares(counts)
+    np.add.at(counts, (runs, sides, play.record_actions), np.where(is_first, play.weights, 0))
+    return counts
+
+
+def _first_shares(counts: Array) -> Array:
+    """Turn counts by line and action into shares by action and line; uniform if nobody chose."""
+    counts = np.where(counts.any(axis=1), counts.T, 1.0)
+    return counts / counts.sum(axis=0)
