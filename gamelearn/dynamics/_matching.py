@@ -66,7 +66,9 @@ def find_matching(play: RepeatedPlay, matching: str) -> tuple[str, Subjects | No
     is_fixed = _has_fixed_pairs(play, subjects)
     if is_fixed.all():
         return "fixed", subjects
-    return (BOTH if is_fixed.any() else "random"), subjects
+    if is_fixed.any():
+        return BOTH, subjects
+    return "random", subjects
 
 
 def changes_partners(play: RepeatedPlay) -> bool:
@@ -78,10 +80,10 @@ def changes_partners(play: RepeatedPlay) -> bool:
 
 def _number_subjects(play: RepeatedPlay) -> Array:
     """Number the histories. A subject has one in each run, and in each role if roles differ."""
-    sides = is_column_player(play.records)
+    is_column = is_column_player(play.records)
     runs = play.record_places
     if "subject" not in play.records:
-        populations = number_groups([runs, sides])
+        populations = number_groups([runs, is_column])
         if _n_choices_at_once(play, populations).max() > 1:
             raise ValueError(
                 "A subject who sees one opponent has a history of their own, so random and fixed "
@@ -91,10 +93,13 @@ def _number_subjects(play: RepeatedPlay) -> Array:
         return populations
 
     people = number_groups([runs, play.records["subject"]])
-    is_numbered_by_role = np.bincount(runs, _n_choices_at_once(play, people) > 1) > 0
+    # A subject who seems to choose twice at once is two people, numbered within their roles.
+    is_numbered_by_role = _any_in_run(play, _n_choices_at_once(play, people) > 1)
     has_two_roles = np.array([not is_symmetric(game.payoffs) for game in play.games])
-    numbers = number_groups([people, sides & (is_numbered_by_role | has_two_roles)[runs]])
-    if (is_double := _n_choices_at_once(play, numbers) > 1).any():
+    role_matters = (is_numbered_by_role | has_two_roles)[runs]
+    numbers = number_groups([people, is_column & role_matters])
+    is_double = _n_choices_at_once(play, numbers) > 1
+    if is_double.any():
         record = int(is_double.argmax())
         subject = play.records["subject"].iloc[record]
         raise ValueError(f"Subject {subject} has several choices {_when(play, record)}.")
@@ -104,24 +109,29 @@ def _number_subjects(play: RepeatedPlay) -> Array:
 def _n_choices_at_once(play: RepeatedPlay, owners: Array) -> Array:
     """Count, for each record, the choices of its run, population or subject in its period."""
     moments = number_groups([owners, play.record_periods])
-    return np.bincount(moments, play.weights)[moments]
+    return np.bincount(moments, weights=play.weights)[moments]
+
+
+def _any_in_run(play: RepeatedPlay, is_marked: Array) -> Array:
+    """Say for each run whether any of its records is marked."""
+    return np.bincount(play.record_places[is_marked], minlength=len(play)) > 0
 
 
 def _opponent_actions(play: RepeatedPlay) -> Array:
     if "opponent_action" not in play.records:  # it is still known if a run has just two players
         runs = play.record_places
-        is_crowded = np.bincount(runs, _n_choices_at_once(play, runs) > 2) > 0
+        is_crowded = _any_in_run(play, _n_choices_at_once(play, runs) > 2)
         partners = partners_in(number_groups([runs, play.record_periods, play.weights > 0]))
         is_known = (partners != NOBODY) & ~is_crowded[runs]
         return np.where(is_known, play.record_actions[partners], UNSEEN)
 
-    sides = is_column_player(play.records)
+    is_column = is_column_player(play.records)
     texts = play.records["opponent_action"]
-    kinds = number_groups([play.game_numbers[play.record_places], sides, texts])
+    kinds = number_groups([play.game_numbers[play.record_places], is_column, texts])
     actions = []
     for record in first_members(kinds):
         rows, cols = action_labels(play.games[play.record_places[record]])
-        labels = rows if sides[record] else cols
+        labels = rows if is_column[record] else cols
         actions.append(_place_of(texts.iloc[record], labels))
     return np.array(actions)[kinds]
 
@@ -140,10 +150,10 @@ def _place_of(action: object, labels: tuple[str, ...]) -> int:
 def _check_seen(play: RepeatedPlay, subjects: Subjects) -> None:
     """Refuse a run of several subjects and periods in which no opponent is known."""
     runs = play.record_places
-    n_seen = np.bincount(runs, subjects.opponent_actions != UNSEEN)
+    has_seen = _any_in_run(play, subjects.opponent_actions != UNSEEN)
     n_subjects = np.bincount(runs[first_members(subjects.numbers)])
-    is_blind = (n_seen == 0) & (n_subjects > 1) & (play.runs["n_periods"].to_numpy() > 1)
-    if is_blind.any() or not n_seen.any():
+    is_blind = ~has_seen & (n_subjects > 1) & (play.runs["n_periods"].to_numpy() > 1)
+    if is_blind.any() or not has_seen.any():
         run = play.runs["run"].iloc[int(is_blind.argmax())]
         place = play.pairing.crowded or f"run {run!r} has no opponent_action"
         raise ValueError(
@@ -159,12 +169,16 @@ def _has_fixed_pairs(play: RepeatedPlay, subjects: Subjects) -> Array:
         return np.ones(len(play), dtype=bool)
     run_of = play.record_places[first_members(subjects.numbers)]
     if play.pairing.is_named:
-        return (np.bincount(run_of) <= 2) & ("period_pair" not in play.records)
+        if "period_pair" in play.records:
+            return np.zeros(len(play), dtype=bool)
+        n_subjects = np.bincount(run_of)
+        return n_subjects <= 2
     # A short run may look fixed by chance, so all runs of a treatment are judged together.
     names = [name for name in ("study", "treatment", "game") if name in play.runs]
     treatment_of = number_groups([play.runs[name] for name in names])
     treatments = treatment_of[run_of]  # of each subject
-    shares = np.bincount(treatments, _has_mirror(play, subjects)) / np.bincount(treatments)
+    n_mirrored = np.bincount(treatments, weights=_has_mirror(play, subjects))
+    shares = n_mirrored / np.bincount(treatments)
     return shares[treatment_of] >= _MIRRORED_SHARE
 
 
@@ -173,8 +187,8 @@ def _has_mirror(play: RepeatedPlay, subjects: Subjects) -> Array:
     is_seen = (subjects.opponent_actions != UNSEEN) & (play.weights > 0)
     moments = {"run": play.record_places, "period": play.record_periods}
 
-    def hash_histories(own: Array, other: Array) -> pd.Series:
-        outcomes = pd.DataFrame({**moments, "own": own, "other": other})
+    def hash_histories(played: Array, met: Array) -> pd.Series:
+        outcomes = pd.DataFrame({**moments, "played": played, "met": met})
         hashes = pd.util.hash_pandas_object(outcomes, index=False).to_numpy()
         sums = np.zeros(subjects.numbers.max() + 1, dtype=np.uint64)
         np.add.at(sums, subjects.numbers[is_seen], hashes[is_seen])
@@ -183,6 +197,7 @@ def _has_mirror(play: RepeatedPlay, subjects: Subjects) -> Array:
     histories = hash_histories(play.record_actions, subjects.opponent_actions)
     mirrored = hash_histories(subjects.opponent_actions, play.record_actions)
     n_alike = mirrored.map(histories.value_counts()).fillna(0)
+    # A subject who always met their own action mirrors themselves, which does not count.
     return np.where(mirrored == histories, n_alike > 1, n_alike > 0)
 
 
