@@ -49,9 +49,10 @@ def forecast(
     1   ewa    row        2          1.0      0.0
     2   ewa    row  central          0.0      0.0
     """
-    seed, tables = resolve_seed(random_state), []
+    seed = resolve_seed(random_state)
     if isinstance(models, Dynamic):
         models = {type(models).__name__: models}
+    tables = []
     for name, model in models.items():
         runs = model.simulate(
             game, n_runs, n_players=n_players, n_periods=n_periods, random_state=seed
@@ -72,14 +73,13 @@ def tabulate_regions(model: str, game: GamesLike, sides: Sequence[Array]) -> pd.
 
 def by_region(forecast: pd.DataFrame, player: str) -> pd.DataFrame:
     """Return one population's forecast with a line per model and a column per region."""
-    own = forecast[forecast["player"] == player]
-    if own.empty:
+    chosen = forecast[forecast["player"] == player]
+    if chosen.empty:
         raise ValueError(f"This forecast has no player {player!r}.")
-    models = own["model"].unique()
-    proba = own["probability"].to_numpy().reshape(len(models), -1)
-    return pd.DataFrame(
-        proba, pd.Index(models, name="model"), own["region"][: proba.shape[1]].tolist()
-    )
+    models = pd.Index(chosen["model"].unique(), name="model")
+    proba = chosen["probability"].to_numpy().reshape(len(models), -1)
+    regions = chosen["region"].iloc[: proba.shape[1]].tolist()
+    return pd.DataFrame(proba, index=models, columns=regions)
 
 
 def goodness_of_fit(
@@ -171,25 +171,28 @@ def horse_race(
     results = score_folds(models, play, folds, _measure_periods, n_jobs=n_jobs, progress=progress)
     fits = {name: result.log_likelihoods for name, result in results.items()}
     table = rank_models(fits, play, hold_out)
-    is_scored = ~np.isnan(list(fits.values())).any(axis=0) & (play.weights > 0)
-    first_period = (play.record_periods + play.n_earlier[play.record_places])[is_scored].min() + 1
+    is_given = np.isnan(list(fits.values())).any(axis=0)  # to some model, as its first period
+    is_scored = ~is_given & (play.weights > 0)
+    periods = play.n_earlier[play.record_places] + play.record_periods + 1
+    first_period = periods[is_scored].min()
     for place, result in enumerate(results.values()):
-        lines = pd.concat(result.extras)
-        means = lines[lines["period"] >= first_period].mean()
+        measures = pd.concat(result.extras)
+        means = measures[measures["period"] >= first_period].mean()
         table.loc[place, ["rmse", "chi_square"]] = np.sqrt(means["mse"]), means["chi_square"]
-    if (is_yardstick := np.array([isinstance(m, HistoryModel) for m in models.values()])).any():
+    is_yardstick = [isinstance(model, HistoryModel) for model in models.values()]
+    if any(is_yardstick):
         guessing = _loss_of_guessing(play, is_scored)
-        reach = guessing - table["nll"][is_yardstick].min()
+        reach = guessing - table.loc[is_yardstick, "nll"].min()
         table["completeness"] = (guessing - table["nll"]) / reach if reach > 0 else np.nan
     return table.sort_values("nll", kind="stable", ignore_index=True)
 
 
 def _loss_of_guessing(play: RepeatedPlay, is_scored: Array) -> float:
     n_actions = play.n_actions[play.record_places, play.record_sides]
-    return float(np.average(np.log(n_actions), weights=play.weights * is_scored))
+    return float(np.average(np.log(n_actions), weights=np.where(is_scored, play.weights, 0)))
 
 
-def _measure_periods(model: Dynamic, test: RepeatedPlay) -> pd.DataFrame:
+def _measure_periods(model: LikelihoodModel, test: RepeatedPlay) -> pd.DataFrame:
     if isinstance(model, Dynamic):
         return model.measure_periods(test)
     return pd.DataFrame(columns=["period", "mse", "chi_square"], dtype=float)  # as for a mixture
