@@ -1,6 +1,7 @@
 """Drawing paths of play."""
 
 from collections.abc import Iterator
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from gamelearn.dynamics._feedback import Feedback, one_hot
 from gamelearn.dynamics._play import Populations, Rule, for_each_line, observed
 from gamelearn.games import Game
 
-_VALUES_PER_PART = 24_000  # a part's arrays stay in the cache
+_VALUES_PER_CHUNK = 24_000  # the arrays of a chunk of runs then stay in the cache
 _MAX_RECORDS = 20_000_000
 
 
@@ -32,13 +33,15 @@ def draw_counts(rule: Rule, design: Design, rng: np.random.Generator) -> list[Ar
     shape = design.n_runs, design.n_periods
     paths = [np.empty((*shape, n), dtype=np.int64) for n in design.arena.n_actions]
     if design.matching == "mean":
-        step = max(1, _VALUES_PER_PART // sum(design.arena.n_actions))
-        for start in range(0, design.n_runs, step):
-            _play_in_groups(rule, design, [path[start : start + step] for path in paths], rng)
+        runs_per_chunk = max(1, _VALUES_PER_CHUNK // sum(design.arena.n_actions))
+        for start in range(0, design.n_runs, runs_per_chunk):
+            chunk = [path[start : start + runs_per_chunk] for path in paths]
+            _play_in_groups(rule, design, chunk, rng)
         return paths
     for runs, period, actions, _ in _play_in_pairs(rule, design, rng):
         for path, chosen in zip(paths, actions):
-            n_runs, n_actions = len(chosen), path.shape[2]
+            n_runs = len(chosen)
+            n_actions = path.shape[2]
             cells = chosen + n_actions * np.arange(n_runs)[:, None]
             counts = np.bincount(cells.ravel(), minlength=n_runs * n_actions)
             path[runs, period] = counts.reshape(n_runs, n_actions)
@@ -48,41 +51,51 @@ def draw_counts(rule: Rule, design: Design, rng: np.random.Generator) -> list[Ar
 def draw_records(rule: Rule, design: Design, game: Game, rng: np.random.Generator) -> RepeatedPlay:
     """Return the choices of single subjects. Each run is a session, and each fixed pair a run."""
     shape = design.n_runs, design.n_periods, sum(design.sizes)
-    if (n_records := int(np.prod(shape))) > _MAX_RECORDS:
+    n_records = prod(shape)
+    if n_records > _MAX_RECORDS:
         raise ValueError(f"These runs have {n_records:,} records; the limit is {_MAX_RECORDS:,}.")
-    actions, met = np.empty((2, *shape), dtype=np.int64)
+    actions = np.empty(shape, dtype=np.int64)
+    met = np.empty(shape, dtype=np.int64)
     for runs, period, chosen, opposed in _play_in_pairs(rule, design, rng):
         actions[runs, period] = np.hstack(chosen)
         met[runs, period] = np.hstack(opposed)
+    return _as_records(design, game, actions, met)
 
-    session, period_of, subject = np.indices(shape).reshape(3, -1)
+
+def _as_records(design: Design, game: Game, actions: Array, met: Array) -> RepeatedPlay:
+    """Label the actions that were chosen and met, which come by session, period and subject."""
+    session, period, subject = np.indices(actions.shape).reshape(3, -1)
     side, seat = np.divmod(subject, design.sizes[0])
-    roles = design.arena.roles
-    labels = np.array([*game.row_labels, *game.col_labels], dtype=object)
-    offsets = np.array([0, len(game.row_labels)])
+    has_two_roles = len(design.sizes) == 2
+    session_names = [str(number + 1) for number in range(design.n_runs)]
+
     columns = {"session": session + 1}
-    run_of, names = session, [str(number + 1) for number in range(design.n_runs)]
     if design.matching == "fixed":
-        n_pairs = shape[2] // 2
-        pair = seat // 2 if len(roles) == 1 else seat
+        n_pairs = sum(design.sizes) // 2
+        pair = seat if has_two_roles else seat // 2
         columns["pair"] = pair + 1
         run_of = session * n_pairs + pair
-        names = [f"{name} {number + 1}" for name in names for number in range(n_pairs)]
-    columns |= {"subject": subject + 1, "period": period_of + 1}
-    if len(roles) == 2:
+        run_names = [f"{name} {number + 1}" for name in session_names for number in range(n_pairs)]
+    else:
+        run_of = session
+        run_names = session_names
+    columns["subject"] = subject + 1
+    columns["period"] = period + 1
+    if has_two_roles:
         columns["player"] = np.array(["row", "col"])[side]
+    labels = np.array([*game.row_labels, *game.col_labels], dtype=object)
+    offsets = np.array([0, len(game.row_labels)])  # where each side's labels start
     columns["action"] = labels[offsets[side] + actions.ravel()]
     columns["opponent_action"] = labels[offsets[1 - side] + met.ravel()]
-    game_of = np.zeros(n_records, dtype=int)
-    records = pd.DataFrame(columns)
+    game_of = np.zeros(actions.size, dtype=int)
     return make_play(
-        records,
+        pd.DataFrame(columns),
         [game],
         game_of,
         actions.ravel(),
         run_of,
-        period_of,
-        names,
+        period,
+        run_names,
         pairing=Pairing(is_named=True),
     )
 
@@ -102,7 +115,8 @@ def _play_in_groups(
     rule: Rule, design: Design, paths: list[Array], rng: np.random.Generator
 ) -> None:
     """Fill the paths of some runs under mean matching."""
-    roles, sizes = design.arena.roles, design.sizes
+    roles = design.arena.roles
+    sizes = design.sizes
     first = [for_each_line(proba, len(paths[0])) for proba in design.first]
     populations = Populations(rule, roles, first)
 
@@ -130,11 +144,12 @@ def _play_in_groups(
 
 
 def _play_in_pairs(rule: Rule, design: Design, rng: np.random.Generator) -> Iterator[_Round]:
-    """Yield each period of each part of the runs, under random or fixed matching."""
-    roles, size = design.arena.roles, design.sizes[0]
-    step = max(1, _VALUES_PER_PART // (size * sum(design.arena.n_actions)))
-    for start in range(0, design.n_runs, step):
-        n_runs = min(step, design.n_runs - start)
+    """Yield each period of each chunk of the runs, under random or fixed matching."""
+    roles = design.arena.roles
+    size = design.sizes[0]  # two populations are of one size
+    runs_per_chunk = max(1, _VALUES_PER_CHUNK // (size * sum(design.arena.n_actions)))
+    for start in range(0, design.n_runs, runs_per_chunk):
+        n_runs = min(runs_per_chunk, design.n_runs - start)
         first = [for_each_line(proba, n_runs * size) for proba in design.first]
         subjects = Populations(rule, roles, first)
         if design.initial in ("period0", "period0_sampled"):
@@ -152,7 +167,7 @@ def _play_in_pairs(rule: Rule, design: Design, rng: np.random.Generator) -> Iter
 
 
 def _choose(proba: Array, rng: np.random.Generator) -> Array:
-    """Draw an action for each line."""
+    """Draw an action for each line, by counting the cumulative chances below a uniform draw."""
     left = rng.random(len(proba))
     actions = np.zeros(len(proba), dtype=np.int64)
     for chances in proba.T[:-1]:
@@ -187,9 +202,11 @@ def _meet(actions: list[Array], matching: str, rng: np.random.Generator) -> list
 
 def _seen_in_pairs(design: Design, actions: list[Array], met: list[Array]) -> list[Feedback]:
     feedback = []
-    for role, own, other in zip(design.arena.roles, actions, met):
-        n_own, n_other = role.payoffs.shape
-        feedback.append(Feedback(role.payoffs, one_hot(own, n_own), one_hot(other, n_other), None))
+    for role, chosen, opposed in zip(design.arena.roles, actions, met):
+        n_actions, n_other_actions = role.payoffs.shape
+        shares = one_hot(chosen, n_actions)
+        other_shares = one_hot(opposed, n_other_actions)
+        feedback.append(Feedback(role.payoffs, shares, other_shares, n_players=None))
     return feedback
 
 
@@ -197,11 +214,11 @@ def _imagined_period(design: Design, n_lines: int, rng: np.random.Generator) -> 
     """Return a period of uniform play, which each subject imagines for themselves."""
     roles = design.arena.roles
     if design.initial == "period0_sampled":
-        own = [rng.integers(len(role.labels), size=n_lines) for role in roles]
-        other = [rng.integers(len(role.other_labels), size=n_lines) for role in roles]
-        return _seen_in_pairs(design, own, other)
+        actions = [rng.integers(len(role.labels), size=n_lines) for role in roles]
+        met = [rng.integers(len(role.other_labels), size=n_lines) for role in roles]
+        return _seen_in_pairs(design, actions, met)
     feedback = []
     for role in roles:
         shares, other_shares = (np.full((n, n_lines), 1 / n).T for n in role.payoffs.shape)
-        feedback.append(Feedback(role.payoffs, shares, other_shares, None))
+        feedback.append(Feedback(role.payoffs, shares, other_shares, n_players=None))
     return feedback
