@@ -62,16 +62,17 @@ def make_dynamics(
     8
     """
     matching = "auto" if matching is None else check_matching(matching, MATCHINGS)
-    values: dict[str, dict[str, float]] = {rule: {} for rule in _RULES_OF_THE_PAPER}
     if matching in ("random", "fixed"):
-        values = json.loads(_DEFAULTS.read_text("utf-8"))["parameters"][matching]
+        values_by_rule = json.loads(_DEFAULTS.read_text("utf-8"))["parameters"][matching]
         payoff_range = "own" if payoff_range is None else payoff_range
+    else:
+        values_by_rule = {rule: {} for rule in _RULES_OF_THE_PAPER}  # the classes' own defaults
     initials = usual_initials(matching) if initials is None else initials
     models = {}
-    for rule in values:
+    for rule, values in values_by_rule.items():
         for name, initial in _by_name(initials).items():
             model = RULES[rule](matching=matching, initial=initial, payoff_range=payoff_range)
-            models[f"{rule}/{name}"] = model.set_params(**values[rule])
+            models[f"{rule}/{name}"] = model.set_params(**values)
     return models
 
 
@@ -82,13 +83,13 @@ def shared_matching(rules: Mapping[str, Dynamic], matching: str | None) -> str:
             raise ValueError(f"{name} is a {type(rule).__name__}; only a Dynamic can be simulated.")
     if matching is not None:
         return check_matching(matching, MATCHINGS)
-    own = sorted({rule.matching_to_simulate() for rule in rules.values()})
-    if len(own) > 1:
+    matchings = sorted({rule.matching_to_simulate() for rule in rules.values()})
+    if len(matchings) > 1:
         raise ValueError(
-            f"The rules are for {' and '.join(own)} matching. Choose one for all of them, as in "
-            f"matching='{own[0]}'."
+            f"The rules are for {' and '.join(matchings)} matching. Choose one for all of them, "
+            f"as in matching='{matchings[0]}'."
         )
-    return own[0] if own else "mean"
+    return matchings[0] if matchings else "mean"
 
 
 def with_settings(

@@ -41,7 +41,9 @@ class Replay(NamedTuple):
     def observed(self) -> Array:
         """The observed shares; NaN in a period without choices."""
         totals = self.counts.sum(axis=1, keepdims=True)
-        return np.divide(self.counts, totals, np.full(self.counts.shape, np.nan), where=totals > 0)
+        return np.divide(
+            self.counts, totals, out=np.full(self.counts.shape, np.nan), where=totals > 0
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Return a line for each model, period and action."""
@@ -63,32 +65,48 @@ class Replay(NamedTuple):
 
 def replay(models: Mapping[str, Dynamic], play: RepeatedPlay, seed: int) -> Iterator[Replay]:
     """Simulate each game of each treatment under some fitted models."""
-    first_model = next(iter(models.values()))
-    varying = list(dict.fromkeys(c for model in models.values() for c in model.varying_columns()))
     names = [name for name in ("study", "treatment", "game") if name in play.runs]
-    columns = {name: play.column(name) for name in [*names, *varying]}
+    for model in models.values():
+        names += model.varying_columns()
+    columns = {name: play.column(name) for name in names}
     conditions = number_groups([*columns.values(), play.n_populations[play.record_places]])
-    for condition, first in enumerate(first_members(conditions)):
-        part = play.take(conditions == condition)
+    for number, first in enumerate(first_members(conditions)):
+        condition = play.take(conditions == number)
         labels = {name: column.iloc[first] for name, column in columns.items()}
-        matching = find_matching(part.surroundings.play, first_model.matching)[0]
-        matching = "random" if matching == BOTH else matching
-        n_players = _usual_players(part, matching)
-        share = part.weights.sum() / play.weights.sum()
-        simulated = {}
-        for name, model in models.items():
-            fitted = model.at(**{column: labels[column] for column in model.varying_columns()})
-            fitted.set_params(matching=matching)
-            simulated[name] = _replicas(fitted, part, n_players, share, seed)
-        actions = part.games[0].row_labels, part.games[0].col_labels
-        for side, counts in enumerate(_pooled_counts(part)):
-            if not counts.any():
-                continue
+        share_of_work = condition.weights.sum() / play.weights.sum()
+        yield from _replay_condition(models, condition, labels, share_of_work, seed)
+
+
+def _replay_condition(
+    models: Mapping[str, Dynamic],
+    play: RepeatedPlay,
+    labels: dict[str, object],
+    share_of_work: float,
+    seed: int,
+) -> Iterator[Replay]:
+    """Yield the replay of each population that chose under one condition."""
+    first_model = next(iter(models.values()))
+    matching, _ = find_matching(play.surroundings.play, first_model.matching)
+    if matching == BOTH:
+        matching = "random"
+    n_players = _usual_players(play, matching)
+    simulated = {}
+    for name, model in models.items():
+        fitted = model.at(**{column: labels[column] for column in model.varying_columns()})
+        fitted.set_params(matching=matching)
+        simulated[name] = _replicas(fitted, play, n_players, share_of_work, seed)
+
+    game = play.games[0]
+    players = ("row", game.row_labels), ("col", game.col_labels)
+    for side, counts in enumerate(_pooled_counts(play)):
+        if counts.any():
+            player, actions = players[side]
             shares = {name: sides[side] for name, sides in simulated.items()}
-            yield Replay({**labels, "player": ("row", "col")[side]}, actions[side], counts, shares)
+            yield Replay({**labels, "player": player}, actions, counts, shares)
 
 
 def _ends(play: RepeatedPlay) -> Array:
+    """Return the last period of each run, counted from 1 and from the run's real start."""
     return play.n_earlier + play.runs["n_periods"].to_numpy()
 
 
@@ -104,7 +122,8 @@ def _pooled_counts(play: RepeatedPlay) -> list[Array]:
 def _usual_players(play: RepeatedPlay, matching: str) -> int | tuple[int, int]:
     """Return the median size of the runs' populations, made fit for pairs if need be."""
     runs = play.surroundings.play.observed
-    sizes = np.median([[side.sum(axis=1).max() for side in run.counts] for run in runs], axis=0)
+    fullest_periods = [[side.sum(axis=1).max() for side in run.counts] for run in runs]
+    sizes = np.median(fullest_periods, axis=0)
     if matching != "mean":
         if len(sizes) == 1 and is_symmetric(play.games[0].payoffs):
             return 2 * max(1, round(sizes[0] / 2))
@@ -134,10 +153,10 @@ def _replicas(
         n_periods=int(ends.max()),
         random_state=seed,
     )
-    lasts = np.arange(ends.max()) < ends[:, None]
+    is_running = np.arange(ends.max()) < ends[:, None]
     shares = []
     for side in each_population(runs):
         by_replica = side.reshape(n_replicas, len(ends), *side.shape[1:])
-        counts = by_replica.sum(axis=1, where=lasts[..., None])
+        counts = by_replica.sum(axis=1, where=is_running[..., None])
         shares.append(counts / counts.sum(axis=2, keepdims=True))
     return shares

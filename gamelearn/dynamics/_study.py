@@ -72,7 +72,7 @@ class PlayFit(Fits):
         The simulations repeat the experiment from its start, and see none of the real play. 80% of
         them lie between ``low`` and ``high``.
         """
-        tables = [each.to_frame() for each in self.replays]
+        tables = [population.to_frame() for population in self.replays]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["model"])
 
 
@@ -138,12 +138,16 @@ def fit_play(
         )
     seed = resolve_seed(random_state)
     pooled = pick(_estimable_rules(matching, initial, free, cooperate), names)
-    models = {n: clone(m).set_params(by=by, cluster=cluster).fit(play) for n, m in pooled.items()}
+    models = {
+        name: clone(model).set_params(by=by, cluster=cluster).fit(play)
+        for name, model in pooled.items()
+    }
     tests = answer_questions(_questions(models, play))
 
     hold_out = hold_out or _usual_hold_out(play)
     ranking = None
-    if (n_folds := min(_count(held_out_units(play, hold_out)), _N_FOLDS)) > 1:
+    n_folds = min(_count(held_out_units(play, hold_out)), _N_FOLDS)
+    if n_folds > 1:
         rivals = {**pooled, "history model": HistoryModel(matching=matching, random_state=0)}
         ranking = horse_race(
             rivals,
@@ -167,12 +171,18 @@ def _estimable_rules(
     published = EWA, Reinforcement, FictitiousPlay, SelfTuningEWA, ImpulseMatching
     rules: dict[str, Dynamic] = {}
     for name, kind in zip(USUAL_RULES, published):
-        held = {n: v for n, v in _AS_PUBLISHED.items() if n in kind.parameters and n not in free}
+        held = {
+            parameter: value
+            for parameter, value in _AS_PUBLISHED.items()
+            if parameter in kind.parameters and parameter not in free
+        }
         rules[name] = kind(fixed=held)
     rules |= {"mental replicator": MentalReplicator(), "Erev-Roth": ErevRoth(), "LBRIAE": LBRIAE()}
     for rule in rules.values():
         rule.set_params(matching=matching, initial=initial)
-    strategies = {n: s.set_params(matching=matching) for n, s in make_strategies(cooperate).items()}
+    strategies = make_strategies(cooperate)
+    for strategy in strategies.values():
+        strategy.set_params(matching=matching)
     return {**rules, "strategies": Mixture(strategies, shared=["eps"])}
 
 
@@ -194,8 +204,8 @@ def _usual_hold_out(play: RepeatedPlay) -> str:
     if "subject" not in play.records:
         return "run"
     subjects = held_out_units(play, "subject")
-    n_units = _count(subjects)
-    is_in_several_runs = _count(subjects, play.record_places) > n_units
+    n_subjects = _count(subjects)
+    is_in_several_runs = _count(subjects, play.record_places) > n_subjects
     if len(play) >= _N_FOLDS and not is_in_several_runs:
         return "run"
-    return "subject" if n_units > 1 else "run"
+    return "subject" if n_subjects > 1 else "run"
