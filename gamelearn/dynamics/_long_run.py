@@ -9,9 +9,10 @@ from gamelearn.dynamics._regions import region_weights
 from gamelearn.solvers import lemke_howson, pure_nash
 
 _LAST_PERIODS = 20
-_USUALLY = 0.8  # of the last periods, a run that has settled is in one place
+_SETTLED_SHARE = 0.8  # a run has settled if it spends this share of its last periods in one region
 _SWING = -0.25  # the autocorrelation of a cycle at half its length; noise alone gives about 0
 _LONGEST_LAG = 15
+_TIE = 1e-9  # of the payoff range
 
 
 def has_resting_place(game: Array, *, must_agree: bool) -> bool:
@@ -25,8 +26,10 @@ def share_settled(sides: Sequence[Array]) -> float:
     is_settled = np.ones(len(sides[0]), dtype=bool)
     for runs in sides:
         last = runs[:, -_LAST_PERIODS:]
-        regions = region_weights(last.reshape(-1, last.shape[2])).reshape(*last.shape[:2], -1)
-        is_settled &= regions[:, :, :-1].mean(axis=1).max(axis=1) >= _USUALLY
+        n_runs, n_periods, n_actions = last.shape
+        regions = region_weights(last.reshape(-1, n_actions)).reshape(n_runs, n_periods, -1)
+        time_spent = regions[:, :, :n_actions].mean(axis=1)  # the central region does not count
+        is_settled &= time_spent.max(axis=1) >= _SETTLED_SHARE
     return float(is_settled.mean())
 
 
@@ -41,13 +44,15 @@ def is_cycling(sides: Sequence[Array]) -> bool:
 
 def rewards_reciprocity(game: Array) -> bool:
     """Say whether partners could both gain on an equilibrium, or would want to take turns."""
-    cells = game.reshape(2, -1).T
+    cells = game.reshape(2, -1).T  # the two payoffs of each cell
     is_nash = pure_nash(game[None])[0].ravel()
-    equilibria = cells[is_nash]
-    if not is_nash.any():
+    if is_nash.any():
+        equilibria = cells[is_nash]
+    else:
         row, col = lemke_howson(game)
-        equilibria = (np.asarray(row, dtype=float) @ game @ np.asarray(col, dtype=float))[None]
-    margin = 1e-9 * np.ptp(game)
+        expected = np.asarray(row, dtype=float) @ game @ np.asarray(col, dtype=float)
+        equilibria = expected[None]
+    margin = _TIE * np.ptp(game)
     for payoffs in np.unique(equilibria, axis=0):
         if (cells[~is_nash] > payoffs + margin).all(axis=1).any():
             return True
@@ -58,7 +63,8 @@ def rewards_reciprocity(game: Array) -> bool:
 
 def _do_turns_beat(cells: Array, payoffs: Array) -> bool:
     """Say whether two cells, played in turn, give both players more than ``payoffs``."""
-    row_gains, col_gains = (cells[np.argsort(-cells[:, 0])] - payoffs).T
+    best_for_row_first = cells[np.argsort(-cells[:, 0])]
+    row_gains, col_gains = (best_for_row_first - payoffs).T
     # The cells that make up for one cell's loss to the row player come first in this order.
     n_making_up = np.searchsorted(-row_gains, row_gains)
     best_col_gains = np.concatenate([[-np.inf], np.maximum.accumulate(col_gains)])

@@ -126,10 +126,7 @@ def make_outlook(
         models = forecasters(make_dynamics(initials, matching=matching, payoff_range=payoff_range))
     else:
         models = with_settings(rules, initials, matching=matching, payoff_range=payoff_range)
-    players = usual_size(matching) if n_players is None else n_players
-    if not isinstance(players, tuple | list) and (players == 1 or not is_symmetric(game.payoffs)):
-        players = players, players
-    sizes = check_sizes(players, matching)
+    sizes = _population_sizes(game, n_players, matching)
     is_of_pairs = matching == "fixed" or sum(sizes) == 2
     plan = Plan(game, sizes, is_of_pairs, n_periods, n_runs, resolve_seed(random_state))
     forecasts = [plan.forecast(name, model) for name, model in models.items()]
@@ -137,8 +134,9 @@ def make_outlook(
 
     can_settle = has_resting_place(game.payoffs, must_agree=len(sizes) == 1 and not is_of_pairs)
     chances = np.array([forecast.chances for forecast in forecasts])
-    if is_of_pairs and len(sizes) == 1:  # nobody is the row player
-        chances = np.triu(chances + np.tril(chances, -1).mT)
+    if is_of_pairs and len(sizes) == 1:
+        # Nobody is the row player, so each outcome below the diagonal joins its mirror image.
+        chances = np.triu(chances + np.tril(chances, k=-1).mT)
     paths = _by_population([forecast.paths for forecast in forecasts])
     # An automaton, or a rule that a user wrote, may reciprocate.
     cannot_reciprocate = all(type(model) in RULES.values() for model in models.values())
@@ -161,6 +159,17 @@ def make_outlook(
         can_settle=can_settle,
         needs_reciprocity=is_of_pairs and cannot_reciprocate and rewards_reciprocity(game.payoffs),
     )
+
+
+def _population_sizes(game: Game, n_players: Players, matching: str) -> list[int]:
+    """Take one number for the size of each role, where it cannot be that of a lone population."""
+    if n_players is None:
+        n_players = usual_size(matching)
+    if isinstance(n_players, tuple | list):
+        return check_sizes(n_players, matching)
+    if n_players == 1 or not is_symmetric(game.payoffs):
+        return check_sizes((n_players, n_players), matching)
+    return check_sizes(n_players, matching)
 
 
 def _pattern(long_runs: Sequence[LongRun], can_settle: bool) -> Pattern:
@@ -186,17 +195,24 @@ def _outcome_table(game: Game, chances: Array, n_populations: int) -> pd.DataFra
     if chances.ndim == 3:  # by model, row and column
         regions["col"] = region_names(col_labels)
     index = pd.MultiIndex.from_product(regions.values(), names=list(regions))
-    table = pd.DataFrame(_across_models(chances.reshape(len(chances), -1), "probability"), index)
+    by_model = chances.reshape(len(chances), -1)
+    table = pd.DataFrame(_across_models(by_model, "probability"), index=index)
     return table[table["probability"] > 0].reset_index()
 
 
 def _ranked(outcomes: pd.DataFrame, n_runs: int) -> pd.DataFrame:
-    """Sort the outcomes. One that the simulation cannot tell from its rank's first shares it."""
+    """Sort and rank the outcomes.
+
+    An outcome is tied with the likeliest one of the current rank, unless the simulation can tell
+    their chances apart.
+    """
     outcomes = outcomes.sort_values("probability", ascending=False, kind="stable")
     ranks = []
-    rank, leading = 1, outcomes["probability"].iloc[0]
+    rank = 1
+    leading = outcomes["probability"].iloc[0]
     for chance in outcomes["probability"]:
-        if leading - chance > _TIE * np.sqrt((leading + chance) / n_runs):
+        std_err = np.sqrt((leading + chance) / n_runs)
+        if leading - chance > _TIE * std_err:
             rank += 1
             leading = chance
         ranks.append(rank)

@@ -15,9 +15,9 @@ from gamelearn.dynamics._long_run import is_cycling, share_settled
 from gamelearn.dynamics._regions import region_weights
 from gamelearn.games import Game
 
-_LONG_RUN = 100  # periods, of which the second half is averaged
-_LONG_RUNS = 500
-_LONG_PAIRS = 5000
+_LONG_HORIZON = 100  # periods, of which the second half is averaged
+_MOST_LONG_GROUPS = 500  # that are followed so far
+_MOST_LONG_PAIRS = 5000
 _ONE_PAIR = 1, 1
 
 
@@ -54,7 +54,7 @@ class Plan:
 
     @property
     def long_periods(self) -> range:
-        horizon = max(self.n_periods, _LONG_RUN)
+        horizon = max(self.n_periods, _LONG_HORIZON)
         return range(horizon // 2 + 1, horizon + 1)
 
     def forecast(self, name: str, model: Dynamic) -> Forecast:
@@ -68,9 +68,11 @@ class Plan:
     def long_run(self, model: Dynamic) -> LongRun:
         horizon = self.long_periods[-1]
         if self.is_of_pairs:
-            sides = self._simulate(model, min(self.n_runs, _LONG_PAIRS), _ONE_PAIR, horizon)
+            n_pairs = min(self.n_runs, _MOST_LONG_PAIRS)
+            sides = self._simulate(model, n_pairs, _ONE_PAIR, horizon)
         else:
-            sides = self._simulate(model, min(self.n_runs, _LONG_RUNS), self.n_players, horizon)
+            n_groups = min(self.n_runs, _MOST_LONG_GROUPS)
+            sides = self._simulate(model, n_groups, self.n_players, horizon)
         late = [runs[:, -len(self.long_periods) :] for runs in sides]
         populations = late
         if len(late) > len(self.sizes):  # the two seats of one population's pairs

@@ -14,6 +14,9 @@ from gamelearn._utils.tidy import unused_name
 from gamelearn._utils.typing import Array
 from gamelearn.games import check_counts
 
+_N_BISECTIONS = 48  # which find a threshold to within 4e-15
+_ROUNDING = 1e-12  # so that a share at the threshold is central
+
 
 @cache
 def region_threshold(n_actions: int) -> float:
@@ -26,16 +29,27 @@ def region_threshold(n_actions: int) -> float:
     >>> [round(region_threshold(n), 4) for n in (2, 3, 4, 5)]
     [0.6667, 0.5, 0.4055, 0.3433]
     """
-    n = check_integer(n_actions, "n_actions", 2, 1000)
+    n_actions = check_integer(n_actions, "n_actions", 2, 1000)
     low, high = Fraction(0), Fraction(1)
-    for _ in range(48):  # in fractions, since the alternating sum cancels badly in floats
-        share = (low + high) / 2
-        terms = (
-            (-1) ** k * comb(n, k) * max(1 - k * share, Fraction(0)) ** (n - 1)
-            for k in range(n + 1)
-        )
-        low, high = (share, high) if sum(terms) < Fraction(1, n + 1) else (low, share)
+    for _ in range(_N_BISECTIONS):
+        middle = (low + high) / 2
+        if _central_volume(middle, n_actions) < Fraction(1, n_actions + 1):
+            low = middle
+        else:
+            high = middle
     return float(high)
+
+
+def _central_volume(threshold: Fraction, n_actions: int) -> Fraction:
+    """Return the part of the simplex where no share passes ``threshold``.
+
+    This is inclusion and exclusion, in fractions, since the sum cancels badly in floats.
+    """
+    volume = Fraction(0)
+    for n_above in range(n_actions + 1):
+        all_above = max(1 - n_above * threshold, Fraction(0)) ** (n_actions - 1)
+        volume += (-1) ** n_above * comb(n_actions, n_above) * all_above
+    return volume
 
 
 def region_names(labels: Sequence[str]) -> list[str]:
@@ -51,12 +65,14 @@ def region_weights(play: ArrayLike) -> Array:
             f"got shape {np.shape(play)}."
         )
     counts = np.asfortranarray(check_counts(play, np.shape(play), whole=False))
-    totals, top = counts.sum(axis=1, keepdims=True), counts.max(axis=1, keepdims=True)
+    totals = counts.sum(axis=1, keepdims=True)
     if not totals.all():
         raise ValueError(f"Nobody chose in run {totals.argmin()}.")
+    top = counts.max(axis=1, keepdims=True)
     leads = counts == top
-    is_central = top <= (region_threshold(counts.shape[1]) + 1e-12) * totals
-    return np.hstack([(leads & ~is_central) / leads.sum(axis=1, keepdims=True), is_central])
+    is_central = top <= (region_threshold(counts.shape[1]) + _ROUNDING) * totals
+    in_action_regions = (leads & ~is_central) / leads.sum(axis=1, keepdims=True)
+    return np.hstack([in_action_regions, is_central])
 
 
 def region_probabilities(play: ArrayLike, *, return_std: bool = False) -> Any:
@@ -84,7 +100,9 @@ def region_probabilities(play: ArrayLike, *, return_std: bool = False) -> Any:
     """
     weights = region_weights(play)
     proba = weights.mean(axis=0)
-    return (proba, weights.std(axis=0) / np.sqrt(len(weights))) if return_std else proba
+    if not return_std:
+        return proba
+    return proba, weights.std(axis=0) / np.sqrt(len(weights))
 
 
 def outcome_log_likelihood(
@@ -118,9 +136,13 @@ def outcome_log_likelihood(
     if not hits.any():
         raise ValueError("outcomes must count at least one run.")
     shares = hits / hits.sum()
-    shares[-1] *= count_central
-    weights, shares = weights[:, shares > 0], shares[shares > 0]
-    if not (proba := weights.mean(axis=0)).all():
+    if not count_central:
+        shares[-1] = 0
+    is_observed = shares > 0
+    weights = weights[:, is_observed]
+    shares = shares[is_observed]
+    proba = weights.mean(axis=0)
+    if not proba.all():
         return -np.inf, np.inf
-    spread = (weights @ (shares / proba)).std() / np.log(10)
+    spread = (weights @ (shares / proba)).std() / np.log(10)  # by the delta method
     return float(shares @ np.log10(proba)), float(spread / np.sqrt(len(weights)))
