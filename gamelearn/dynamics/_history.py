@@ -5,6 +5,8 @@ order of the actions or on the unit of the payoffs.
 """
 
 from collections import deque
+from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,14 @@ _TIE = 1e-9  # of the payoff range
 _MOST_OUTCOMES = 16  # in larger games an outcome recurs too seldom to learn from
 _HABIT_RATES = 0.85, 1.0
 _HABIT_PRIOR = 1.0  # periods of uniform play that every habit starts with
+_N_DECIMALS = 5  # of a feature, so that rounding errors tell nothing apart
+
+
+class _Trait(NamedTuple):
+    """Something that sorts the actions of each line into a few classes."""
+
+    classes: Array  # it broadcasts to (n_lines, n_actions)
+    n_classes: int
 
 
 class _Habit:
@@ -32,9 +42,10 @@ class _Habit:
 
     def learn(self, kinds: Array, shares: Array) -> None:
         cells = self._lines, kinds
-        for table, amounts in (self._chosen, shares), (self._offered, 1.0):
-            table[cells] *= self._rate
-            np.add.at(table, cells, amounts)
+        self._chosen[cells] *= self._rate
+        self._offered[cells] *= self._rate
+        np.add.at(self._chosen, cells, shares)
+        np.add.at(self._offered, cells, 1.0)
 
     def strength(self, kinds: Array) -> Array:
         """Return the log of how many times more often than by chance each action's kind won."""
@@ -50,12 +61,13 @@ class History:
         self._ours, self._theirs = unit_payoffs(role.game[None])[0]
         self.shape = n_lines, len(self._ours)
         self._n_periods = 0
-        self._lags = deque([self._nothing_seen()] * _N_LAGS, _N_LAGS)  # the latest first
+        self._lags = deque([self._nothing_seen()] * _N_LAGS, maxlen=_N_LAGS)  # the latest first
         self._fading = {rate: self._nothing_seen() for rate in _FADING_RATES}
         self._streak = np.zeros(self.shape)
         self._kinds: dict[str, Array] = {}
         self._habits: dict[tuple[str, float], _Habit] = {}
-        self._outcomes = deque([np.zeros((n_lines, 1), dtype=int)] * 2, 2)
+        # The last two cells that were played, numbered from 1; 0 before there was one.
+        self._outcomes = deque([np.zeros((n_lines, 1), dtype=int)] * 2, maxlen=2)
         self._sort_actions()
 
     def learn(self, feedback: Feedback) -> None:
@@ -101,8 +113,9 @@ class History:
         stacked = np.empty((len(of_actions) + len(of_lines), *self.shape), dtype=np.float32)
         for place, value in enumerate([*of_actions.values(), *of_lines.values()]):
             stacked[place] = value
-        stacked[: len(of_actions)] -= stacked[: len(of_actions)].mean(axis=2, keepdims=True)
-        return np.moveaxis(stacked, 0, 2).round(5)  # so that rounding errors tell nothing apart
+        action_features = stacked[: len(of_actions)]
+        action_features -= action_features.mean(axis=2, keepdims=True)
+        return np.moveaxis(stacked, 0, 2).round(_N_DECIMALS)
 
     def _describe(self, shares: Array, other_shares: Array) -> dict[str, Array]:
         """Return what one period says about each action, and in single columns about the line."""
@@ -134,33 +147,43 @@ class History:
         return blank | dict.fromkeys(of_lines, np.zeros((self.shape[0], 1)))
 
     def _sort_actions(self) -> None:
-        """Find the kind of each action for each habit. A trait is a value and its range."""
-        last, before = self._lags[0], self._lags[1]
-        n_actions, n_outcomes = self.shape[1], 1 + self._ours.size
-        was_played, was_best = last["played"] > 0.5, last["best reply"] > 0.5
-        is_deeper = last["best reply to the best reply"] > 0.5
-        was_played_before = before["played"] > 0.5
-        lead = last["earnings"] - last["opponent's earnings"]
-        result = [(last["regret"] < _TIE, 2), (np.digitize(lead, [-_TIE, _TIE]), 3)]
-        traits: dict[str, list[tuple[Array, int]]] = {
-            "of staying": [(was_played, 2)],
-            "of replying": [(was_played, 2), (was_best, 2), (is_deeper, 2)],
-            "after a result": [(was_played, 2), (was_best, 2), (is_deeper, 2), *result],
-            "of turns": [(was_played, 2), (was_played_before, 2), (was_best, 2)],
-        }
-        is_small = self._ours.size <= _MOST_OUTCOMES
-        action = np.arange(n_actions), n_actions
-        outcomes = [(outcome, n_outcomes) for outcome in self._outcomes]
-        traits["after an outcome"] = [action, outcomes[0]] if is_small else [action]
-        traits["after two outcomes"] = [action, *outcomes] if is_small else [action]
-        for name, parts in traits.items():
-            indices = [np.broadcast_to(index, self.shape).astype(int) for index, _ in parts]
-            sizes = [size for _, size in parts]
-            n_kinds = int(np.prod(sizes))
-            self._kinds[name] = np.ravel_multi_index(indices, sizes)
+        """Find each action's kind for each habit. Actions of one kind agree in all its traits."""
+        for name, traits in self._traits_by_habit().items():
+            classes = [np.broadcast_to(trait.classes, self.shape).astype(int) for trait in traits]
+            n_classes = [trait.n_classes for trait in traits]
+            self._kinds[name] = np.ravel_multi_index(classes, n_classes)
             for rate in _HABIT_RATES:
                 if (name, rate) not in self._habits:
-                    self._habits[name, rate] = _Habit(self.shape[0], n_kinds, rate)
+                    self._habits[name, rate] = _Habit(self.shape[0], prod(n_classes), rate)
+
+    def _traits_by_habit(self) -> dict[str, list[_Trait]]:
+        last, before = self._lags[0], self._lags[1]
+        was_played = _yes_or_no(last["played"] > 0.5)
+        was_played_before = _yes_or_no(before["played"] > 0.5)
+        was_best = _yes_or_no(last["best reply"] > 0.5)
+        is_deeper = _yes_or_no(last["best reply to the best reply"] > 0.5)
+        had_no_regret = _yes_or_no(last["regret"] < _TIE)
+        lead = last["earnings"] - last["opponent's earnings"]
+        lost_tied_or_won = _Trait(np.digitize(lead, [-_TIE, _TIE]), n_classes=3)
+
+        n_actions = self.shape[1]
+        action = _Trait(np.arange(n_actions), n_actions)
+        n_cells = self._ours.size
+        outcomes = []
+        if n_cells <= _MOST_OUTCOMES:
+            outcomes = [_Trait(outcome, 1 + n_cells) for outcome in self._outcomes]
+        return {
+            "of staying": [was_played],
+            "of replying": [was_played, was_best, is_deeper],
+            "after a result": [was_played, was_best, is_deeper, had_no_regret, lost_tied_or_won],
+            "of turns": [was_played, was_played_before, was_best],
+            "after an outcome": [action, *outcomes[:1]],
+            "after two outcomes": [action, *outcomes],
+        }
+
+
+def _yes_or_no(is_true: Array) -> _Trait:
+    return _Trait(is_true, n_classes=2)
 
 
 def _is_best(values: Array) -> Array:

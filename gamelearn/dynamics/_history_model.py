@@ -19,7 +19,7 @@ from gamelearn.dynamics._filter import Filter
 from gamelearn.dynamics._following import Following
 from gamelearn.dynamics._history import History
 
-_MOST_UNCHOSEN = 8  # of a decision's unchosen actions, about so many are learned from
+_MOST_UNCHOSEN = 8  # the classifier sees about this many of a decision's unchosen actions
 _LEAST_SCORE = 1e-4  # over the number of actions, so that no choice is called impossible
 
 
@@ -73,12 +73,15 @@ class HistoryModel(Dynamic):
         if self.by is not None or self.fixed:
             raise ValueError("HistoryModel has no parameters for by or fixed to name.")
         play = as_play(X, y)
-        following = Following(play, self.matching, "uniform", None)
+        following = Following(play, self.matching, initial="uniform", payoff_range=None)
         rng = make_rng(self.random_state)
         estimator = _boosted_trees(rng) if self.estimator is None else clone(self.estimator)
-        parts = _examples(following, play.weights, rng)
-        features, n_chosen, n_unchosen = map(np.concatenate, zip(*parts))
+        by_step = list(_examples(following, play.weights, rng))
+        features = np.concatenate([examples.features for examples in by_step])
+        n_chosen = np.concatenate([examples.n_chosen for examples in by_step])
+        n_unchosen = np.concatenate([examples.n_unchosen for examples in by_step])
 
+        # An action that some chose and others did not is an example of both classes.
         rows = np.concatenate([np.flatnonzero(n_chosen), np.flatnonzero(n_unchosen)])
         is_chosen = np.arange(len(rows)) < np.count_nonzero(n_chosen)
         weights = np.where(is_chosen, n_chosen[rows], n_unchosen[rows])
@@ -128,19 +131,20 @@ def _examples(
     following: Following, weights: Array, rng: np.random.Generator
 ) -> Iterator[_Examples]:
     """Yield the examples of each step of each side. Only the records' own choices are counted."""
-    counts = np.bincount(following.terms, weights, following.n_terms)
+    counts = np.bincount(following.terms, weights=weights, minlength=following.n_terms)
     start = 0
     for follow in following.filters:
         for side, cells in enumerate(follow.cells):
-            own_counts = counts[start : start + len(cells.lines)]
-            yield from _examples_of_side(follow, side, own_counts, rng)
+            side_counts = counts[start : start + len(cells.lines)]
+            yield from _examples_of_side(follow, side, side_counts, rng)
             start += len(cells.lines)
 
 
 def _examples_of_side(
     follow: Filter, side: int, counts: Array, rng: np.random.Generator
 ) -> Iterator[_Examples]:
-    cells, history = follow.cells[side], History(follow.roles[side], follow.n_lines)
+    cells = follow.cells[side]
+    history = History(follow.roles[side], follow.n_lines)
     kept_share = min(1, _MOST_UNCHOSEN / (history.shape[1] - 1))
     for step, here in enumerate(cells.at_step):
         if step > 0:
@@ -148,6 +152,7 @@ def _examples_of_side(
         n_chosen = np.zeros(history.shape)
         n_chosen[cells.lines[here], cells.actions[here]] = counts[here]
         n_unchosen = n_chosen.sum(axis=1, keepdims=True) - n_chosen
-        n_unchosen *= (rng.random(history.shape) < kept_share) / kept_share
+        is_kept = rng.random(history.shape) < kept_share
+        n_unchosen *= np.where(is_kept, 1 / kept_share, 0)  # those kept stand for the others
         is_used = n_chosen + n_unchosen > 0
         yield _Examples(history.features()[is_used], n_chosen[is_used], n_unchosen[is_used])
