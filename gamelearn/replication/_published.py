@@ -36,7 +36,7 @@ def load_published(paper: str) -> pd.DataFrame:
 def beside_published(paper: str, ours: pd.DataFrame) -> pd.DataFrame:
     """Join our figures to the paper's, in its order. A published cell that we lack stays blank."""
     published = load_published(paper)
-    if not published["variant"].any():
+    if not published["variant"].any():  # so each figure stands beside all of our variants
         published = published.drop(columns="variant").merge(
             ours[["variant"]].drop_duplicates(), how="cross"
         )
