@@ -69,8 +69,8 @@ def replicate_spiliopoulos(
     check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
     seeds = range(check_integer(n_replicates, "n_replicates", 1, 1000))
     people = None if one_shot is None else _spiliopoulos.stahl_wilson(one_shot)
-    runs = _spiliopoulos.grow(folder, n_generations, seeds, n_jobs, progress)
-    ours = _spiliopoulos.measure(runs, seeds, people, n_jobs, progress)
+    runs = _spiliopoulos.grow(folder, n_generations, seeds, n_jobs=n_jobs, progress=progress)
+    ours = _spiliopoulos.measure(runs, seeds, people, n_jobs=n_jobs, progress=progress)
     return Replication(beside_published("spiliopoulos", ours), runs)
 
 

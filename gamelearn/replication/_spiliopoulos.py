@@ -1,8 +1,8 @@
 """Growing and measuring all the populations of Spiliopoulos (2008)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import pandas as pd
@@ -21,6 +21,12 @@ _DEEP = 50, 50, 50
 _ROBUSTNESS_GENERATIONS = 100_000
 _N_STARTS = 10
 _LEARNING_RATES = 0.0025, 0.005, 0.01, 0.025, 0.05
+_MOST_GAMES_OBSERVED = 60_000
+_FEWEST_GAMES_OBSERVED = 5_000
+_ROBUSTNESS_GAMES = 5_000
+_MOST_GAMES_TAUGHT = 20_000  # to each of Sgroi and Zizzo's networks
+_FEWEST_GAMES_TAUGHT = 1_000
+#: The agents' hidden layers, and the mix of games, of each population of Appendix E.
 _APPENDIX_E = {
     "deep_10": ([_DEEP] * 10, "natural"),
     "deep_2": ([_DEEP] * 2, "natural"),
@@ -28,6 +34,14 @@ _APPENDIX_E = {
     "linear_2_balanced": ([()] * 2, "balanced"),
     "deep_10_balanced": ([_DEEP] * 10, "balanced"),
 }
+
+
+class _Setup(NamedTuple):
+    """A population to grow under each gradient."""
+
+    name: str
+    settings: dict[str, Any]  # of the learner
+    sampler: GameSampler
 
 
 def stahl_wilson(one_shot: Experiment) -> Experiment:
@@ -41,32 +55,18 @@ def stahl_wilson(one_shot: Experiment) -> Experiment:
 
 
 def grow(
-    folder: FilePath, n_generations: int, seeds: range, n_jobs: int | None, progress: bool
+    folder: FilePath, n_generations: int, seeds: range, *, n_jobs: int | None, progress: bool
 ) -> pd.DataFrame:
     """Grow whatever the folder lacks, and list all runs."""
     short = min(n_generations, _ROBUSTNESS_GENERATIONS)
+    replicated = _populations(list(_setups(n_generations, short)), n_generations)
     # Appendix B.1: each replicate fixes the games, and the sweep varies the learner's seed.
-    starts = [
-        (f"starts_{seed}", {"n_generations": short}, GameSampler(3, random_state=seed))
-        for seed in seeds
+    starts = [_Setup(f"starts_{seed}", {}, GameSampler(3, random_state=seed)) for seed in seeds]
+    restarted = _populations(starts, short)
+    sweeps = [
+        analysis.sweep(replicated, seeds, folder, n_jobs=n_jobs, progress=progress),
+        analysis.sweep(restarted, range(_N_STARTS), folder, n_jobs=n_jobs, progress=progress),
     ]
-    sweeps = []
-    for setups, own_seeds in (
-        (list(_setups(n_generations, short)), seeds),
-        (starts, range(_N_STARTS)),
-    ):
-        populations = {}
-        for variant in _VARIANTS:
-            usual: dict[str, Any] = {
-                "n_generations": n_generations,
-                "checkpoints": [],
-                "softmax_gradient": variant,
-            }
-            for name, settings, sampler in setups:
-                populations[f"{variant}/{name}"] = PopulationLearner(**usual | settings), sampler
-        sweeps.append(
-            analysis.sweep(populations, own_seeds, folder, n_jobs=n_jobs, progress=progress)
-        )
     runs = pd.concat(sweeps, ignore_index=True)
     if runs["error"].notna().any():
         raise RuntimeError(f"A population failed to grow: {runs['error'].dropna().iloc[0]}")
@@ -74,7 +74,12 @@ def grow(
 
 
 def measure(
-    runs: pd.DataFrame, seeds: range, people: Experiment | None, n_jobs: int | None, progress: bool
+    runs: pd.DataFrame,
+    seeds: range,
+    people: Experiment | None,
+    *,
+    n_jobs: int | None,
+    progress: bool,
 ) -> pd.DataFrame:
     """Return the mean and the range over replicates of every cell."""
     tasks = [
@@ -89,25 +94,48 @@ def measure(
     return ours.assign(ours=ours["ours"].clip(ours["low"], ours["high"]))  # a mean can round past
 
 
-def _setups(n_generations: int, short: int) -> Iterator[tuple[str, dict[str, Any], GameSampler]]:
-    kept = sorted(g for g in {*tables.RULE_GENERATIONS, *DEFAULT_CHECKPOINTS} if g < n_generations)
-    yield "homogeneous_3x3", {"checkpoints": kept}, GameSampler(3)
+def _setups(n_generations: int, short: int) -> Iterator[_Setup]:
+    wanted = {*tables.RULE_GENERATIONS, *DEFAULT_CHECKPOINTS}
+    checkpoints = sorted(generation for generation in wanted if generation < n_generations)
+    yield _Setup("homogeneous_3x3", {"checkpoints": checkpoints}, GameSampler(3))
     for name, (topologies, mix) in _APPENDIX_E.items():
-        settings = {"topologies": topologies, "checkpoints": kept if name == "deep_10" else []}
-        yield name, settings, GameSampler(2, mix=mix)
+        settings: dict[str, Any] = {"topologies": topologies}
+        if name == "deep_10":
+            settings["checkpoints"] = checkpoints
+        yield _Setup(name, settings, GameSampler(2, mix=mix))
     for n in (3, 2):
-        yield f"heterogeneous_{n}x{n}", {"topologies": "heterogeneous"}, GameSampler(n)
+        yield _Setup(f"heterogeneous_{n}x{n}", {"topologies": "heterogeneous"}, GameSampler(n))
     for rate in _LEARNING_RATES:
-        yield f"rate_{rate}", {"n_generations": short, "learning_rate": rate}, GameSampler(3)
+        settings = {"n_generations": short, "learning_rate": rate}
+        yield _Setup(f"rate_{rate}", settings, GameSampler(3))
+
+
+def _populations(
+    setups: Sequence[_Setup], n_generations: int
+) -> dict[str, tuple[PopulationLearner, GameSampler]]:
+    """Return each setup's learner and games under each gradient, as a sweep takes them."""
+    populations = {}
+    for variant in _VARIANTS:
+        usual: dict[str, Any] = {
+            "n_generations": n_generations,
+            "checkpoints": [],
+            "softmax_gradient": variant,
+        }
+        for name, settings, sampler in setups:
+            populations[f"{variant}/{name}"] = PopulationLearner(**(usual | settings)), sampler
+    return populations
 
 
 def _paths(runs: pd.DataFrame, variant: str, seed: int) -> dict[str, Path]:
+    """Return the file of each population of one replicate, with all its starts."""
     paths = {}
     for run in runs.itertuples():
         run_variant, name = run.population.split("/")
-        if run_variant == variant and name == f"starts_{seed}":
+        if run_variant != variant:
+            continue
+        if name == f"starts_{seed}":
             paths[f"start_{run.seed}"] = run.path
-        elif run_variant == variant and run.seed == seed and not name.startswith("starts"):
+        elif run.seed == seed and not name.startswith("starts"):
             paths[name] = run.path
     return paths
 
@@ -118,9 +146,10 @@ def _measure(
     learners = {name: PopulationLearner.load(path) for name, path in paths.items()}
     with threadpool_limits(1):  # so that sums do not depend on the number of workers
         cells = list(_all_cells(learners, seed, people))
-        if variant == "exact":  # that learner has no other gradient
+        if variant == "exact":  # Sgroi and Zizzo's learner has no other gradient
             n_games = learners["homogeneous_3x3"].n_generations_ // 10
-            cells += tables.sgroi_zizzo(min(max(n_games, 1_000), 20_000), seed)
+            n_games = min(max(n_games, _FEWEST_GAMES_TAUGHT), _MOST_GAMES_TAUGHT)
+            cells += tables.sgroi_zizzo(n_games, seed)
     return pd.DataFrame(cells, columns=["table", "row", "column", "value"]).assign(variant=variant)
 
 
@@ -128,16 +157,18 @@ def _all_cells(
     learners: dict[str, PopulationLearner], seed: int, people: Experiment | None
 ) -> tables.Cells:
     main = learners["homogeneous_3x3"]
-    n_games = min(max(main.n_generations_ // 2, 5_000), 60_000)  # a short run is only a trial
+    # A short run is only a trial, so fewer games will do.
+    n_games = min(max(main.n_generations_ // 2, _FEWEST_GAMES_OBSERVED), _MOST_GAMES_OBSERVED)
 
     def observe(name: str, mix: str = "natural") -> analysis.Observation:
         sampler = GameSampler(learners[name].n_actions_, mix=mix, random_state=seed)
         return analysis.observe(learners[name], sampler.sample(n_games))
 
-    seen, several = observe("homogeneous_3x3"), observe("homogeneous_3x3", "balanced")
+    seen = observe("homogeneous_3x3")
+    several = observe("homogeneous_3x3", mix="balanced")
     yield from tables.homogeneous_3x3(seen, several, main.checkpoints_)
     yield from tables.heterogeneous_3x3(
-        observe("heterogeneous_3x3"), observe("heterogeneous_3x3", "balanced")
+        observe("heterogeneous_3x3"), observe("heterogeneous_3x3", mix="balanced")
     )
     yield from tables.heterogeneous_2x2(observe("heterogeneous_2x2"))
     for name, (_, mix) in _APPENDIX_E.items():
@@ -150,6 +181,6 @@ def _all_cells(
         ("B.2", "learning_rates", "rate"),
     ):
         group = [learner for name, learner in learners.items() if name.startswith(prefix)]
-        yield from tables.robustness(table, row, group, seen.games[:5_000])
+        yield from tables.robustness(table, row, group, seen.games[:_ROBUSTNESS_GAMES])
     if people is not None:
         yield from tables.human_choices(main.checkpoints_, people)

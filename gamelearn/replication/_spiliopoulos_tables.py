@@ -26,6 +26,8 @@ _STAHL_WILSON_CLASSES = {
     "three_pure": (2, 6, 8, 10),
 }
 _DOMINANCE = {"dominant": "dominance", "iterated": "iterated_dominance"}
+_UNIQUE_TEST_GAMES = 10_000  # for Sgroi and Zizzo's networks, with one pure equilibrium
+_SEVERAL_TEST_GAMES = 5_000  # with two, and again with three
 
 
 def homogeneous_2x2(seen: Observation) -> Cells:
@@ -51,13 +53,14 @@ def homogeneous_3x3(seen: Observation, several: Observation, checkpoints: Checkp
     yield from _cells("XVII", rules[~is_any], "{heuristic}", "{n_equilibria}", "coef")
     mixed = _with_fit(analysis.mixed_rules(seen), ["model"])
     yield from _cells("XXVI", mixed, "{heuristic}", "{model}", "coef")
-    if generations := [g for g in RULE_GENERATIONS if g in checkpoints]:
+    generations = [generation for generation in RULE_GENERATIONS if generation in checkpoints]
+    if generations:
         history = analysis.rule_history(
             checkpoints, seen.games, generations=generations, by_class=True
         )
         history = _with_fit(history, ["generation", "n_equilibria"])
-        for count, part in history.groupby("n_equilibria", sort=False):
-            yield from _cells(_RULE_TABLES[count], part, "{generation}", "{heuristic}", "coef")
+        for count, in_class in history.groupby("n_equilibria", sort=False):
+            yield from _cells(_RULE_TABLES[count], in_class, "{generation}", "{heuristic}", "coef")
 
 
 def heterogeneous_3x3(seen: Observation, several: Observation) -> Cells:
@@ -118,52 +121,61 @@ def robustness(table: str, row: str, populations: Sequence[object], games: np.nd
 def human_choices(checkpoints: Checkpoints, people: Experiment) -> Cells:
     """Table XXVIII, for Stahl and Wilson (1995), in the paper's classes of games."""
     for row, games in _STAHL_WILSON_CLASSES.items():
-        own = people[people.views["game"].astype(int).isin(games).to_numpy()]
-        search = HumanDataScorer(checkpoints).fit(own.games, own.counts)
-        found = {"spearman": search.best_score_, **search.best_params_}
-        for column, value in {**found, "held_out": search.held_out_score_}.items():
+        in_class = people[people.views["game"].astype(int).isin(games).to_numpy()]
+        search = HumanDataScorer(checkpoints).fit(in_class.games, in_class.counts)
+        found = {
+            "spearman": search.best_score_,
+            **search.best_params_,
+            "held_out": search.held_out_score_,
+        }
+        for column, value in found.items():
             yield "XXVIII", row, column, value
 
 
 def sgroi_zizzo(n_games: int, seed: int) -> Cells:
     """Section 2.2: two networks taught on different games."""
     sampler = GameSampler(3, mix=1, random_state=seed)
-    first, second = (
-        SgroiZizzoLearner(random_state=2 * seed + twin).fit(sampler.sample(n_games))
-        for twin in range(2)
-    )
-    unique = sampler.sample(10_000)
+    first = SgroiZizzoLearner(random_state=2 * seed).fit(sampler.sample(n_games))
+    second = SgroiZizzoLearner(random_state=2 * seed + 1).fit(sampler.sample(n_games))
+    unique = sampler.sample(_UNIQUE_TEST_GAMES)
     for tolerance in (0.05, 0.5):
         yield "2.2", "sgroi_zizzo", f"within_{tolerance}", first.score(unique, tolerance=tolerance)
     hits = analysis.heuristic_hits(first, unique).set_index(["n_equilibria", "heuristic"])
     yield "2.2", "sgroi_zizzo", "level2", hits.loc[("any", "level2"), "modal"]
     for count in (2, 3):
-        games = sampler.set_params(mix=count).sample(5_000)
-        picks = [network.predict_proba(games).argmax(axis=1) for network in (first, second)]
-        in_equilibrium = analysis.observe(first, games).is_nash.max(axis=2)
-        both = np.all([in_equilibrium[np.arange(len(games)), pick] for pick in picks], axis=0)
-        yield "2.2", "sgroi_zizzo", f"same_of_{count}", (picks[0] == picks[1])[both].mean()
+        games = sampler.set_params(mix=count).sample(_SEVERAL_TEST_GAMES)
+        first_picks = first.predict_proba(games).argmax(axis=1)
+        second_picks = second.predict_proba(games).argmax(axis=1)
+        is_nash_action = analysis.observe(first, games).is_nash.any(axis=2)
+        places = np.arange(len(games))
+        both_pick_nash = is_nash_action[places, first_picks] & is_nash_action[places, second_picks]
+        agree = first_picks == second_picks
+        yield "2.2", "sgroi_zizzo", f"same_of_{count}", agree[both_pick_nash].mean()
 
 
 def _cells(
     table: str, frame: pd.DataFrame, row: str, column: str, value: str = "probability"
 ) -> Cells:
-    """Name the cell of each line by filling the templates ``row`` and ``column`` from it."""
-    for line in frame.to_dict("records"):
-        line["psi"] = f"psi{line.get('agent', 0) + 1}"
-        yield table, row.format_map(line), column.format_map(line), line[value]
+    """Name the cell of each line by filling the templates ``row`` and ``column`` from it.
+
+    Beside the frame's columns, a template may use ``{psi}``, the paper's name for the agent.
+    """
+    for record in frame.to_dict("records"):
+        record["psi"] = f"psi{record.get('agent', 0) + 1}"
+        yield table, row.format_map(record), column.format_map(record), record[value]
 
 
-def _dominance(seen: Observation, by_agent: bool = False) -> pd.DataFrame:
+def _dominance(seen: Observation, *, by_agent: bool = False) -> pd.DataFrame:
     obeyed = analysis.dominance_play(seen, by_agent=by_agent)
     return obeyed.assign(measure=obeyed["measure"].map(_DOMINANCE)).dropna(subset="measure")
 
 
-def _by_dominance(table: str, seen: Observation, row: str, by_agent: bool) -> Cells:
+def _by_dominance(table: str, seen: Observation, row: str, *, by_agent: bool) -> Cells:
     """The paper says "dominant", but its figures fit "dominated", so both are given."""
-    for kind in ("dominant", "dominated"):
-        met = analysis.equilibrium_play(seen, by=f"n_{kind}", by_agent=by_agent)
-        yield from _cells(table, met, row, f"{kind}_{{n_{kind}}}")
+    columns = {"n_dominant": "dominant_{n_dominant}", "n_dominated": "dominated_{n_dominated}"}
+    for count, column in columns.items():
+        met = analysis.equilibrium_play(seen, by=count, by_agent=by_agent)
+        yield from _cells(table, met, row, column)
 
 
 def _hits(table: str, seen: Observation) -> Cells:
