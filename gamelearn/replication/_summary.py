@@ -7,8 +7,9 @@ from gamelearn.games import shape_name
 from gamelearn.population import POPULATIONS, PopulationLearner
 from gamelearn.replication._published import load_published
 
-_PAPER_GENERATIONS, _PAPER_RATE = 1_000_000, 0.01
-_PAPER_PARTS = {
+_PAPER_GENERATIONS = 1_000_000
+_PAPER_RATE = 0.01
+_PAPER_SETTINGS = {
     "solver": "sgd",
     "momentum": 0,
     "matching": "random",
@@ -16,21 +17,22 @@ _PAPER_PARTS = {
     "n_rounds": 1,
 }
 
-_JOINT = "Joint equilibrium play, games with {} pure equilibri{}"
 _DOMINANT = "Plays its dominant action"
 _ITERATED = "Best reply to a dominant action"
 _RISK = "Risk-dominant share when risk and payoff dominance differ"
 _PAYOFF = "Payoff, games with 1 pure equilibrium"
 _ALIKE = "Mean Spearman correlation between agents"
 _LEVEL2 = "Likeliest action is level-2's"
-_FIRST, _LAST = f"{_ITERATED}, first agent", f"{_ITERATED}, last agent"
+_FIRST = f"{_ITERATED}, first agent"
+_LAST = f"{_ITERATED}, last agent"
 
 
 def _joint(count: int) -> str:
-    return _JOINT.format(count, "um" if count == 1 else "a")
+    noun = "equilibrium" if count == 1 else "equilibria"
+    return f"Joint equilibrium play, games with {count} pure {noun}"
 
 
-# Where the paper prints each figure, by population and game size.
+# The table, row and column where the paper prints each figure, by population and game size.
 _PLACES = {
     ("homogeneous", 2): {
         _joint(1): ("XXXIV", "1", "deep_10"),
@@ -49,15 +51,16 @@ _PLACES = {
         _ALIKE: ("III", "mean", "any"),
         _LEVEL2: ("XVIII", "any", "level2"),
     },
-    **{
-        ("heterogeneous", n): {
-            _FIRST: (table, "psi1", "iterated_dominance"),
-            _LAST: (table, "psi10", "iterated_dominance"),
-        }
-        for n, table in ((2, "XXXI"), (3, "IX"))
+    ("heterogeneous", 2): {
+        _FIRST: ("XXXI", "psi1", "iterated_dominance"),
+        _LAST: ("XXXI", "psi10", "iterated_dominance"),
+    },
+    ("heterogeneous", 3): {
+        _FIRST: ("IX", "psi1", "iterated_dominance"),
+        _LAST: ("IX", "psi10", "iterated_dominance"),
+        _LEVEL2: ("XXV", "any", "level2"),
     },
 }
-_PLACES["heterogeneous", 3][_LEVEL2] = "XXV", "any", "level2"
 
 
 def summarize(learner: PopulationLearner) -> pd.DataFrame:
@@ -81,8 +84,9 @@ def summarize(learner: PopulationLearner) -> pd.DataFrame:
     iterated = obeyed.loc["iterated", "probability"]
     selected = analysis.selection_play(seen).set_index(["n_equilibria", "measure"])
     hits = analysis.heuristic_hits(seen).set_index(["n_equilibria", "heuristic"])
+    most_equilibria = min(3, *learner.shapes_[0])
     ours = {
-        **{_joint(count): met[count] for count in met.index[: min(3, *learner.shapes_[0])]},
+        **{_joint(count): met[count] for count in met.index[:most_equilibria]},
         _DOMINANT: obeyed.loc["dominant", "probability"].mean(),
         _ITERATED: iterated.mean(),
         _RISK: selected.loc[(2, "rd_share"), "probability"],
@@ -100,14 +104,22 @@ def summarize(learner: PopulationLearner) -> pd.DataFrame:
 
 
 def _paper_figures(learner: PopulationLearner) -> dict[str, float]:
-    name = next((n for n, agents in POPULATIONS.items() if agents == learner.topologies_), "")
-    has_parts = all(getattr(learner, part) == value for part, value in _PAPER_PARTS.items())
-    if not has_parts or learner.shapes_ != ((learner.n_actions_,) * 2,):
-        return {}
-    if (learner.n_generations_, learner.learning_rate_) != (_PAPER_GENERATIONS, _PAPER_RATE):
+    names = [name for name, agents in POPULATIONS.items() if agents == learner.topologies_]
+    if not names or not _is_grown_as_in_paper(learner):
         return {}
     published = load_published("spiliopoulos").set_index(["table", "row", "column"])["published"]
-    return {
-        figure: published[place] / (100 if figure == _LEVEL2 else 1)  # printed in percent
-        for figure, place in _PLACES.get((name, learner.n_actions_), {}).items()
-    }
+    places = _PLACES.get((names[0], learner.n_actions_), {})
+    figures = {figure: published[place] for figure, place in places.items()}
+    if _LEVEL2 in figures:
+        figures[_LEVEL2] /= 100  # it is printed in percent
+    return figures
+
+
+def _is_grown_as_in_paper(learner: PopulationLearner) -> bool:
+    square = learner.n_actions_, learner.n_actions_
+    return (
+        all(getattr(learner, name) == value for name, value in _PAPER_SETTINGS.items())
+        and learner.shapes_ == (square,)
+        and learner.n_generations_ == _PAPER_GENERATIONS
+        and learner.learning_rate_ == _PAPER_RATE
+    )
