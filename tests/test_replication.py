@@ -3,20 +3,28 @@ import pandas as pd
 import pytest
 
 from gamelearn.datasets import read_experiment
+from gamelearn.dynamics import make_dynamics
 from gamelearn.replication import _haruvy_stahl, _published, load_published
 
 # The largest error of a Table 4 cell that the reconstructions allow.
 TOLERANCES = {"mr": 0.06, "ewa": 0.04, "erev_roth": 0.06, "lbriae": 0.04}
 
 
-def test_haruvy_and_stahls_tables_are_within_tolerance():
+def test_haruvy_and_stahls_tables_are_within_tolerance(monkeypatch):
+    def printed_dynamics(initials):
+        """Leave out the three that Table 4 has no figures for."""
+        printed = set(load_published("haruvy-stahl").query("table == '4'")["variant"])
+        return {name: model for name, model in make_dynamics(initials).items() if name in printed}
+
+    monkeypatch.setattr(_haruvy_stahl, "make_dynamics", printed_dynamics)
     initials = {name: name for name in ("uniform", "level1", "hs99", "period0")}
     table = _published.beside_published(
         "haruvy-stahl", _haruvy_stahl.our_figures(initials, 50_000, 0)
     )
     table = table.assign(error=(table["ours"] - table["published"]).abs()).dropna(subset="error")
     first = table.query("table == '2' and row != 'total'")
-    assert (len(first), first["error"].max() < 0.02) == (35, True)
+    assert len(first) == 35
+    assert first["error"].max() < 0.02
     blocks = table.query("table == '4'").groupby("variant")
     assert len(blocks) == 13
     for variant, block in blocks:

@@ -52,12 +52,12 @@ def test_planted_parameters_are_recovered_from_several_games(truth):
     "truth", [EWA(lam=0.1, phi=0.7, delta=0.4), ErevRoth(beta=0.7, strength=0.5, aspiration=0.4)]
 )
 def test_predictions_are_recovered_where_parameters_trade_off(truth):
-    fitted, fresh = type(truth)().fit(GAMES, runs_of(truth)), runs_of(truth, seed=9)
+    fitted = type(truth)().fit(GAMES, runs_of(truth))
+    fresh = runs_of(truth, seed=9)
+    true_proba = np.array(truth.predict_proba(GAMES, fresh))
 
     def error(model):
-        return np.abs(
-            np.subtract(model.predict_proba(GAMES, fresh), truth.predict_proba(GAMES, fresh))
-        ).mean()
+        return np.abs(model.predict_proba(GAMES, fresh) - true_proba).mean()
 
     assert error(fitted) < 0.004 < 0.02 < error(type(truth)())
 

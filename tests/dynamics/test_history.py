@@ -31,7 +31,8 @@ def fitted(turns):
 
 def test_it_learns_what_no_attraction_can_and_simulates_it(fitted):
     fresh = TAKING_TURNS.simulate_play(SEXES, 150, random_state=1, **PAIRS)
-    assert TAKING_TURNS.score(fresh) > fitted.score(fresh) > TAKING_TURNS.score(fresh) - 0.06
+    best = TAKING_TURNS.score(fresh)
+    assert best > fitted.score(fresh) > best - 0.06
     rows, _ = fitted.simulate(SEXES, 500, random_state=0, **PAIRS)
     assert np.abs(np.diff(rows[:, :, 0])).mean() == pytest.approx(0.9, abs=0.03)
 
@@ -72,7 +73,8 @@ def test_other_matchings_and_larger_games(fitted, matching, shape):
     guessing = -np.log(shape).mean()
     score = HistoryModel(random_state=0).fit(train).score(test)
     assert (score - guessing) / (truth.score(test) - guessing) > 0.85
-    assert fitted.simulate(game, 2, n_players=(2, 2))[1].shape == (2, 12, shape[1])
+    _, cols = fitted.simulate(game, 2, n_players=(2, 2), n_periods=3, random_state=0)
+    assert cols.shape == (2, 3, shape[1])
 
 
 def test_a_horse_race_says_how_complete_each_rule_is(turns):

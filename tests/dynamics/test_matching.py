@@ -58,14 +58,15 @@ def test_two_subjects_alone_are_not_silently_partners(recwarn):
 
 def test_the_other_role_may_be_a_computer():
     game = Game([[[90, 10, 40], [20, 50, 40]], [[10, 70, 35], [60, 30, 50]]])
-    both = EWA(matching="random").simulate_play(game, 3, n_players=(4, 4), random_state=0)
+    both = EWA(matching="random").simulate_play(game, 2, n_players=(4, 4), random_state=0)
     for role in "row", "col":
         is_kept = (both.records["player"] == role).to_numpy()
         alone = read_repeated_play(game, both.records[is_kept])
         np.testing.assert_allclose(
             EWA().log_likelihoods(alone), EWA().log_likelihoods(both)[is_kept]
         )
-        assert set(fit_play(alone, ["self-tuning EWA"]).by_period()["player"]) == {role}
+        study = fit_play(alone, ["self-tuning EWA"], hold_out="session")
+        assert set(study.by_period()["player"]) == {role}
 
 
 def test_a_symmetric_game_may_name_its_columns_otherwise():

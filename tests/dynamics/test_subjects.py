@@ -144,9 +144,12 @@ def test_a_part_is_predicted_from_the_whole(untidy, initial):
 def test_subjects_are_drawn_from_the_predictions(kind, matching, initial):
     model = kind(matching=matching, initial=initial)
     play = model.simulate_play(LOPSIDED, 150, n_players=(20, 20), n_periods=4, random_state=0)
+    observed = play.counts
+    predicted = model.predict_proba(play)
     for side in 0, 1:
-        shares = np.array([run[side] / run[side].sum(axis=1, keepdims=True) for run in play.counts])
-        proba = np.array([run[side] for run in model.predict_proba(play)])
+        counts = np.array([run[side] for run in observed])
+        proba = np.array([run[side] for run in predicted])
+        shares = counts / counts.sum(axis=2, keepdims=True)
         assert np.abs((shares - proba).mean(axis=0)).max() < 0.035
         assert np.abs(((shares - proba) * proba).mean(axis=0)).max() < 0.02
 
@@ -277,6 +280,12 @@ def test_the_special_cases_are_tested_against_ewa(kind, other, recwarn):
         )
 
 
+@pytest.fixture(scope="module")
+def studies(reference):
+    names = "rps", "coordination"
+    return {name: read_repeated_play(reference / "repeated" / name) for name in names}
+
+
 @pytest.mark.parametrize(
     ("study", "game", "estimates", "log_likelihood"),
     [
@@ -286,16 +295,16 @@ def test_the_special_cases_are_tested_against_ewa(kind, other, recwarn):
     ],
 )
 @pytest.mark.parametrize("payoff_range", [None, (0, 100)])
-def test_reference_estimates(reference, study, game, estimates, log_likelihood, payoff_range):
-    play = read_repeated_play(reference / "repeated" / study).select(game=game)
+def test_reference_estimates(studies, study, game, estimates, log_likelihood, payoff_range):
+    play = studies[study].select(game=game)
     model = EWA(payoff_range=payoff_range, **AS_PUBLISHED).fit(play)
     assert model.matching_ == ("random" if study == "rps" else "fixed")
     np.testing.assert_allclose(list(model.params_.values()), estimates, atol=1e-3)
     assert model.log_likelihood_ == pytest.approx(log_likelihood, abs=0.01)
 
 
-def test_reference_errors(reference):
-    play = read_repeated_play(reference / "repeated/coordination").select(game="stag_hunt")
+def test_reference_errors(studies):
+    play = studies["coordination"].select(game="stag_hunt")
     naive, clustered = (EWA(cluster=c, **AS_PUBLISHED).fit(play) for c in (None, "auto"))
     assert (clustered.cluster_, clustered.n_clusters_) == ("pair", 290)
     np.testing.assert_allclose(naive.summary_["std_err"], [0.0998, 0.0118, 0.0154, 0.028], 0.01)
