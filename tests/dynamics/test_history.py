@@ -50,6 +50,7 @@ def test_no_choice_is_predicted_from_itself_or_from_later_ones(fitted, turns):
     table.loc[is_late, ["action", "opponent_action"]] = "Opera"
     before, after = (fitted.predict_proba(p) for p in (turns, read_repeated_play(SEXES, table)))
     np.testing.assert_array_equal(np.array(before)[:, :, :6], np.array(after)[:, :, :6])
+    assert np.abs(np.subtract(before, after)[:, :, 6]).max() > 0.5  # the change itself is heeded
 
 
 def test_held_out_subjects_are_not_trained_on():
