@@ -440,9 +440,9 @@ class Dynamic(LikelihoodModel):
         for name in candidates[0]:
             values = [candidate[name] for candidate in candidates]
             if len(set(values)) == 1:
-                vars(rule)[name] = values[0]
+                setattr(rule, name, values[0])
             else:
-                vars(rule)[name] = np.repeat(values, n_lines)[:, None]
+                setattr(rule, name, np.repeat(values, n_lines)[:, None])
         return rule
 
     def _predict(self, play: RepeatedPlay) -> Predictions:

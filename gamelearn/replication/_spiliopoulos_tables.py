@@ -146,7 +146,7 @@ def sgroi_zizzo(n_games: int, seed: int) -> Cells:
         games = sampler.set_params(mix=count).sample(_SEVERAL_TEST_GAMES)
         first_picks = first.predict_proba(games).argmax(axis=1)
         second_picks = second.predict_proba(games).argmax(axis=1)
-        is_nash_action = analysis.observe(first, games).is_nash.any(axis=2)
+        is_nash_action = analysis.observe(first, games).is_nash.max(axis=2)
         places = np.arange(len(games))
         both_pick_nash = is_nash_action[places, first_picks] & is_nash_action[places, second_picks]
         agree = first_picks == second_picks
