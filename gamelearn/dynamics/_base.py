@@ -385,18 +385,19 @@ class Dynamic(LikelihoodModel):
         for name in self._defaults_with_unit():
             if name in names:
                 reason = (
-                    f"fixed gives no value for {name}, as fixed={{{name!r}: ...}} would, and its "
-                    "default assumes payoffs of 0-100"
+                    f"fixed holds {name} at its default, which assumes payoffs of 0-100 "
+                    f"(fixed={{{name!r}: ...}} sets another value)"
                 )
                 check_points(games, reason)
 
     def _defaults_with_unit(self) -> list[str]:
         """Name the parameters that depend on the payoffs' unit, and were left at their default."""
         given = self.fixed if isinstance(self.fixed, Mapping) else {}
+        powers = self.payoff_powers or {}
         return [
             name
-            for name in self.payoff_powers or {}
-            if name not in given and getattr(self, name) == self.parameters[name].start
+            for name, parameter in self.parameters.items()
+            if name in powers and name not in given and getattr(self, name) == parameter.start
         ]
 
     def _matching_to_follow(self) -> str:

@@ -325,7 +325,7 @@ def test_a_fit_holds_no_default_precision_on_other_units():
     runs = MentalReplicator().simulate(GAME_1, 30, random_state=0)
     tenths = GAME_1.payoffs / 10
     for fixed in ["nu"], "nu":
-        with pytest.raises(ValueError, match="fixed gives no value for nu.*payoff_range"):
+        with pytest.raises(ValueError, match="fixed holds nu at its default.*payoff_range"):
             MentalReplicator(fixed=fixed).fit(tenths, runs)
 
     usual = MentalReplicator(fixed=["nu"]).fit(GAME_1, runs)
@@ -341,11 +341,11 @@ def test_a_fit_holds_no_default_precision_on_other_units():
     assert usual.score(tenths, runs) == pytest.approx(low_stakes)
 
 
-def test_nor_does_a_type_of_a_mixture():
+def test_a_mixture_holds_no_default_precision_on_other_units():
     play = EWA(matching="random", payoff_range="own").simulate_play(
         GAME_1.payoffs / 10, 1, random_state=0
     )
-    with pytest.raises(ValueError, match="fixed gives no value for lam"):
+    with pytest.raises(ValueError, match="fixed holds lam at its default"):
         Mixture({"held": Reinforcement(fixed=["lam"]), "free": FictitiousPlay()}).fit(play)
 
 
