@@ -16,7 +16,7 @@ from gamelearn.dynamics._regions import region_weights
 from gamelearn.games import Game
 
 _LONG_HORIZON = 100  # periods, of which the second half is averaged
-_MOST_LONG_GROUPS = 500  # that are followed so far
+_MOST_LONG_GROUPS = 500  # that are followed to that horizon
 _MOST_LONG_PAIRS = 5000
 _ONE_PAIR = 1, 1
 
