@@ -13,6 +13,7 @@ POPULATION_FILE: dict[str, Any] = {
     "metavar": "FILE",
 }
 
+game = click.argument("source", metavar="GAME")
 population = click.option(
     "--population", **POPULATION_FILE, help="A population that train saved; otherwise one is grown."
 )

@@ -72,6 +72,11 @@ def wrap(text: str) -> str:
     return textwrap.fill(text, 100, break_on_hyphens=False)
 
 
+def on_files(files: Sequence[Path]) -> list[str]:
+    """Return the paragraph that names the files which were written, or none if none were."""
+    return [f"Wrote {', '.join(map(str, files))}."] if files else []
+
+
 def show(*paragraphs: object) -> None:
     """Print paragraphs, with the control characters of users' labels made harmless."""
     text = "\n\n".join(map(str, paragraphs))
@@ -98,9 +103,12 @@ def format_table(frame: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    if hasattr(value, "columns"):
+    """Turn a result into the types of JSON, with no need to import pandas or numpy."""
+    if hasattr(value, "columns"):  # a DataFrame
         value = value.to_dict("records")
-    elif hasattr(value, "tolist"):
+    elif hasattr(value, "_asdict"):  # a named tuple
+        value = value._asdict()
+    elif hasattr(value, "tolist"):  # an array, or one of numpy's numbers
         value = value.tolist()
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}

@@ -1,16 +1,16 @@
-"""What ``gamelearn solve`` asks the solvers, in the form of its JSON."""
+"""What ``gamelearn solve`` asks the solvers."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from gamelearn import solvers
 from gamelearn._utils.typing import Array
 from gamelearn.games import Game
-
-Solution: TypeAlias = dict[str, Any]
 
 _MAX_EXACT_CELLS = 40 * 40
 _MAX_CORRELATED_ACTIONS = 15  # beyond this, its program may take longer than all the rest
@@ -21,111 +21,201 @@ _DOMINANCE = {
     "weakly": {"weak": True, "mixed": False},
     "weakly_by_mixture": {"weak": True, "mixed": True},
 }
-_EXTRAS = {
-    "sets": "the sets of equilibria",
-    "evolutionarily_stable": "the stable strategies",
-    "logit_limit": "the logit limit",
-    "correlated": "the correlated equilibrium",
-}
 
 
-def solve_game(game: Game, one: bool) -> Solution:
-    """Return all that is printed. What was not computed is None, and ``notes`` may say why."""
-    is_small = game.payoffs[0].size <= _MAX_EXACT_CELLS
-    payoffs = game.fractions if is_small or not one else game.payoffs
-    found = None if one else _all_equilibria(game)
-    if found is None:
-        profiles = [solvers.lemke_howson(game, fractions=is_small)]
-    else:
-        profiles = list(zip(*found.to_fractions()))
-    solution = {
-        "title": game.title,
-        "players": game.players,
-        "row_labels": game.row_labels,
-        "col_labels": game.col_labels,
-        "payoffs": game.fractions,
-        "degenerate": None if found is None else found.degenerate[0],
-        "equilibria": [
-            {"row": row, "col": col, "payoffs": row @ payoffs @ col} for row, col in profiles
-        ],
-        "perfect": None if found is None else found.perfect,
-        "dominated": {
-            "row": _dominated(payoffs, game.row_labels, is_small),
-            "col": _dominated(payoffs[::-1].mT, game.col_labels, is_small),
-        },
-        "payoff_dominant": _selected(game, solvers.payoff_dominant(game)),
-        "risk_dominant": _selected(game, solvers.risk_dominant(game)),
-    }
-    if found is None:
-        return solution | dict.fromkeys(_EXTRAS) | {"notes": []}
-    return solution | _extras(game, found)
+# The fields of these tuples are keys of the JSON.
+class Profile(NamedTuple):
+    """A strategy for each player."""
+
+    row: Array
+    col: Array
 
 
-def _extras(game: Game, found: solvers.Equilibria) -> Solution:
-    """Compute what has limits of its own. A refusal becomes a note, and stops nothing else."""
-    jobs: dict[str, Callable[[], Any]] = {
-        "sets": lambda: _sets(found),
-        "evolutionarily_stable": lambda: _stable(game),
-        "logit_limit": lambda: _logit_limit(game),
-        "correlated": lambda: _correlated(game),
-    }
-    extras, notes = dict.fromkeys(_EXTRAS), []
-    for key, job in jobs.items():
-        try:
-            extras[key] = job()
-        except (ValueError, ArithmeticError) as error:
-            notes.append(f"Left out {_EXTRAS[key]}: {error}")
-    return extras | {"notes": notes}
+class Equilibrium(NamedTuple):
+    """An extreme equilibrium, and what it pays each player."""
+
+    row: Array
+    col: Array
+    payoffs: Array
 
 
-def _all_equilibria(game: Game) -> solvers.Equilibria:
+class Product(NamedTuple):
+    """Those fields of a :class:`~gamelearn.solvers.Product` that are printed."""
+
+    corners: Array
+    perfect: bool
+
+
+class EquilibriumSet(NamedTuple):
+    """A connected set, by the places of its extreme equilibria in the list of all."""
+
+    equilibria: Array
+    products: list[Product]
+
+
+class Correlated(NamedTuple):
+    """A correlated equilibrium, and what it pays each player."""
+
+    proba: Array
+    payoffs: Array
+
+
+@dataclass
+class Solution:
+    """All that is printed of a game. What was not computed is None, and ``notes`` may say why."""
+
+    game: Game
+    equilibria: list[Equilibrium]
+    #: For each way of being dominated, the indices of the actions that are.
+    dominated_rows: dict[str, list[int]]
+    dominated_cols: dict[str, list[int]]
+    payoff_dominant: solvers.Selection
+    risk_dominant: solvers.Selection
+    degenerate: bool | None = None
+    perfect: Array | None = None
+    sets: list[EquilibriumSet] | None = None
+    evolutionarily_stable: Array | None = None
+    logit_limit: Profile | None = None
+    correlated: Correlated | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether all extreme equilibria are listed, and not just one."""
+        return self.degenerate is not None
+
+    def results(self) -> dict[str, object]:
+        """Return the fields of the JSON."""
+        game = self.game
+        return {
+            "title": game.title,
+            "players": game.players,
+            "row_labels": game.row_labels,
+            "col_labels": game.col_labels,
+            "payoffs": game.fractions,
+            "degenerate": self.degenerate,
+            "equilibria": self.equilibria,
+            "perfect": self.perfect,
+            "dominated": {
+                "row": _labelled_actions(self.dominated_rows, game.row_labels),
+                "col": _labelled_actions(self.dominated_cols, game.col_labels),
+            },
+            "payoff_dominant": _labelled_selection(self.payoff_dominant, game),
+            "risk_dominant": _labelled_selection(self.risk_dominant, game),
+            "sets": self.sets,
+            "evolutionarily_stable": self.evolutionarily_stable,
+            "logit_limit": self.logit_limit,
+            "correlated": self.correlated,
+            "notes": self.notes,
+        }
+
+
+def find_one(game: Game) -> Solution:
+    """Find one equilibrium, and what else needs no list of them all."""
+    is_exact = _is_small(game)
+    profile = solvers.lemke_howson(game, fractions=is_exact)
+    return _basic_solution(game, game.fractions if is_exact else game.payoffs, [profile])
+
+
+def find_all(game: Game) -> Solution:
+    """List the equilibria and their sets, and say which of them each criterion selects."""
     try:
-        return solvers.nash_equilibria(game)
+        found = solvers.nash_equilibria(game)
     except ValueError as error:
         raise ValueError(f"{error} Here, pass --one.") from None
+    solution = _basic_solution(game, game.fractions, list(zip(*found.to_fractions())))
+    solution.degenerate = bool(found.degenerate[0])
+    solution.perfect = found.perfect
+
+    with _noting_refusal("the sets of equilibria", solution.notes):
+        solution.sets = _sets(found)
+    with _noting_refusal("the stable strategies", solution.notes):
+        solution.evolutionarily_stable = _stable_strategies(game)
+    with _noting_refusal("the logit limit", solution.notes):
+        solution.logit_limit = _limit_of(solvers.principal_branch(game))
+    with _noting_refusal("the correlated equilibrium", solution.notes):
+        solution.correlated = _correlated(game)
+    return solution
 
 
-def _sets(found: solvers.Equilibria) -> list[dict[str, Any]]:
-    """Describe each connected set by the places of its extreme equilibria."""
+def is_symmetric(game: Game) -> bool:
+    """Say whether one population can play a game among itself."""
+    return bool(solvers.are_symmetric(game.payoffs[None])[0])
+
+
+def _is_small(game: Game) -> bool:
+    return game.payoffs[0].size <= _MAX_EXACT_CELLS
+
+
+def _basic_solution(game: Game, payoffs: Array, profiles: list[tuple[Array, Array]]) -> Solution:
+    """Compute what any game allows. ``payoffs`` are the game's, as fractions or as floats."""
+    by_mixtures = _is_small(game)
+    payoffs_for_col = payoffs[::-1].mT
+    return Solution(
+        game,
+        equilibria=[Equilibrium(row, col, row @ payoffs @ col) for row, col in profiles],
+        dominated_rows=_dominated(payoffs, by_mixtures),
+        dominated_cols=_dominated(payoffs_for_col, by_mixtures),
+        payoff_dominant=solvers.payoff_dominant(game),
+        risk_dominant=solvers.risk_dominant(game),
+    )
+
+
+@contextmanager
+def _noting_refusal(what: str, notes: list[str]) -> Iterator[None]:
+    """Turn the refusal of a solver with limits of its own into a note, so the others go on."""
+    try:
+        yield
+    except (ValueError, ArithmeticError) as error:
+        notes.append(f"Left out {what}: {error}")
+
+
+def _dominated(payoffs: Array, by_mixtures: bool) -> dict[str, list[int]]:
+    return {
+        kind: np.flatnonzero(solvers.dominated_actions(payoffs, **settings)).tolist()
+        for kind, settings in _DOMINANCE.items()
+        if by_mixtures or not settings["mixed"]
+    }
+
+
+def _sets(found: solvers.Equilibria) -> list[EquilibriumSet]:
     sets = []
     for _, members in groupby(found.products(), key=lambda product: product.component):
-        products = list(members)
+        products = [Product(member.corners, member.perfect) for member in members]
         places = np.unique(np.concatenate([product.corners.ravel() for product in products]))
-        parts = [{"corners": product.corners, "perfect": product.perfect} for product in products]
-        sets.append({"equilibria": places, "products": parts})
+        sets.append(EquilibriumSet(places, products))
     return sets
 
 
-def _dominated(view: Array, labels: tuple[str, ...], by_mixtures: bool) -> dict[str, list[str]]:
-    return {
-        name: [labels[i] for i in np.flatnonzero(solvers.dominated_actions(view, **how))]
-        for name, how in _DOMINANCE.items()
-        if by_mixtures or not how["mixed"]
-    }
-
-
-def _selected(game: Game, selection: solvers.Selection) -> dict[str, Any]:
-    cells = [[game.row_labels[i], game.col_labels[j]] for i, j in np.argwhere(selection.cells)]
-    return {"status": selection.status, "cells": cells}
-
-
-def _stable(game: Game) -> Array | None:
-    if not solvers.are_symmetric(game.payoffs[None])[0]:
+def _stable_strategies(game: Game) -> Array | None:
+    if not is_symmetric(game):
         return None
     return solvers.evolutionarily_stable(game, fractions=True).strategy
 
 
-def _logit_limit(game: Game) -> dict[str, Array]:
-    if (limit := solvers.principal_branch(game).limit) is None:
+def _limit_of(branch: solvers.Branch) -> Profile:
+    if branch.limit is None:
         raise ArithmeticError("The branch could not be followed to its end.")
-    return {"row": limit[0], "col": limit[1]}
+    return Profile(*branch.limit)
 
 
-def _correlated(game: Game) -> dict[str, Array] | None:
+def _correlated(game: Game) -> Correlated | None:
     if max(game.payoffs.shape[1:]) > _MAX_CORRELATED_ACTIONS:
         return None
     proba = solvers.correlated_equilibrium(game)
     terms = game.payoffs * proba
     payoffs = terms.sum(axis=(1, 2))
-    payoffs[np.abs(payoffs) < _ROUNDING * np.abs(terms).sum(axis=(1, 2))] = 0
-    return {"proba": proba, "payoffs": payoffs}
+    is_only_rounding = np.abs(payoffs) < _ROUNDING * np.abs(terms).sum(axis=(1, 2))
+    payoffs[is_only_rounding] = 0
+    return Correlated(proba, payoffs)
+
+
+def _labelled_actions(
+    actions_by_kind: dict[str, list[int]], labels: tuple[str, ...]
+) -> dict[str, list[str]]:
+    return {kind: [labels[i] for i in actions] for kind, actions in actions_by_kind.items()}
+
+
+def _labelled_selection(selection: solvers.Selection, game: Game) -> dict[str, object]:
+    cells = [[game.row_labels[i], game.col_labels[j]] for i, j in np.argwhere(selection.cells)]
+    return {"status": selection.status, "cells": cells}

@@ -22,66 +22,73 @@ from gamelearn.plotting import (
 
 _MOST_TRACED_ACTIONS = 60  # of both players together
 _MOST_TRACED_EQUILIBRIA = 15  # with more, the other branches would hide the principal one
-_MOST_EVOLVING_ACTIONS = 6
-_MOST_TURNS = 6
-_MOST_LINES = 200
+_MOST_EVOLVING_ACTIONS = 6  # of each player, in a game whose rest points are listed
+_MOST_TURNS = 6  # that are listed of one branch
+_MOST_LINES = 200  # of one list on the page
 
 
-def write_solution(folder: Path, game: Game, solution: Solution) -> list[Path]:
+def write_solution(folder: Path, solution: Solution) -> list[Path]:
     """Write the tables and the page, and return their paths."""
-    words = Wording(game, solution)
-    notes = list(solution["notes"])
+    game = solution.game
+    words = Wording(solution)
+    notes = list(solution.notes)
     try:
-        branches = _branches(game, solution)
+        branches = _branches(solution)
     except ValueError as error:
         branches = []
         notes.append(f"Left out the logit equilibria: {error}")
 
+    equilibria_file = folder / "equilibria.csv"
+    branches_file = folder / "branches.csv"
+    page_file = folder / "report.html"
+    write_csv(_equilibria_table(solution), equilibria_file)
+    written = [equilibria_file]
     sections = [game_section(game), _equilibria_section(words), _selection_section(words)]
-    written = [folder / "equilibria.csv"]
-    write_csv(_equilibria_table(solution), folder / "equilibria.csv")
     if branches:
-        frames = dict(enumerate(branch.to_frame() for branch in branches))
-        written.append(folder / "branches.csv")
-        write_csv(pd.concat(frames, names=["branch"]).reset_index("branch"), written[-1])
+        write_csv(_branch_table(branches), branches_file)
+        written.append(branches_file)
         sections.append(_logit_section(game, words, branches))
     else:
-        (folder / "branches.csv").unlink(missing_ok=True)  # of an earlier game, under --overwrite
+        branches_file.unlink(missing_ok=True)  # of an earlier game, under --overwrite
     if max(game.payoffs.shape[1:]) <= _MOST_EVOLVING_ACTIONS:
         sections.append(_replicator_section(game, words))
-    write_report(folder / "report.html", title(game), " ".join(notes), sections)
-    return [*written, folder / "report.html"]
+    write_report(page_file, title(game), " ".join(notes), sections)
+    return [*written, page_file]
 
 
 def _traces_all(solution: Solution) -> bool:
-    is_complete = solution["degenerate"] is not None
-    return is_complete and len(solution["equilibria"]) <= _MOST_TRACED_EQUILIBRIA
+    return solution.is_complete and len(solution.equilibria) <= _MOST_TRACED_EQUILIBRIA
 
 
-def _branches(game: Game, solution: Solution) -> list[solvers.Branch]:
-    if sum(game.payoffs.shape[1:]) > _MOST_TRACED_ACTIONS:
+def _branches(solution: Solution) -> list[solvers.Branch]:
+    if sum(solution.game.payoffs.shape[1:]) > _MOST_TRACED_ACTIONS:
         return []
     if _traces_all(solution):
-        return solvers.logit_branches(game)
-    return [solvers.principal_branch(game)]
+        return solvers.logit_branches(solution.game)
+    return [solvers.principal_branch(solution.game)]
 
 
 def _equilibria_table(solution: Solution) -> pd.DataFrame:
     """Return the extreme equilibria as decimals, since a spreadsheet reads 2/3 as a date."""
-    parts = {
-        side: np.array([found[side] for found in solution["equilibria"]], dtype=np.float64)
-        for side in ("row", "col", "payoffs")
-    }
-    table = pd.DataFrame(solvers.action_columns(row=parts["row"], col=parts["col"]))
-    table[["row_payoff", "col_payoff"]] = parts["payoffs"]
-    if solution["sets"] is not None:
+    equilibria = solution.equilibria
+    row = np.array([found.row for found in equilibria], dtype=np.float64)
+    col = np.array([found.col for found in equilibria], dtype=np.float64)
+    payoffs = np.array([found.payoffs for found in equilibria], dtype=np.float64)
+    table = pd.DataFrame(solvers.action_columns(row=row, col=col))
+    table[["row_payoff", "col_payoff"]] = payoffs
+    if solution.sets is not None:
         component = np.empty(len(table), dtype=int)
-        for label, members in enumerate(solution["sets"]):
-            component[members["equilibria"]] = label
+        for label, connected in enumerate(solution.sets):
+            component[connected.equilibria] = label
         table["component"] = component
-    if solution["perfect"] is not None:
-        table["perfect"] = solution["perfect"]
+    if solution.perfect is not None:
+        table["perfect"] = solution.perfect
     return table
+
+
+def _branch_table(branches: list[solvers.Branch]) -> pd.DataFrame:
+    tables = {number: branch.to_frame() for number, branch in enumerate(branches)}
+    return pd.concat(tables, names=["branch"]).reset_index("branch")
 
 
 def _equilibria_section(words: Wording) -> Section:
@@ -92,9 +99,9 @@ def _equilibria_section(words: Wording) -> Section:
 
 
 def _selection_section(words: Wording) -> Section:
-    picks = [f"{name}: {pick}" for name, pick in words.selections().items()]
     dominated = "; ".join(words.dominated()) or "none"
-    return Section("Which of them matter", lines=[*picks, f"Dominated actions: {dominated}"])
+    lines = [*words.selections(), f"Dominated actions: {dominated}"]
+    return Section("Which of them matter", lines=lines)
 
 
 def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -> Section:
@@ -104,7 +111,7 @@ def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -
     )
     if not _traces_all(words.solution):
         text += " Other branches were not traced."
-    elif words.solution["degenerate"]:
+    elif words.solution.degenerate:
         text += " The game has ties, so other branches may have been missed."
     lines = [_branch_line(branch, words) for branch in branches]
 

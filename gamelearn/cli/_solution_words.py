@@ -1,94 +1,95 @@
 """A solved game in words."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.cli._output import wrap
-from gamelearn.cli._solution import Solution
+from gamelearn.cli._solution import Correlated, EquilibriumSet, Product, Solution
 from gamelearn.games import LONGEST_RATIO, Game, readable
+from gamelearn.solvers import Selection
 
+_MOST_ROWS, _MOST_COLS = 30, 16  # that are printed of the payoffs
 _MOST_PRODUCTS = 30  # that are printed of one set
 _MOST_CORNERS = 8  # that are printed of one product, or as perfect
 _MOST_CELLS = 12  # that are printed of a correlated equilibrium
-_SIMPLE_DENOMINATOR = 1000
+_SIMPLE_DENOMINATOR = 1000  # the largest of a simple ratio
 _ROUNDING = 1e-10  # relative; a float this near a simple ratio is printed as that
 
 
 class Wording:
     """Writes strategies and equilibria in a game's own labels."""
 
-    def __init__(self, game: Game, solution: Solution) -> None:
+    def __init__(self, solution: Solution) -> None:
         self.solution = solution
-        self.players = game.players
-        self.rows, self.cols = _printable(game.row_labels), _printable(game.col_labels)
+        self.players = solution.game.players
+        self.rows = _printable(solution.game.row_labels)
+        self.cols = _printable(solution.game.col_labels)
 
     def heading(self) -> str:
         """Count the equilibria."""
-        n_corners, sets = len(self.solution["equilibria"]), self.solution["sets"]
-        if self.solution["degenerate"] is None:
+        if not self.solution.is_complete:
             return "One equilibrium"
+        n_corners = len(self.solution.equilibria)
+        sets = self.solution.sets
         if sets is None:
             return f"Extreme equilibria ({n_corners}); there are more between them"
-        n_isolated = sum(len(members["equilibria"]) == 1 for members in sets)
-        if (n_sets := len(sets) - n_isolated) == 0:
+        n_isolated = sum(len(connected.equilibria) == 1 for connected in sets)
+        n_sets = len(sets) - n_isolated
+        if n_sets == 0:
             return f"Equilibria ({n_corners})"
-        counted = "1 set" if n_sets == 1 else f"{n_sets} sets"
+        counts = "1 set" if n_sets == 1 else f"{n_sets} sets"
         if n_isolated:
-            counted = f"{n_isolated} isolated, and {counted}"
-        return f"Equilibria ({counted})"
+            counts = f"{n_isolated} isolated, and {counts}"
+        return f"Equilibria ({counts})"
 
     def equilibria(self) -> list[str]:
         """Return a line for each isolated equilibrium and each set, and indented details."""
-        if self.solution["sets"] is None:
-            return [self._point(place) for place in range(len(self.solution["equilibria"]))]
+        if self.solution.sets is None:
+            return [self._point(place) for place in range(len(self.solution.equilibria))]
         lines = []
-        for members in self.solution["sets"]:
-            if len(members["equilibria"]) == 1:
-                lines.append(self._point(members["equilibria"][0]))
+        for connected in self.solution.sets:
+            if len(connected.equilibria) == 1:
+                lines.append(self._point(connected.equilibria[0]))
             else:
-                lines += self._set(members["equilibria"], members["products"])
+                lines += self._set(connected)
         return lines
 
     def perfection(self) -> str:
         """Say what the lines leave unsaid about trembles."""
-        if self.solution["degenerate"] is None:
+        if not self.solution.is_complete:
             return ""
-        if self.solution["degenerate"]:
+        if self.solution.degenerate:
             return "A set gives the row player's play first. What is perfect survives small errors."
         return "With no ties between best replies, each is trembling-hand perfect."
 
     def dominated(self) -> list[str]:
         """Return a line for each player and each way of being dominated."""
-        lines = []
-        for player, kinds in zip(self.players, self.solution["dominated"].values()):
-            told: list[str] = []
-            for kind, labels in kinds.items():
-                if new := [label for label in labels if label not in told]:
-                    how = kind.replace("_by_mixture", ", by a mixture")
-                    lines.append(f"{player}: {', '.join(new)} ({how})")
-                    told += new
-        return lines
+        first, second = self.players
+        game = self.solution.game
+        return [
+            *_dominance_lines(first, self.solution.dominated_rows, game.row_labels),
+            *_dominance_lines(second, self.solution.dominated_cols, game.col_labels),
+        ]
 
-    def selections(self) -> dict[str, str]:
-        """Return what each criterion picks."""
-        picks = {}
-        for name in ("payoff_dominant", "risk_dominant"):
-            selection = self.solution[name]
-            cells = ", ".join(f"({row}, {col})" for row, col in selection["cells"])
-            verdict = {"selected": cells, "tie": f"a tie between {cells}", "none": "none"}
-            picks[name.replace("_", " ").capitalize()] = verdict[selection["status"]]
-        if (stable := self.solution["evolutionarily_stable"]) is not None:
-            strategies = [mixture(strategy, self.rows) for strategy in stable]
-            picks["Evolutionarily stable"] = "; ".join(strategies) or "none"
-        if (limit := self.solution["logit_limit"]) is not None:
-            picks["Limit of the logit equilibria"] = self.limit(**limit)
-        if (correlated := self.solution["correlated"]) is not None:
-            picks["Correlated, with the largest total payoff"] = self._correlated(**correlated)
-        return picks
+    def selections(self) -> list[str]:
+        """Return a line for each criterion, with what it picks."""
+        solution = self.solution
+        lines = [
+            f"Payoff dominant: {self._selected(solution.payoff_dominant)}",
+            f"Risk dominant: {self._selected(solution.risk_dominant)}",
+        ]
+        if solution.evolutionarily_stable is not None:
+            stable = [mixture(strategy, self.rows) for strategy in solution.evolutionarily_stable]
+            lines.append(f"Evolutionarily stable: {'; '.join(stable) or 'none'}")
+        if solution.logit_limit is not None:
+            lines.append(f"Limit of the logit equilibria: {self.limit(*solution.logit_limit)}")
+        if solution.correlated is not None:
+            draw = self._correlated(solution.correlated)
+            lines.append(f"Correlated, with the largest total payoff: {draw}")
+        return lines
 
     def pair(self, row: Array, col: Array) -> str:
         """Write both strategies, as in "(Stag, 2/3 Stag + 1/3 Hare)"."""
@@ -97,61 +98,76 @@ class Wording:
     def limit(self, row: Array, col: Array) -> str:
         """Write the end of a branch. Inside a set of equilibria, that is only known roughly."""
         shares = np.r_[row, col]
-        corners = [np.r_[found["row"], found["col"]] for found in self.solution["equilibria"]]
+        corners = [np.r_[corner.row, corner.col] for corner in self.solution.equilibria]
         distances = np.abs(np.array(corners, dtype=float) - shares).max(axis=1)
         is_corner = distances.min() < _ROUNDING
         if is_corner or all(_simple_ratio(share) is not None for share in shares):
             return self.pair(row, col)
-        write = "{:.3f}".format
-        return f"about ({mixture(row, self.rows, write)}, {mixture(col, self.cols, write)})"
+        roughly = "{:.3f}".format
+        return f"about ({mixture(row, self.rows, roughly)}, {mixture(col, self.cols, roughly)})"
 
     def _point(self, place: int) -> str:
-        found = self.solution["equilibria"][place]
+        equilibrium = self.solution.equilibria[place]
         first, second = self.players
         parts = [
-            f"{first}: {mixture(found['row'], self.rows)}",
-            f"{second}: {mixture(found['col'], self.cols)}",
-            f"payoffs {', '.join(map(number, found['payoffs']))}",
+            f"{first}: {mixture(equilibrium.row, self.rows)}",
+            f"{second}: {mixture(equilibrium.col, self.cols)}",
+            f"payoffs {', '.join(map(number, equilibrium.payoffs))}",
         ]
-        if self.solution["degenerate"]:
-            parts.append("perfect" if self.solution["perfect"][place] else "not perfect")
+        if self.solution.degenerate:
+            parts.append("perfect" if self._is_perfect(place) else "not perfect")
         return ";  ".join(parts)
 
-    def _set(self, places: Array, products: list[dict[str, Any]]) -> list[str]:
+    def _is_perfect(self, place: int) -> bool:
+        return self.solution.perfect is not None and bool(self.solution.perfect[place])
+
+    def _set(self, connected: EquilibriumSet) -> list[str]:
+        products = connected.products
         if len(products) == 1:
-            lines = [f"A set: {self._product(**products[0])}"]
+            lines = [f"A set: {self._product(products[0])}"]
         else:
             lines = [f"A set of {len(products)} parts that touch:"]
-            lines += [f"  {self._product(**product)}" for product in products[:_MOST_PRODUCTS]]
+            lines += [f"  {self._product(product)}" for product in products[:_MOST_PRODUCTS]]
             if len(products) > _MOST_PRODUCTS:
                 lines.append(f"  and {len(products) - _MOST_PRODUCTS} more, which --json lists")
-        perfect = places[self.solution["perfect"][places]]
-        if perfect.size and not all(product["perfect"] for product in products):
-            found = self.solution["equilibria"]
-            corners = [self.pair(found[place]["row"], found[place]["col"]) for place in perfect]
-            if len(corners) > _MOST_CORNERS:
-                corners[_MOST_CORNERS:] = [f"and {len(corners) - _MOST_CORNERS} more"]
+        perfect = [place for place in connected.equilibria if self._is_perfect(place)]
+        if perfect and not all(product.perfect for product in products):
+            shown = [self.solution.equilibria[place] for place in perfect[:_MOST_CORNERS]]
+            corners = [self.pair(corner.row, corner.col) for corner in shown]
+            if len(perfect) > _MOST_CORNERS:
+                corners.append(f"and {len(perfect) - _MOST_CORNERS} more")
             lines.append(f"  Its perfect corners: {', '.join(corners)}")
         return lines
 
-    def _product(self, corners: Array, perfect: bool) -> str:
-        found = self.solution["equilibria"]
-        row = _any_mixture([found[place]["row"] for place in corners[:, 0]], self.rows)
-        col = _any_mixture([found[place]["col"] for place in corners[0]], self.cols)
-        payoffs = np.array([found[place]["payoffs"] for place in corners.flat])
-        if perfect:
+    def _product(self, product: Product) -> str:
+        equilibria = self.solution.equilibria
+        corners = product.corners  # by the row player's strategy, and by the column player's
+        row = _any_mixture([equilibria[place].row for place in corners[:, 0]], self.rows)
+        col = _any_mixture([equilibria[place].col for place in corners[0]], self.cols)
+        payoffs = np.array([equilibria[place].payoffs for place in corners.flat])
+        if product.perfect:
             verdict = "all perfect"
-        elif self.solution["perfect"][corners].any():
+        elif any(map(self._is_perfect, corners.flat)):
             verdict = "partly perfect"
         else:
             verdict = "none perfect"
         return f"{row}, against {col};  payoffs {', '.join(map(_span, payoffs.T))};  {verdict}"
 
-    def _correlated(self, proba: Array, payoffs: Array) -> str:
-        cells = [f"({row}, {col})" for row in self.rows for col in self.cols]
-        n_cells = np.count_nonzero(proba)
-        draw = mixture(proba.ravel(), cells) if n_cells <= _MOST_CELLS else f"{n_cells} cells"
-        return f"{draw};  payoffs {', '.join(map(number, payoffs))}"
+    def _selected(self, selection: Selection) -> str:
+        if selection.status == "none":
+            return "none"
+        rows, cols = self.solution.game.row_labels, self.solution.game.col_labels
+        cells = ", ".join(f"({rows[i]}, {cols[j]})" for i, j in np.argwhere(selection.cells))
+        return f"a tie between {cells}" if selection.status == "tie" else cells
+
+    def _correlated(self, correlated: Correlated) -> str:
+        n_cells = np.count_nonzero(correlated.proba)
+        if n_cells > _MOST_CELLS:
+            draw = f"{n_cells} cells"
+        else:
+            cells = [f"({row}, {col})" for row in self.rows for col in self.cols]
+            draw = mixture(correlated.proba.ravel(), cells)
+        return f"{draw};  payoffs {', '.join(map(number, correlated.payoffs))}"
 
 
 def title(game: Game) -> str:
@@ -160,19 +176,36 @@ def title(game: Game) -> str:
     return f"{game.title or 'Game'} ({first} picks the row, {second} the column)"
 
 
-def paragraphs(game: Game, solution: Solution) -> list[str]:
+def paragraphs(solution: Solution) -> list[str]:
     """Return the text for the terminal."""
-    words = Wording(game, solution)
-    equilibria = [line for line in (*words.equilibria(), words.perfection()) if line]
+    words = Wording(solution)
+    equilibria = words.equilibria()
+    if solution.is_complete:
+        equilibria.append(words.perfection())
     dominated = words.dominated()
     return [
-        title(game),
-        game.to_frame().to_string(max_rows=30, max_cols=16),
+        title(solution.game),
+        solution.game.to_frame().to_string(max_rows=_MOST_ROWS, max_cols=_MOST_COLS),
         _listed(words.heading(), equilibria),
         _listed("Dominated actions", dominated) if dominated else "Dominated actions: none",
-        "\n".join(f"{name}: {pick}" for name, pick in words.selections().items()),
-        *map(wrap, solution["notes"]),
+        "\n".join(words.selections()),
+        *map(wrap, solution.notes),
     ]
+
+
+def _dominance_lines(
+    player: str, actions_by_kind: dict[str, list[int]], labels: Sequence[str]
+) -> list[str]:
+    """Name each dominated action once, under the first way in which it is dominated."""
+    lines = []
+    named: set[int] = set()
+    for kind, actions in actions_by_kind.items():
+        new_labels = [labels[action] for action in actions if action not in named]
+        if new_labels:
+            how = kind.replace("_by_mixture", ", by a mixture")
+            lines.append(f"{player}: {', '.join(new_labels)} ({how})")
+        named.update(actions)
+    return lines
 
 
 def number(value: Fraction | float) -> str:
@@ -189,7 +222,7 @@ def _simple_ratio(value: float) -> Fraction | None:
 
 
 def mixture(
-    strategy: Iterable[Any], labels: Sequence[str], write: Callable[[Any], str] = number
+    strategy: Array, labels: Sequence[str], write: Callable[[Fraction | float], str] = number
 ) -> str:
     """Write a strategy as in "2/3 Stag + 1/3 Hare"."""
     played = [(share, label) for share, label in zip(strategy, labels) if share]

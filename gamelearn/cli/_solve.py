@@ -5,20 +5,20 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options
-from gamelearn.cli._output import claim_folder, show, show_json
+from gamelearn.cli._output import claim_folder, on_files, show, show_json
 
 _RESULTS = "equilibria.csv", "branches.csv", "report.html"
 
 
 @click.command(short_help="List a game's equilibria, and say which matter.")
-@click.argument("game")
+@_options.game
 @_options.out(required=False)
 @_options.matrix
 @click.option("--one", is_flag=True, help="Find one equilibrium, for a game too large to list all.")
 @_options.overwrite
 @_options.as_json
 def solve(
-    game: str, out: Path | None, matrix: str | None, one: bool, overwrite: bool, as_json: bool
+    source: str, out: Path | None, matrix: str | None, one: bool, overwrite: bool, as_json: bool
 ) -> None:
     """Print a game, its equilibria and their sets, dominated actions and selected equilibria.
 
@@ -32,22 +32,20 @@ def solve(
       gamelearn solve entry
       gamelearn solve stag_hunt --out solved --json
     """
-    table = _inputs.read_game(game, matrix)
-    if out is not None and Path(game).resolve() in {(out / name).resolve() for name in _RESULTS}:
-        raise click.UsageError(f"--out would replace {game}; choose another folder.")
+    game = _inputs.read_game(source, matrix)
+    if out is not None and Path(source).resolve() in {(out / name).resolve() for name in _RESULTS}:
+        raise click.UsageError(f"--out would replace {source}; choose another folder.")
     with claim_folder(out, _RESULTS, overwrite):
-        from gamelearn.cli._solution import solve_game
+        from gamelearn.cli._solution import find_all, find_one
         from gamelearn.cli._solution_words import paragraphs
 
-        solution = solve_game(table, one)
-        written = []
+        solution = find_one(game) if one else find_all(game)
+        files = []
         if out is not None:
             from gamelearn.cli._solution_report import write_solution
 
-            written = write_solution(out, table, solution)
+            files = write_solution(out, solution)
     if as_json:
-        show_json({**solution, "files": written})
-    elif written:
-        show(*paragraphs(table, solution), f"Wrote {', '.join(map(str, written))}.")
+        show_json({**solution.results(), "files": files})
     else:
-        show(*paragraphs(table, solution))
+        show(*paragraphs(solution), *on_files(files))
