@@ -14,6 +14,8 @@ from gamelearn.games import Game
 
 _MAX_EXACT_CELLS = 40 * 40
 _MAX_CORRELATED_ACTIONS = 15  # beyond this, its program may take longer than all the rest
+MAX_DRAWN_ACTIONS = 60  # of both players together, in a game whose logit branches are drawn
+_MAX_DRAWN_EQUILIBRIA = 15  # with more, the other branches would hide the principal one
 _ROUNDING = 1e-9  # of a sum, relative to its terms
 _DOMINANCE = {
     "strictly": {"weak": False, "mixed": False},
@@ -77,6 +79,9 @@ class Solution:
     evolutionarily_stable: Array | None = None
     logit_limit: Profile | None = None
     correlated: Correlated | None = None
+    #: The branches of logit equilibria that were traced, the principal one first.
+    branches: list[solvers.Branch] = field(default_factory=list)
+    traced_all: bool = False
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -117,8 +122,11 @@ def find_one(game: Game) -> Solution:
     return _basic_solution(game, game.fractions if is_exact else game.payoffs, [profile])
 
 
-def find_all(game: Game) -> Solution:
-    """List the equilibria and their sets, and say which of them each criterion selects."""
+def find_all(game: Game, *, for_report: bool) -> Solution:
+    """List the equilibria and their sets, and say which of them each criterion selects.
+
+    The logit limit needs only the principal branch. A report draws the others too, if they are few.
+    """
     try:
         found = solvers.nash_equilibria(game)
     except ValueError as error:
@@ -132,7 +140,12 @@ def find_all(game: Game) -> Solution:
     with _noting_refusal("the stable strategies", solution.notes):
         solution.evolutionarily_stable = _stable_strategies(game)
     with _noting_refusal("the logit limit", solution.notes):
-        solution.logit_limit = _limit_of(solvers.principal_branch(game))
+        if for_report and _can_draw_all_branches(solution):
+            solution.branches = solvers.logit_branches(game)
+            solution.traced_all = True
+        else:
+            solution.branches = [solvers.principal_branch(game)]
+        solution.logit_limit = _limit_of(solution.branches[0])
     with _noting_refusal("the correlated equilibrium", solution.notes):
         solution.correlated = _correlated(game)
     return solution
@@ -191,6 +204,11 @@ def _stable_strategies(game: Game) -> Array | None:
     if not is_symmetric(game):
         return None
     return solvers.evolutionarily_stable(game, fractions=True).strategy
+
+
+def _can_draw_all_branches(solution: Solution) -> bool:
+    n_actions = sum(solution.game.payoffs.shape[1:])
+    return n_actions <= MAX_DRAWN_ACTIONS and len(solution.equilibria) <= _MAX_DRAWN_EQUILIBRIA
 
 
 def _limit_of(branch: solvers.Branch) -> Profile:

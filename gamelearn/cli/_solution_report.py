@@ -8,7 +8,7 @@ import pandas as pd
 from gamelearn import solvers
 from gamelearn._utils.tables import write_csv
 from gamelearn.cli._report import Section, game_section, write_report
-from gamelearn.cli._solution import Solution
+from gamelearn.cli._solution import MAX_DRAWN_ACTIONS, Solution, is_symmetric
 from gamelearn.cli._solution_words import Wording, mixture, title
 from gamelearn.games import Game
 from gamelearn.plotting import (
@@ -20,8 +20,6 @@ from gamelearn.plotting import (
     replicator_flow,
 )
 
-_MOST_TRACED_ACTIONS = 60  # of both players together
-_MOST_TRACED_EQUILIBRIA = 15  # with more, the other branches would hide the principal one
 _MOST_EVOLVING_ACTIONS = 6  # of each player, in a game whose rest points are listed
 _MOST_TURNS = 6  # that are listed of one branch
 _MOST_LINES = 200  # of one list on the page
@@ -56,16 +54,11 @@ def write_solution(folder: Path, solution: Solution) -> list[Path]:
     return [*written, page_file]
 
 
-def _traces_all(solution: Solution) -> bool:
-    return solution.is_complete and len(solution.equilibria) <= _MOST_TRACED_EQUILIBRIA
-
-
 def _branches(solution: Solution) -> list[solvers.Branch]:
-    if sum(solution.game.payoffs.shape[1:]) > _MOST_TRACED_ACTIONS:
+    """Return the branches to draw. Under --one, none has been traced yet."""
+    if sum(solution.game.payoffs.shape[1:]) > MAX_DRAWN_ACTIONS:
         return []
-    if _traces_all(solution):
-        return solvers.logit_branches(solution.game)
-    return [solvers.principal_branch(solution.game)]
+    return solution.branches or [solvers.principal_branch(solution.game)]
 
 
 def _equilibria_table(solution: Solution) -> pd.DataFrame:
@@ -109,7 +102,7 @@ def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -
         "Players choose better actions more often, the higher their precision per unit of payoff. "
         "The principal branch, in bold, starts from guessing. A ring marks a turning point."
     )
-    if not _traces_all(words.solution):
+    if not words.solution.traced_all:
         text += " Other branches were not traced."
     elif words.solution.degenerate:
         text += " The game has ties, so other branches may have been missed."
@@ -140,17 +133,19 @@ def _replicator_section(game: Game, words: Wording) -> Section:
         "Each action spreads at the rate by which it beats its population's mean payoff. Rest "
         "points that are not equilibria are all unstable, and are not listed."
     )
-    points = solvers.rest_points(game)
+    heading = "The replicator equation"
+    if not has_phase_diagram(game.payoffs):
+        return Section(heading, text, [_rest_point_table(solvers.rest_points(game), words)])
+
+    paths, points = replicator_flow(game)
     tables = [_rest_point_table(points, words)]
-    pictures: list[tuple[str, Display]] = []
-    if has_phase_diagram(game.payoffs):
-        paths, drawn = replicator_flow(game)
-        if drawn.n_populations != points.n_populations:
-            tables.append(_rest_point_table(drawn, words))
-        display = PhaseDisplay(paths, labels=flow_labels(game), rest_points=drawn)
-        who = "one population" if drawn.n_populations == 1 else "two populations"
-        pictures.append((f"Paths, rest points and basins, with {who}.", display))
-    return Section("The replicator equation", text, tables, pictures)
+    if points.n_populations == 2 and is_symmetric(game):
+        tables.insert(0, _rest_point_table(solvers.rest_points(game, n_populations=1), words))
+    display = PhaseDisplay(paths, labels=flow_labels(game), rest_points=points)
+    who = "one population" if points.n_populations == 1 else "two populations"
+    return Section(
+        heading, text, tables, [(f"Paths, rest points and basins, with {who}.", display)]
+    )
 
 
 def _rest_point_table(points: solvers.RestPoints, words: Wording) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def solve(
         from gamelearn.cli._solution import find_all, find_one
         from gamelearn.cli._solution_words import paragraphs
 
-        solution = find_one(game) if one else find_all(game)
+        solution = find_one(game) if one else find_all(game, for_report=out is not None)
         files = []
         if out is not None:
             from gamelearn.cli._solution_report import write_solution

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from helpers import write
 
+from gamelearn import solvers
 from gamelearn.games import Game, load_game, make_symmetric, write_nfg
 from gamelearn.solvers import _sets
 
@@ -131,3 +132,14 @@ def test_a_huge_penalty_leaves_out_only_the_logit_equilibria(run, tmp_path):
 def test_the_game_file_is_never_replaced(run, tmp_path):
     game = write(tmp_path, "equilibria.csv", ",S,H\nS,4,0\nH,3,2")
     run("solve", game, "--matrix", "symmetric", "--out", tmp_path, "--overwrite", error="replace")
+
+
+def test_a_report_traces_each_branch_and_finds_the_rest_points_once(run, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        pytest.fail("logit_branches and replicator_flow already give this")
+
+    monkeypatch.setattr(solvers, "principal_branch", refuse)
+    monkeypatch.setattr(solvers, "rest_points", refuse)
+    text = run("solve", "matching_pennies", "--out", tmp_path)
+    assert "logit equilibria: (1/2 Heads + 1/2 Tails, 1/2 Heads + 1/2 Tails)" in text
+    assert "Two populations" in (tmp_path / "report.html").read_text()
