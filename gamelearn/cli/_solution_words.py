@@ -68,10 +68,9 @@ class Wording:
     def dominated(self) -> list[str]:
         """Return a line for each player and each way of being dominated."""
         first, second = self.players
-        game = self.solution.game
         return [
-            *_dominance_lines(first, self.solution.dominated_rows, game.row_labels),
-            *_dominance_lines(second, self.solution.dominated_cols, game.col_labels),
+            *_dominance_lines(first, self.solution.dominated_rows, self.rows),
+            *_dominance_lines(second, self.solution.dominated_cols, self.cols),
         ]
 
     def selections(self) -> list[str]:
@@ -156,8 +155,8 @@ class Wording:
     def _selected(self, selection: Selection) -> str:
         if selection.status == "none":
             return "none"
-        rows, cols = self.solution.game.row_labels, self.solution.game.col_labels
-        cells = ", ".join(f"({rows[i]}, {cols[j]})" for i, j in np.argwhere(selection.cells))
+        places = np.argwhere(selection.cells)
+        cells = ", ".join(f"({self.rows[i]}, {self.cols[j]})" for i, j in places)
         return f"a tie between {cells}" if selection.status == "tie" else cells
 
     def _correlated(self, correlated: Correlated) -> str:
@@ -258,10 +257,14 @@ def _span(values: Array) -> str:
 
 
 def _printable(labels: tuple[str, ...]) -> tuple[str, ...]:
-    """Put labels in brackets if some could be taken for a chance."""
-    if all(label and not label[0].isdigit() for label in labels):
+    """Put all of a player's labels in brackets if one is empty, or could be taken for a number."""
+    if all(label and not _starts_with_number(label) for label in labels):
         return labels
-    return tuple(f"[{label or place}]" for place, label in enumerate(labels, 1))
+    return tuple(f"[{label or place}]" for place, label in enumerate(labels, start=1))
+
+
+def _starts_with_number(label: str) -> bool:
+    return label.lstrip("+-.")[:1].isdigit()
 
 
 def _listed(heading: str, lines: list[str]) -> str:

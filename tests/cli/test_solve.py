@@ -143,3 +143,19 @@ def test_a_report_traces_each_branch_and_finds_the_rest_points_once(run, tmp_pat
     text = run("solve", "matching_pennies", "--out", tmp_path)
     assert "logit equilibria: (1/2 Heads + 1/2 Tails, 1/2 Heads + 1/2 Tails)" in text
     assert "Two populations" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("labels", "first", "second"),
+    [(["1", "2"], "[1]", "[2]"), (["-1", "-.5"], "[-1]", "[-.5]"), (["C", "-"], "C", "-")],
+)
+def test_an_action_is_written_one_way_in_all_lines(run, tmp_path, labels, first, second):
+    dilemma = make_symmetric([[3, 0], [5, 1]])
+    game = saved_game(tmp_path, dilemma, row_labels=labels, col_labels=labels)
+    text = run("solve", game)
+    assert f"Row: {second};  Column: {second};" in text
+    assert f"Row: {first} (strictly)\n  Column: {first} (strictly)" in text
+    assert f"Risk dominant: ({second}, {second})" in text
+    result = json.loads(run("solve", game, "--json"))
+    assert result["dominated"]["row"]["strictly"] == [labels[0]]
+    assert result["risk_dominant"]["cells"] == [[labels[1], labels[1]]]
