@@ -126,16 +126,15 @@ def fit(
     """
     _inputs.check_apart(out, data)
     with claim_folder(out, _RESULTS, overwrite):
-        from gamelearn.choice import USUAL_MODELS, fit_study
-        from gamelearn.cli._fit_report import StudyReport
-        from gamelearn.cli._play_report import PlayReport
         from gamelearn.datasets import RepeatedPlay
-        from gamelearn.dynamics import USUAL_RULES, fit_play
 
         study = _inputs.read_study(data, column, matrix, repeated).select(**select)
         units = None if cluster.casefold() == "none" else cluster
         report: _Report
         if isinstance(study, RepeatedPlay):
+            from gamelearn.cli._play_report import PlayReport
+            from gamelearn.dynamics import USUAL_RULES, fit_play
+
             with _taken_as("repeated play", "--one-shot", _ONE_SHOT_ONLY), _inputs.naming_options():
                 fitted = fit_play(
                     study,
@@ -153,6 +152,9 @@ def fit(
                 )
             report = PlayReport(fitted)
         else:
+            from gamelearn.choice import USUAL_MODELS, fit_study
+            from gamelearn.cli._fit_report import StudyReport
+
             with _taken_as("one-shot choices", "--repeated", _REPEATED_ONLY):
                 names = model or USUAL_MODELS
                 report = StudyReport(fit_study(study, names, utility=utility, by=by, cluster=units))

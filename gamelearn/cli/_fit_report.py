@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from gamelearn import plotting
 from gamelearn.choice import StudyFit
 from gamelearn.cli import _estimates
 from gamelearn.cli._output import wrap
@@ -38,10 +37,12 @@ class StudyReport:
 
     def write_page(self, path: Path) -> None:
         """Write the page."""
+        from gamelearn.plotting import CalibrationDisplay
+
         data = self.fit.data
         proba = {name: model.predict_proba(data) for name, model in self.fit.models.items()}
         pictures = [
-            (f"Under {name}.", plotting.CalibrationDisplay(data.counts, shares))
+            (f"Under {name}.", CalibrationDisplay(data.counts, shares))
             for name, shares in proba.items()
         ]
         text = "In-sample. The table has the first 6 actions of up to 200 views; fit.csv has all."

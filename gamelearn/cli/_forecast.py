@@ -101,7 +101,6 @@ def forecast(
         from gamelearn._utils.tables import write_csv
         from gamelearn.choice import PopulationChoiceModel
         from gamelearn.cli import _forecast_words as words
-        from gamelearn.cli._forecast_report import write_forecast_report
         from gamelearn.dynamics import make_outlook, shared_matching, usual_initials, usual_size
 
         payoffs = _inputs.read_game(game, matrix)
@@ -132,6 +131,8 @@ def forecast(
                 random_state=seed,
             )
         if out is not None:
+            from gamelearn.cli._forecast_report import write_forecast_report
+
             write_forecast_report(out / "report.html", outlook, seed)
             write_csv(outlook.regions, out / "forecast.csv")
     files = [] if out is None else [out / name for name in _RESULTS]

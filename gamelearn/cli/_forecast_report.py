@@ -4,10 +4,10 @@ from pathlib import Path
 
 from gamelearn import plotting
 from gamelearn.cli import _forecast_words as words
-from gamelearn.cli._report import Section, game_section, write_report
+from gamelearn.cli._report import Picture, Section, game_section, write_report
 from gamelearn.dynamics import Dynamic, Outlook, each_population
 from gamelearn.games import Game
-from gamelearn.plotting import Display, phase_paths
+from gamelearn.plotting import phase_paths
 
 _PATHS_SHOWN = 2000
 _N_COLORS = 8
@@ -71,8 +71,8 @@ def _palette(outlook: Outlook) -> list[str]:
     return actions["action"].unique().tolist()
 
 
-def _share_pictures(outlook: Outlook, palette: list[str]) -> list[tuple[str, Display]]:
-    pictures: list[tuple[str, Display]] = []
+def _share_pictures(outlook: Outlook, palette: list[str]) -> list[Picture]:
+    pictures: list[Picture] = []
     labels = outlook.game.row_labels, outlook.game.col_labels
     for whose, paths, names in zip(_populations(outlook).values(), outlook.paths, labels):
         display = plotting.SharesDisplay(paths, labels=names, palette=palette)
@@ -85,9 +85,7 @@ def _share_pictures(outlook: Outlook, palette: list[str]) -> list[tuple[str, Dis
     return pictures
 
 
-def _triangles(
-    outlook: Outlook, name: str, palette: list[str], seed: int
-) -> list[tuple[str, Display]]:
+def _triangles(outlook: Outlook, name: str, palette: list[str], seed: int) -> list[Picture]:
     """Draw single paths, for each population that has three actions."""
     if not any(paths.shape[2] == 3 for paths in outlook.paths):
         return []
@@ -100,7 +98,7 @@ def _triangles(
     )
     sides = each_population(runs)
     labels = outlook.game.row_labels, outlook.game.col_labels
-    pictures: list[tuple[str, Display]] = []
+    pictures: list[Picture] = []
     for whose, side, names in zip(_populations(outlook).values(), sides, labels):
         if len(names) == 3:
             paths = plotting.PathDisplay(side, labels=names)

@@ -5,12 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gamelearn import plotting
 from gamelearn.cli import _estimates
 from gamelearn.cli._output import format_table, wrap
-from gamelearn.cli._report import Section, write_report
+from gamelearn.cli._report import Picture, Section, write_report
 from gamelearn.dynamics import PlayFit, Replay
-from gamelearn.plotting import Display
 
 _MATCHINGS = {
     "mean": "mean matching: each player is paid against the whole group, and sees its choices",
@@ -163,12 +161,14 @@ class PlayReport:
                     lines.append({**head, "period:": source, **cells})
         return pd.DataFrame(lines[:_LINES_PRINTED])
 
-    def _pictures(self, rule: str) -> list[tuple[str, Display]]:
+    def _pictures(self, rule: str) -> list[Picture]:
+        from gamelearn.plotting import SharesDisplay
+
         replays = self.fit.replays[:_PICTURES]
         palette = [action for replay in replays for action in replay.actions]
-        pictures: list[tuple[str, Display]] = []
+        pictures: list[Picture] = []
         for replay in replays:
-            display = plotting.SharesDisplay(
+            display = SharesDisplay(
                 replay.simulated[rule],
                 observed=replay.observed,
                 labels=replay.actions,

@@ -6,9 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from gamelearn import analysis, plotting
-from gamelearn.cli._report import Section, write_report
+from gamelearn.cli._report import Picture, Section, write_report
 from gamelearn.games import shape_name
-from gamelearn.plotting import Display
 from gamelearn.population import PopulationLearner
 from gamelearn.sampling import GameSampler
 
@@ -47,7 +46,7 @@ def picture_games(learner: PopulationLearner) -> object:
     return GameSampler(shape, random_state=0).sample(max(_PICTURE_CELLS // prod(shape), 1000))
 
 
-def learning_curves(learner: PopulationLearner) -> list[tuple[str, Display]]:
+def learning_curves(learner: PopulationLearner) -> list[Picture]:
     """Return the three panels of the paper's Figures 2-4."""
     captions = {
         "equilibria": "How often a pair meets in a pure equilibrium, by number of equilibria.",
@@ -58,7 +57,7 @@ def learning_curves(learner: PopulationLearner) -> list[tuple[str, Display]]:
     return [(text, plotting.TrainingDisplay(history, kind=kind)) for kind, text in captions.items()]
 
 
-def life_cycle(learner: PopulationLearner) -> list[tuple[str, Display]]:
+def life_cycle(learner: PopulationLearner) -> list[Picture]:
     """Return the weight of each heuristic along the checkpoints."""
     rules = analysis.rule_history(learner, picture_games(learner))
     others = "minimax", "br_minimax", "maximax", "br_maximax", "br_dominant", "dominated"
@@ -68,7 +67,7 @@ def life_cycle(learner: PopulationLearner) -> list[tuple[str, Display]]:
     ]
 
 
-def mixed_density(learner: PopulationLearner) -> tuple[str, Display]:
+def mixed_density(learner: PopulationLearner) -> Picture:
     """Return the picture of play in games with one equilibrium, a mixed one."""
     play = analysis.mixed_play(learner, picture_games(learner))
     caption = "Play in games whose only equilibrium is mixed; the dashed line is equilibrium play."

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gamelearn.choice import Prediction, PretrainedModel
 from gamelearn.cli._output import format_table, wrap
+from gamelearn.cli._report import Section, game_section, write_report
 from gamelearn.datasets import Experiment
 
 _MOST_LISTED = 12  # actions of one player
@@ -64,7 +65,6 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
 
 def write_prediction_report(path: Path, prediction: Prediction, lead: str) -> None:
     """Write the page."""
-    from gamelearn.cli._report import Section, game_section, write_report
     from gamelearn.plotting import PredictionDisplay
 
     sections = []

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from gamelearn import plotting
 from gamelearn._utils.typing import Array
 from gamelearn.choice import Comparison, Rankings
 from gamelearn.cli._report import Section, write_report
@@ -44,30 +43,37 @@ def write_ranking_report(path: Path, rankings: Rankings, hold_out: str) -> None:
     """Write the page."""
     sections = []
     for shape, comparison in rankings.comparisons.items():
-        table = shown(comparison)
-        best = table["model"].iloc[0]
-        note = comparison.table["note"].iloc[0]
-        caveat = f", though it is {note}" if note else ""
-        proba = comparison.predictions[best]
-        pictures = [
-            ("The gap to the best model, with its 95% interval.", plotting.RankingDisplay(table)),
-            (
-                f"Held-out predictions of the best model, {best}{caveat}.",
-                plotting.CalibrationDisplay(comparison.counts, proba),
-            ),
-        ]
-        sections += [
-            Section(heading(shape, comparison.data), tables=[table], pictures=pictures),
-            Section(
-                f"Game by game, under {best}",
-                f"The first {_ACTIONS_SHOWN} actions of up to {_VIEWS_SHOWN} views.",
-                [shares_by_view(comparison.data, {"predicted": proba})],
-                folded=True,
-            ),
-        ]
+        sections += _sections(shape, comparison)
     if rankings.notes:
         sections.append(Section("Notes", " ".join(rankings.notes)))
     write_report(path, "Which model explains the choices?", guide(hold_out), sections)
+
+
+def _sections(shape: str, comparison: Comparison) -> list[Section]:
+    """Return one ranking, and how its best model does game by game."""
+    from gamelearn.plotting import CalibrationDisplay, RankingDisplay
+
+    table = shown(comparison)
+    best = comparison.table["model"].iloc[0]
+    note = comparison.table["note"].iloc[0]
+    caveat = f", though it is {note}" if note else ""
+    proba = comparison.predictions[best]
+    pictures = [
+        ("The gap to the best model, with its 95% interval.", RankingDisplay(table)),
+        (
+            f"Held-out predictions of the best model, {best}{caveat}.",
+            CalibrationDisplay(comparison.counts, proba),
+        ),
+    ]
+    return [
+        Section(heading(shape, comparison.data), tables=[table], pictures=pictures),
+        Section(
+            f"Game by game, under {best}",
+            f"The first {_ACTIONS_SHOWN} actions of up to {_VIEWS_SHOWN} views.",
+            [shares_by_view(comparison.data, {"predicted": proba})],
+            folded=True,
+        ),
+    ]
 
 
 def shares_by_view(data: Experiment, predictions: Mapping[str, Array]) -> pd.DataFrame:

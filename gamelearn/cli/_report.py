@@ -1,4 +1,7 @@
-"""A report: one self-contained HTML page."""
+"""A report: one self-contained HTML page.
+
+Most runs write none, so whatever only a page needs is imported when one is written.
+"""
 
 import base64
 import io
@@ -6,19 +9,22 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import jinja2
-import matplotlib.style
 import pandas as pd
-from matplotlib.figure import Figure
 
 from gamelearn import __version__
 from gamelearn._utils.files import write_text
 from gamelearn._utils.tables import format_cell
 from gamelearn.games import Game
-from gamelearn.plotting import Display
 
+if TYPE_CHECKING:
+    from gamelearn.plotting import Display
+
+#: A caption, and what is drawn above it.
+Picture: TypeAlias = "tuple[str, Display]"
+
+_PICTURE_INCHES = 4.6, 3.6
 _ACTIONS_SHOWN = 12
 
 
@@ -29,7 +35,7 @@ class Section:
     title: str
     text: str = ""
     tables: Sequence[pd.DataFrame] = ()
-    pictures: Sequence[tuple[str, Display]] = ()
+    pictures: Sequence[Picture] = ()
     folded: bool = False
     lines: Sequence[str] = ()
 
@@ -44,6 +50,8 @@ def game_section(game: Game) -> Section:
 
 def write_report(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
     """Write the page. All text is escaped, and pictures are embedded as images."""
+    import jinja2
+
     loader = jinja2.PackageLoader("gamelearn.cli")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     environment.filters |= {"image": _image, "cell": format_cell}
@@ -51,14 +59,17 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
     write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__))
 
 
-def _image(display: Display) -> str:
+def _image(display: "Display") -> str:
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
     # The same page every time, whatever the user's own style, with text left to the browser,
     # which has fonts for any script.
     settings: Any = {"svg.hashsalt": "gamelearn", "svg.fonttype": "none"}
     buffer = io.BytesIO()
     with matplotlib.style.context(settings, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = Figure(figsize=(4.6, 3.6), layout="constrained")
+        figure = Figure(figsize=_PICTURE_INCHES, layout="constrained")
         display.plot(figure.subplots())
         figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -7,13 +7,12 @@ import pandas as pd
 
 from gamelearn import solvers
 from gamelearn._utils.tables import write_csv
-from gamelearn.cli._report import Section, game_section, write_report
+from gamelearn.cli._report import Picture, Section, game_section, write_report
 from gamelearn.cli._solution import MAX_DRAWN_ACTIONS, Solution, is_symmetric
 from gamelearn.cli._solution_words import Wording, mixture, title
 from gamelearn.games import Game
 from gamelearn.plotting import (
     BranchDisplay,
-    Display,
     PhaseDisplay,
     flow_labels,
     has_phase_diagram,
@@ -109,7 +108,7 @@ def _logit_section(game: Game, words: Wording, branches: list[solvers.Branch]) -
     lines = [_branch_line(branch, words) for branch in branches]
 
     sides = ("row", "row player", game.row_labels), ("col", "column player", game.col_labels)
-    pictures: list[tuple[str, Display]] = [
+    pictures: list[Picture] = [
         (f"The shares of the {who}.", BranchDisplay(branches, player=player, labels=labels))
         for player, who, labels in sides
     ]

@@ -13,8 +13,7 @@ from gamelearn.cli._population_report import (
     mixed_density,
     picture_games,
 )
-from gamelearn.cli._report import Section, write_report
-from gamelearn.plotting import Display
+from gamelearn.cli._report import Picture, Section, write_report
 from gamelearn.replication import Replication
 
 _RULES = "Rules along the checkpoints, {}"
@@ -88,7 +87,7 @@ def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
     correlation = plotting.MixedCorrelationDisplay(
         analysis.mixed_history(small, picture_games(small))
     )
-    figures: dict[str, Sequence[tuple[str, Display]]] = {
+    figures: dict[str, Sequence[Picture]] = {
         "Figure 2: learning 2x2 games": learning_curves(small),
         "Figure 3: learning 3x3 games": learning_curves(large),
         "Figure 4: the heterogeneous population, 3x3": learning_curves(
