@@ -1,14 +1,14 @@
 """``gamelearn fit``."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import click
+from click.core import ParameterSource
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._output import claim_folder, show, show_json
+from gamelearn.cli._output import claim_folder, on_files, show, show_json
 
 if TYPE_CHECKING:
     from gamelearn.cli._fit_report import StudyReport
@@ -18,8 +18,45 @@ _Report: TypeAlias = "StudyReport | PlayReport"
 
 _TABLES = "estimates.csv", "tests.csv", "fit.csv", "ranking.csv", "periods.csv"
 _RESULTS = *_TABLES, "table.tex", "report.html", _saved.MODEL_FILES
-_ONE_SHOT_ONLY = ("utility",)
-_REPEATED_ONLY = "matching", "initial", "free", "cooperate", "hold_out"
+
+
+class _DataKind(NamedTuple):
+    """One of the two ways to take the data."""
+
+    models: tuple[str, ...]  # as fit_study or fit_play names them
+    unused_options: tuple[str, ...]
+    advice: str
+
+
+_ONE_SHOT = _DataKind(
+    models=(
+        "logit QRE",
+        "cognitive hierarchy",
+        "Poisson hierarchy",
+        "level-k",
+        "noisy equilibrium",
+        "heuristic logit",
+        "HS99, refitted",
+        "types",
+    ),
+    unused_options=("matching", "initial", "free", "cooperate", "hold_out"),
+    advice="The data were taken as one-shot choices; --repeated changes that.",
+)
+_REPEATED = _DataKind(
+    models=(
+        "EWA",
+        "reinforcement",
+        "fictitious play",
+        "self-tuning EWA",
+        "impulse matching",
+        "mental replicator",
+        "Erev-Roth",
+        "LBRIAE",
+        "strategies",
+    ),
+    unused_options=("utility",),
+    advice="The data were taken as repeated play; --one-shot changes that.",
+)
 
 
 @click.command(short_help="Estimate models on your experiment, for a paper.")
@@ -129,14 +166,15 @@ def fit(
         from gamelearn.datasets import RepeatedPlay
 
         study = _inputs.read_study(data, column, matrix, repeated).select(**select)
-        units = None if cluster.casefold() == "none" else cluster
+        cluster_column = None if cluster.casefold() == "none" else cluster
         report: _Report
         if isinstance(study, RepeatedPlay):
             from gamelearn.cli._play_report import PlayReport
             from gamelearn.dynamics import USUAL_RULES, fit_play
 
-            with _taken_as("repeated play", "--one-shot", _ONE_SHOT_ONLY), _inputs.naming_options():
-                fitted = fit_play(
+            _check_options(_REPEATED, model)
+            with _inputs.naming_options():
+                play_fit = fit_play(
                     study,
                     model or USUAL_RULES,
                     matching=matching,
@@ -144,42 +182,41 @@ def fit(
                     free=free,
                     cooperate=cooperate,
                     by=by,
-                    cluster=units,
+                    cluster=cluster_column,
                     hold_out=hold_out,
                     random_state=seed,
                     n_jobs=jobs,
                     progress=True,
                 )
-            report = PlayReport(fitted)
+            report = PlayReport(play_fit)
         else:
             from gamelearn.choice import USUAL_MODELS, fit_study
             from gamelearn.cli._fit_report import StudyReport
 
-            with _taken_as("one-shot choices", "--repeated", _REPEATED_ONLY):
-                names = model or USUAL_MODELS
-                report = StudyReport(fit_study(study, names, utility=utility, by=by, cluster=units))
+            _check_options(_ONE_SHOT, model)
+            study_fit = fit_study(
+                study, model or USUAL_MODELS, utility=utility, by=by, cluster=cluster_column
+            )
+            report = StudyReport(study_fit)
         files = [] if out is None else _write(out, report)
     if as_json:
         show_json({**report.results(), "files": files})
-        return
-    wrote = [f"Wrote {', '.join(map(str, files))}."] if files else []
-    show(*report.paragraphs(), *wrote)
+    else:
+        show(*report.paragraphs(), *on_files(files))
 
 
-@contextmanager
-def _taken_as(kind: str, other_kind: str, unused: Sequence[str]) -> Iterator[None]:
-    """Refuse the options and the models that are for the other kind of data."""
-    advice = f"The data were taken as {kind}; {other_kind} changes that."
+def _check_options(kind: _DataKind, model_names: Sequence[str]) -> None:
+    """Refuse the options and the models that are not for this kind of data."""
+    from gamelearn.choice import pick
+
     context = click.get_current_context()
-    for name in unused:
-        if context.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{name.replace('_', '-')} does not apply. {advice}")
+    for name in kind.unused_options:
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply. {kind.advice}")
     try:
-        yield
+        pick(dict.fromkeys(kind.models), model_names)
     except ValueError as error:
-        if not str(error).startswith("The model must be"):
-            raise
-        raise ValueError(f"{error} {advice}") from None
+        raise ValueError(f"{error} {kind.advice}") from None
 
 
 def _write(out: Path, report: _Report) -> list[Path]:

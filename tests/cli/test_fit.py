@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import TYPE_GAMES, typed_subjects
 
-from gamelearn.choice import CognitiveHierarchy
+from gamelearn.choice import CognitiveHierarchy, fit_study
 
 ARMS = {"a": "=1+1", "b": "<script>50%_"}
 
@@ -68,3 +68,10 @@ def test_mistakes_name_their_cause(run, folder):
     run("fit", "haruvy-stahl", "--model", "oracle", error="'logit QRE'")
     run("fit", "haruvy-stahl", "--by", "treatment", error="no column 'treatment'")
     run("fit", "haruvy-stahl", "--model", "types", error="who made each choice")
+
+
+def test_the_command_offers_the_models_that_the_library_does(run, data):
+    with pytest.raises(ValueError, match="must be one of") as refusal:
+        fit_study(data, ["EWA"])
+    advice = "The data were taken as one-shot choices; --repeated"
+    run("fit", "haruvy-stahl", "--model", "EWA", error=f"{refusal.value} {advice}")

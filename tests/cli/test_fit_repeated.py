@@ -85,13 +85,20 @@ def test_each_treatment_is_simulated_with_its_own_estimates(run, files, tmp_path
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--model", "level-k"], "taken as repeated play; --one-shot"),
         (["--utility", "crra"], "--utility does not apply"),
         (["--model", "strategies"], "names the action 'C', but the game has Stag, Hare"),
     ],
 )
 def test_options_of_the_wrong_kind(run, files, options, message):
     run("fit", *files, *OPTIONS, *options, error=message)
+
+
+def test_the_command_offers_the_rules_that_the_library_does(run, files):
+    play = read_repeated_play(HUNT, files[1], columns={"action": "player.pick"})
+    with pytest.raises(ValueError, match="must be one of") as refusal:
+        fit_play(play, ["level-k"])
+    advice = "The data were taken as repeated play; --one-shot"
+    run("fit", *files, *OPTIONS, "--model", "level-k", error=f"{refusal.value} {advice}")
 
 
 def test_one_shot_choices_have_no_matching(run):
