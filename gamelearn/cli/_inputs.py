@@ -85,8 +85,9 @@ def _with_games(
     files = [source for source in sources if Path(source).exists() or source not in GAME_NAMES]
     _check_exist(files)
     tables = [file for file in files if Path(file).suffix.lower() != ".nfg"]
-    grids = find_grids(tables, columns)
-    tables = [file for file in tables if file not in grids]
+    if len(tables) > 1:  # a lone table must hold the records, so it need not be opened here
+        grids = find_grids(tables, columns)
+        tables = [file for file in tables if file not in grids]
     return [source if source in tables else read_game(source, matrix) for source in sources]
 
 
