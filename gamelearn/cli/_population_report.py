@@ -6,12 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from gamelearn import analysis, plotting
+from gamelearn._utils.typing import Array
 from gamelearn.cli._report import Picture, Section, write_report
 from gamelearn.games import shape_name
 from gamelearn.population import PopulationLearner
 from gamelearn.sampling import GameSampler
 
 _PICTURE_CELLS = 45_000  # 5,000 3x3 games
+_FEWEST_PICTURE_GAMES = 1000
 _MAX_MIXED_ACTIONS = 8  # beyond this, listing equilibria would slow the report
 
 
@@ -40,10 +42,11 @@ def paper_note(summary: pd.DataFrame) -> str:
     )
 
 
-def picture_games(learner: PopulationLearner) -> object:
+def picture_games(learner: PopulationLearner) -> Array:
     """Return enough fresh games for a picture."""
     shape = learner.shapes_[0]
-    return GameSampler(shape, random_state=0).sample(max(_PICTURE_CELLS // prod(shape), 1000))
+    n_games = max(_PICTURE_CELLS // prod(shape), _FEWEST_PICTURE_GAMES)
+    return GameSampler(shape, random_state=0).sample(n_games)
 
 
 def learning_curves(learner: PopulationLearner) -> list[Picture]:
@@ -57,38 +60,38 @@ def learning_curves(learner: PopulationLearner) -> list[Picture]:
     return [(text, plotting.TrainingDisplay(history, kind=kind)) for kind, text in captions.items()]
 
 
-def life_cycle(learner: PopulationLearner) -> list[Picture]:
+def life_cycle(rule_history: pd.DataFrame) -> list[Picture]:
     """Return the weight of each heuristic along the checkpoints."""
-    rules = analysis.rule_history(learner, picture_games(learner))
     others = "minimax", "br_minimax", "maximax", "br_maximax", "br_dominant", "dominated"
     return [
-        ("The rise and fall of level-k reasoning.", plotting.LifeCycleDisplay(rules)),
-        ("The other heuristics.", plotting.LifeCycleDisplay(rules, heuristics=others)),
+        ("The rise and fall of level-k reasoning.", plotting.LifeCycleDisplay(rule_history)),
+        ("The other heuristics.", plotting.LifeCycleDisplay(rule_history, heuristics=others)),
     ]
 
 
-def mixed_density(learner: PopulationLearner) -> Picture:
-    """Return the picture of play in games with one equilibrium, a mixed one."""
-    play = analysis.mixed_play(learner, picture_games(learner))
+def mixed_density(learner: PopulationLearner, games: Array) -> Picture:
+    """Return the picture of play in those of the games that have one equilibrium, a mixed one."""
     caption = "Play in games whose only equilibrium is mixed; the dashed line is equilibrium play."
-    return caption, plotting.MixedDensityDisplay(play)
+    return caption, plotting.MixedDensityDisplay(analysis.mixed_play(learner, games))
 
 
 def write_population_report(path: Path, learner: PopulationLearner, summary: pd.DataFrame) -> None:
     """Write the page of ``gamelearn train``."""
     has_paper = summary["paper"].notna().any()
-    rules = analysis.extract_rules(learner, picture_games(learner)).dropna(subset="coef")
-    rules = rules.sort_values("coef", ascending=False)
-    table = (summary if has_paper else summary.drop(columns="paper")).rename(columns=str.capitalize)
-    pictures = life_cycle(learner)
+    figures = summary if has_paper else summary.drop(columns="paper")
+    games = picture_games(learner)
+    rule_history = analysis.rule_history(learner, games)
+    is_last = rule_history["generation"] == learner.n_generations_
+    rules = rule_history[is_last].dropna(subset="coef").sort_values("coef", ascending=False)
+    pictures = life_cycle(rule_history)
     if max(learner.shapes_[0]) <= _MAX_MIXED_ACTIONS:
-        pictures.append(mixed_density(learner))
+        pictures.append(mixed_density(learner, games))
     sections = [
         Section(
             "What it learned",
             "Expected values over fresh games; a dash means that there is no figure. "
             f"{paper_note(summary)}",
-            [table],
+            [figures.rename(columns=str.capitalize)],
         ),
         Section("Learning curves", "Play during training.", pictures=learning_curves(learner)),
         Section(

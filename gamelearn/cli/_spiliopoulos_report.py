@@ -1,6 +1,5 @@
 """The report on the replication of Spiliopoulos (2008)."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +13,7 @@ from gamelearn.cli._population_report import (
     picture_games,
 )
 from gamelearn.cli._report import Picture, Section, write_report
+from gamelearn.population import PopulationLearner
 from gamelearn.replication import Replication
 
 _RULES = "Rules along the checkpoints, {}"
@@ -76,31 +76,6 @@ _NOTES = {
 
 def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
     """Write every figure and table."""
-    small, large = replication.load("deep_10"), replication.load("homogeneous_3x3")
-    outputs = [
-        (
-            f"The spread of outputs in 2x2 games with {count} pure equilibria.",
-            plotting.OutputDistributionDisplay(small.history_, n_equilibria=count),
-        )
-        for count in range(3)
-    ]
-    correlation = plotting.MixedCorrelationDisplay(
-        analysis.mixed_history(small, picture_games(small))
-    )
-    figures: dict[str, Sequence[Picture]] = {
-        "Figure 2: learning 2x2 games": learning_curves(small),
-        "Figure 3: learning 3x3 games": learning_curves(large),
-        "Figure 4: the heterogeneous population, 3x3": learning_curves(
-            replication.load("heterogeneous_3x3")
-        ),
-        "The life cycle of heuristics, 3x3": life_cycle(large),
-        "Figure 5: mixed equilibria, 3x3": [mixed_density(large)],
-        "Figure 7: outputs during training, 2x2": outputs,
-        "Figures 8 and 9: mixed equilibria, 2x2": [
-            ("Correlation with the mixed equilibrium during training.", correlation),
-            mixed_density(small),
-        ],
-    }
     guide = (
         "Each cell gives the paper's figure, then ours under the exact and the paper's diagonal "
         "softmax gradient: the mean over replicates, with their range. A dash is a figure that is "
@@ -113,13 +88,46 @@ def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
         kind = "Table" if name.isalpha() else "Section"
         title = f"{kind} {name}: {_TITLES[name]}"
         sections.append(Section(title, _NOTES.get(name, ""), [_grid(cells)], folded=True))
+    learner_3x3 = replication.load("homogeneous_3x3")
+    figures = _figures(
+        replication.load("deep_10"), learner_3x3, replication.load("heterogeneous_3x3")
+    )
     sections += [Section(title, pictures=pictures) for title, pictures in figures.items()]
     n_replicates = (replication.runs["population"] == "exact/deep_10").sum()
     lead = (
-        f"{n_replicates} replicates of {large.n_generations_:,} generations each; the paper has "
+        f"{n_replicates} replicates of {learner_3x3.n_generations_:,} generations each; the paper has "
         "one run of 1,000,000. The pictures show the first replicate, under the exact gradient."
     )
     write_report(path, "Spiliopoulos (2008), replicated", lead, sections)
+
+
+def _figures(
+    learner_2x2: PopulationLearner, learner_3x3: PopulationLearner, heterogeneous: PopulationLearner
+) -> dict[str, list[Picture]]:
+    """Return the pictures under each title."""
+    games_2x2 = picture_games(learner_2x2)
+    games_3x3 = picture_games(learner_3x3)
+    outputs: list[Picture] = [
+        (
+            f"The spread of outputs in 2x2 games with {count} pure equilibria.",
+            plotting.OutputDistributionDisplay(learner_2x2.history_, n_equilibria=count),
+        )
+        for count in range(3)
+    ]
+    correlation = plotting.MixedCorrelationDisplay(analysis.mixed_history(learner_2x2, games_2x2))
+    rule_history = analysis.rule_history(learner_3x3, games_3x3)
+    return {
+        "Figure 2: learning 2x2 games": learning_curves(learner_2x2),
+        "Figure 3: learning 3x3 games": learning_curves(learner_3x3),
+        "Figure 4: the heterogeneous population, 3x3": learning_curves(heterogeneous),
+        "The life cycle of heuristics, 3x3": life_cycle(rule_history),
+        "Figure 5: mixed equilibria, 3x3": [mixed_density(learner_3x3, games_3x3)],
+        "Figure 7: outputs during training, 2x2": outputs,
+        "Figures 8 and 9: mixed equilibria, 2x2": [
+            ("Correlation with the mixed equilibrium during training.", correlation),
+            mixed_density(learner_2x2, games_2x2),
+        ],
+    }
 
 
 def _grid(cells: pd.DataFrame) -> pd.DataFrame:
