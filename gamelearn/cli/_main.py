@@ -5,8 +5,8 @@ import gc
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 import click
@@ -15,6 +15,7 @@ from gamelearn import __version__
 from gamelearn.cli._compare import compare
 from gamelearn.cli._fit import fit
 from gamelearn.cli._forecast import forecast
+from gamelearn.cli._output import Interrupted
 from gamelearn.cli._predict import predict
 from gamelearn.cli._replicate import replicate
 from gamelearn.cli._solve import solve
@@ -39,48 +40,59 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit."""
     atexit.register(gc.freeze)  # or Python spends half a second collecting modules as it exits
     # A polite kill is handled like Ctrl-C, so that work is saved and workers stop.
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    arguments = list(sys.argv[1:] if args is None else args)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _warn_once(str(message))
-            warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # after an error
-            cli.main(
-                list(sys.argv[1:] if args is None else args) or ["--help"],
-                "gamelearn",
-                standalone_mode=False,
-            )
+        with _warnings_in_one_line():
+            cli.main(arguments or ["--help"], prog_name="gamelearn", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
-        _fail(f"Name a subcommand; see '{error.ctx.command_path} --help'.", 2)
+        _fail(f"Name a subcommand; see '{error.ctx.command_path} --help'.", error.exit_code)
     except click.ClickException as error:
         message = error.format_message()
-        hint = ". To pass several files to an option, repeat it." * ("extra argument" in message)
-        _fail(message + hint, error.exit_code)
+        if "extra argument" in message:
+            message += ". To pass several files to an option, repeat it."
+        _fail(message, error.exit_code)
     except OSError as error:
+        if error.filename:
+            _fail(f"{error.filename}: {error.strerror}.")
         if error.filename is not None or error.strerror is None:
-            _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+            _fail(str(error))
         sys.stdout = None  # it may be what failed, and must not be flushed again
         _fail(f"{error.strerror}, while writing to standard output or to a cache.")
     except BaseException as error:
         if _was_interrupted(error):
-            _fail("Interrupted.", 130)
+            _fail("Interrupted.", Interrupted.exit_code)
         if not isinstance(error, ValueError | ArithmeticError | RuntimeError | MemoryError):
             raise
         _fail(str(error) or "There is not enough memory.")
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        signal.signal(signal.SIGTERM, usual_handler)
     sys.exit(0)
 
 
 def _was_interrupted(error: BaseException | None) -> bool:
     """Look through the chain of causes, since compiled code wraps Ctrl-C in other errors."""
-    if error is None or isinstance(error, KeyboardInterrupt | click.Abort):
-        return error is not None
-    return _was_interrupted(error.__cause__ or error.__context__)
+    while error is not None:
+        if isinstance(error, KeyboardInterrupt | click.Abort):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
 
 
-@cache
-def _warn_once(message: str) -> None:
-    click.echo(f"warning: {message}", err=True)
+@contextmanager
+def _warnings_in_one_line() -> Iterator[None]:
+    """Print each warning once, without its place in the code."""
+    shown: set[str] = set()
+
+    def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            click.echo(f"warning: {message}", err=True)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show_warning
+        warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # after an error
+        yield
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
