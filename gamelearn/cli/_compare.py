@@ -20,7 +20,7 @@ _RESULTS = "ranking.csv", "predictions.csv", "report.html"
 @_options.subjects
 @_options.column
 @_options.select
-@_options.population
+@_options.population()
 @_options.seed
 @_options.jobs
 @_options.overwrite

@@ -165,7 +165,7 @@ def fit(
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn.datasets import RepeatedPlay
 
-        study = _inputs.read_study(data, column, matrix, repeated).select(**select)
+        study = _inputs.read_study(data, column, matrix, is_repeated=repeated).select(**select)
         cluster_column = None if cluster.casefold() == "none" else cluster
         report: _Report
         if isinstance(study, RepeatedPlay):
@@ -223,8 +223,11 @@ def _write(out: Path, report: _Report) -> list[Path]:
     from gamelearn._utils.files import write_text
     from gamelearn._utils.tables import write_csv
 
-    tables = {"estimates.csv": report.fit.estimates(), "tests.csv": report.fit.tests}
-    tables |= report.tables()
+    tables = {
+        "estimates.csv": report.fit.estimates(),
+        "tests.csv": report.fit.tests,
+        **report.tables(),
+    }
     for name, table in tables.items():
         write_csv(table, out / name)
     write_text(out / "table.tex", report.fit.table().to_latex())

@@ -59,9 +59,7 @@ _RESULTS = "forecast.csv", "report.html"
     help="The payoffs that stand for 0 and 100, the scale that the rules assume. Under random "
     "and fixed matching, by default each player's lowest and highest.",
 )
-@click.option(
-    "--population", **_options.POPULATION_FILE, help="Also start from a saved population."
-)
+@_options.population("Also start from a saved population.")
 @click.option("--details", is_flag=True, help="Also print each model's own forecast.")
 @_options.matrix
 @_options.seed

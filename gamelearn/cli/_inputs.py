@@ -17,6 +17,7 @@ _NAMED_DATA = {
     "one-shot-games": "fetch_one_shot_games",
     "zhu": "fetch_zhu_games",
 }
+# Words in an error of the library, and what they come to on the command line.
 _OPTIONS = {
     "columns=": "columns={'a': 'b'} is --column a=b",
     "payoff_range=(low, high)": "payoff_range is --payoff-range LOW HIGH",
@@ -29,17 +30,17 @@ def read_game(source: str, matrix: str | None) -> "Game":
     """Read an .nfg file, a payoff table, or the name of a textbook game."""
     from gamelearn import games
     from gamelearn._utils.tables import read_text
-    from gamelearn.games import GAME_NAMES
 
     path = Path(source)
     if not path.exists():
-        if source in GAME_NAMES:
+        if source in games.GAME_NAMES:
             return games.load_game(source)
         raise click.UsageError(
-            f"{source}: no such file, and not a named game ({', '.join(GAME_NAMES)})."
+            f"{source}: no such file, and not a named game ({', '.join(games.GAME_NAMES)})."
         )
     suffix = path.suffix.lower()
-    if suffix == ".nfg" or (suffix in ("", ".txt") and read_text(path).lstrip().startswith("NFG ")):
+    is_nfg_text = suffix in ("", ".txt") and read_text(path).lstrip().startswith("NFG ")
+    if suffix == ".nfg" or is_nfg_text:
         return games.read_nfg(path)
     return games.read_table(path, matrix=matrix)
 
@@ -59,6 +60,7 @@ def read_study(
     sources: Sequence[str],
     pairs: Mapping[str, list[str]],
     matrix: str | None,
+    *,
     is_repeated: bool | None,
 ) -> "Experiment | RepeatedPlay":
     """Read choices or repeated play. Games may also come as they do for ``solve``."""
@@ -105,9 +107,16 @@ def _check_exist(sources: Sequence[str]) -> None:
 
 
 def _columns(pairs: Mapping[str, list[str]]) -> "Columns":
-    if twice := [ours for ours, yours in pairs.items() if len(yours) > 1 and ours != "ignore"]:
-        raise click.UsageError(f"--column names two columns for {twice[0]}.")
-    return {ours: yours if ours == "ignore" else yours[0] for ours, yours in pairs.items()}
+    """Turn the values of --column into the readers' ``columns``."""
+    columns: dict[str, str | list[str]] = {}
+    for ours, yours in pairs.items():
+        if ours == "ignore":
+            columns[ours] = yours
+        elif len(yours) == 1:
+            columns[ours] = yours[0]
+        else:
+            raise click.UsageError(f"--column names two columns for {ours}.")
+    return columns
 
 
 @contextmanager

@@ -1,22 +1,18 @@
 """Options that several commands share, so that they have one name and one meaning."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import click
+
+_Decorator: TypeAlias = Callable[[Callable[..., None]], Callable[..., None]]
 
 # As in dynamics, which --help must not import.
 MATCHINGS = "mean", "random", "fixed"
 INITIALS = "uniform", "level1", "hs99", "pretrained", "period0", "period0_sampled"
-POPULATION_FILE: dict[str, Any] = {
-    "type": click.Path(exists=True, path_type=Path),
-    "metavar": "FILE",
-}
 
 game = click.argument("source", metavar="GAME")
-population = click.option(
-    "--population", **POPULATION_FILE, help="A population that train saved; otherwise one is grown."
-)
 subjects = click.option(
     "--subjects",
     type=click.Choice(["lab", "online"], case_sensitive=False),
@@ -47,7 +43,7 @@ matrix = click.option(
 )
 
 
-def out(*, required: bool) -> Any:
+def out(*, required: bool) -> _Decorator:
     """Return the option that names the output folder."""
     folder = click.Path(file_okay=False, path_type=Path)
     return click.option(
@@ -55,13 +51,21 @@ def out(*, required: bool) -> Any:
     )
 
 
-def data(purpose: str) -> Any:
+def population(
+    purpose: str = "A population that train saved; otherwise one is grown.",
+) -> _Decorator:
+    """Return the option that names a saved population."""
+    path = click.Path(exists=True, path_type=Path)
+    return click.option("--population", type=path, metavar="FILE", help=purpose)
+
+
+def data(purpose: str) -> _Decorator:
     """Return the option that names one-shot choices."""
     text = f"{purpose}: as DATA for compare. Repeat the option for a second file."
     return click.option("--data", multiple=True, metavar="DATA", help=text)
 
 
-def paths(default: int) -> Any:
+def paths(default: int) -> _Decorator:
     """Return the option that sets the number of simulated paths."""
     return click.option(
         "--paths",

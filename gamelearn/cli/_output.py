@@ -10,26 +10,31 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_LINE_WIDTH = 100
 _NO_LOCKS = errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP
 
 
 class Interrupted(click.ClickException):
     """Ctrl-C, with a word on how to go on."""
 
-    exit_code = 130
+    exit_code = 130  # as shells report it
 
 
 @contextmanager
 def claim_folder(
     folder: Path | None, results: Sequence[str], overwrite: bool, advice: str = ""
 ) -> Iterator[None]:
-    """Hold a writable folder for one run. It may hold earlier ``results`` only if told so.
+    """Lock a writable folder for one run.
 
-    Those are names of files, or patterns.
+    ``results`` are the names or patterns of the files that the run writes. Unless ``overwrite``, a
+    folder that holds one is refused; ``advice`` names other options to pass in that case.
     """
     if folder is None:
         yield
@@ -69,7 +74,7 @@ def _lock(folder: Path) -> AbstractContextManager[object]:
 
 def wrap(text: str) -> str:
     """Break a paragraph into lines for the terminal."""
-    return textwrap.fill(text, 100, break_on_hyphens=False)
+    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
 
 
 def on_files(files: Sequence[Path]) -> list[str]:
@@ -90,7 +95,7 @@ def show_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(_plain(result), indent=2, allow_nan=False))
 
 
-def format_table(frame: Any) -> str:
+def format_table(frame: "pd.DataFrame") -> str:
     """Lay out a DataFrame for the terminal, with text flush left and numbers flush right."""
     from gamelearn._utils.tables import format_cell
 
@@ -98,7 +103,8 @@ def format_table(frame: Any) -> str:
     for name, values in frame.items():
         cells = [str(name), *map(format_cell, values)]
         align = str.rjust if values.dtype.kind in "iuf" else str.ljust
-        columns.append([align(cell, max(map(len, cells))) for cell in cells])
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns))
 
 

@@ -35,7 +35,7 @@ _POPULATION_UNUSED = (
 )
 @_options.at
 @_options.column
-@click.option("--population", **_options.POPULATION_FILE, help="Also ask a saved population.")
+@_options.population("Also ask a saved population.")
 @_options.matrix
 @_options.seed
 @_options.overwrite

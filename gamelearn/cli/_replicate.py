@@ -78,7 +78,7 @@ def spiliopoulos(
     metavar="FILE",
     help="Your own runs (payoffs 0-100), for Tables 2 and 3. Repeat for a second file.",
 )
-@_options.population
+@_options.population()
 @_options.seed
 @_options.overwrite
 @_options.as_json

@@ -4,11 +4,15 @@ import re
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import gamelearn  # which loads its storage only on first use
+
+if TYPE_CHECKING:
+    from gamelearn.choice import ChoiceModel
+    from gamelearn.estimation import LikelihoodModel
 
 MODEL_FILES = "model-*.npz"
 
@@ -18,12 +22,14 @@ def is_file(source: str) -> bool:
     return Path(source).suffix.lower() == ".npz" or Path(source).is_file()
 
 
-def write_models(folder: Path, models: Mapping[str, Any]) -> list[Path]:
+def write_models(folder: Path, models: Mapping[str, "ChoiceModel | LikelihoodModel"]) -> list[Path]:
     """Save each model under its name, and return the paths. Other models' files are pointed out."""
     paths = []
     for name, model in models.items():
-        paths.append(folder / MODEL_FILES.replace("*", re.sub(r"\W+", "-", name.lower())))
-        gamelearn.save_model(model, paths[-1])
+        hyphenated_name = re.sub(r"\W+", "-", name.lower())
+        path = folder / MODEL_FILES.replace("*", hyphenated_name)
+        gamelearn.save_model(model, path)
+        paths.append(path)
     for earlier in sorted(set(folder.glob(MODEL_FILES)) - set(paths)):
         warnings.warn(f"{earlier} is left from an earlier run, not fitted anew.", stacklevel=1)
     return paths
@@ -32,31 +38,23 @@ def write_models(folder: Path, models: Mapping[str, Any]) -> list[Path]:
 def load_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dict[str, Any]:
     """Read models, each under the name of its file. ``at`` chooses among their treatments."""
     models = {}
-    unused = set(at)
+    unused_columns = set(at)
     for file in files:
         model = gamelearn.load_model(file)
-        if any(map(is_dynamic, getattr(model, "types", {}).values())):
-            raise click.UsageError(
-                f"{file} holds a mixture of dynamics, which cannot be simulated as one. In Python, "
-                "load_model(path).fitted_types() gives each of its types."
-            )
-        columns = model.varying_columns() if hasattr(model, "varying_columns") else []
-        for column in columns:
-            if len(at.get(column, ())) != 1:
-                raise click.UsageError(
-                    f"The estimates in {file} differ by {column}. Choose one with "
-                    f"--at {column}=VALUE."
-                )
-        if columns:
-            model = model.at(**{column: at[column][0] for column in columns})
-        unused -= set(columns)
-        models[file] = model
-    if unused:
-        raise click.UsageError(f"--at names {min(unused)}, by which no saved model differs.")
+        _check_no_mixture_of_dynamics(model, file)
+        treatment = _chosen_treatment(model, file, at)
+        models[file] = model.at(**treatment) if treatment else model
+        unused_columns -= set(treatment)
+    if unused_columns:
+        raise click.UsageError(
+            f"--at names {min(unused_columns)}, by which no saved model differs."
+        )
     return models
 
 
-def load_choice_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dict[str, Any]:
+def load_choice_models(
+    files: Sequence[str], at: Mapping[str, list[str]]
+) -> dict[str, "ChoiceModel"]:
     """Read models that must all be of one-shot choice."""
     models = load_models(files, at)
     for file, model in models.items():
@@ -65,8 +63,35 @@ def load_choice_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dic
     return models
 
 
-def is_dynamic(model: Any) -> bool:
+def is_dynamic(model: object) -> bool:
     """Say whether a model is a rule of repeated play."""
     from gamelearn.dynamics import Dynamic
 
     return isinstance(model, Dynamic)
+
+
+def _check_no_mixture_of_dynamics(model: object, file: str) -> None:
+    from gamelearn.estimation import Mixture
+
+    if isinstance(model, Mixture) and any(map(is_dynamic, model.types.values())):
+        raise click.UsageError(
+            f"{file} holds a mixture of dynamics, which cannot be simulated as one. In Python, "
+            "load_model(path).fitted_types() gives each of its types."
+        )
+
+
+def _chosen_treatment(model: object, file: str, at: Mapping[str, list[str]]) -> dict[str, str]:
+    """Return the value of --at for each column by which a model's estimates differ."""
+    from gamelearn.estimation import LikelihoodModel
+
+    if not isinstance(model, LikelihoodModel):
+        return {}
+    treatment = {}
+    for column in model.varying_columns():
+        values = at.get(column, [])
+        if len(values) != 1:
+            raise click.UsageError(
+                f"The estimates in {file} differ by {column}. Choose one with --at {column}=VALUE."
+            )
+        treatment[column] = values[0]
+    return treatment
