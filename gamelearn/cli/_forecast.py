@@ -1,21 +1,22 @@
 """``gamelearn forecast``."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._output import claim_folder, format_table, show, show_json, wrap
+from gamelearn.cli._output import claim_folder, show, show_json
 
 if TYPE_CHECKING:
-    from gamelearn.dynamics import Initial
+    from gamelearn.dynamics import Dynamic, Initial
 
 _RESULTS = "forecast.csv", "report.html"
 
 
 @click.command(short_help="Say where repeated play goes.")
-@click.argument("game")
+@_options.game
 @_options.out(required=False)
 @click.option(
     "--matching",
@@ -66,7 +67,7 @@ _RESULTS = "forecast.csv", "report.html"
 @_options.overwrite
 @_options.as_json
 def forecast(
-    game: str,
+    source: str,
     out: Path | None,
     matching: str | None,
     initial: tuple[str, ...],
@@ -99,55 +100,70 @@ def forecast(
         from gamelearn._utils.tables import write_csv
         from gamelearn.choice import PopulationChoiceModel
         from gamelearn.cli import _forecast_words as words
-        from gamelearn.dynamics import make_outlook, shared_matching, usual_initials, usual_size
+        from gamelearn.dynamics import make_outlook, shared_matching, usual_initials
 
-        payoffs = _inputs.read_game(game, matrix)
-        saved = _saved.load_models(model, at)
-        rules = {file: found for file, found in saved.items() if _saved.is_dynamic(found)}
-        initials: dict[str, Initial] = {name: name for name in initial}
-        initials |= {file: found for file, found in saved.items() if file not in rules}
+        game = _inputs.read_game(source, matrix)
+        rules, initials = _rules_and_initials(model, at, initial)
         with _inputs.naming_options():
             matching = shared_matching(rules, matching)
             if population is not None:
                 if not initials and not rules:
                     initials = {name: name for name in usual_initials(matching)}
-                checkpoints = _inputs.population_of_size(population, payoffs.payoffs.shape[1:])
+                checkpoints = _inputs.population_of_size(population, game.payoffs.shape[1:])
                 initials["population"] = PopulationChoiceModel(checkpoints)
-            n_players: int | tuple[int, int] | None = players
-            if opponents is not None:
-                n_rows = usual_size(matching) if matching == "mean" else opponents
-                n_players = players or n_rows, opponents
             outlook = make_outlook(
-                payoffs,
+                game,
                 rules=rules or None,
                 matching=matching,
-                n_players=n_players,
+                n_players=_group_sizes(players, opponents, matching),
                 n_periods=periods,
                 n_runs=paths,
                 initials=initials or None,
                 payoff_range=payoff_range,
                 random_state=seed,
             )
+        files = []
         if out is not None:
             from gamelearn.cli._forecast_report import write_forecast_report
 
             write_forecast_report(out / "report.html", outlook, seed)
             write_csv(outlook.regions, out / "forecast.csv")
-    files = [] if out is None else [out / name for name in _RESULTS]
+            files = [out / name for name in _RESULTS]
     if as_json:
-        names = "matching", "pattern", "outcomes", "shares", "long_run"
-        result = {name: getattr(outlook, name) for name in names}
-        texts = {"answer": words.answer(outlook), "cautions": words.cautions(outlook)}
-        regions = {"forecast": outlook.regions, "files": files}
-        show_json({"title": payoffs.title, **texts, **result, **regions})
+        show_json({**words.results(outlook), "files": files})
         return
-    paragraphs = [wrap(words.answer(outlook))]
-    for heading, table in words.main_tables(outlook):
-        paragraphs.append(f"{wrap(heading)}\n{format_table(table)}")
-    paragraphs += map(wrap, [words.assumptions(outlook), *words.cautions(outlook)])
+    paragraphs = words.paragraphs(outlook)
     if details:
-        paragraphs.append(wrap(words.model_guide(outlook)))
-        for player in outlook.regions["player"].unique():
-            table = words.model_table(outlook, player)
-            paragraphs.append(f"The {player} players:\n{format_table(table)}")
-    show(*paragraphs, *([f"Wrote {files[0]} and {files[1]}."] if files else []))
+        paragraphs += words.details(outlook)
+    if files:
+        paragraphs.append(f"Wrote {files[0]} and {files[1]}.")
+    show(*paragraphs)
+
+
+def _rules_and_initials(
+    files: Sequence[str], at: Mapping[str, list[str]], initial_names: Sequence[str]
+) -> "tuple[dict[str, Dynamic], dict[str, Initial]]":
+    """Return the saved dynamics, and the first periods: those named, and saved choice models."""
+    rules: dict[str, Dynamic] = {}
+    initials: dict[str, Initial] = {name: name for name in initial_names}
+    for file, model in _saved.load_models(files, at).items():
+        if _saved.is_dynamic(model):
+            rules[file] = model
+        else:
+            initials[file] = model
+    return rules, initials
+
+
+def _group_sizes(
+    players: int | None, opponents: int | None, matching: str
+) -> int | tuple[int, int] | None:
+    """Turn --players and --opponents into ``n_players``."""
+    from gamelearn.dynamics import usual_size
+
+    if opponents is None:
+        return players
+    if players is not None:
+        return players, opponents
+    if matching == "mean":
+        return usual_size(matching), opponents
+    return opponents, opponents  # since they play in pairs

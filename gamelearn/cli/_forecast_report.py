@@ -9,8 +9,8 @@ from gamelearn.dynamics import Dynamic, Outlook, each_population
 from gamelearn.games import Game
 from gamelearn.plotting import phase_paths
 
-_PATHS_SHOWN = 2000
-_N_COLORS = 8
+_PATHS_SHOWN = 2000  # by where they end
+_N_COLORS = 8  # that the displays have
 
 
 def write_forecast_report(path: Path, outlook: Outlook, seed: int) -> None:
@@ -24,7 +24,9 @@ def write_forecast_report(path: Path, outlook: Outlook, seed: int) -> None:
         Section("Period by period", pictures=_share_pictures(outlook, palette)),
     ]
     shown = _model_shown(outlook)
-    if not outlook.is_of_pairs and (triangles := _triangles(outlook, shown, palette, seed)):
+    has_triangles = any(paths.shape[2] == 3 for paths in outlook.paths)
+    if has_triangles and not outlook.is_of_pairs:
+        triangles = _triangles(outlook, shown, palette, seed)
         sections.append(Section(f"Single groups, under {shown}", pictures=triangles))
     n_players = outlook.n_players
     if outlook.matching == "mean" and isinstance(n_players, int) and len(palette) == 3:
@@ -40,7 +42,8 @@ def write_forecast_report(path: Path, outlook: Outlook, seed: int) -> None:
 
 
 def _populations(outlook: Outlook) -> dict[str, str]:
-    if isinstance(outlook.n_players, tuple):
+    """Return the words that tell each population apart in a title, or none for a lone one."""
+    if words.has_two_populations(outlook):
         return {"row": ", for the row players", "col": ", for the column players"}
     return {"row": ""}
 
@@ -76,9 +79,10 @@ def _share_pictures(outlook: Outlook, palette: list[str]) -> list[Picture]:
     labels = outlook.game.row_labels, outlook.game.col_labels
     for whose, paths, names in zip(_populations(outlook).values(), outlook.paths, labels):
         display = plotting.SharesDisplay(paths, labels=names, palette=palette)
-        bands = "The models differ too much for a band."
         if display.has_bands:
             bands = "The bands hold 80% of the models' means."
+        else:
+            bands = "The models differ too much for a band."
         pictures.append(
             (f"Mean shares{whose}, over paths that may each go their own way. {bands}", display)
         )
@@ -87,8 +91,6 @@ def _share_pictures(outlook: Outlook, palette: list[str]) -> list[Picture]:
 
 def _triangles(outlook: Outlook, name: str, palette: list[str], seed: int) -> list[Picture]:
     """Draw single paths, for each population that has three actions."""
-    if not any(paths.shape[2] == 3 for paths in outlook.paths):
-        return []
     runs = outlook.models[name].simulate(
         outlook.game,
         min(outlook.n_runs, _PATHS_SHOWN),
@@ -108,7 +110,9 @@ def _triangles(outlook: Outlook, name: str, palette: list[str], seed: int) -> li
     return pictures
 
 
-def basins(dynamics: dict[str, Dynamic], game: Game, n_players: int, title: str = "") -> Section:
+def basins(
+    dynamics: dict[str, Dynamic], game: Game, n_players: int, title: str = "Basins of attraction"
+) -> Section:
     """Return a phase diagram for each dynamic."""
     pictures = [
         (
@@ -118,4 +122,4 @@ def basins(dynamics: dict[str, Dynamic], game: Game, n_players: int, title: str 
         for name, dynamic in dynamics.items()
     ]
     text = "Paths with no sampling noise, from each first period. The black line is the separatrix."
-    return Section(title or "Basins of attraction", text, pictures=pictures)
+    return Section(title, text, pictures=pictures)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gamelearn.cli._output import format_table, wrap
 from gamelearn.dynamics import (
     Dynamic,
     Outlook,
@@ -18,10 +19,51 @@ _MATCHINGS = {
     "fixed": "fixed matching: players stay in pairs, and see only their partner",
 }
 _MOST_NAMED = 4  # actions or outcomes in one sentence
-_MOST_LINES = 10
-_SLIGHT_GAP = 0.03
-_WORTH_NAMING = 0.05
-_WORTH_LISTING = 0.005
+_MOST_LINES = 10  # of a table
+_SLIGHT_GAP = 0.03  # tied chances that lie closer than this are given as one figure
+_WORTH_NAMING = 0.05  # the least chance at which a tie for second place gets a sentence
+_WORTH_LISTING = 0.005  # the least chance that gets a place in a table
+_LARGEST_STD = 0.5  # of a share, or of whether an outcome occurs
+
+
+def paragraphs(outlook: Outlook) -> list[str]:
+    """Return what the command prints."""
+    tables = [f"{wrap(heading)}\n{format_table(table)}" for heading, table in main_tables(outlook)]
+    return [
+        wrap(answer(outlook)),
+        *tables,
+        wrap(assumptions(outlook)),
+        *map(wrap, cautions(outlook)),
+    ]
+
+
+def details(outlook: Outlook) -> list[str]:
+    """Return what --details adds: each model's own forecast."""
+    tables = [
+        f"The {player} players:\n{format_table(model_table(outlook, player))}"
+        for player in outlook.regions["player"].unique()
+    ]
+    return [wrap(model_guide(outlook)), *tables]
+
+
+def results(outlook: Outlook) -> dict[str, object]:
+    """Return the fields of the JSON."""
+    return {
+        "title": outlook.game.title,
+        "answer": answer(outlook),
+        "cautions": cautions(outlook),
+        "matching": outlook.matching,
+        "pattern": outlook.pattern,
+        "outcomes": outlook.outcomes,
+        "shares": outlook.shares,
+        "long_run": outlook.long_run,
+        "forecast": outlook.regions,
+    }
+
+
+def has_two_populations(outlook: Outlook) -> bool:
+    """Say whether row and column players are separate groups."""
+    return isinstance(outlook.n_players, tuple)
 
 
 def answer(outlook: Outlook) -> str:
@@ -45,8 +87,11 @@ def answer(outlook: Outlook) -> str:
 
 def assumptions(outlook: Outlook) -> str:
     """Say what was simulated."""
-    n = outlook.n_players
-    who = f"{n[0]} row and {n[1]} column players" if isinstance(n, tuple) else f"{n} players"
+    if isinstance(outlook.n_players, tuple):
+        n_rows, n_cols = outlook.n_players
+        who = f"{n_rows} row and {n_cols} column players"
+    else:
+        who = f"{outlook.n_players} players"
     stakes = " ".join(dict.fromkeys(map(_stakes, outlook.models.values())))
     options = "--matching and --payoff-range change that. " if outlook.has_default_rules else ""
     periods = "1 period" if outlook.n_periods == 1 else f"{outlook.n_periods} periods"
@@ -54,33 +99,33 @@ def assumptions(outlook: Outlook) -> str:
         f"{outlook.game.title or 'The game'}: {who}, {periods}. This assumes "
         f"{_MATCHINGS[outlook.matching]}. {stakes} {_first_periods(outlook)}{options}"
         f"With {outlook.n_runs:,} paths for each model, Monte Carlo errors are at most "
-        f"{0.5 / outlook.n_runs**0.5:.3f}."
+        f"{_LARGEST_STD / outlook.n_runs**0.5:.3f}."
     )
 
 
 def cautions(outlook: Outlook) -> list[str]:
     """Say how far the forecast can be trusted."""
-    paragraphs = []
+    texts = []
     if outlook.needs_reciprocity:
-        paragraphs.append(
+        texts.append(
             "The rules know no reciprocity: they never reward, punish or take turns. In this game "
             "partners can gain by that, so real pairs may cooperate or coordinate far more."
         )
     if not outlook.has_default_rules:
-        own = (
+        texts.append(
             "The rules are your own. The forecast takes their estimates as exact, and has not been "
             "scored on play that they did not see."
         )
-        return [*paragraphs, own]
+        return texts
     if outlook.matching != "mean" and outlook.can_settle and outlook.pattern != "settles":
-        paragraphs.append(
+        texts.append(
             "Real players may well settle on an equilibrium of this game. The rules are as noisy "
             "as the average study: they stay mixed in a stag hunt where most real pairs settled."
         )
     record = _track_record(outlook.matching)
     if outlook.matching != "mean" and _has_other_starts(outlook):
         record += " Those fits and figures are for a uniform first period."
-    return [*paragraphs, record]
+    return [*texts, record]
 
 
 def main_tables(outlook: Outlook) -> list[tuple[str, pd.DataFrame]]:
@@ -89,14 +134,14 @@ def main_tables(outlook: Outlook) -> list[tuple[str, pd.DataFrame]]:
     if outlook.can_settle:
         is_listed = outlook.outcomes["probability"] >= _WORTH_LISTING
         outcomes = outlook.outcomes[is_listed].head(_MOST_LINES)
-        names = [_outcome(outlook, line) for _, line in outcomes.iterrows()]
+        names = [_outcome(outlook, outcome) for _, outcome in outcomes.iterrows()]
         table = outcomes[["probability", "low", "high"]].copy()
         table.insert(0, "outcome", names)
         tables.append((_outcome_heading(outlook), table))
     shares = outlook.shares.rename(columns={"share": f"period {outlook.n_periods}"})
     shares["long run"] = outlook.long_run["share"]
     most_played = shares.nlargest(_MOST_LINES, "long run").sort_index()
-    if not isinstance(outlook.n_players, tuple):
+    if not has_two_populations(outlook):
         most_played = most_played.drop(columns="player")
     tables.append(("Mean shares of the actions.", most_played))
     if len(outlook.models) == 1:  # it has no range
@@ -159,17 +204,19 @@ def _stakes(model: Dynamic) -> str:
 
 def _likeliest(outlook: Outlook) -> str:
     """Name the likeliest outcome of the last period, and any tie at or just below the top."""
-    first, second = (outlook.outcomes[outlook.outcomes["rank"] == rank] for rank in (1, 2))
+    outcomes = outlook.outcomes
+    leaders = outcomes[outcomes["rank"] == 1]
+    runners_up = outcomes[outcomes["rank"] == 2]
     when = f"In period {outlook.n_periods}"
-    if len(first) > 1:
-        return f"{when} the likeliest outcome is {_tie(outlook, first)}."
-    line = first.iloc[0]
+    if len(leaders) > 1:
+        return f"{when} the likeliest outcome is {_tie(outlook, leaders)}."
+    leader = leaders.iloc[0]
     sentence = (
-        f"{when} the likeliest outcome is that {_outcome(outlook, line)}, with a chance of "
-        f"{line['probability']:.0%}{_spread(outlook, line['low'], line['high'])}."
+        f"{when} the likeliest outcome is that {_outcome(outlook, leader)}, with a chance of "
+        f"{leader['probability']:.0%}{_spread(outlook, leader['low'], leader['high'])}."
     )
-    if len(second) > 1 and second["probability"].mean() >= _WORTH_NAMING:
-        sentence += f" Next comes {_tie(outlook, second)}."
+    if len(runners_up) > 1 and runners_up["probability"].mean() >= _WORTH_NAMING:
+        sentence += f" Next comes {_tie(outlook, runners_up)}."
     return sentence
 
 
@@ -178,31 +225,37 @@ def _tie(outlook: Outlook, tied: pd.DataFrame) -> str:
     spread = _spread(outlook, tied["low"].min(), tied["high"].max())
     if np.ptp(chances) < _SLIGHT_GAP:
         tie = "a tie"
-        each = f"with a chance of {chances.mean():.0%} each{spread}"
+        how_likely = f"with a chance of {chances.mean():.0%} each{spread}"
     else:
         tie = "a tie, as far as so few paths can tell"
-        each = f"with chances from {chances.min():.0%} to {chances.max():.0%}{spread}"
+        how_likely = f"with chances from {chances.min():.0%} to {chances.max():.0%}{spread}"
     if len(tied) > _MOST_NAMED:
-        return f"{tie}: any of {len(tied)} outcomes, {each}"
-    names = sorted(_outcome(outlook, line) for _, line in tied.iterrows())
-    return f"{tie}: either {', or '.join(names)}, {each}"
+        return f"{tie}: any of {len(tied)} outcomes, {how_likely}"
+    names = sorted(_outcome(outlook, outcome) for _, outcome in tied.iterrows())
+    return f"{tie}: either {', or '.join(names)}, {how_likely}"
 
 
-def _outcome(outlook: Outlook, line: pd.Series) -> str:
+def _outcome(outlook: Outlook, outcome: pd.Series) -> str:
+    """Put a line of ``outlook.outcomes`` into words."""
+    row = outcome["row"]
     if outlook.is_of_pairs:
-        if line["row"] == line["col"]:
-            return f"both of a pair play {line['row']}"
-        if not isinstance(outlook.n_players, tuple):
-            return f"one of a pair plays {line['row']} and the other {line['col']}"
-        return f"a pair's row plays {line['row']} and its column {line['col']}"
+        col = outcome["col"]
+        if row == col:
+            return f"both of a pair play {row}"
+        if has_two_populations(outlook):
+            return f"a pair's row plays {row} and its column {col}"
+        return f"one of a pair plays {row} and the other {col}"
+
+    # A group ends in the region of one action, or in the central one, which no action is named as.
     game = outlook.game
-    if "col" not in line:
-        return (
-            f"most play {line['row']}" if line["row"] in game.row_labels else "the group is split"
-        )
-    rows = f"play {line['row']}" if line["row"] in game.row_labels else "are split"
-    cols = f"play {line['col']}" if line["col"] in game.col_labels else "are split"
-    return f"both sides {rows}" if rows == cols else f"rows {rows} and columns {cols}"
+    if not has_two_populations(outlook):
+        return f"most play {row}" if row in game.row_labels else "the group is split"
+    col = outcome["col"]
+    rows_do = f"play {row}" if row in game.row_labels else "are split"
+    cols_do = f"play {col}" if col in game.col_labels else "are split"
+    if rows_do == cols_do:
+        return f"both sides {rows_do}"
+    return f"rows {rows_do} and columns {cols_do}"
 
 
 def _outcome_heading(outlook: Outlook) -> str:
@@ -215,21 +268,22 @@ def _outcome_heading(outlook: Outlook) -> str:
 
 
 def _shares(outlook: Outlook, table: pd.DataFrame) -> str:
-    subjects = {"row": "rows play", "col": "columns play"}
-    if not isinstance(outlook.n_players, tuple):
-        subjects = {"row": "players choose"}
-    parts = []
-    for player, subject in subjects.items():
+    if has_two_populations(outlook):
+        openings = {"row": "rows play", "col": "columns play"}
+    else:
+        openings = {"row": "players choose"}
+    clauses = []
+    for player, opening in openings.items():
         actions = table[table["player"] == player]
-        lines = actions.nlargest(_MOST_NAMED, "share").sort_index()
+        most_played = actions.nlargest(_MOST_NAMED, "share").sort_index()
         shares = [
-            f"{line.action} {line.share:.0%}{_spread(outlook, line.low, line.high)}"
-            for line in lines.itertuples()
+            f"{played.action} {played.share:.0%}{_spread(outlook, played.low, played.high)}"
+            for played in most_played.itertuples()
         ]
-        if len(actions) > len(lines):
-            shares.append(f"and other actions {1 - lines['share'].sum():.0%}")
-        parts.append(f"{subject} {', '.join(shares)}")
-    return "; ".join(parts)
+        if len(actions) > len(most_played):
+            shares.append(f"and other actions {1 - most_played['share'].sum():.0%}")
+        clauses.append(f"{opening} {', '.join(shares)}")
+    return "; ".join(clauses)
 
 
 def _spread(outlook: Outlook, low: float, high: float) -> str:
@@ -242,28 +296,30 @@ def _track_record(matching: str) -> str:
             "The rules are reconstructions, fitted to the tables of Haruvy and Stahl (2000) for 25 "
             "players in 3x3 games. They have not been scored on a study that was left out."
         )
-    errors = held_out_errors()
-
-    def misses(kind: str) -> str:
-        lines = errors[errors["matching"] == kind].itertuples()
-        return ", ".join(
-            f"{100 * line.share_error:.0f} points in the {line.study} "
-            f"(guessing: {100 * line.share_error_of_guessing:.0f})"
-            for line in lines
-        )
-
+    studies = held_out_errors()
+    in_fixed_pairs = studies[studies["matching"] == "fixed"]
+    alike = studies[studies["matching"] == matching]
     record = (
         "The rules' parameters were fitted to real play. With each study held out of that fit, "
-        f"the forecast's mean error in an action's share was {misses(matching)}."
+        f"the forecast's mean error in an action's share was {_share_errors(alike)}."
     )
+    quoted = alike
     if matching == "random":
         record += (
             " That is our only study with random matching, and an easy one. In fixed pairs the "
-            f"error was {misses('fixed')}."
+            f"error was {_share_errors(in_fixed_pairs)}."
         )
-    quoted = errors if matching == "random" else errors[errors["matching"] == "fixed"]
+        quoted = studies
     wrong = quoted["outcome_error"]
     return (
         f"{record} It gave the wrong joint outcome to {100 * wrong.min():.0f}-{wrong.max():.0%} of "
         "a study's meetings."
+    )
+
+
+def _share_errors(studies: pd.DataFrame) -> str:
+    return ", ".join(
+        f"{100 * scores.share_error:.0f} points in the {scores.study} "
+        f"(guessing: {100 * scores.share_error_of_guessing:.0f})"
+        for scores in studies.itertuples()
     )
