@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options
-from gamelearn.cli._output import claim_folder, format_table, show, show_json, wrap
+from gamelearn.cli._output import claim_folder, on_files, show, show_json
 
 _RESULTS = "ranking.csv", "predictions.csv", "report.html"
 
@@ -67,17 +67,13 @@ def compare(
             n_jobs=jobs,
             progress=True,
         )
+        files = []
         if out is not None:
             _rankings.write_ranking_report(out / "report.html", rankings, hold_out)
             write_csv(rankings.table, out / "ranking.csv")
             write_csv(rankings.by_action(), out / "predictions.csv")
-    files = [] if out is None else [out / name for name in _RESULTS]
+            files = [out / name for name in _RESULTS]
     if as_json:
         show_json({"ranking": rankings.table, "notes": rankings.notes, "files": files})
-        return
-    tables = [
-        f"{_rankings.heading(shape, comparison.data)}\n{format_table(_rankings.shown(comparison))}"
-        for shape, comparison in rankings.comparisons.items()
-    ]
-    wrote = [f"Wrote {', '.join(map(str, files))}."] if files else []
-    show(*tables, wrap(_rankings.guide(hold_out)), *map(wrap, rankings.notes), *wrote)
+    else:
+        show(*_rankings.paragraphs(rankings, hold_out), *on_files(files))

@@ -7,8 +7,8 @@ import pandas as pd
 from gamelearn.choice import StudyFit
 from gamelearn.cli import _estimates
 from gamelearn.cli._output import wrap
-from gamelearn.cli._rankings import shares_by_view
 from gamelearn.cli._report import Section, write_report
+from gamelearn.cli._views import EXTENT, count_games, shares_by_view
 from gamelearn.estimation import LikelihoodModel, Mixture
 
 
@@ -45,7 +45,7 @@ class StudyReport:
             (f"Under {name}.", CalibrationDisplay(data.counts, shares))
             for name, shares in proba.items()
         ]
-        text = "In-sample. The table has the first 6 actions of up to 200 views; fit.csv has all."
+        text = f"In-sample. The table has the {EXTENT}; fit.csv has all."
         sections = _estimates.sections(self.fit, self._guide(), self._models())
         sections.append(Section("The fit by game", text, [shares_by_view(data, proba)], pictures))
         write_report(path, "Estimates", self._lead(), sections)
@@ -57,8 +57,7 @@ class StudyReport:
 
     def _lead(self) -> str:
         data = self.fit.data
-        n_games = len(data.views.drop_duplicates(["study", "game"]))
-        size = f"{data.weights.sum():,.0f} choices in {n_games:,} games."
+        size = f"{data.weights.sum():,.0f} choices in {count_games(data):,} games."
         return " ".join([size, *_estimates.sample(self.fit, data)])
 
     def _guide(self) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._output import claim_folder, show, show_json, wrap
+from gamelearn.cli._output import claim_folder, on_files, show, show_json
 
 _RESULTS = "prediction.csv", "report.html", _saved.MODEL_FILES
 _POPULATION_UNUSED = (
@@ -16,7 +16,7 @@ _POPULATION_UNUSED = (
 
 
 @click.command(short_help="Predict people's choices in a new game.")
-@click.argument("game")
+@_options.game
 @_options.out(required=False)
 @click.option(
     "--players",
@@ -41,7 +41,7 @@ _POPULATION_UNUSED = (
 @_options.overwrite
 @_options.as_json
 def predict(
-    game: str,
+    source: str,
     out: Path | None,
     players: int,
     subjects: str | None,
@@ -67,9 +67,10 @@ def predict(
       gamelearn predict stag_hunt --subjects lab --players 40
       gamelearn predict new_game.csv --data my_experiment.xlsx --out prediction
     """
-    files = [source for source in model if _saved.is_file(source)]
-    names = [source for source in model if source not in files]
-    if files and data and not names:
+    model_files = [given for given in model if _saved.is_file(given)]
+    model_names = [given for given in model if given not in model_files]
+    has_only_files = bool(model_files) and not model_names
+    if has_only_files and data:
         raise click.UsageError("A saved model is used as it is; --data needs a model by name.")
     _inputs.check_apart(out, data)
     with claim_folder(out, _RESULTS, overwrite):
@@ -77,41 +78,38 @@ def predict(
         from gamelearn.choice import has_population, make_predictors, predict_game
         from gamelearn.cli import _predict_report as report
 
-        table = _inputs.read_game(game, matrix)
-        shape = table.payoffs.shape[1:]
-        saved = _saved.load_choice_models(files, at)
+        game = _inputs.read_game(source, matrix)
+        shape = game.payoffs.shape[1:]
+        saved = _saved.load_choice_models(model_files, at)
         experiment = _inputs.read_data(data, column) if data else None
         checkpoints = None if population is None else _inputs.population_of_size(population, shape)
         named = {}
-        if names or not files:
+        if not has_only_files:
             with _inputs.naming_options():
                 named = make_predictors(
-                    shape, experiment, names, checkpoints, subjects=subjects, random_state=seed
+                    shape,
+                    experiment,
+                    model_names,
+                    checkpoints,
+                    subjects=subjects,
+                    random_state=seed,
                 )
         if subjects is not None and "pretrained" not in named:
             raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
         if population is not None and not any(map(has_population, named.values())):
             warnings.warn(_POPULATION_UNUSED, stacklevel=1)
-        is_file_first = bool(files) and model[0] in files
+        is_file_first = bool(model_files) and model[0] in model_files
         models = {**saved, **named} if is_file_first else {**named, **saved}
-        prediction = predict_game(table, models, n_subjects=players)
+        prediction = predict_game(game, models, n_subjects=players)
         basis = report.basis(prediction, experiment, list(named))
-        written = []
+        files = []
         if out is not None:
-            written = [out / "prediction.csv", out / "report.html"]
             write_csv(prediction.shares, out / "prediction.csv")
             report.write_prediction_report(out / "report.html", prediction, basis)
+            files = [out / "prediction.csv", out / "report.html"]
             if experiment is not None:
-                written += _saved.write_models(out, named)
+                files += _saved.write_models(out, named)
     if as_json:
-        figures = {"shares": prediction.shares, "summary": prediction.summary()}
-        group = {"players": players, "level": prediction.level}
-        asked = {"title": table.title, "models": list(prediction.models)}
-        show_json({**asked, **figures, **group, "files": written})
-        return
-    paragraphs = [report.heading(prediction), *report.paragraphs(prediction)]
-    if basis:
-        paragraphs.append(wrap(basis))
-    if written:
-        paragraphs.append(f"Wrote {', '.join(map(str, written))}.")
-    show(*paragraphs)
+        show_json({**report.results(prediction), "files": files})
+    else:
+        show(*report.paragraphs(prediction, basis), *on_files(files))

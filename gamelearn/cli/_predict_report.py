@@ -11,29 +11,30 @@ from gamelearn.cli._report import Section, game_section, write_report
 from gamelearn.datasets import Experiment
 
 _MOST_LISTED = 12  # actions of one player
-_N_LIKELIEST = 5
+_N_LIKELIEST = 5  # actions that are listed beside a mean and a histogram
 _N_BINS = 12
+_ALIKE_DECIMALS = 6  # to which the figures of two players must agree
 _BAR_LENGTH = 50  # of a share of 1
 
 
-def heading(prediction: Prediction) -> str:
-    """Say what was predicted."""
-    return f"Expected shares in {prediction.game.title or 'the game'}"
-
-
-def paragraphs(prediction: Prediction) -> list[str]:
-    """Return the figures for the terminal. Many actions are summed up, and not listed."""
-    if max(prediction.game.payoffs.shape[1:]) <= _MOST_LISTED:
-        return [format_table(prediction.shares)]
-    texts = []
-    for player, who in _distinct_players(prediction).items():
-        texts += [
-            f"{wrap(text)}\n{format_table(table)}"
-            for text, table in _tables(prediction, player, who)
-        ]
-        if _is_summed_up(prediction, player):
-            texts.append(_histogram(prediction, player))
+def paragraphs(prediction: Prediction, basis_text: str) -> list[str]:
+    """Return what the command prints, given the :func:`basis` of the figures."""
+    texts = [_heading(prediction), *_figures(prediction)]
+    if basis_text:
+        texts.append(wrap(basis_text))
     return texts
+
+
+def results(prediction: Prediction) -> dict[str, object]:
+    """Return the fields of the JSON."""
+    return {
+        "title": prediction.game.title,
+        "models": list(prediction.models),
+        "shares": prediction.shares,
+        "summary": prediction.summary(),
+        "players": prediction.n_subjects,
+        "level": prediction.level,
+    }
 
 
 def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> str:
@@ -53,7 +54,8 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
         sentences.append(f"Fitted to {data.weights.sum():,.0f} choices: {'; '.join(fitted)}.")
     model = prediction.models[prediction.leader]
     if isinstance(model, PretrainedModel):
-        if data is None and not hasattr(model, "networks_"):
+        is_adapted = data is not None or hasattr(model, "networks_")
+        if not is_adapted:
             sentences.append(
                 "The pretrained model learned from eleven published studies; --data adapts it to "
                 "yours. It sees the payoffs' proportions, and not the stakes or the labels."
@@ -72,13 +74,32 @@ def write_prediction_report(path: Path, prediction: Prediction, lead: str) -> No
         texts, tables = zip(*_tables(prediction, player, who))
         picture = f"The shares of {who}.", PredictionDisplay(prediction, player=player)
         sections.append(Section(who.capitalize(), " ".join(texts), tables, [picture]))
-    write_report(path, heading(prediction), lead, [*sections, game_section(prediction.game)])
+    write_report(path, _heading(prediction), lead, [*sections, game_section(prediction.game)])
+
+
+def _heading(prediction: Prediction) -> str:
+    return f"Expected shares in {prediction.game.title or 'the game'}"
+
+
+def _figures(prediction: Prediction) -> list[str]:
+    """Return the figures for the terminal. Many actions are summed up, and not listed."""
+    if max(prediction.game.payoffs.shape[1:]) <= _MOST_LISTED:
+        return [format_table(prediction.shares)]
+    texts = []
+    for player, who in _distinct_players(prediction).items():
+        texts += [
+            f"{wrap(text)}\n{format_table(table)}"
+            for text, table in _tables(prediction, player, who)
+        ]
+        if _is_summed_up(prediction, player):
+            texts.append(_histogram(prediction, player))
+    return texts
 
 
 def _distinct_players(prediction: Prediction) -> dict[str, str]:
     """Name the players. If all their figures agree, the row player stands for both."""
     row, col = (prediction.side(player).drop(columns="player") for player in ("row", "col"))
-    if row.round(6).equals(col.round(6)):
+    if row.round(_ALIKE_DECIMALS).equals(col.round(_ALIKE_DECIMALS)):
         return {"row": "both players"}
     return {"row": "the row player", "col": "the column player"}
 
@@ -112,9 +133,9 @@ def _histogram(prediction: Prediction, player: str) -> str:
     shares = prediction.side(player).assign(number=prediction.numbers(player)).sort_values("number")
     n_in_bin = int(np.ceil(len(shares) / _N_BINS))
     lines = []
-    for _, part in shares.groupby(np.arange(len(shares)) // n_in_bin):
-        first, last = part["action"].iloc[[0, -1]]
+    for _, in_bin in shares.groupby(np.arange(len(shares)) // n_in_bin):
+        first, last = in_bin["action"].iloc[[0, -1]]
         actions = first if first == last else f"{first} to {last}"
-        share = part[prediction.leader].sum()
+        share = in_bin[prediction.leader].sum()
         lines.append((actions, share, "#" * round(share * _BAR_LENGTH)))
     return format_table(pd.DataFrame(lines, columns=["actions", "share", prediction.leader]))

@@ -1,42 +1,31 @@
 """The rankings of ``gamelearn compare``, in words and as a page."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from gamelearn._utils.typing import Array
 from gamelearn.choice import Comparison, Rankings
+from gamelearn.cli._output import format_table, wrap
 from gamelearn.cli._report import Section, write_report
+from gamelearn.cli._views import EXTENT, count_games, shares_by_view
 from gamelearn.datasets import Experiment
 
 _GUIDE = (
-    "Figures hold out each {}. nll is the negative log-likelihood per choice; lower is "
+    "Figures hold out each {hold_out}. nll is the negative log-likelihood per choice; lower is "
     "better. gap is the excess over the best model, with its 95% interval from low to high: if "
     "that holds 0, these data cannot tell the two apart. completeness is the share of the way "
     "from uniform to each game's own shares. The published HS99 values were estimated on the games "
     "of Haruvy and Stahl (2007), so on those they are in-sample."
 )
-_ACTIONS_SHOWN = 6
-_VIEWS_SHOWN = 200
 
 
-def guide(hold_out: str) -> str:
-    """Say how to read a ranking."""
-    return _GUIDE.format(hold_out)
-
-
-def heading(shape: str, data: Experiment) -> str:
-    """Say what one ranking is on."""
-    n_games = len(data.views.drop_duplicates(["study", "game"]))
-    shapes = "All shapes" if shape == "all" else ", ".join(data.views["shape"].unique())
-    return f"{shapes}: {n_games:,} games, {data.weights.sum():,.0f} choices"
-
-
-def shown(comparison: Comparison) -> pd.DataFrame:
-    """Return a ranking, without its column of notes if that is empty."""
-    table = comparison.table
-    return table if (table["note"] != "").any() else table.drop(columns="note")
+def paragraphs(rankings: Rankings, hold_out: str) -> list[str]:
+    """Return what the command prints."""
+    tables = [
+        f"{_heading(shape, comparison.data)}\n{format_table(_shown(comparison))}"
+        for shape, comparison in rankings.comparisons.items()
+    ]
+    return [*tables, wrap(_GUIDE.format(hold_out=hold_out)), *map(wrap, rankings.notes)]
 
 
 def write_ranking_report(path: Path, rankings: Rankings, hold_out: str) -> None:
@@ -46,14 +35,15 @@ def write_ranking_report(path: Path, rankings: Rankings, hold_out: str) -> None:
         sections += _sections(shape, comparison)
     if rankings.notes:
         sections.append(Section("Notes", " ".join(rankings.notes)))
-    write_report(path, "Which model explains the choices?", guide(hold_out), sections)
+    guide = _GUIDE.format(hold_out=hold_out)
+    write_report(path, "Which model explains the choices?", guide, sections)
 
 
 def _sections(shape: str, comparison: Comparison) -> list[Section]:
     """Return one ranking, and how its best model does game by game."""
     from gamelearn.plotting import CalibrationDisplay, RankingDisplay
 
-    table = shown(comparison)
+    table = _shown(comparison)
     best = comparison.table["model"].iloc[0]
     note = comparison.table["note"].iloc[0]
     caveat = f", though it is {note}" if note else ""
@@ -66,27 +56,23 @@ def _sections(shape: str, comparison: Comparison) -> list[Section]:
         ),
     ]
     return [
-        Section(heading(shape, comparison.data), tables=[table], pictures=pictures),
+        Section(_heading(shape, comparison.data), tables=[table], pictures=pictures),
         Section(
             f"Game by game, under {best}",
-            f"The first {_ACTIONS_SHOWN} actions of up to {_VIEWS_SHOWN} views.",
+            f"The {EXTENT}.",
             [shares_by_view(comparison.data, {"predicted": proba})],
             folded=True,
         ),
     ]
 
 
-def shares_by_view(data: Experiment, predictions: Mapping[str, Array]) -> pd.DataFrame:
-    """Return a line for each of the first views, with its observed and predicted shares as text."""
-    views = data.views[:_VIEWS_SHOWN]
-    names = [name for name in ("study", "treatment", "match", "game", "player") if name in views]
-    table = views[[name for name in names if (views[name] != "").any()]].astype(str)
-    table["actions"] = [" / ".join(actions[:_ACTIONS_SHOWN]) for actions in views["actions"]]
-    table["observed"] = [_as_text(line / line.sum()) for line in data.counts[:_VIEWS_SHOWN]]
-    for name, lines in predictions.items():
-        table[name] = [_as_text(line) for line in lines[:_VIEWS_SHOWN]]
-    return table
+def _heading(shape: str, data: Experiment) -> str:
+    """Say what one ranking is on."""
+    shapes = "All shapes" if shape == "all" else ", ".join(data.views["shape"].unique())
+    return f"{shapes}: {count_games(data):,} games, {data.weights.sum():,.0f} choices"
 
 
-def _as_text(shares: Array) -> str:
-    return " / ".join(f"{share:.2f}" for share in shares[:_ACTIONS_SHOWN])
+def _shown(comparison: Comparison) -> pd.DataFrame:
+    """Return a ranking, without its column of notes if that is empty."""
+    table = comparison.table
+    return table if (table["note"] != "").any() else table.drop(columns="note")
