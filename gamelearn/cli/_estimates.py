@@ -19,10 +19,11 @@ _STATUSES = {
 _SMALLEST_P = 0.001
 
 
-def sample(fits: Fits, data: Data) -> list[str]:
+def about_the_sample(fits: Fits, data: Data) -> list[str]:
     """Say what was left out or pooled, and how the errors are clustered."""
     models = list(fits.models.values())
-    model = next((each for each in models if each.n_parameters_), models[0])
+    with_parameters = [model for model in models if model.n_parameters_]
+    model = (with_parameters or models)[0]  # one without parameters has no clusters
     sentences = []
     if data.n_missing:
         sentences.append(f"{data.n_missing:,} missing choices were left out of the data.")
@@ -43,7 +44,7 @@ def sample(fits: Fits, data: Data) -> list[str]:
     return sentences
 
 
-def statuses(fits: Fits) -> list[str]:
+def about_the_statuses(fits: Fits) -> list[str]:
     """Explain the statuses that occur."""
     found = set(fits.estimates()["status"])
     return [f'"{status}": {why}.' for status, why in _STATUSES.items() if status in found]
@@ -73,7 +74,8 @@ def paragraphs(fits: Fits, guide: str, models: pd.DataFrame) -> list[str]:
     parts = [format_table(_estimate_table(fits)), guide, format_table(_fit_table(models))]
     if fits.tests["pvalue"].notna().any():
         parts.append(format_table(_test_table(fits)))
-    if untested := _untested(fits):
+    untested = _untested(fits)
+    if untested:
         parts.append("\n".join(untested))
     return parts
 
@@ -117,4 +119,7 @@ def _test_table(fits: Fits) -> pd.DataFrame:
 
 def _untested(fits: Fits) -> list[str]:
     failed = fits.tests[fits.tests["pvalue"].isna()]
-    return [f"Not tested, {t.hypothesis} in {t.model}: {t.note}" for t in failed.itertuples()]
+    return [
+        f"Not tested, {test.hypothesis} in {test.model}: {test.note}"
+        for test in failed.itertuples()
+    ]

@@ -58,14 +58,14 @@ class StudyReport:
     def _lead(self) -> str:
         data = self.fit.data
         size = f"{data.weights.sum():,.0f} choices in {count_games(data):,} games."
-        return " ".join([size, *_estimates.sample(self.fit, data)])
+        return " ".join([size, *_estimates.about_the_sample(self.fit, data)])
 
     def _guide(self) -> str:
         units = (
             "Intervals are 95%, and all figures in-sample. A precision is per payoff range if the "
             "utility is rescaled, and otherwise per unit of utility."
         )
-        return " ".join([units, *_estimates.statuses(self.fit)])
+        return " ".join([units, *_estimates.about_the_statuses(self.fit)])
 
 
 def _utility(model: LikelihoodModel) -> str:

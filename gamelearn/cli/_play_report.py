@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.typing import Array
 from gamelearn.cli import _estimates
 from gamelearn.cli._output import format_table, wrap
 from gamelearn.cli._report import Picture, Section, write_report
-from gamelearn.dynamics import PlayFit, Replay
+from gamelearn.dynamics import Dynamic, PlayFit, Replay
 
 _MATCHINGS = {
     "mean": "mean matching: each player is paid against the whole group, and sees its choices",
@@ -33,10 +34,11 @@ class PlayReport:
         models = _estimates.model_table(self.fit)
         parts = [wrap(self._lead()), *_estimates.paragraphs(self.fit, wrap(self._guide()), models)]
         parts.append(wrap(self._about_the_ranking()))
-        parts += map(format_table, self._ranking())
-        if rules := self._simulated_rules():
+        parts += map(format_table, self._ranking_tables())
+        rules = self._simulated_rules()
+        if rules:
             text = (
-                f"Shares in some periods, as observed and as simulated from the start under "
+                "Shares in some periods, as observed and as simulated from the start under "
                 f"{rules[0]}. With --out, periods.csv has every period, action and rule."
             )
             parts += [wrap(text), format_table(self._some_periods(rules[0]))]
@@ -62,7 +64,9 @@ class PlayReport:
     def write_page(self, path: Path) -> None:
         """Write the page."""
         sections = _estimates.sections(self.fit, self._guide(), _estimates.model_table(self.fit))
-        sections.append(Section("Held-out ranking", self._about_the_ranking(), self._ranking()))
+        sections.append(
+            Section("Held-out ranking", self._about_the_ranking(), self._ranking_tables())
+        )
         text = (
             "Open markers are the observed shares. Lines are the means of simulated experiments, "
             "which see none of the real play, and bands hold 80% of them. The parameters were "
@@ -84,7 +88,7 @@ class PlayReport:
             f"{data.runs['n_periods'].max():,} periods.",
             f"The fit uses {_MATCHINGS[self._matching()]}.",
         ]
-        return " ".join([*sentences, *_estimates.sample(self.fit, data)])
+        return " ".join([*sentences, *_estimates.about_the_sample(self.fit, data)])
 
     def _guide(self) -> str:
         sentences = [
@@ -92,12 +96,14 @@ class PlayReport:
             "of payoff."
         ]
         models = self.fit.models.values()
-        if held := {name: value for model in models for name, value in model.fixed_.items()}:
+        held = {name: value for model in models for name, value in model.fixed_.items()}
+        if held:
             values = " and ".join(f"{name} = {value:g}" for name, value in held.items())
             sentences.append(f"The published rules keep {values}; --free estimates them.")
-        if initials := {str(model.initial) for model in models if hasattr(model, "initial")}:
-            sentences.append(f"The first period is {initials.pop()}; --initial changes that.")
-        return " ".join([*sentences, *_estimates.statuses(self.fit)])
+        rules = [model for model in models if isinstance(model, Dynamic)]
+        if rules:  # they all start alike
+            sentences.append(f"The first period is {rules[0].initial}; --initial changes that.")
+        return " ".join([*sentences, *_estimates.about_the_statuses(self.fit)])
 
     def _about_the_ranking(self) -> str:
         unit = self.fit.hold_out
@@ -120,7 +126,8 @@ class PlayReport:
             )
         return " ".join(sentences)
 
-    def _ranking(self) -> list[pd.DataFrame]:
+    def _ranking_tables(self) -> list[pd.DataFrame]:
+        """Return the ranking as it is shown, or nothing if there is none."""
         if self.fit.ranking is None:
             return []
         table = self.fit.ranking[["model", "nll", "gap", "low", "high", "completeness"]]
@@ -143,23 +150,28 @@ class PlayReport:
         return ", ".join(parts) or "all"
 
     def _some_periods(self, rule: str) -> pd.DataFrame:
+        """Return a short table of shares, with more of the early periods than of the late."""
         n_periods = max(len(replay.counts) for replay in self.fit.replays)
         periods = np.unique(np.geomspace(1, n_periods, _PERIODS_PRINTED).round().astype(int))
         lines = []
         for replay in self.fit.replays[:_LINES_PRINTED]:
-            condition = self._condition(replay)
-            n_shown = min(len(replay.actions) - 1, _ACTIONS_PRINTED)
-            most_played = np.argsort(-replay.counts.sum(axis=0))[:n_shown]
-            sources = {
-                "observed": replay.observed,
-                "simulated": replay.simulated[rule].mean(axis=0),
-            }
-            for action in np.sort(most_played):
-                for source, shares in sources.items():
-                    head = {"of": condition, "action": replay.actions[action]}
-                    cells = {str(p): shares[p - 1, action] for p in periods if p <= len(shares)}
-                    lines.append({**head, "period:": source, **cells})
+            lines += self._share_lines(replay, rule, periods[periods <= len(replay.counts)])
         return pd.DataFrame(lines[:_LINES_PRINTED])
+
+    def _share_lines(self, replay: Replay, rule: str, periods: Array) -> list[dict[str, object]]:
+        """Return an observed and a simulated line for each of the most played actions."""
+        condition = self._condition(replay)
+        n_shown = min(len(replay.actions) - 1, _ACTIONS_PRINTED)  # the last share follows
+        most_played = np.argsort(-replay.counts.sum(axis=0))[:n_shown]
+        sources = {"observed": replay.observed, "simulated": replay.simulated[rule].mean(axis=0)}
+        lines = []
+        for action in np.sort(most_played):
+            for source, shares in sources.items():
+                # "period:" stands in the header just before the periods' numbers.
+                labels = {"of": condition, "action": replay.actions[action], "period:": source}
+                figures = {str(period): shares[period - 1, action] for period in periods}
+                lines.append({**labels, **figures})
+        return lines
 
     def _pictures(self, rule: str) -> list[Picture]:
         from gamelearn.plotting import SharesDisplay
