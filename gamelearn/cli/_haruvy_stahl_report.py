@@ -11,6 +11,7 @@ from gamelearn.cli._report import Section, write_report
 from gamelearn.datasets import load_haruvy_stahl_games
 from gamelearn.dynamics import EWA, MentalReplicator
 
+_N_PLAYERS = 25  # for whom the dynamics were reconstructed
 _LEAD = (
     "The paper prints neither the dynamics' equations nor their parameters. Ours were "
     "reconstructed from its Tables 2 and 4, so agreement with those tables is in-sample: it "
@@ -41,31 +42,31 @@ def write_haruvy_stahl_report(
     path: Path, comparison: pd.DataFrame, fits: pd.DataFrame | None
 ) -> None:
     """Write the page. ``fits`` measures the models on a user's runs."""
-    first, last = (comparison[comparison["table"] == table] for table in "24")
-    games, dynamics = load_haruvy_stahl_games(), {"mr": MentalReplicator(), "ewa": EWA()}
+    table_2 = comparison[comparison["table"] == "2"]
+    table_4 = comparison[comparison["table"] == "4"]
     sections = [
         Section(
             "Table 2: the first period",
             "The log-likelihood per run, from pooled counts that were recovered from this table.",
-            [_grid(first, "variant", "row")],
+            [_grid(table_2, across="row")],
         ),
         Section(
             "Table 4: where the runs ended",
             "The base-10 log-likelihood per run of the regions in period 12. As in the paper, "
             f"game 13's central run is left out of the sum. {_ADDED}",
-            [_grid(last[last["column"] == "ll"], "variant", "row")],
+            [_grid(table_4[table_4["column"] == "ll"], across="row")],
         ),
         Section(
             "The same, counting every run",
-            tables=[_grid(last[last["column"] == "ll_all_runs"], "variant", "row")],
+            tables=[_grid(table_4[table_4["column"] == "ll_all_runs"], across="row")],
             folded=True,
         ),
     ]
-    chances = last[~last["column"].str.startswith("ll")]
+    chances = table_4[~table_4["column"].str.startswith("ll")]
     sections += [
         Section(
             f"The chance of each region, {game}",
-            tables=[_grid(cells, "variant", "column")],
+            tables=[_grid(cells, across="column")],
             folded=True,
         )
         for game, cells in chances.groupby("row", sort=False)
@@ -77,15 +78,19 @@ def write_haruvy_stahl_report(
         sections.append(Section("Tables 2 and 3 for your runs", text, [fits]))
     regions = [("Four regions of equal size.", plotting.RegionDisplay())]
     sections.append(Section("Figure 2: the regions", pictures=regions))
-    sections += [
-        basins(dynamics, games[name], 25, f"Figure 3: game {name}") for name in ("16", "19")
-    ]
+    games = load_haruvy_stahl_games()
+    dynamics = {"mr": MentalReplicator(), "ewa": EWA()}
+    for name in "16", "19":
+        sections.append(basins(dynamics, games[name], _N_PLAYERS, f"Figure 3: game {name}"))
     sections.append(Section("The models", _MODEL_GUIDE))
     write_report(path, "Haruvy and Stahl (2000), replicated", _LEAD, sections)
 
 
-def _grid(cells: pd.DataFrame, index: str, columns: str) -> pd.DataFrame:
+def _grid(cells: pd.DataFrame, across: str) -> pd.DataFrame:
+    """Return a line for each model, and a column for each value of ``across``."""
     beside = cells["published"].map(lambda value: "" if pd.isna(value) else f" ({value:.3f})")
     texts = cells.assign(text=cells["ours"].map(format_cell) + beside)
-    grid = texts.pivot_table("text", index, columns, "first", sort=False)
+    grid = texts.pivot_table(
+        values="text", index="variant", columns=across, aggfunc="first", sort=False
+    )
     return grid.rename_axis("model").reset_index()

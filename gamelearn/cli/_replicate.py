@@ -1,16 +1,21 @@
 """``gamelearn replicate``."""
 
-from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from gamelearn.cli import _inputs, _options
 from gamelearn.cli._output import claim_folder, format_table, show, show_json
 
-_RESULTS = "comparison.csv", "report.html"
+if TYPE_CHECKING:
+    import pandas as pd
+
+_COMPARISON = "comparison.csv"
+_REPORT = "report.html"
+_RESULTS = _COMPARISON, _REPORT
+_OUR_DECIMALS = 6
 
 
 @click.group(short_help="Replicate one of the two papers.")
@@ -62,9 +67,9 @@ def spiliopoulos(
             n_jobs=jobs,
             progress=True,
         )
-        _finish(
-            out, result.comparison, lambda path: write_spiliopoulos_report(path, result), as_json
-        )
+        write_spiliopoulos_report(out / _REPORT, result)
+        _write_comparison(out / _COMPARISON, result.comparison)
+    _show_summary(out, result.comparison, as_json)
 
 
 @replicate.command("haruvy-stahl", short_help="Robust initial conditions for learning (2000).")
@@ -116,29 +121,32 @@ def haruvy_stahl(
         else:
             checkpoints = _inputs.population_of_size(population, (3, 3))
         assert checkpoints is not None  # a population plays 3x3 games
-        table = replicate_haruvy_stahl(
+        comparison = replicate_haruvy_stahl(
             checkpoints, one_shot=one_shot, n_paths=paths, random_state=seed
         )
-        _finish(out, table, lambda path: write_haruvy_stahl_report(path, table, fits), as_json)
+        write_haruvy_stahl_report(out / _REPORT, comparison, fits)
+        _write_comparison(out / _COMPARISON, comparison)
+    _show_summary(out, comparison, as_json)
 
 
-def _finish(
-    out: Path, comparison: Any, write_report: Callable[[Path], None], as_json: bool
-) -> None:
+def _write_comparison(path: Path, comparison: "pd.DataFrame") -> None:
     from gamelearn._utils.tables import write_csv
 
-    files = [out / name for name in _RESULTS]
-    write_report(files[1])
-    # Printed figures keep at least three decimals, as in the papers.
-    printed = comparison["published"].map(
-        lambda value: Decimal(f"{value:.3f}" if round(value, 3) == value else str(value)),
-        na_action="ignore",
-    )
-    write_csv(comparison.round(6).assign(published=printed), files[0])
+    published = comparison["published"].map(_as_printed, na_action="ignore")
+    write_csv(comparison.round(_OUR_DECIMALS).assign(published=published), path)
+
+
+def _as_printed(figure: float) -> Decimal:
+    """Keep at least three decimals of a published figure, as the papers do."""
+    return Decimal(f"{figure:.3f}" if round(figure, 3) == figure else str(figure))
+
+
+def _show_summary(out: Path, comparison: "pd.DataFrame", as_json: bool) -> None:
+    """Print how far our figures lie from the published ones, table by table."""
     gaps = comparison.assign(gap=(comparison["ours"] - comparison["published"]).abs())
-    grouped = gaps.dropna(subset="gap").groupby("table", sort=False)["gap"]
-    summary = grouped.agg(cells="size", median_difference="median").reset_index()
+    by_table = gaps.dropna(subset="gap").groupby("table", sort=False)["gap"]
+    summary = by_table.agg(cells="size", median_difference="median").reset_index()
     if as_json:
-        show_json({"tables": summary, "files": files})
+        show_json({"tables": summary, "files": [out / name for name in _RESULTS]})
     else:
-        show(format_table(summary), f"Wrote {files[0]} and {files[1]}.")
+        show(format_table(summary), f"Wrote {out / _COMPARISON} and {out / _REPORT}.")

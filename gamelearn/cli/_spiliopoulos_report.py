@@ -133,11 +133,14 @@ def _figures(
 def _grid(cells: pd.DataFrame) -> pd.DataFrame:
     """Lay a table out as the paper does, with a line in each cell for it and for each variant."""
     variants = list(cells["variant"].unique())
+    legend = "\n".join(["paper", *variants])  # in a first column, which has a blank name
     texts: dict[str, dict[str, str]] = {}
     for (row, column), cell in cells.groupby(["row", "column"], sort=False):
         ours = cell.set_index("variant").reindex(variants)[["ours", "low", "high"]]
         lines = [format_cell(cell["published"].iloc[0])]
         for mean, low, high in ours.map(format_cell).itertuples(index=False):
             lines.append(mean if low == high else f"({low} to {high}) {mean}")
-        texts.setdefault(row, {" ": "\n".join(["paper", *variants])})[column] = "\n".join(lines)
+        if row not in texts:
+            texts[row] = {" ": legend}
+        texts[row][column] = "\n".join(lines)
     return pd.DataFrame.from_dict(texts, orient="index").rename_axis("").reset_index()
