@@ -5,16 +5,25 @@ from gamelearn.cli import main
 
 @pytest.fixture
 def run(capsys):
-    """Run a command in this process. It must succeed, or fail with one line holding ``error``."""
+    """Run a command in this process, and return what it prints.
 
-    def command(*arguments, error=None):
+    It must succeed, or fail with one line that holds ``error``. Given ``warning``, some warning
+    must hold that.
+    """
+
+    def command(*arguments, error=None, warning=None):
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
-        assert (stop.value.code == 0) == (error is None), err
-        if error is not None:
-            (line,) = (text for text in err.splitlines() if text and "%|" not in text)  # bars
-            assert error in line
+        messages = [line for line in err.splitlines() if line and "%|" not in line]  # less the bars
+        if error is None:
+            assert stop.value.code == 0, err
+        else:
+            assert stop.value.code != 0
+            (message,) = messages
+            assert error in message
+        if warning is not None:
+            assert any("warning: " in line and warning in line for line in messages), err
         return out
 
     return command

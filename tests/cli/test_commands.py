@@ -8,7 +8,7 @@ import pytest
 from helpers import write_study
 from scipy.special import softmax
 
-COMMANDS = ["", "train", "solve", "compare", "predict", "forecast", "replicate"]
+COMMANDS = ["", "train", "solve", "fit", "compare", "predict", "forecast", "replicate"]
 HOSTILE = ["=1+1", "<script>x</script>", "$\\oops{$"]
 
 

@@ -7,7 +7,6 @@ from helpers import typed_subjects, write_study
 
 from gamelearn import PopulationLearner, load_model, save_model
 from gamelearn.choice import HaruvyStahl, LevelK, PretrainedModel
-from gamelearn.cli import main
 from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.dynamics import EWA
 from gamelearn.games import Game, load_game, make_symmetric, swap_players, write_nfg
@@ -25,7 +24,12 @@ def shares(run):
 def grown(monkeypatch, learner):
     """List the populations that are asked for, and hand out a small one."""
     calls = []
-    monkeypatch.setattr(PopulationLearner, "fit", lambda _, games: calls.append(games) or learner)
+
+    def fit(_, games):
+        calls.append(games)
+        return learner
+
+    monkeypatch.setattr(PopulationLearner, "fit", fit)
     return calls
 
 
@@ -52,21 +56,18 @@ def test_a_population_is_grown_only_for_a_model_that_has_one(run, shares, grown)
     run("predict", "stag_hunt", "--model", "fine-tuned population", error="pass --data")
     run("forecast", "stag_hunt", "--matching", "fixed", "--paths", 10)
     assert grown == []
-    assert shares("rock_paper_scissors", "--model", "population")[
-        "population"
-    ].sum() == pytest.approx(2)
+    table = shares("rock_paper_scissors", "--model", "population")
+    assert table["population"].sum() == pytest.approx(2)
     assert len(grown) == 1
 
 
-def test_a_saved_population_is_asked_too(run, shares, saved, capsys):
+def test_a_saved_population_is_asked_too(run, shares, saved):
     game = "rock_paper_scissors", "--population", saved
     assert list(shares(*game))[-1] == "population"
     tuned = shares(*game, "--data", "haruvy-stahl")["fine-tuned population"]
     np.testing.assert_allclose(tuned, 1 / 3, atol=1e-4)
     run("predict", "stag_hunt", "--population", saved, error="play 3x3 games")
-    with pytest.raises(SystemExit):
-        main(["predict", *map(str, game), "--model", "pretrained"])
-    assert "The population takes no part" in capsys.readouterr().err
+    run("predict", *game, "--model", "pretrained", warning="The population takes no part")
 
 
 def test_models_by_name(run, shares):
@@ -89,9 +90,8 @@ def test_many_numbered_actions_are_summed_up(run, tmp_path):
     text = run(*options, "--out", tmp_path)
     proba = PretrainedModel().predict(payoffs)
     assert len(text.splitlines()) < 40
-    assert [f"{proba @ own[:, 0]:.3f}", "300", f"{proba[-1]:.3f}"] == text.split("at_mode")[
-        1
-    ].split()[1:4]
+    _model, mean, mode, at_mode = text.partition("at_mode")[2].split()[:4]
+    assert (mean, mode, at_mode) == (f"{proba @ own[:, 0]:.3f}", "300", f"{proba[-1]:.3f}")
     assert f"290 to 300  {proba[-11:].sum():.3f}  ####" in text
     assert "one of those that it was pretrained on" in " ".join(text.split())
     assert len(pd.read_csv(tmp_path / "prediction.csv")) == 242
@@ -104,14 +104,16 @@ def test_the_report_keeps_labels_as_text(run, tmp_path):
     game = Game(payoffs, row_labels=HOSTILE, col_labels=names, title=HOSTILE[1])
     write_nfg(game, path := tmp_path / "g.nfg")
     text = run("predict", path, "--out", tmp_path)
-    assert (text.count("plan "), "pretrained on" in text) == (12, False)
+    assert text.count("plan ") == 12
+    assert "pretrained on" not in " ".join(text.split())
     page = (tmp_path / "report.html").read_text()
-    assert ("<script>" in page, page.count("<img")) == (False, 2)
+    assert "<script>" not in page
+    assert page.count("<img") == 2
     assert pd.read_csv(tmp_path / "prediction.csv")["action"][0] == "'=1+1"
     run("predict", path, "--out", tmp_path, error="--overwrite")
 
 
-def test_an_adapted_model_is_saved_and_used_again(run, shares, tmp_path, capsys):
+def test_an_adapted_model_is_saved_and_used_again(run, shares, tmp_path):
     data = "--data", "haruvy-stahl"
     first = shares("stag_hunt", *data, "--model", "pretrained", "--out", tmp_path)
     path = tmp_path / "model-pretrained.npz"
@@ -122,9 +124,8 @@ def test_an_adapted_model_is_saved_and_used_again(run, shares, tmp_path, capsys)
     for name in "prediction.csv", "report.html":
         (tmp_path / name).unlink()
     run("predict", "stag_hunt", *data, "--out", tmp_path, error="already holds model-pretrained")
-    with pytest.raises(SystemExit):
-        main(["predict", "stag_hunt", *data, f"--out={tmp_path}", "--overwrite", "--model=level-k"])
-    assert "model-pretrained.npz is left from an earlier run" in capsys.readouterr().err
+    again = "--out", tmp_path, "--overwrite", "--model", "level-k"
+    run("predict", "stag_hunt", *data, *again, warning="model-pretrained.npz is left from an")
     assert path.exists()
 
 

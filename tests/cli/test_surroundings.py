@@ -14,7 +14,9 @@ def test_a_mount_without_locks_can_be_written_to(run, tmp_path, monkeypatch, cod
         raise OSError(code, "No locks available")
 
     monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
-    run(*FORECAST, "--out", tmp_path)
+    # Under ENOSYS, a newer filelock warns in its own words, and locks in another way.
+    warning = "lock" if code == errno.ENOSYS else "cannot be locked"
+    run("predict", "stag_hunt", "--out", tmp_path, warning=warning)
     assert (tmp_path / "report.html").exists()
 
 
