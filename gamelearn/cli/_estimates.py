@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gamelearn.cli._output import format_table
+from gamelearn.cli._output import counted, format_table
 from gamelearn.cli._report import Section
 from gamelearn.datasets import Data
 from gamelearn.estimation import Fits
@@ -25,17 +25,18 @@ def about_the_sample(fits: Fits, data: Data) -> list[str]:
     with_parameters = [model for model in models if model.n_parameters_]
     model = (with_parameters or models)[0]  # one without parameters has no clusters
     sentences = []
-    if data.n_missing:
+    if data.n_missing == 1:
+        sentences.append("1 missing choice was left out of the data.")
+    elif data.n_missing:
         sentences.append(f"{data.n_missing:,} missing choices were left out of the data.")
     for column in "study", "treatment":
         if column != model.by and column in data.places and data.places[column].nunique() > 1:
             sentences.append(
                 f"One set of parameters serves every {column}; --by {column} lets them differ."
             )
-    if model.cluster_ is not None:
-        sentences.append(
-            f"Standard errors are clustered by {model.cluster_} ({model.n_clusters_:,} clusters)."
-        )
+    if model.cluster_ is not None and model.n_clusters_ is not None:
+        clusters = counted(model.n_clusters_, "cluster")
+        sentences.append(f"Standard errors are clustered by {model.cluster_} ({clusters}).")
     else:
         sentences.append(
             "Standard errors take all choices as independent. They are too small if a subject "

@@ -6,9 +6,9 @@ import pandas as pd
 
 from gamelearn.choice import StudyFit
 from gamelearn.cli import _estimates
-from gamelearn.cli._output import wrap
+from gamelearn.cli._output import counted, wrap
 from gamelearn.cli._report import Section, write_report
-from gamelearn.cli._views import EXTENT, count_games, shares_by_view
+from gamelearn.cli._views import EXTENT, counted_games, shares_by_view
 from gamelearn.estimation import LikelihoodModel, Mixture
 
 
@@ -57,7 +57,7 @@ class StudyReport:
 
     def _lead(self) -> str:
         data = self.fit.data
-        size = f"{data.weights.sum():,.0f} choices in {count_games(data):,} games."
+        size = f"{counted(data.weights.sum(), 'choice')} in {counted_games(data)}."
         return " ".join([size, *_estimates.about_the_sample(self.fit, data)])
 
     def _guide(self) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gamelearn import plotting
 from gamelearn.cli import _forecast_words as words
+from gamelearn.cli._output import counted
 from gamelearn.cli._report import Picture, Section, game_section, write_report
 from gamelearn.dynamics import Dynamic, Outlook, each_population
 from gamelearn.games import Game
@@ -105,8 +106,9 @@ def _triangles(outlook: Outlook, name: str, palette: list[str], seed: int) -> li
         if len(names) == 3:
             paths = plotting.PathDisplay(side, labels=names)
             ends = plotting.RegionDisplay(side[:, -1], labels=names, palette=palette)
-            pictures.append((f"Thirty paths{whose}, from ring to dot.", paths))
-            pictures.append((f"The last period of {len(side):,} paths{whose}.", ends))
+            drawn = counted(len(paths.simulated), "path")
+            pictures.append((f"{drawn}{whose}, from ring to dot.", paths))
+            pictures.append((f"The last period of {counted(len(side), 'path')}{whose}.", ends))
     return pictures
 
 

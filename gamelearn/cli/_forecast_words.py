@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gamelearn.cli._output import format_table, wrap
+from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.dynamics import (
     Dynamic,
     Outlook,
@@ -89,16 +89,16 @@ def assumptions(outlook: Outlook) -> str:
     """Say what was simulated."""
     if isinstance(outlook.n_players, tuple):
         n_rows, n_cols = outlook.n_players
-        who = f"{n_rows} row and {n_cols} column players"
+        who = f"{n_rows:,} row and {counted(n_cols, 'column player')}"
     else:
-        who = f"{outlook.n_players} players"
+        who = counted(outlook.n_players, "player")
     stakes = " ".join(dict.fromkeys(map(_stakes, outlook.models.values())))
     options = "--matching and --payoff-range change that. " if outlook.has_default_rules else ""
-    periods = "1 period" if outlook.n_periods == 1 else f"{outlook.n_periods} periods"
+    periods = counted(outlook.n_periods, "period")
     return (
         f"{outlook.game.title or 'The game'}: {who}, {periods}. This assumes "
         f"{_MATCHINGS[outlook.matching]}. {stakes} {_first_periods(outlook)}{options}"
-        f"With {outlook.n_runs:,} paths for each model, Monte Carlo errors are at most "
+        f"With {counted(outlook.n_runs, 'path')} for each model, Monte Carlo errors are at most "
         f"{_LARGEST_STD / outlook.n_runs**0.5:.3f}."
     )
 

@@ -77,6 +77,12 @@ def wrap(text: str) -> str:
     return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
 
 
+def counted(number: float, noun: str) -> str:
+    """Write a count with its noun, as in "1 game" or "1,200 games"."""
+    digits = f"{number:,.0f}"
+    return f"{digits} {noun}" if digits == "1" else f"{digits} {noun}s"
+
+
 def on_files(files: Sequence[Path]) -> list[str]:
     """Return the paragraph that names the files which were written, or none if none were."""
     return [f"Wrote {', '.join(map(str, files))}."] if files else []

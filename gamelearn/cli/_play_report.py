@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.cli import _estimates
-from gamelearn.cli._output import format_table, wrap
+from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.cli._report import Picture, Section, write_report
 from gamelearn.dynamics import Dynamic, PlayFit, Replay
 
@@ -82,10 +82,10 @@ class PlayReport:
 
     def _lead(self) -> str:
         data = self.fit.data
-        runs = "1 run" if len(data) == 1 else f"{len(data):,} runs"
+        choices = counted(data.weights.sum(), "choice")
+        periods = counted(data.runs["n_periods"].max(), "period")
         sentences = [
-            f"{data.weights.sum():,.0f} choices in {runs} of up to "
-            f"{data.runs['n_periods'].max():,} periods.",
+            f"{choices} in {counted(len(data), 'run')} of up to {periods}.",
             f"The fit uses {_MATCHINGS[self._matching()]}.",
         ]
         return " ".join([*sentences, *_estimates.about_the_sample(self.fit, data)])

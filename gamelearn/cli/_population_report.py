@@ -7,6 +7,7 @@ import pandas as pd
 
 from gamelearn import analysis, plotting
 from gamelearn._utils.typing import Array
+from gamelearn.cli._output import counted
 from gamelearn.cli._report import Picture, Section, write_report
 from gamelearn.games import shape_name
 from gamelearn.population import PopulationLearner
@@ -20,9 +21,10 @@ _MAX_MIXED_ACTIONS = 8  # beyond this, listing equilibria would slow the report
 def describe(learner: PopulationLearner) -> str:
     """Say what was grown, in a sentence."""
     shapes = ", ".join(map(shape_name, learner.shapes_))
+    generations = counted(learner.n_generations_, "generation")
     sentence = (
-        f"{len(learner.topologies_)} neural networks played {learner.n_generations_:,} "
-        f"generations of random {shapes} games (seed {learner.random_state})."
+        f"{len(learner.topologies_)} neural networks played {generations} of random {shapes} games "
+        f"(seed {learner.random_state})."
     )
     if len(learner.shapes_) == 1:
         return sentence

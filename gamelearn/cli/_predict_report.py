@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn.choice import Prediction, PretrainedModel
-from gamelearn.cli._output import format_table, wrap
+from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.cli._report import Section, game_section, write_report
 from gamelearn.datasets import Experiment
 
@@ -51,7 +51,7 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
         name for name in names if getattr(prediction.models[name], "n_parameters_", None) != 0
     ]
     if data is not None and fitted:
-        sentences.append(f"Fitted to {data.weights.sum():,.0f} choices: {'; '.join(fitted)}.")
+        sentences.append(f"Fitted to {counted(data.weights.sum(), 'choice')}: {'; '.join(fitted)}.")
     model = prediction.models[prediction.leader]
     if isinstance(model, PretrainedModel):
         is_adapted = data is not None or hasattr(model, "networks_")

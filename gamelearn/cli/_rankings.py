@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from gamelearn.choice import Comparison, Rankings
-from gamelearn.cli._output import format_table, wrap
+from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.cli._report import Section, write_report
-from gamelearn.cli._views import EXTENT, count_games, shares_by_view
+from gamelearn.cli._views import EXTENT, counted_games, shares_by_view
 from gamelearn.datasets import Experiment
 
 _GUIDE = (
@@ -69,7 +69,7 @@ def _sections(shape: str, comparison: Comparison) -> list[Section]:
 def _heading(shape: str, data: Experiment) -> str:
     """Say what one ranking is on."""
     shapes = "All shapes" if shape == "all" else ", ".join(data.views["shape"].unique())
-    return f"{shapes}: {count_games(data):,} games, {data.weights.sum():,.0f} choices"
+    return f"{shapes}: {counted_games(data)}, {counted(data.weights.sum(), 'choice')}"
 
 
 def _shown(comparison: Comparison) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.cli._output import wrap
+from gamelearn.cli._output import counted, wrap
 from gamelearn.cli._solution import Correlated, EquilibriumSet, Product, Solution
 from gamelearn.games import LONGEST_RATIO, Game, readable
 from gamelearn.solvers import Selection
@@ -40,7 +40,7 @@ class Wording:
         n_sets = len(sets) - n_isolated
         if n_sets == 0:
             return f"Equilibria ({n_corners})"
-        counts = "1 set" if n_sets == 1 else f"{n_sets} sets"
+        counts = counted(n_sets, "set")
         if n_isolated:
             counts = f"{n_isolated} isolated, and {counts}"
         return f"Equilibria ({counts})"

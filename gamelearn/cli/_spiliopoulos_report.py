@@ -6,6 +6,7 @@ import pandas as pd
 
 from gamelearn import analysis, plotting
 from gamelearn._utils.tables import format_cell
+from gamelearn.cli._output import counted
 from gamelearn.cli._population_report import (
     learning_curves,
     life_cycle,
@@ -59,6 +60,7 @@ _TITLES = {
     "B.1": "Robustness to the initial weights",
     "B.2": "Robustness to the learning rate",
 }
+_PURE_EQUILIBRIA = {0: "0 pure equilibria", 1: "1 pure equilibrium", 2: "2 pure equilibria"}
 _BOUND = "The paper gives 0.99 as a lower bound on the correlations."
 _NOTES = {
     "VI": "The paper says dominant, but its figures fit dominated; they stand beside both.",
@@ -94,9 +96,10 @@ def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
     )
     sections += [Section(title, pictures=pictures) for title, pictures in figures.items()]
     n_replicates = (replication.runs["population"] == "exact/deep_10").sum()
+    generations = counted(learner_3x3.n_generations_, "generation")
     lead = (
-        f"{n_replicates} replicates of {learner_3x3.n_generations_:,} generations each; the paper has "
-        "one run of 1,000,000. The pictures show the first replicate, under the exact gradient."
+        f"{counted(n_replicates, 'replicate')} of {generations} each; the paper has one run of "
+        "1,000,000. The pictures show the first replicate, under the exact gradient."
     )
     write_report(path, "Spiliopoulos (2008), replicated", lead, sections)
 
@@ -109,10 +112,10 @@ def _figures(
     games_3x3 = picture_games(learner_3x3)
     outputs: list[Picture] = [
         (
-            f"The spread of outputs in 2x2 games with {count} pure equilibria.",
+            f"The spread of outputs in 2x2 games with {equilibria}.",
             plotting.OutputDistributionDisplay(learner_2x2.history_, n_equilibria=count),
         )
-        for count in range(3)
+        for count, equilibria in _PURE_EQUILIBRIA.items()
     ]
     correlation = plotting.MixedCorrelationDisplay(analysis.mixed_history(learner_2x2, games_2x2))
     rule_history = analysis.rule_history(learner_3x3, games_3x3)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from gamelearn._utils.typing import Array
+from gamelearn.cli._output import counted
 from gamelearn.datasets import Experiment
 
 _ACTIONS_SHOWN = 6
@@ -13,9 +14,9 @@ _VIEWS_SHOWN = 200
 EXTENT = f"first {_ACTIONS_SHOWN} actions of up to {_VIEWS_SHOWN} views"
 
 
-def count_games(data: Experiment) -> int:
-    """Count the games, of which each may have several views."""
-    return len(data.views.drop_duplicates(["study", "game"]))
+def counted_games(data: Experiment) -> str:
+    """Say how many games there are. Each may have several views."""
+    return counted(len(data.views.drop_duplicates(["study", "game"])), "game")
 
 
 def shares_by_view(data: Experiment, predictions: Mapping[str, Array]) -> pd.DataFrame:

@@ -75,3 +75,8 @@ def test_the_command_offers_the_models_that_the_library_does(run, data):
         fit_study(data, ["EWA"])
     advice = "The data were taken as one-shot choices; --repeated"
     run("fit", "haruvy-stahl", "--model", "EWA", error=f"{refusal.value} {advice}")
+
+
+def test_one_game_is_not_called_games(run):
+    text = run("fit", "haruvy-stahl", "--select", "game=16", "--model", "noisy-equilibrium")
+    assert " choices in 1 game. " in text

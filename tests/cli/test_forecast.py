@@ -132,3 +132,9 @@ def test_saved_dynamics_that_cannot_be_used_as_asked(run, fitted, tmp_path):
     run(*command, "--model", other, error="--matching")
     save_model(Mixture(make_strategies("Stag")), other)
     run(*command, "--model", other, error="fitted_types()")
+
+
+def test_the_report_counts_the_paths_that_it_draws(run, tmp_path):
+    options = "--matching", "random", "--paths", 1, "--out", tmp_path
+    assert "With 1 path for" in " ".join(run("forecast", "rock_paper_scissors", *options).split())
+    assert ">1 path, from ring to dot." in (tmp_path / "report.html").read_text()
