@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gamelearn.choice import Prediction, PretrainedModel
+from gamelearn.choice import Prediction, PretrainedModel, has_population
 from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.cli._report import Section, game_section, write_report
 from gamelearn.datasets import Experiment
@@ -52,6 +52,9 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
     ]
     if data is not None and fitted:
         sentences.append(f"Fitted to {counted(data.weights.sum(), 'choice')}: {'; '.join(fitted)}.")
+        has_several_shapes = len(data.batches) > 1
+        if has_several_shapes and any(has_population(prediction.models[name]) for name in fitted):
+            sentences.append("A model with a population used only the games of a size it plays.")
     model = prediction.models[prediction.leader]
     if isinstance(model, PretrainedModel):
         is_adapted = data is not None or hasattr(model, "networks_")

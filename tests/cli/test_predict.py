@@ -148,3 +148,13 @@ def test_files_that_hold_no_choice_model(run, tmp_path, saved):
     run("predict", "stag_hunt", "--model", tmp_path / "ewa.npz", error="pass it to forecast")
     run("predict", "stag_hunt", "--model", saved, error="gamelearn.population")
     run("predict", "stag_hunt", "--model", tmp_path / "none.npz", error="No such file")
+
+
+def test_a_population_is_not_said_to_have_learned_from_games_of_other_sizes(run, tmp_path, saved):
+    rng = np.random.default_rng(0)
+    games = [rng.integers(0, 100, (2, size, size)) for size in (3, 3, 2)]
+    data = write_study(tmp_path, games, [[5, 3, 2], [1, 8, 1], [6, 4]])
+    command = "predict", "rock_paper_scissors", "--population", saved, "--model", "population"
+    caveat = "used only the games of a size it plays"
+    assert caveat in " ".join(run(*command, "--data", data).split())
+    assert caveat not in " ".join(run(*command, "--data", "haruvy-stahl").split())
