@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._output import claim_folder, on_files, show, show_json
+from gamelearn.cli._output import claim_folder, on_files, show, show_json, warn_of_leftovers
 
 if TYPE_CHECKING:
     from gamelearn.cli._fit_report import StudyReport
@@ -233,4 +233,5 @@ def _write(out: Path, report: _Report) -> list[Path]:
     write_text(out / "table.tex", report.fit.table().to_latex())
     report.write_page(out / "report.html")
     files = [out / name for name in (*tables, "table.tex", "report.html")]
+    warn_of_leftovers(out, _TABLES, files)
     return [*files, *_saved.write_models(out, report.fit.models)]

@@ -72,6 +72,13 @@ def _lock(folder: Path) -> AbstractContextManager[object]:
     return nullcontext()
 
 
+def warn_of_leftovers(folder: Path, results: Sequence[str], written: Sequence[Path]) -> None:
+    """Point out the files that match ``results``, but that this run did not write."""
+    found = {path for name in results for path in folder.glob(name)}
+    for earlier in sorted(found - set(written)):
+        warnings.warn(f"{earlier} is left from an earlier run, not fitted anew.", stacklevel=1)
+
+
 def wrap(text: str) -> str:
     """Break a paragraph into lines for the terminal."""
     return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)

@@ -1,7 +1,6 @@
 """The files of models that commands write and take."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import gamelearn  # which loads its storage only on first use
+from gamelearn.cli._output import warn_of_leftovers
 
 if TYPE_CHECKING:
     from gamelearn.choice import ChoiceModel
@@ -30,8 +30,7 @@ def write_models(folder: Path, models: Mapping[str, "ChoiceModel | LikelihoodMod
         path = folder / MODEL_FILES.replace("*", hyphenated_name)
         gamelearn.save_model(model, path)
         paths.append(path)
-    for earlier in sorted(set(folder.glob(MODEL_FILES)) - set(paths)):
-        warnings.warn(f"{earlier} is left from an earlier run, not fitted anew.", stacklevel=1)
+    warn_of_leftovers(folder, [MODEL_FILES], paths)
     return paths
 
 

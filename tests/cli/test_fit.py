@@ -80,3 +80,10 @@ def test_the_command_offers_the_models_that_the_library_does(run, data):
 def test_one_game_is_not_called_games(run):
     text = run("fit", "haruvy-stahl", "--select", "game=16", "--model", "noisy-equilibrium")
     assert " choices in 1 game. " in text
+
+
+def test_a_table_of_an_earlier_fit_of_repeated_play_is_pointed_out(run, tmp_path):
+    (tmp_path / "ranking.csv").write_text("model\nEWA\n")
+    options = "--model", "noisy-equilibrium", "--out", tmp_path, "--overwrite"
+    run("fit", "haruvy-stahl", *options, warning="ranking.csv is left from an earlier run")
+    assert (tmp_path / "ranking.csv").exists()
