@@ -12,13 +12,15 @@ HUNT = load_game("stag_hunt")
 GRID = ',Stag,Hare\nStag,"4,4","0,3"\nHare,"3,0","2,2"\n'
 ARMS = {"<script>50%_": 0.1, "=1+1": 0.9}
 OPTIONS = "--column", "action=player.pick", "--jobs", 1
+# The ranking takes most of a fit's time. These studies have one game, which cannot be held out.
+NO_RANKING = "--hold-out", "game"
 
 
-def export(matching="random", n_sessions=4):
+def export(n_sessions=4):
     """An app's export, with a treatment for each value of delta."""
     tables = []
     for seed, (arm, delta) in enumerate(ARMS.items()):
-        truth = EWA(matching=matching, initial="uniform", lam=1, phi=0.8, delta=delta, eps=0)
+        truth = EWA(matching="random", initial="uniform", lam=1, phi=0.8, delta=delta, eps=0)
         play = truth.simulate_play(HUNT, n_sessions, n_players=(4, 4), random_state=seed)
         for (session, _), lines in play.records.groupby(["session", "period"]):
             rows, cols = lines[:4], lines[4:]
@@ -74,8 +76,9 @@ def test_from_an_export_and_a_payoff_table_to_a_paper(run, files, tmp_path):
 
 def test_each_treatment_is_simulated_with_its_own_estimates(run, files, tmp_path):
     options = "--model", "fictitious-play", "--by", "treatment", "--out", tmp_path
-    text = run("fit", "stag_hunt", files[1], *OPTIONS, *options)
+    text = run("fit", "stag_hunt", files[1], *OPTIONS, *NO_RANKING, *options)
     assert "The fit uses random matching" in text
+    assert "only one game to hold out" in text
     assert "all parameters equal in each treatment" in text
     assert r"lam[<script>50\%\_]" in (tmp_path / "table.tex").read_text()
     last = pd.read_csv(tmp_path / "periods.csv").query("period == 12 and action == 'Stag'")
@@ -110,14 +113,14 @@ def test_larger_groups_need_the_matching_named(run, files, tmp_path):
     table.drop(columns="player.id_in_group").to_csv(tmp_path / "crowd.csv", index=False)
     arguments = "fit", files[0], tmp_path / "crowd.csv", *OPTIONS, "--model", "reinforcement"
     run(*arguments, error="line 4 is in a group of 8")
-    assert "The fit uses mean matching" in run(*arguments, "--matching", "mean")
+    assert "The fit uses mean matching" in run(*arguments, *NO_RANKING, "--matching", "mean")
 
 
 def test_the_bands_hold_what_the_fitted_rule_plays():
     truth = Reinforcement(matching="fixed", initial="uniform", lam=0.5, eps=0)
     records = truth.simulate_play(HUNT, 200, n_players=2, n_periods=20, random_state=0).records
     unequal = records[records["period"] <= 1 + records["session"] % 20]
-    fit = fit_play(read_repeated_play(HUNT, unequal), ["reinforcement"])
+    fit = fit_play(read_repeated_play(HUNT, unequal), ["reinforcement"], hold_out="game")
     periods = fit.by_period().query("action == 'Stag'")
     assert periods["n_choices"].tolist() == list(range(400, 0, -20))
     assert periods.eval("low <= observed <= high").mean() > 0.5
@@ -146,7 +149,7 @@ def test_a_completeness_above_one_is_explained(run, tmp_path):
 
 def test_a_rule_without_parameters_shows_no_clusters(run, files, tmp_path):
     options = "--model", "impulse-matching", "--model", "reinforcement", "--out", tmp_path
-    result = json.loads(run("fit", *files, *OPTIONS, *options, "--json"))
+    result = json.loads(run("fit", *files, *OPTIONS, *NO_RANKING, *options, "--json"))
     assert [model["n_clusters"] for model in result["models"]] == [None, 64]
     assert "Clusters &  & 64 by subject" in (tmp_path / "table.tex").read_text()
 
@@ -155,6 +158,6 @@ def test_a_rule_without_parameters_shows_no_clusters(run, files, tmp_path):
 def test_fixed_matching_on_rematched_pairs_warns(files):
     play = read_repeated_play(HUNT, files[1], columns={"action": "player.pick"})
     with pytest.warns(UserWarning, match="show partners who change"):
-        fit_play(play, ["impulse matching"], matching="fixed")
+        fit_play(play, ["impulse matching"], matching="fixed", hold_out="game")
     pairs = Reinforcement(matching="fixed", lam=1).simulate_play(HUNT, 1, random_state=0)
     assert fit_play(pairs, ["impulse matching"], matching="fixed").hold_out == "run"

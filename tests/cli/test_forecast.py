@@ -91,11 +91,14 @@ def test_chances_that_few_paths_cannot_tell_apart_are_not_called_equal(run):
 def test_the_pretrained_model_as_the_first_period(run, tmp_path, option):
     game = Game(make_symmetric([[80, 60, 50], [60, 70, 90], [0, 0, 100]]))
     write_nfg(game, tmp_path / "g.nfg")
-    model, value = PretrainedModel(), "pretrained"
+    model = PretrainedModel()
+    value = "pretrained"
+    options = ["--periods", 1, "--paths", 2000, "--json"]
     if option == "--model":
-        save_model(model.fit(game, [0, 0, 40]), value := tmp_path / "adapted.npz")
-    options = option, value, "--periods", 1, "--paths", 2000, "--out", tmp_path, "--json"
-    result = json.loads(run("forecast", tmp_path / "g.nfg", *options))
+        value = tmp_path / "adapted.npz"
+        save_model(model.fit(game, [0, 0, 40]), value)
+        options += ["--out", tmp_path]  # the report must cope with slashes in a model's name
+    result = json.loads(run("forecast", tmp_path / "g.nfg", option, value, *options))
     assert {line["model"].split("/", 1)[1] for line in result["forecast"]} == {str(value)}
     shares = [line["share"] for line in result["shares"]]
     assert shares == pytest.approx(model.predict(game), abs=0.01)

@@ -7,18 +7,8 @@ HEADER = "paper,table,row,column,variant,published,ours,low,high\n"
 
 
 def test_spiliopoulos(run, tmp_path):
-    run(
-        "replicate",
-        "spiliopoulos",
-        "--out",
-        tmp_path,
-        "--generations",
-        2000,
-        "--replicates",
-        1,
-        "--jobs",
-        1,
-    )
+    options = "--generations", 2000, "--replicates", 1, "--jobs", 1
+    run("replicate", "spiliopoulos", "--out", tmp_path, *options)
     text = (tmp_path / "comparison.csv").read_text()
     assert text.startswith(HEADER)
     assert "\nspiliopoulos,IX,psi1,dominance,exact,0.8804,0." in text
