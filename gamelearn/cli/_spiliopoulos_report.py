@@ -1,5 +1,7 @@
 """The report on the replication of Spiliopoulos (2008)."""
 
+import math
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -137,13 +139,23 @@ def _grid(cells: pd.DataFrame) -> pd.DataFrame:
     """Lay a table out as the paper does, with a line in each cell for it and for each variant."""
     variants = list(cells["variant"].unique())
     legend = "\n".join(["paper", *variants])  # in a first column, which has a blank name
+    ours_by_place: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+    published = {}
+    for cell in cells.itertuples():
+        place = cell.row, cell.column
+        published[place] = format_cell(cell.published)
+        ours_by_place[place][cell.variant] = _with_range(cell.ours, cell.low, cell.high)
+
     texts: dict[str, dict[str, str]] = {}
-    for (row, column), cell in cells.groupby(["row", "column"], sort=False):
-        ours = cell.set_index("variant").reindex(variants)[["ours", "low", "high"]]
-        lines = [format_cell(cell["published"].iloc[0])]
-        for mean, low, high in ours.map(format_cell).itertuples(index=False):
-            lines.append(mean if low == high else f"({low} to {high}) {mean}")
+    for (row, column), ours in ours_by_place.items():
         if row not in texts:
             texts[row] = {" ": legend}
-        texts[row][column] = "\n".join(lines)
+        lines = [ours.get(variant, format_cell(math.nan)) for variant in variants]
+        texts[row][column] = "\n".join([published[row, column], *lines])
     return pd.DataFrame.from_dict(texts, orient="index").rename_axis("").reset_index()
+
+
+def _with_range(mean: float, low: float, high: float) -> str:
+    if format_cell(low) == format_cell(high):
+        return format_cell(mean)
+    return f"({format_cell(low)} to {format_cell(high)}) {format_cell(mean)}"
