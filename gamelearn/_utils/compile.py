@@ -1,7 +1,6 @@
 """The one way in which this package compiles a function."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numba
@@ -9,7 +8,7 @@ import numpy as np
 from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
-from gamelearn._utils.kernel_cache import KernelCache
+from gamelearn._utils.kernel_cache import KernelCache, NoCache
 
 #: Under ``NUMBA_DISABLE_JIT=1``, kernels run as plain Python.
 IS_COMPILING = not numba.config.DISABLE_JIT
@@ -22,7 +21,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     if not IS_COMPILING:
         return np.errstate(all="ignore")(function)  # as compiled code does
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    _add_cache(compiled, function)
+    compiled._cache = _cache_for(function)
     return compiled
 
 
@@ -44,11 +43,13 @@ def compile_apart(function: Callable[..., Any], signature: Any) -> CFunc:
     """
     options = {"error_model": "numpy"}
     compiled = CFunc(function, (signature.args, signature.return_type), locals={}, options=options)
-    _add_cache(compiled, function)
+    compiled._cache = _cache_for(function)
     compiled.compile()
     return compiled
 
 
-def _add_cache(compiled: Any, function: Callable[..., Any]) -> None:
-    with suppress(RuntimeError, OSError):  # there is no writable folder, or no source file
-        compiled._cache = KernelCache(function)
+def _cache_for(function: Callable[..., Any]) -> KernelCache | NoCache:
+    try:
+        return KernelCache(function)
+    except (RuntimeError, OSError):  # there is no writable folder, or no source file
+        return NoCache()

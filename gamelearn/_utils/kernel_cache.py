@@ -6,6 +6,7 @@ code depends on is in the name of its files.
 """
 
 import hashlib
+import logging
 import re
 import sys
 from collections.abc import Callable
@@ -17,9 +18,20 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
 _OWN_IMPORT = re.compile(rb"^from (gamelearn[\w.]*) import", re.MULTILINE)
+_logger = logging.getLogger("gamelearn.compiling")
+
+
+class NoCache(NullCache):
+    """Stands in where no folder is writable."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _logger.info(
+            "Compiling. To keep the result for later runs, set NUMBA_CACHE_DIR to a folder that "
+            "you can write to."
+        )
 
 
 class KernelCache(FunctionCache):
@@ -31,9 +43,12 @@ class KernelCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            compiled = super().load_overload(sig, target_context)
         except Exception:  # a damaged pickle can raise anything
-            return None
+            compiled = None
+        if compiled is None:
+            _logger.info("Compiling, which takes some seconds. Later runs reuse the result.")
+        return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import signal
 import sys
 import warnings
@@ -43,7 +44,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments = list(sys.argv[1:] if args is None else args)
     try:
-        with _warnings_in_one_line():
+        with _warnings_in_one_line(), _saying_when_it_compiles():
             cli.main(arguments or ["--help"], prog_name="gamelearn", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         _fail(f"Name a subcommand; see '{error.ctx.command_path} --help'.", error.exit_code)
@@ -93,6 +94,32 @@ def _warnings_in_one_line() -> Iterator[None]:
         warnings.showwarning = show_warning
         warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # after an error
         yield
+
+
+class _FirstMessage(logging.Handler):
+    """Prints one message, above any progress bar, and drops the rest."""
+
+    has_spoken = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        if not self.has_spoken:
+            self.has_spoken = True
+            tqdm.write(record.getMessage(), file=sys.stderr)
+
+
+@contextmanager
+def _saying_when_it_compiles() -> Iterator[None]:
+    logger = logging.getLogger("gamelearn.compiling")
+    handler = _FirstMessage()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

@@ -16,7 +16,9 @@ from gamelearn.cli._output import Interrupted, claim_folder, format_table, show,
 if TYPE_CHECKING:
     from gamelearn.population import PopulationLearner
 
-_MODEL, _HISTORY, _REPORT = "population.npz", "history.csv", "report.html"
+_MODEL = "population.npz"
+_HISTORY = "history.csv"
+_REPORT = "report.html"
 _PENDING = ".gamelearn-pending.json"  # the options of a run that has not been saved yet
 _SECONDS_PER_SAVE = 3
 _GENERATIONS_PER_CALL = 32_768  # an interruption loses the call that it is in
@@ -149,7 +151,8 @@ def _resumed(out: Path, settings: dict[str, Any]) -> tuple["PopulationLearner", 
                 f"The run in {out} has --{name} {saved[name]}, not {asked[name]}."
             )
     if "generations" in given:
-        if settings["generations"] < (done := getattr(learner, "n_generations_", 0)):
+        done = getattr(learner, "n_generations_", 0)
+        if settings["generations"] < done:
             raise click.UsageError(f"The run in {out} is already at generation {done:,}.")
         learner.set_params(n_generations=settings["generations"])
     return learner, shapes
@@ -172,20 +175,25 @@ def _grow(learner: "PopulationLearner", shapes: Shapes, out: Path) -> None:
             (out / outdated).unlink(missing_ok=True)
         return time.monotonic()
 
-    sampler, target = GameSampler(shapes), learner.n_generations
+    sampler = GameSampler(shapes)
+    target = learner.n_generations
     most_cells = max(n_rows * n_cols for n_rows, n_cols in shapes)
     step = min(_GENERATIONS_PER_CALL, _CELLS_PER_CALL // most_cells)
-    saved_at = -float("inf")
-    bar = progress_bar(None, "Growing", target, initial=done(), unit=" gen", unit_scale=True)
+    if done() == target:
+        return
     try:
-        with bar:
+        learner.partial_fit(sampler, n_generations=1)  # compiles before the bar's clock starts
+        saved_at = save()
+        with progress_bar(
+            None, "Growing", target, initial=done(), unit=" gen", unit_scale=True
+        ) as bar:
             while done() < target:
                 learner.partial_fit(sampler, n_generations=min(target - done(), step))
                 bar.update(done() - bar.n)
                 if done() == target or time.monotonic() - saved_at > _SECONDS_PER_SAVE:
                     saved_at = save()
     except KeyboardInterrupt:
-        if done():
+        if done() > 0:
             save()
         elif (out / _MODEL).exists():
             raise Interrupted(

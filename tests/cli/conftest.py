@@ -3,6 +3,10 @@ import pytest
 from gamelearn.cli import main
 
 
+def is_progress(line):
+    return "%|" in line or line.startswith("Compiling")
+
+
 @pytest.fixture
 def run(capsys):
     """Run a command in this process, and return what it prints.
@@ -15,7 +19,7 @@ def run(capsys):
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
-        messages = [line for line in err.splitlines() if line and "%|" not in line]  # less the bars
+        messages = [line for line in err.splitlines() if line and not is_progress(line)]
         if error is None:
             assert stop.value.code == 0, err
         else:

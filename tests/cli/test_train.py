@@ -1,15 +1,20 @@
+import io
 import json
 import signal
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 from filelock import FileLock
 
 from gamelearn import GameSampler, PopulationLearner
+from gamelearn.cli import main
+from gamelearn.population import _layout, _strip_kernel
 
 SHORT = "--actions", 2, "--population", "heterogeneous", "--seed", 3
 
@@ -73,6 +78,25 @@ def test_resuming_ends_as_an_unbroken_run_does(run, tmp_path, unbroken, stop, af
     resumed = PopulationLearner.load(tmp_path / "population.npz")
     np.testing.assert_array_equal(weights(resumed), weights(unbroken))
     assert resumed.history_.equals(unbroken.history_)
+
+
+def test_compiling_is_announced_once_and_before_the_bar_starts(tmp_path, monkeypatch):
+    def compile_again(n_registers):
+        with monkeypatch.context() as patch:
+            patch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "empty"))
+            kept.append(_strip_kernel.passes_for.__wrapped__(n_registers))
+        return kept[-1]
+
+    kept = []
+    monkeypatch.setattr(_layout, "passes_for", compile_again)
+    _layout.lay_out.cache_clear()
+    arguments = ["train", "--out", str(tmp_path), "--actions", "2", "--generations", "3"]
+    with redirect_stderr(io.StringIO()) as errors, pytest.raises(SystemExit, match="0"):
+        main(arguments)
+    _layout.lay_out.cache_clear()
+    assert errors.getvalue().startswith("Compiling")
+    assert errors.getvalue().count("Compiling") == 1
+    assert "Growing" in errors.getvalue()
 
 
 def test_a_failed_overwrite_keeps_the_old_run(run, tmp_path, monkeypatch):
