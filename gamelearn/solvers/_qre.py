@@ -3,14 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch
 from gamelearn.solvers._checks import check_levels
-from gamelearn.solvers._qre_kernel import advance
+from gamelearn.solvers._qre_kernel import STUCK, advance, start_at, work_of_correction
 from gamelearn.solvers._symmetry import class_means, equal_earners, joint_matrix
 
 MAX_PRECISION = 1e6  # times the payoff range
 _SAME_PAYOFF = 1e-12  # of the payoff range
+_CELLS_PER_BLOCK = 1_000_000
+_WORK_PER_CALL = 30_000_000  # about 0.1 s
+_USUAL_TRIES = 30  # steps that are tried along one branch
 
 
 def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
@@ -43,24 +47,26 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
     batch, is_single = as_batch(games)
     n_games, _, n_rows, n_cols = batch.shape
     wanted = check_levels(precision, "precision")
-    levels, place = np.unique(wanted, return_inverse=True)
+    levels, level_of = np.unique(wanted, return_inverse=True)
     shifted = batch - batch.min(axis=(2, 3), keepdims=True)
     span = shifted.max(axis=(1, 2, 3))
-    if (reach := span.max() * levels[-1]) > MAX_PRECISION:
+    reach = span.max() * levels[-1]
+    if reach > MAX_PRECISION:
         raise ValueError(
             f"precision times the payoff range is {reach:g}; the limit is {MAX_PRECISION:g}."
         )
 
-    size = n_rows + n_cols
-    proba = np.empty((n_games, len(levels), size))
-    step = max(1, 1_000_000 // size**2)
-    for start in range(0, n_games, step):
-        part = slice(start, start + step)
-        scaled = shifted[part] / np.where(span[part] > 0, span[part], 1)[:, None, None, None]
-        payoffs, places = unlabelled(scaled)
-        followed = _follow_all(payoffs, n_rows, np.outer(span[part], levels))
-        proba[part] = np.take_along_axis(followed, places[:, None, :], axis=2)
-    proba = proba[0 if is_single else slice(None), place.reshape(wanted.shape)]
+    n_actions = n_rows + n_cols
+    proba = np.empty((n_games, len(levels), n_actions))
+    games_per_block = max(1, _CELLS_PER_BLOCK // n_actions**2)
+    for start in range(0, n_games, games_per_block):
+        block = slice(start, start + games_per_block)
+        payoffs, places = unlabelled(over_largest(shifted[block], axis=(1, 2, 3)))
+        followed = _follow_all(payoffs, n_rows, np.outer(span[block], levels))
+        proba[block] = np.take_along_axis(followed, places[:, None, :], axis=2)
+    proba = proba[:, level_of.reshape(wanted.shape)]
+    if is_single:
+        proba = proba[0]
     return proba[..., :n_rows], proba[..., n_rows:]
 
 
@@ -71,9 +77,9 @@ def unlabelled(games: Array) -> tuple[Array, Array]:
     """
     n_games, _, n_rows, n_cols = games.shape
     # What an action of the opponent adds to all of a player's payoffs changes no reply.
-    own = games[:, 0] - games[:, 0].mean(axis=1, keepdims=True)
-    other = games[:, 1] - games[:, 1].mean(axis=2, keepdims=True)
-    classes = equal_earners(np.stack([own, other], axis=1), _SAME_PAYOFF)
+    row_gains = games[:, 0] - games[:, 0].mean(axis=1, keepdims=True)
+    col_gains = games[:, 1] - games[:, 1].mean(axis=2, keepdims=True)
+    classes = equal_earners(np.stack([row_gains, col_gains], axis=1), _SAME_PAYOFF)
 
     order = np.hstack([classes[:, :n_rows].argsort(), n_rows + classes[:, n_rows:].argsort()])
     game = np.arange(n_games)[:, None, None]
@@ -93,14 +99,16 @@ def uniform_point(n_rows: int, n_cols: int) -> Array:
     return np.r_[np.full(n_rows, -np.log(n_rows)), np.full(n_cols, -np.log(n_cols)), 0]
 
 
-def _follow_all(payoffs: Array, n_rows: int, targets: Array) -> Array:
-    n_games, size, _ = payoffs.shape
-    uniform = uniform_point(n_rows, size - n_rows)
-    points, tangents = np.tile(uniform, (n_games, 1)), np.zeros((n_games, size + 1))
-    progress, logs = np.zeros((n_games, 4)), np.empty((*targets.shape, size))
+def _follow_all(payoffs: Array, n_rows: int, precisions: Array) -> Array:
+    """Return the probabilities, of shape (n_games, n_precisions, n_actions)."""
+    n_games, n_actions, _ = payoffs.shape
+    n_precisions = precisions.shape[1]
+    progress = start_at(uniform_point(n_rows, n_actions - n_rows), n_games, n_precisions)
+    usual_work = n_games * (_USUAL_TRIES + n_precisions) * work_of_correction(n_actions + 1)
+    max_work = min(usual_work, _WORK_PER_CALL)
     game = 0
     while game < n_games:
-        game = advance(payoffs, n_rows, targets, points, tangents, progress, logs, game)
-        if game < 0:
+        game = advance.for_work(max_work)(payoffs, n_rows, precisions, progress, game, max_work)
+        if game == STUCK:
             raise ArithmeticError("The branch of a game could not be followed to this precision.")
-    return np.exp(logs)
+    return np.exp(progress.logs)

@@ -1,155 +1,233 @@
 """Steps along a branch of logit equilibria (Turocy 2005).
 
 A point is the logs of both players' probabilities, then the precision. The branch is followed
-by arc length, so it may turn back in precision.
+by arc length, so it may turn back in precision. Its *orientation* is the sign of the Jacobian's
+determinant, which only a bifurcation flips.
+
+A *system* has a line for each entry of a point. It holds the Jacobian and two right-hand sides,
+whose solutions are Newton's step and the tangent.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array
+from gamelearn.solvers._lazy_kernel import LazyKernel, helper
 
+#: Cosines between the headings at the ends of a step. A sharper bend than the first is refused,
+#: and after one as gentle as the second the step doubles.
+SHARPEST_BEND, GENTLE_BEND = 0.98, 0.997
+#: The last two columns of a system.
+NEWTON_STEP, TANGENT = -2, -1
+#: What ``advance`` returns if it cannot follow a branch.
+STUCK = -1
+
+_FIRST_STEP = 0.5
 _BIFURCATION_STEP, _SMALLEST_STEP = 1e-6, 1e-12  # times one plus the precision
+_LARGEST_CORRECTION = 0.01  # of a probability, from where a step lands back to the branch
+_MAX_TRIES = 100_000
+_MAX_NEWTON_STEPS = 8
 _TOLERANCE = 1e-11
-_MAX_STEPS = 100_000
-_WORK_PER_CALL = 30_000_000
-_STEP, _ORIENTATION, _N_DONE, _N_STEPS = range(4)
+_TOLERANCE_GROWTH = 1e-3  # per unit of precision, which multiplies the rounding of the payoffs
+_LARGEST_LOG = 709.0  # beyond this, exp overflows
 
 
-@kernel
+class Progress(NamedTuple):
+    """How far each game's branch has been followed. Each array has a line for each game."""
+
+    point: Array
+    heading: Array
+    orientation: Array
+    step: Array  # the length of the next try
+    n_tries: Array
+    n_reached: Array  # of the precisions that are asked for
+    logs: Array  # (n_games, n_precisions, n_actions) the answers at those
+
+
+def start_at(point: Array, n_games: int, n_precisions: int) -> Progress:
+    """Return the progress of branches that all start at one point."""
+    return Progress(
+        point=np.tile(point, (n_games, 1)),
+        heading=np.zeros((n_games, len(point))),
+        orientation=np.zeros(n_games),
+        step=np.full(n_games, _FIRST_STEP),
+        n_tries=np.zeros(n_games, dtype=np.int64),
+        n_reached=np.zeros(n_games, dtype=np.int64),
+        logs=np.empty((n_games, n_precisions, len(point) - 1)),
+    )
+
+
+@helper
+def work_of_correction(size: int) -> int:
+    """Return roughly how many passes of inner loops bring a point of this size onto the branch."""
+    return size**3 + 20 * size**2
+
+
+@LazyKernel
 def advance(
-    payoffs: Array,
-    n_rows: int,
-    targets: Array,
-    points: Array,
-    tangents: Array,
-    progress: Array,
-    logs: Array,
-    first: int,
+    payoffs: Array, n_rows: int, precisions: Array, progress: Progress, first: int, max_work: int
 ) -> int:
-    """Step along the branches for a while. Return the game to go on with, or -1 if stuck."""
-    size = points.shape[1]
-    system, along_precision = np.empty((size, size + 2)), np.zeros(size)
-    trial, tangent, landing = np.empty(size), np.empty(size), np.empty(size)
-    along_precision[-1] = 1.0
+    """Step along the branches for a while. Return the game to go on with, or ``STUCK``."""
+    size = progress.point.shape[1]
+    system = np.empty((size, size + 2))
+    aim, trial, tangent, upward = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    for i in range(size):
+        upward[i] = 1.0 if i == size - 1 else 0.0
     work = 0
     for game in range(first, len(payoffs)):
-        point, heading, state = points[game], tangents[game], progress[game]
-        matrix, levels = payoffs[game], targets[game]
-        if state[_STEP] == 0:
-            state[_ORIENTATION] = correct(matrix, n_rows, point, along_precision, heading, system)
-            state[_STEP] = 0.5
-        while state[_N_DONE] < len(levels):
-            if work > _WORK_PER_CALL:
+        matrix, levels, logs = payoffs[game], precisions[game], progress.logs[game]
+        point, heading = progress.point[game], progress.heading[game]
+        if progress.n_tries[game] == 0:
+            progress.orientation[game] = _correct(matrix, n_rows, point, upward, heading, system)
+        while progress.n_reached[game] < len(levels):
+            if work > max_work:
                 return game
-            work += size**3 + 1000
-            step, scale = state[_STEP], 1 + point[-1]
-            state[_N_STEPS] += 1
-            if step < _SMALLEST_STEP * scale or state[_N_STEPS] > _MAX_STEPS:
-                return -1
+            work += work_of_correction(size)
+            progress.n_tries[game] += 1
+            step, scale = progress.step[game], 1 + point[-1]
+            if step < _SMALLEST_STEP * scale or progress.n_tries[game] > _MAX_TRIES:
+                return STUCK
+
             for i in range(size):
-                trial[i] = landing[i] = point[i] + step * heading[i]
-            orientation = correct(matrix, n_rows, trial, heading, tangent, system)
-            cosine = miss = 0.0
-            for i in range(size):
-                cosine += heading[i] * tangent[i]
-                miss = max(miss, abs(np.exp(trial[i]) - np.exp(landing[i])) if i < size - 1 else 0)
+                trial[i] = aim[i] = point[i] + step * heading[i]
+            orientation = _correct(matrix, n_rows, trial, heading, tangent, system)
+            cosine = _dot(heading, tangent)
+            is_rough = orientation == 0 or cosine < SHARPEST_BEND or _are_far_apart(trial, aim)
             # A flip of orientation is a jump to another branch, unless it survives tiny steps.
-            jumped = orientation != state[_ORIENTATION] and step > _BIFURCATION_STEP * scale
+            may_have_jumped = orientation != progress.orientation[game]
             # A turning point is approached slowly if the next precision may lie on its tip.
-            level = levels[int(state[_N_DONE])]
-            on_tip = heading[-1] > 0 > tangent[-1] and point[-1] + step * heading[-1] > level
-            is_rough = orientation == 0 or cosine < 0.98 or miss > 0.01
-            if is_rough or jumped or (on_tip and step > _BIFURCATION_STEP * scale):
-                state[_STEP] /= 2
+            has_turned = heading[-1] > 0 > tangent[-1]
+            may_skip_level = has_turned and aim[-1] > levels[progress.n_reached[game]]
+            is_tiny = step <= _BIFURCATION_STEP * scale
+            if is_rough or ((may_have_jumped or may_skip_level) and not is_tiny):
+                progress.step[game] /= 2
                 continue
 
-            n_done = int(state[_N_DONE])
-            while n_done < len(levels) and levels[n_done] <= trial[-1]:
-                share = (levels[n_done] - point[-1]) / (trial[-1] - point[-1])
-                for i in range(size):
-                    landing[i] = point[i] + share * (trial[i] - point[i])
-                if correct(matrix, n_rows, landing, along_precision, landing[:0], system) == 0:
+            # Solve at each precision that the step has passed.
+            level = progress.n_reached[game]
+            while level < len(levels) and levels[level] <= trial[-1]:
+                _interpolate(point, trial, levels[level], aim)
+                has_converged, _ = _newton(matrix, n_rows, aim, upward, system)
+                if not has_converged:
                     break
                 for i in range(size - 1):
-                    logs[game, n_done, i] = landing[i]
-                n_done += 1
-            state[_N_DONE] = n_done
-            if n_done < len(levels) and levels[n_done] <= trial[-1]:
-                state[_STEP] /= 2
+                    logs[level, i] = aim[i]
+                level += 1
+            progress.n_reached[game] = level
+            if level < len(levels) and levels[level] <= trial[-1]:  # one of them failed
+                progress.step[game] /= 2
                 continue
+
             for i in range(size):
-                point[i], heading[i] = trial[i], tangent[i]
-            state[_ORIENTATION] = orientation
-            state[_STEP] *= 2.0 if cosine > 0.997 else 1.1
+                point[i] = trial[i]
+                heading[i] = tangent[i]
+            progress.orientation[game] = orientation
+            progress.step[game] *= 2.0 if cosine > GENTLE_BEND else 1.1
     return len(payoffs)
 
 
-@kernel
-def correct(
+@helper
+def _correct(
     payoffs: Array, n_rows: int, point: Array, normal: Array, tangent: Array, system: Array
 ) -> float:
-    """Move ``point`` onto the branch at right angles to ``normal``, by Newton's method.
+    """Move ``point`` onto the branch at right angles to ``normal``, and fill ``tangent``.
 
-    Fill ``tangent`` unless it is empty, and return the orientation there, or 0 on failure.
+    Return the orientation there, or 0 on failure.
     """
-    size = len(point)
-    for _ in range(8):
-        residual = _linearise(payoffs, n_rows, point, normal, system)
+    has_converged, orientation = _newton(payoffs, n_rows, point, normal, system)
+    if not has_converged:
+        return 0.0
+    for i in range(len(tangent)):
+        tangent[i] = system[i, TANGENT]
+    length = np.sqrt(_dot(tangent, tangent))
+    for i in range(len(tangent)):
+        tangent[i] /= length
+    return orientation
+
+
+correct = LazyKernel(_correct)
+
+
+@helper
+def _newton(
+    payoffs: Array, n_rows: int, point: Array, normal: Array, system: Array
+) -> tuple[bool, float]:
+    """Move ``point`` by Newton's method. Return whether it converged, and the orientation."""
+    for _ in range(_MAX_NEWTON_STEPS):
+        is_on_branch = _linearise(payoffs, n_rows, point, normal, system)
         orientation = _eliminate(system)
-        if residual < _TOLERANCE:
-            length = np.sqrt(np.sum(system[:, size + 1] ** 2))
-            for i in range(len(tangent)):
-                tangent[i] = system[i, size + 1] / length
-            return orientation if len(tangent) else 1.0
-        for i in range(size):
-            point[i] -= system[i, size]
-    return 0.0
+        if is_on_branch:
+            return True, orientation
+        for i in range(len(point)):
+            point[i] -= system[i, NEWTON_STEP]
+    return False, 0.0
 
 
-@kernel
-def _linearise(payoffs: Array, n_rows: int, point: Array, normal: Array, system: Array) -> float:
-    """Write the Jacobian, the residuals and the tangent's equation. Return the largest residual."""
-    n, precision, largest = len(payoffs), point[-1], 0.0
-    proba = np.exp(point[:n])
-    system[:] = 0.0
-    for start, stop in ((0, n_rows), (n_rows, n)):
-        top = start + np.argmax(point[start:stop])  # log-odds are taken against the likeliest
+@helper
+def _linearise(payoffs: Array, n_rows: int, point: Array, normal: Array, system: Array) -> bool:
+    """Write the system at a point, and say whether all its residuals are within the tolerance."""
+    n_actions, precision = len(payoffs), point[-1]
+    proba = np.empty(n_actions)
+    for i in range(n_actions):
+        proba[i] = _exp(point[i])
+    for i in range(n_actions + 1):
+        for j in range(n_actions + 3):
+            system[i, j] = 0.0
+
+    is_on_branch = True
+    for start, stop in ((0, n_rows), (n_rows, n_actions)):
+        likeliest = start
         for i in range(start, stop):
-            if i == top:
+            if point[i] > point[likeliest]:
+                likeliest = i
+        for i in range(start, stop):
+            equation = system[i]
+            if i == likeliest:  # the probabilities sum to 1
+                total = 0.0
                 for j in range(start, stop):
-                    system[i, j] = proba[j]
-                    system[i, n + 1] += proba[j]
-                system[i, n + 1] -= 1
-                error = abs(system[i, n + 1])
-            else:
+                    equation[j] = proba[j]
+                    total += proba[j]
+                residual = total - 1
+                tolerance = _TOLERANCE
+            else:  # the log-odds against the likeliest action are the precision times the lead
                 lead = 0.0
-                for j in range(n):
-                    gain = (payoffs[i, j] - payoffs[top, j]) * proba[j]
-                    system[i, j] = -precision * gain
+                for j in range(n_actions):
+                    gain = (payoffs[i, j] - payoffs[likeliest, j]) * proba[j]
+                    equation[j] = -precision * gain
                     lead += gain
-                system[i, i] += 1.0
-                system[i, top] -= 1.0
-                system[i, n] = -lead
-                system[i, n + 1] = point[i] - point[top] - precision * lead
-                error = abs(system[i, n + 1]) / (1 + 1e-3 * abs(precision))
-            largest = max(largest, error) if np.isfinite(error) else np.inf
-    for j in range(n + 1):
-        system[n, j] = normal[j]
-    system[n, n + 2] = 1.0
-    return largest
+                equation[i] += 1.0
+                equation[likeliest] -= 1.0
+                equation[n_actions] = -lead
+                residual = point[i] - point[likeliest] - precision * lead
+                tolerance = _TOLERANCE * (1 + _TOLERANCE_GROWTH * abs(precision))
+            equation[NEWTON_STEP] = residual
+            if not abs(residual) < tolerance:  # it may be NaN
+                is_on_branch = False
+
+    for j in range(n_actions + 1):
+        system[n_actions, j] = normal[j]
+    system[n_actions, TANGENT] = 1.0
+    return is_on_branch
 
 
-@kernel
+@helper
 def _eliminate(system: Array) -> float:
     """Solve for the last two columns in place. Return the sign of the determinant, or 0."""
     size, sign = len(system), 1.0
     for k in range(size):
-        best = k + np.argmax(np.abs(system[k:, k]))
+        best = k
+        for i in range(k + 1, size):
+            if abs(system[i, k]) > abs(system[best, k]):
+                best = i
         pivot = system[best, k]
-        if not abs(pivot) > 0:
+        if not abs(pivot) > 0:  # it may be NaN
             return 0.0
-        sign *= np.sign(pivot) * (1 if best == k else -1)
+        if pivot < 0:
+            sign = -sign
+        if best != k:
+            sign = -sign
         for j in range(k, size + 2):
             system[best, j], system[k, j] = system[k, j], system[best, j] / pivot
         for i in range(size):
@@ -158,3 +236,34 @@ def _eliminate(system: Array) -> float:
                 for j in range(k, size + 2):
                     system[i, j] -= factor * system[k, j]
     return sign
+
+
+@helper
+def _interpolate(first: Array, second: Array, precision: float, between: Array) -> None:
+    """Fill in the point at a precision on the line through two others."""
+    share = (precision - first[-1]) / (second[-1] - first[-1])
+    for i in range(len(between)):
+        between[i] = first[i] + share * (second[i] - first[i])
+
+
+@helper
+def _are_far_apart(first: Array, second: Array) -> bool:
+    """Say whether some probability differs too much between two points."""
+    for i in range(len(first) - 1):
+        if abs(_exp(first[i]) - _exp(second[i])) > _LARGEST_CORRECTION:
+            return True
+    return False
+
+
+@helper
+def _dot(first: Array, second: Array) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@helper
+def _exp(log: float) -> float:
+    """Overflow to infinity in plain Python too, where ``math.exp`` would raise."""
+    return math.inf if log > _LARGEST_LOG else math.exp(log)

@@ -11,14 +11,20 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.solvers._qre_kernel import correct
+from gamelearn.solvers._qre_kernel import (
+    GENTLE_BEND,
+    NEWTON_STEP,
+    SHARPEST_BEND,
+    correct,
+    work_of_correction,
+)
 
+_FIRST_STEP = 0.1
 _LONGEST_STEP = 0.4  # for any one entry, so that no unlikely action turns likely unseen
 _SHORT_STEP = 1e-3  # places this close add nothing to a table
 _TINY_STEP = 1e-6  # if even this is too long, a turning point or a bifurcation lies ahead
 _LEAP = 3e-5  # across one, since Newton's method is unreliable close to a bifurcation
 _LARGEST_MOVE = 0.02  # of a probability in one step, so that the places draw a smooth curve
-_SHARPEST_BEND, _GENTLE_BEND = 0.98, 0.997  # cosines between the headings at the ends of a step
 _MAX_SHORT_TRIES = 300  # in a row; a turning point takes about 50
 # A try costs the cube of the number of actions. These bounds give a branch about a minute at most.
 _MAX_WORK = 20_000_000_000
@@ -75,7 +81,8 @@ class Tracer:
         The list ends sooner at precision 0, where floats can follow the branch no further, and
         with a warning if the branch is too long.
         """
-        places, turn = [start], start
+        places = [start]
+        turn = start
         for there, length in self._walk(start):
             if there.is_turn:
                 turn = there
@@ -91,7 +98,9 @@ class Tracer:
 
     def _walk(self, here: Place) -> Iterator[tuple[Place, float]]:
         """Yield each place that is reached, with the length of the step to it."""
-        step, trusted_heading, n_short_tries = 0.1, here.heading, 0
+        step = _FIRST_STEP
+        trusted_heading = here.heading
+        n_short_tries = 0
         for _ in range(self._max_tries):
             n_short_tries += 1
             if n_short_tries > _MAX_SHORT_TRIES:
@@ -115,7 +124,7 @@ class Tracer:
             if step > _SHORT_STEP:
                 n_short_tries = 0
             here = there
-            step = min(step * (2 if cosine > _GENTLE_BEND else 1.1), _LONGEST_STEP)
+            step = min(step * (2 if cosine > GENTLE_BEND else 1.1), _LONGEST_STEP)
         warnings.warn(
             f"A branch of logit equilibria winds on beyond {self._max_tries:,} steps, the limit at "
             "this size. It is cut off there. For a given precision, use logit_qre.",
@@ -135,17 +144,17 @@ class Tracer:
 
     def _corrected(self, guess: Array, normal: Array) -> Place | None:
         point, heading = guess.copy(), np.empty(len(guess))
-        arguments = self._payoffs, self._n_rows, point, normal, heading, self._system
-        if not correct(*arguments):
+        run = correct.for_work(work_of_correction(len(point)))
+        if run(self._payoffs, self._n_rows, point, normal, heading, self._system) == 0:
             return None
         # Near a bifurcation the heading is only right after one more of Newton's steps.
-        point -= self._system[:, -2]
-        orientation = correct(*arguments)
-        return Place(point, heading, orientation) if orientation else None
+        point -= self._system[:, NEWTON_STEP]
+        orientation = run(self._payoffs, self._n_rows, point, normal, heading, self._system)
+        return None if orientation == 0 else Place(point, heading, orientation)
 
 
 def _is_plain_step(here: Place, there: Place, cosine: float) -> bool:
     """Say whether a step is smooth, and passes no turning point and no other branch."""
-    is_smooth = cosine > _SHARPEST_BEND and np.abs(there.proba - here.proba).max() < _LARGEST_MOVE
+    is_smooth = cosine > SHARPEST_BEND and np.abs(there.proba - here.proba).max() < _LARGEST_MOVE
     keeps_its_way = there.orientation == here.orientation and there.is_rising == here.is_rising
     return is_smooth and keeps_its_way
