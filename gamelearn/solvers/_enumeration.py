@@ -1,5 +1,7 @@
 """All extreme Nash equilibria."""
 
+from typing import NamedTuple
+
 import numpy as np
 from joblib import Parallel, delayed
 
@@ -12,6 +14,17 @@ from gamelearn.solvers._minor_tables import has_tables, make_tables
 from gamelearn.solvers._vertices import Profile, integer_game, is_enumerable, solve_exactly
 
 _CONDITIONS_PER_CALL = 4_000_000  # about 0.1 s
+_FEWEST_GAMES_PER_CALL, _MOST_GAMES_PER_CALL = 8, 8192
+
+
+class _Solved(NamedTuple):
+    """The equilibria of some games of a batch, under the names that ``Equilibria`` gives them."""
+
+    game: Array
+    row: Array
+    col: Array
+    degenerate: Array
+    profiles: dict[int, list[Profile]]  # of the games that were solved in exact arithmetic
 
 
 def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibria:
@@ -53,62 +66,81 @@ def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibri
             "8x27 or 3x165). Use lemke_howson, which finds one."
         )
     payoffs = exact_payoffs(games, batch).copy()
-    step = 1
-    if has_tables(n_rows, n_cols):
-        n_conditions = make_tables(n_rows, n_cols)[0].condition.size
-        step = int(np.clip(_CONDITIONS_PER_CALL // n_conditions, 8, 8192))
-    parts = Parallel(n_jobs, prefer="threads")(
-        delayed(_solve_part)(payoffs[start : start + step], start)
-        for start in range(0, n_games, step)
+    block_size = _games_per_call(n_rows, n_cols)
+    blocks = Parallel(n_jobs, prefer="threads")(
+        delayed(_solve_block)(payoffs[start : start + block_size], start)
+        for start in range(0, n_games, block_size)
     )
-    game, row, col, degenerate = (np.concatenate(part) for part in list(zip(*parts))[:4])
-    profiles = {game: found for part in parts for game, found in part[4].items()}
-    return Equilibria(game, row, col, degenerate, payoffs, profiles)
+    return Equilibria(
+        game=np.concatenate([block.game for block in blocks]),
+        row=np.concatenate([block.row for block in blocks]),
+        col=np.concatenate([block.col for block in blocks]),
+        degenerate=np.concatenate([block.degenerate for block in blocks]),
+        _payoffs=payoffs,
+        _profiles={game: found for block in blocks for game, found in block.profiles.items()},
+    )
 
 
-def _solve_part(
-    payoffs: Array, start: int
-) -> tuple[Array, Array, Array, Array, dict[int, list[Profile]]]:
-    """Try floats as they are, then rescaled to integers, in bulk or singly, then exact pivoting."""
+def _games_per_call(n_rows: int, n_cols: int) -> int:
+    if not has_tables(n_rows, n_cols):
+        return 1
+    row_tables, _ = make_tables(n_rows, n_cols)
+    n_games = _CONDITIONS_PER_CALL // row_tables.condition.size
+    return int(np.clip(n_games, _FEWEST_GAMES_PER_CALL, _MOST_GAMES_PER_CALL))
+
+
+def _solve_block(payoffs: Array, start: int) -> _Solved:
+    """Try four ways in turn, each on the games that those before it left unsure."""
     n_games, _, n_rows, n_cols = payoffs.shape
     status = np.full(n_games, UNSURE)
-    lines = [np.empty((0, 1 + n_rows + n_cols))]
+    tables = []  # with a line (game, row strategy, column strategy) for each equilibrium
 
     def solve_in_floats(chosen: Array, floats: Array) -> None:
         if chosen.size and has_tables(n_rows, n_cols):
-            outcome = np.empty(len(chosen), dtype=np.int64)
-            found = _minor_kernel.solve(floats, *make_tables(n_rows, n_cols), outcome)
-            found[:, 0] = chosen[found[:, 0].astype(int)]
-            status[chosen] = outcome
-            lines.append(found)
+            table, status[chosen] = _minor_kernel.solve(floats)
+            table[:, 0] = chosen[table[:, 0].astype(int)]
+            tables.append(table)
 
+    # The floats as they are.
     if payoffs.dtype != object:
         solve_in_floats(np.arange(n_games), np.ascontiguousarray(payoffs, dtype=np.float64))
-    if payoffs.dtype.kind == "f" and (unsure := np.flatnonzero(status == UNSURE)).size:
+
+    # Floats on a grid, rescaled to integers all at once.
+    unsure = np.flatnonzero(status == UNSURE)
+    if payoffs.dtype.kind == "f" and unsure.size:
         steps, is_whole = whole_steps(settle(payoffs[unsure]).reshape(-1, n_rows * n_cols))
         are_both_whole = is_whole.reshape(-1, 2).all(axis=1)
         rescaled = steps.reshape(-1, 2, n_rows, n_cols)[are_both_whole]
         solve_in_floats(unsure[are_both_whole], rescaled.astype(np.float64))
-    integers = {
-        game: integer_game(payoffs[game]) for game in np.flatnonzero(status == UNSURE).tolist()
-    }
-    floats = [[_as_floats(matrix) for matrix in game] for game in integers.values()]
-    solve_in_floats(np.array(list(integers)), np.array(floats))
 
+    # Any payoffs, rescaled to integers game by game.
+    unsure = np.flatnonzero(status == UNSURE)
+    integers = {game: integer_game(payoffs[game]) for game in unsure.tolist()}
+    floats = [[_as_floats(matrix) for matrix in game] for game in integers.values()]
+    solve_in_floats(unsure, np.array(floats))
+
+    # Exact pivoting.
     profiles = {}
     for game in np.flatnonzero(status == UNSURE).tolist():
         found, is_degenerate = solve_exactly(integers[game])
-        profiles[start + game], status[game] = found, DEGENERATE if is_degenerate else GENERIC
-        lines.append(np.array([[game, *row, *col] for row, col in found], dtype=np.float64))
+        profiles[start + game] = found
+        status[game] = DEGENERATE if is_degenerate else GENERIC
+        tables.append(np.array([[game, *row, *col] for row, col in found], dtype=np.float64))
 
-    table = lines[-1] if len(lines) == 2 else np.concatenate(lines)
-    if len(lines) > 2:
-        table = table[np.argsort(table[:, 0], kind="stable")]
-    index, row, col = np.hsplit(table, [1, 1 + n_rows])
-    return start + index[:, 0].astype(int), row, col, status == DEGENERATE, profiles
+    index, row, col = np.hsplit(_in_order_of_games(tables), [1, 1 + n_rows])
+    return _Solved(start + index[:, 0].astype(int), row, col, status == DEGENERATE, profiles)
+
+
+def _in_order_of_games(tables: list[Array]) -> Array:
+    if len(tables) == 1:
+        return tables[0]
+    table = np.concatenate(tables)
+    return table[np.argsort(table[:, 0], kind="stable")]
 
 
 def _as_floats(integers: Array) -> Array:
     """Keep small integers. Put large ones in [1/4, 1/2], where they cannot pass for exact."""
     largest = integers.max()
-    return (integers if largest < 2**52 else (integers + largest) / (4 * largest)).astype(float)
+    if largest < 2**52:
+        return integers.astype(float)
+    return ((integers + largest) / (4 * largest)).astype(float)

@@ -7,213 +7,314 @@ With small integer payoffs the arithmetic is exact, so ties are found as such. O
 counts only if it clears a bound on the rounding error, and the game is marked unsure if not.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from gamelearn._utils.compile import IS_COMPILING, kernel
 from gamelearn._utils.typing import Array
-from gamelearn.solvers._minor_tables import Tables
+from gamelearn.solvers._lazy_kernel import LazyKernel, helper
+from gamelearn.solvers._minor_tables import Tables, make_tables
 
 GENERIC, DEGENERATE, UNSURE = 0, 1, 2
 
 _EPSILON = 2.0**-52
-_SAFETY = 1024.0
+_LARGEST_EXACT = 2.0**52  # whole numbers up to this are exact as floats, and so is a sum of two
+_TINY = 1e-290  # keeps the noise above 0, and allows for the lost digits of the smallest floats
+_SAFETY = 1024.0  # times the bound on the rounding error
 _SMALLEST_TOTAL = 1e-5  # weights that sum to less may have lost too many digits
 _MINORS_PER_BLOCK = 2_000_000
-_GAMES_PER_WORD = 64 if IS_COMPILING else 63  # Python's integers do not wrap into the sign bit
+_GAMES_PER_WORD = 64
+_WORK_PER_GAME, _WORK_PER_ENTRY = 200, 3  # fitted to timings, in the unit of LazyKernel
+_ALL_GAMES = -1  # the word in which every bit is set
+_BASIS, _SUPPORT, _LOSING = range(3)  # the columns of a list of vertices
+_ROW_BASIS, _COL_BASIS, _LANE = range(3)  # those of a list of pairs, which are equilibria
 
 
-@kernel
-def solve(games: Array, row_tables: Tables, col_tables: Tables, status: Array) -> Array:
-    """Return a line (game, row strategy, column strategy) for each equilibrium of a sure game."""
+class _Workspace(NamedTuple):
+    """What is known about one player's mixtures in a block of games. A game has a *lane*."""
+
+    payoffs: Array  # (n_cells, n_lanes) the opponent's, centred
+    noise: Array  # (n_lanes,) their error in epsilons, and 0 if they are exact
+    minors: Array  # (n_minors, n_lanes)
+    signs: Array  # (2 * n_minors,) words: where each minor is positive, and where negative
+    is_vertex: Array  # (n_bases,) words
+    vertices: Array  # (n_bases, 3) those of one degenerate game
+
+
+def solve(games: Array) -> tuple[Array, Array]:
+    """Return the equilibria of the sure games, and the status of each game.
+
+    An equilibrium is a line: its game, the row strategy and the column strategy.
+    """
     n_games, _, n_rows, n_cols = games.shape
-    tables = row_tables, col_tables
-    n_minors, n_bases = max(len(row_tables.order), len(col_tables.order)), len(row_tables.size)
-    width = max(1, min(_GAMES_PER_WORD, n_games, _MINORS_PER_BLOCK // n_minors))
-    payoffs, noise = np.empty((n_rows * n_cols, width)), np.empty((2, width))
-    minors = np.ones((2, n_minors, width))
-    signs = np.empty((2, 2 * n_minors), dtype=np.int64)
-    is_vertex = np.empty((2, n_bases), dtype=np.int64)
-    vertices = np.empty((2, n_bases, 3), dtype=np.int64)
-    found, n_found = np.empty((2 * n_games, 1 + n_rows + n_cols)), 0
-    pairs = np.empty((n_bases, 2), dtype=np.int64)
+    tables = make_tables(n_rows, n_cols)
+    n_minors = max(len(side.order) for side in tables)
+    n_lanes = max(1, min(_GAMES_PER_WORD, n_games, _MINORS_PER_BLOCK // n_minors))
+    row_space, col_space = (_workspace(side, n_rows * n_cols, n_lanes) for side in tables)
+    status = np.empty(n_games, dtype=np.int64)
+    n_entries = sum(side.cell.size + side.condition.size for side in tables)
+    work = n_games * (_WORK_PER_GAME + _WORK_PER_ENTRY * n_entries)
+    found = _solve_blocks.for_work(work)(games, *tables, row_space, col_space, status)
+    if (status == UNSURE).any():  # some show this only when their weights are summed
+        found = found[status[found[:, 0].astype(int)] != UNSURE]
+    return found, status
 
-    for start in range(0, n_games, width):
-        block = games[start : start + width]
-        unsure = degenerate = 0
-        for side in range(2):
-            _load(block, side, tables[side].order[-1], payoffs, noise[side])
-            unsure |= _expand(payoffs, noise[side], tables[side], minors[side], signs[side])
-            degenerate |= _mark_vertices(tables[side], signs[side], is_vertex[side])
+
+def _workspace(tables: Tables, n_cells: int, n_lanes: int) -> _Workspace:
+    n_minors, n_bases = len(tables.order), len(tables.size)
+    return _Workspace(
+        payoffs=np.zeros((n_cells, n_lanes)),
+        noise=np.zeros(n_lanes),
+        minors=np.ones((n_minors, n_lanes)),  # those of order 0 stay 1
+        signs=np.empty(2 * n_minors, dtype=np.int64),
+        is_vertex=np.empty(n_bases, dtype=np.int64),
+        vertices=np.empty((n_bases, 3), dtype=np.int64),
+    )
+
+
+@LazyKernel
+def _solve_blocks(
+    games: Array,
+    row_tables: Tables,
+    col_tables: Tables,
+    row_space: _Workspace,
+    col_space: _Workspace,
+    status: Array,
+) -> Array:
+    n_games, _, n_rows, n_cols = games.shape
+    n_lanes, n_bases = len(row_space.noise), len(row_tables.size)
+    row_is_vertex, col_is_vertex = row_space.is_vertex, col_space.is_vertex
+    pairs = np.empty((n_bases, 3), dtype=np.int64)
+    found = np.empty((2 * n_games, 1 + n_rows + n_cols), dtype=np.float64)
+    n_found = 0
+
+    for start in range(0, n_games, n_lanes):
+        block = games[start : start + n_lanes]
+        _load(block, row_space.payoffs, col_space.payoffs)
+        _centre(row_space, len(block), row_tables.order[-1])
+        _centre(col_space, len(block), col_tables.order[-1])
+        unsure = _expand(row_tables, row_space) | _expand(col_tables, col_space)
+        degenerate = _mark_vertices(row_tables, row_space) | _mark_vertices(col_tables, col_space)
+
+        n_pairs = 0
+        for lane in range(len(block)):
+            if _has_bit(unsure, lane):
+                continue
+            if _has_bit(degenerate, lane):
+                rows = _list_vertices(row_tables, row_space, lane)
+                cols = _list_vertices(col_tables, col_space, lane)
+                pairs, n_pairs = _match_labels(rows, cols, lane, pairs, n_pairs)
+                continue
+            if n_pairs + n_bases > len(pairs):
+                pairs = _grown(pairs, n_pairs + n_bases)
+            # In a generic game, an equilibrium is a basis that is a vertex for both players.
+            for basis in range(n_bases):
+                if _has_bit(row_is_vertex[basis] & col_is_vertex[basis], lane):
+                    pairs[n_pairs, _ROW_BASIS] = pairs[n_pairs, _COL_BASIS] = basis
+                    pairs[n_pairs, _LANE] = lane
+                    n_pairs += 1
+
+        if n_found + n_pairs > len(found):
+            found = _grown(found, n_found + n_pairs)
+        lines = found[n_found : n_found + n_pairs]
+        n_found += n_pairs
+        for pair in range(n_pairs):
+            lines[pair, 0] = start + pairs[pair, _LANE]
+        unsure |= _weigh(row_tables, row_space, pairs, _ROW_BASIS, lines[:, 1 : 1 + n_rows])
+        unsure |= _weigh(col_tables, col_space, pairs, _COL_BASIS, lines[:, 1 + n_rows :])
 
         for lane in range(len(block)):
-            if unsure >> lane & 1:
+            if _has_bit(unsure, lane):
                 status[start + lane] = UNSURE
-                continue
-            status[start + lane] = degenerate >> lane & 1
-            if degenerate >> lane & 1:
-                pairs, n_pairs = _match_labels(tables, signs, is_vertex, lane, vertices, pairs)
             else:
-                n_pairs = 0
-                for basis in range(n_bases):
-                    pairs[n_pairs, 0] = pairs[n_pairs, 1] = basis
-                    n_pairs += (is_vertex[0, basis] & is_vertex[1, basis]) >> lane & 1
-            if n_found + n_pairs > len(found):
-                found = _grown(found, n_found + n_pairs)
-
-            for pair in range(n_pairs):
-                line = n_found + pair
-                found[line] = 0.0
-                found[line, 0] = start + lane
-                for side in range(2):
-                    table, basis, total = tables[side], pairs[pair, side], 0.0
-                    for i in range(table.size[basis]):
-                        total += abs(minors[side, table.condition[basis, i] >> 1, lane])
-                    for i in range(table.size[basis]):
-                        weight = abs(minors[side, table.condition[basis, i] >> 1, lane])
-                        found[line, 1 + side * n_rows + table.action[basis, i]] = weight / total
-                    if table.size[basis] > 1 and total < _SMALLEST_TOTAL * noise[side, lane]:
-                        status[start + lane] = UNSURE
-            if status[start + lane] != UNSURE:
-                n_found += n_pairs
+                status[start + lane] = DEGENERATE if _has_bit(degenerate, lane) else GENERIC
     return found[:n_found]
 
 
-@kernel
-def _load(games: Array, side: int, top_order: int, payoffs: Array, noise: Array) -> None:
-    """Centre the opponent's payoffs. ``noise`` is their error in epsilons, and 0 if exact."""
+@helper
+def _load(games: Array, against_rows: Array, against_cols: Array) -> None:
+    """Copy the payoffs of each side's opponent, in the order of that side's own actions."""
     n_games, _, n_rows, n_cols = games.shape
     for i in range(n_rows):
         for j in range(n_cols):
-            cell = j * n_rows + i if side else i * n_cols + j
             for lane in range(n_games):
-                payoffs[cell, lane] = games[lane, 1 - side, i, j]
-    low, high, fraction = payoffs[0].copy(), payoffs[0].copy(), np.zeros(len(noise))
+                against_rows[i * n_cols + j, lane] = games[lane, 1, i, j]
+                against_cols[j * n_rows + i, lane] = games[lane, 0, i, j]
+
+
+@helper
+def _centre(space: _Workspace, n_games: int, top_order: int) -> None:
+    """Shift small whole payoffs to lie around 0, and scale any others to [-1, 1]."""
+    payoffs, noise = space.payoffs, space.noise
+    n_terms = 1.0  # of the largest minor
+    for k in range(top_order):
+        n_terms *= k + 2
+    exact_radius = (_LARGEST_EXACT / n_terms) ** (1 / max(top_order, 1)) - 1
+
+    low, high, fraction = np.empty(n_games), np.empty(n_games), np.empty(n_games)
+    for lane in range(n_games):
+        low[lane] = high[lane] = payoffs[0, lane]
+        fraction[lane] = 0.0
     for cell in range(len(payoffs)):
         for lane in range(n_games):
             value = payoffs[cell, lane]
-            low[lane], high[lane] = min(low[lane], value), max(high[lane], value)
+            low[lane] = min(low[lane], value)
+            high[lane] = max(high[lane], value)
             fraction[lane] += abs(value - np.floor(value))
 
-    n_terms = 1.0
-    for k in range(top_order):
-        n_terms *= k + 2
-    exact_radius = (2.0**52 / n_terms) ** (1 / max(top_order, 1)) - 1
-    centre, scale = low, high
+    centre, scale = np.empty(n_games), np.empty(n_games)
     for lane in range(n_games):
-        radius, largest = high[lane] / 2 - low[lane] / 2, max(high[lane], -low[lane])
         middle = high[lane] / 2 + low[lane] / 2
-        is_exact = fraction[lane] == 0 and radius < exact_radius and largest < 2.0**52
+        radius = high[lane] / 2 - low[lane] / 2
+        largest = max(high[lane], -low[lane])
+        is_exact = fraction[lane] == 0 and radius < exact_radius and largest < _LARGEST_EXACT
         centre[lane] = np.floor(middle) if is_exact else middle
         scale[lane] = 1.0 if is_exact else 1 / radius
-        noise[lane] = 0.0 if is_exact else (largest + 1e-290) / radius
+        noise[lane] = 0.0 if is_exact else (largest + _TINY) / radius
     for cell in range(len(payoffs)):
         for lane in range(n_games):
             payoffs[cell, lane] = (payoffs[cell, lane] - centre[lane]) * scale[lane]
 
 
-@kernel
-def _expand(payoffs: Array, noise: Array, tables: Tables, minors: Array, signs: Array) -> int:
+@helper
+def _expand(tables: Tables, space: _Workspace) -> int:
     """Expand each minor along its last row, and note its sign. Return the unsure games."""
-    width = len(noise)
-    tolerance, order, n_terms = np.zeros(width), 0, 1.0
+    payoffs, noise, minors, signs = space.payoffs, space.noise, space.minors, space.signs
+    n_lanes = len(noise)
+    tolerance = np.empty(n_lanes)
     inexact = unsure = 0
-    for lane in range(width):
-        inexact |= int(noise[lane] != 0) << lane
+    for lane in range(n_lanes):
+        tolerance[lane] = 0.0
+        inexact |= _as_bit(noise[lane] != 0, lane)
+    order = 0
+    n_terms = 1.0
     for minor in range(len(tables.order)):
         k = tables.order[minor]
         if k > order:
-            order, n_terms = k, n_terms * (k + 1)
-            for lane in range(width):
+            order = k
+            n_terms *= k + 1
+            for lane in range(n_lanes):
                 # Each of the (k + 1)! products has k factors of at most 1, each a little off.
                 error = n_terms * k * (noise[lane] + k + 5) * _EPSILON
                 tolerance[lane] = _SAFETY * error if noise[lane] != 0 else 0.0
         if k > 0:
-            for lane in range(width):
+            for lane in range(n_lanes):
                 minors[minor, lane] = 0.0
             for term in range(k + 1):
                 cell, submatrix = tables.cell[minor, term], tables.submatrix[minor, term]
-                sign = -1.0 if (k + term) & 1 else 1.0
-                for lane in range(width):
+                sign = 1.0 if (k + term) % 2 == 0 else -1.0
+                for lane in range(n_lanes):
                     minors[minor, lane] += sign * payoffs[cell, lane] * minors[submatrix, lane]
         positive = negative = 0
-        for lane in range(width):
-            positive |= int(minors[minor, lane] > tolerance[lane]) << lane
-            negative |= int(minors[minor, lane] < -tolerance[lane]) << lane
-        signs[2 * minor], signs[2 * minor + 1] = positive, negative
+        for lane in range(n_lanes):
+            positive |= _as_bit(minors[minor, lane] > tolerance[lane], lane)
+            negative |= _as_bit(minors[minor, lane] < -tolerance[lane], lane)
+        signs[2 * minor] = positive
+        signs[2 * minor + 1] = negative
         unsure |= inexact & ~(positive | negative)
     return unsure
 
 
-@kernel
-def _mark_vertices(tables: Tables, signs: Array, is_vertex: Array) -> int:
+@helper
+def _mark_vertices(tables: Tables, space: _Workspace) -> int:
     """Mark the bases with positive weights and no negative loss. Return the degenerate games."""
+    signs, is_vertex = space.signs, space.is_vertex
     degenerate = 0
     for basis in range(len(tables.size)):
-        upright = flipped = -1  # the common factor can have either sign
+        upright = flipped = _ALL_GAMES  # the common factor can have either sign
         tied = 0
         for i in range(tables.condition.shape[1]):
             code = int(tables.condition[basis, i])
             positive, negative = signs[code], signs[code ^ 1]
-            if i < tables.size[basis]:
-                upright, flipped = upright & positive, flipped & negative
-            else:
-                upright, flipped = upright & ~negative, flipped & ~positive
+            if i < tables.size[basis]:  # a weight
+                upright &= positive
+                flipped &= negative
+            else:  # a loss
+                upright &= ~negative
+                flipped &= ~positive
                 tied |= ~(positive | negative)
         is_vertex[basis] = upright | flipped
         degenerate |= is_vertex[basis] & tied
     return degenerate
 
 
-@kernel
+@helper
 def _match_labels(
-    tables: tuple[Tables, Tables],
-    signs: Array,
-    is_vertex: Array,
-    lane: int,
-    vertices: Array,
-    pairs: Array,
+    rows: Array, cols: Array, lane: int, pairs: Array, n_pairs: int
 ) -> tuple[Array, int]:
-    """Pair the distinct vertices of a degenerate game in which each plays only best replies."""
-    n_row = _distinct_vertices(tables[0], signs[0], is_vertex[0], lane, vertices[0])
-    n_col = _distinct_vertices(tables[1], signs[1], is_vertex[1], lane, vertices[1])
-    n_pairs = 0
-    for r in range(n_row):
-        for c in range(n_col):
-            if vertices[0, r, 1] & vertices[1, c, 2] or vertices[1, c, 1] & vertices[0, r, 2]:
+    """Add the pairs of a degenerate game's vertices in which each plays only best replies."""
+    for r in range(len(rows)):
+        for c in range(len(cols)):
+            if rows[r, _SUPPORT] & cols[c, _LOSING] or cols[c, _SUPPORT] & rows[r, _LOSING]:
                 continue
             if n_pairs == len(pairs):
                 pairs = _grown(pairs, n_pairs)
-            pairs[n_pairs, 0], pairs[n_pairs, 1] = vertices[0, r, 0], vertices[1, c, 0]
+            pairs[n_pairs, _ROW_BASIS] = rows[r, _BASIS]
+            pairs[n_pairs, _COL_BASIS] = cols[c, _BASIS]
+            pairs[n_pairs, _LANE] = lane
             n_pairs += 1
     return pairs, n_pairs
 
 
-@kernel
-def _distinct_vertices(
-    tables: Tables, signs: Array, is_vertex: Array, lane: int, vertices: Array
-) -> int:
+@helper
+def _list_vertices(tables: Tables, space: _Workspace, lane: int) -> Array:
     """List each vertex once, as (basis, bits of its support, bits of the replies that lose)."""
+    signs, is_vertex, vertices = space.signs, space.is_vertex, space.vertices
     count = 0
     for basis in range(len(tables.size)):
-        if not is_vertex[basis] >> lane & 1:
+        if not _has_bit(is_vertex[basis], lane):
             continue
         support = losing = 0
         for i in range(tables.condition.shape[1]):
-            code, bit = int(tables.condition[basis, i]), 1 << int(tables.action[basis, i])
+            code = int(tables.condition[basis, i])
+            action_bit = 1 << int(tables.action[basis, i])
             if i < tables.size[basis]:
-                support |= bit
-            elif (signs[code] | signs[code ^ 1]) >> lane & 1:
-                losing |= bit
+                support |= action_bit
+            elif _has_bit(signs[code] | signs[code ^ 1], lane):
+                losing |= action_bit
         for seen in range(count - 1, -1, -1):
-            if vertices[seen, 1] == support and vertices[seen, 2] == losing:
+            if vertices[seen, _SUPPORT] == support and vertices[seen, _LOSING] == losing:
                 break
         else:
-            vertices[count, 0], vertices[count, 1], vertices[count, 2] = basis, support, losing
+            vertices[count, _BASIS] = basis
+            vertices[count, _SUPPORT] = support
+            vertices[count, _LOSING] = losing
             count += 1
-    return count
+    return vertices[:count]
 
 
-@kernel
+@helper
+def _weigh(tables: Tables, space: _Workspace, pairs: Array, side: int, strategies: Array) -> int:
+    """Fill in one side's strategy in each pair. Return the games in which one is inaccurate."""
+    minors, noise = space.minors, space.noise
+    inaccurate = 0
+    for pair in range(len(strategies)):
+        basis, lane = pairs[pair, side], pairs[pair, _LANE]
+        for action in range(strategies.shape[1]):
+            strategies[pair, action] = 0.0
+        size = tables.size[basis]
+        total = 0.0
+        for i in range(size):
+            total += abs(minors[tables.condition[basis, i] >> 1, lane])
+        for i in range(size):
+            weight = abs(minors[tables.condition[basis, i] >> 1, lane])
+            strategies[pair, tables.action[basis, i]] = weight / total
+        inaccurate |= _as_bit(size > 1 and total < _SMALLEST_TOTAL * noise[lane], lane)
+    return inaccurate
+
+
+@helper
+def _as_bit(is_set: bool, lane: int) -> int:
+    """Return a word with this one bit. Python's own integers would not wrap into the sign bit."""
+    return np.int64(is_set) << lane  # type: ignore[return-value]
+
+
+@helper
+def _has_bit(word: int, lane: int) -> bool:
+    return (word >> lane) & 1 == 1
+
+
+@helper
 def _grown(array: Array, needed: int) -> Array:
     larger = np.empty((2 * needed, array.shape[1]), dtype=array.dtype)
     for i in range(len(array)):
