@@ -4,7 +4,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.games import to_integers
-from gamelearn.solvers._lemke_howson import solve_in_floats
+from gamelearn.solvers._float_pivoting import SOLVED, follow_in_floats
 from gamelearn.solvers._replies import action_values, clear_margin
 from gamelearn.solvers._tableau import is_improvable
 
@@ -40,10 +40,10 @@ def dominated_by_mixture(
 def _first_row_in_floats(payoffs: Array, slack: Array) -> tuple[Array, Array]:
     """Solve the zero-sum game of gains over the first row: either side's strategy is a proof."""
     gains = payoffs[:, 1:] - payoffs[:, :1]
-    mixture, belief, is_solved = solve_in_floats(np.stack([gains, -gains], axis=1))
+    mixture, belief, status = follow_in_floats(np.stack([gains, -gains], axis=1))
     dominated = action_values(gains.mT, mixture).min(axis=1) > slack
     best_reply = action_values(gains, belief).max(axis=1) < -slack
-    return dominated, is_solved & (dominated | best_reply)
+    return dominated, (status == SOLVED) & (dominated | best_reply)
 
 
 def is_first_row_dominated(payoffs: Array, weak: bool) -> bool:
