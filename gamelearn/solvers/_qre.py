@@ -110,5 +110,8 @@ def _follow_all(payoffs: Array, n_rows: int, precisions: Array) -> Array:
     while game < n_games:
         game = advance.for_work(max_work)(payoffs, n_rows, precisions, progress, game, max_work)
         if game == STUCK:
-            raise ArithmeticError("The branch of a game could not be followed to this precision.")
+            raise ArithmeticError(
+                "The branch of a game could not be followed to this precision. Ask for a lower "
+                "one, or use principal_branch for the limit."
+            )
     return np.exp(progress.logs)

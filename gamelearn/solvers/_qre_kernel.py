@@ -192,11 +192,14 @@ def _linearise(payoffs: Array, n_rows: int, point: Array, normal: Array, system:
                 residual = total - 1
                 tolerance = _TOLERANCE
             else:  # the log-odds against the likeliest action are the precision times the lead
-                lead = 0.0
+                lead = lost = 0.0
                 for j in range(n_actions):
                     gain = (payoffs[i, j] - payoffs[likeliest, j]) * proba[j]
                     equation[j] = -precision * gain
-                    lead += gain
+                    lead, rounding = _two_sum(lead, gain)
+                    lost += rounding
+                # Where the large gains cancel, an action as rare as 1e-15 may decide the lead.
+                lead += lost
                 equation[i] += 1.0
                 equation[likeliest] -= 1.0
                 equation[n_actions] = -lead
@@ -261,6 +264,15 @@ def _dot(first: Array, second: Array) -> float:
     for i in range(len(first)):
         total += first[i] * second[i]
     return total
+
+
+@helper
+def _two_sum(first: float, second: float) -> tuple[float, float]:
+    """Return the rounded sum, and exactly what the rounding lost (Knuth's TwoSum)."""
+    total = first + second
+    second_as_added = total - first
+    first_as_added = total - second_as_added
+    return total, (first - first_as_added) + (second - second_as_added)
 
 
 @helper

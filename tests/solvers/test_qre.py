@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from helpers import STAG_HUNT, branch_by_integration, integer_games
 from hypothesis import given
+from scipy.optimize import brentq
 from scipy.special import softmax
 
 from gamelearn.solvers import logit_qre, regret, risk_dominant
@@ -32,6 +33,23 @@ def test_turning_points_are_followed():
         n_turning += np.diff(path[-1]).min() < 0
         np.testing.assert_allclose(np.concatenate(logit_qre(game, 15)), path[:-1, -1], atol=1e-5)
     assert n_turning > 0
+
+
+@pytest.mark.parametrize("precision", [1e5, 1e6])
+def test_an_action_too_rare_for_a_plain_sum_can_decide_the_branch(precision):
+    game = (
+        [[1, 0, 1, 1], [0, 1, 0, 0], [1, 1, 0, 1], [1, 1, 1, 0]],
+        [[1, 1, 1, 0], [1, 0, 1, 1], [0, 0, 1, 1], [0, 1, 0, 0]],
+    )
+    row, col = logit_qre(game, precision)
+    np.testing.assert_allclose(softmax(precision * (game[0] @ col)), row, atol=1e-7)
+    np.testing.assert_allclose(softmax(precision * (row @ game[1])), col, atol=1e-7)
+    # Column 1 leads columns 2 and 3 by a gap. The first row's share is exp(-precision * gap) / 2.
+    # It tips column 2 over 3, which tips row 3 over 2, which opens the gap: to first order, the gap
+    # is that share times precision**3 / 18.
+    gap = brentq(lambda gap: np.exp(-precision * gap) / 2 - 18 * gap / precision**3, 0, 1)
+    expected = [0, 0, 1 / 2, 1 / 2], [0, (1 + 2 * gap) / 3, (1 - gap) / 3, (1 - gap) / 3]
+    np.testing.assert_allclose([row, col], expected, rtol=0, atol=2e-7)
 
 
 def test_shapes_and_bad_precisions():
