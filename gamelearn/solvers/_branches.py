@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from gamelearn.solvers._frames import action_columns
 from gamelearn.solvers._logit_game import LogitGame
 from gamelearn.solvers._tracing import Place
 from gamelearn.solvers._vertices import is_enumerable
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_ACTIONS = 300  # of both players together
 MAX_EQUILIBRIA = 2000  # in a game whose other branches are traced
@@ -54,7 +57,7 @@ class Branch:
     def __repr__(self) -> str:
         return f"<Branch of {len(self)} points, {self.turning.sum()} of them turning>"
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pd.DataFrame":
         """Return a DataFrame with a line per point."""
         import pandas as pd
 
@@ -90,7 +93,8 @@ def principal_branch(games: GamesLike) -> Any:
     (array([0., 1.]), array([0., 1.]))
     """
     batch, is_single = as_batch(games)
-    if (n_actions := sum(batch.shape[2:])) > MAX_ACTIONS:
+    n_actions = sum(batch.shape[2:])
+    if n_actions > MAX_ACTIONS:
         raise ValueError(
             f"A game of {n_actions} actions is too large to trace; the limit is {MAX_ACTIONS} "
             "in all. Use logit_qre, at the precisions that you need."
@@ -135,7 +139,8 @@ def logit_branches(games: GamesLike) -> Any:
         )
     logit_games = list(map(LogitGame, batch))
     equilibria = [nash_equilibria(game) for game in exact_payoffs(games, batch)]
-    if (most := max(map(len, equilibria))) > MAX_EQUILIBRIA:
+    most = max(map(len, equilibria))
+    if most > MAX_EQUILIBRIA:
         raise ValueError(
             f"A game has {most:,} extreme equilibria; the limit for tracing all branches is "
             f"{MAX_EQUILIBRIA:,}. Use principal_branch."
@@ -164,9 +169,11 @@ def _all_branches(game: LogitGame, found: Equilibria) -> list[Branch]:
             ends += [origin, branches[-1].limit]
             if _is_among(equilibrium, ends):
                 break
-    if not found.degenerate[0] and not all(_is_among(e, ends) for e in zip(found.row, found.col)):
+    is_complete = all(_is_among(equilibrium, ends) for equilibrium in zip(found.row, found.col))
+    if not found.degenerate[0] and not is_complete:
         warnings.warn(
-            "The branch of an equilibrium is missing: the game is too close to a tie for floats.",
+            "The branch of an equilibrium is missing: the game is too close to a tie for floats. "
+            "nash_equilibria lists every equilibrium.",
             stacklevel=3,
         )
     return branches
