@@ -13,9 +13,11 @@ from gamelearn.solvers._tracing import Place, Tracer
 
 _SMALLEST_USUAL_LOSS = 1e-9  # as a share of the largest
 _FOLLOWED = 1e8  # the precision to which a branch is followed, per smallest difference in payoffs
-_SHOWN = 1e4  # that to which a table shows it, per usual loss
+_SHOWN = 1e4  # the precision to which a table shows it, per usual loss
 _HIGHEST = 1e13  # per largest loss; floats resolve little more
 _SEEDS = 1e3, 50.0  # precisions per usual loss, at which to search if no branch is found at once
+_ROOM = 100  # a search starts this many times below the top, which leaves room to read the limit
+_PAST_LAST_TURN = 10  # a table goes on to at least this many times its precision
 _SEARCH = {"maxiter": 60}
 _RARE = 1e-3  # where that search starts a tied action that the equilibrium does not play
 
@@ -27,12 +29,13 @@ class LogitGame:
     """
 
     def __init__(self, game: Array) -> None:
-        best = game[0].max(axis=0, keepdims=True), game[1].max(axis=1, keepdims=True)
-        losses = np.stack([best[0] - game[0], best[1] - game[1]])
+        row_losses = game[0].max(axis=0, keepdims=True) - game[0]
+        col_losses = game[1].max(axis=1, keepdims=True) - game[1]
+        losses = np.stack([row_losses, col_losses])
         self.unit = losses.max() or 1.0
         self.n_rows = game.shape[1]
         self._game = -losses / self.unit
-        self._usual_loss = min(_usual_loss(-own) for own in self._game)
+        self._usual_loss = min(_usual_loss(-payoffs) for payoffs in self._game)
         if self._usual_loss < _SMALLEST_USUAL_LOSS:
             raise ValueError(
                 f"A game's largest difference in payoffs is {1 / self._usual_loss:.3g} times a "
@@ -66,22 +69,24 @@ class LogitGame:
         """Yield places on the branches that may tend to an equilibrium, the likeliest first."""
         from scipy.optimize import root
 
-        high = self._top / 100  # which leaves room to read the limit
-        if (place := self._tracer.settle(np.r_[self._logs_near(row, col, high), high])) is not None:
+        high = self._top / _ROOM
+        place = self._tracer.settle(np.r_[self._logs_near(row, col, high), high])
+        if place is not None:
             yield place
         for precision in np.divide(_SEEDS, self._usual_loss):
             guess = self._logs_near(row, col, precision)
             logs = root(
                 self._misses, guess, args=(precision,), method="lm", jac=True, options=_SEARCH
             ).x
-            if (place := self._tracer.settle(np.r_[logs, precision])) is not None:
+            place = self._tracer.settle(np.r_[logs, precision])
+            if place is not None:
                 yield place
 
     def without_tails(self, places: list[Place]) -> list[Place]:
         """Drop the places at either end whose precision is so high that little changes."""
         turns = [place.precision for place in places if place.is_turn]
         last_event = max(turns, default=min(place.precision for place in places))
-        highest = max(_SHOWN / self._usual_loss, 10 * last_event)
+        highest = max(_SHOWN / self._usual_loss, _PAST_LAST_TURN * last_event)
         return [place for place in places if place.precision <= highest]
 
     @cached_property
@@ -93,10 +98,11 @@ class LogitGame:
         return Tracer(self._payoffs, self.n_rows)
 
     def _logs_near(self, row: Array, col: Array, precision: float) -> Array:
-        values = self._game[0] @ col, row @ self._game[1]
-        losses = np.concatenate([own.max() - own for own in values])
+        row_values, col_values = self._game[0] @ col, row @ self._game[1]
+        losses = np.r_[row_values.max() - row_values, col_values.max() - col_values]
         shares = np.r_[row, col]
-        return np.log(np.where(shares > 0, shares, _RARE)) - precision * losses * (shares == 0)
+        logs = np.log(np.where(shares > 0, shares, _RARE))
+        return np.where(shares == 0, logs - precision * losses, logs)
 
     def _misses(self, logs: Array, precision: float) -> tuple[Array, Array]:
         """Return how far the logs are from those of the replies to them, and the Jacobian."""

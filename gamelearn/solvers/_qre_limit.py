@@ -1,7 +1,5 @@
 """The equilibrium to which a branch of logit equilibria tends."""
 
-from itertools import takewhile
-
 import numpy as np
 
 from gamelearn._utils.arrays import over_largest
@@ -17,7 +15,7 @@ _MAX_REGRET = 1e-11  # as a share of the payoff range
 _LOOK_BACK = 10  # the end of a branch is compared with the place at a tenth of its precision
 _TIED_POWER = 0.8  # of the precision; a worse action's log falls with the power 1
 _LARGEST_FALLS = 0.2, 0.02, 1.0  # of a played action's log over that stretch, tried in turn
-_FARTHEST_LIMIT = 0.02
+_FARTHEST_LIMIT = 0.02  # from the last place, in any probability
 
 
 def limit_equilibrium(game: Array) -> tuple[Array, Array] | None:
@@ -25,17 +23,18 @@ def limit_equilibrium(game: Array) -> tuple[Array, Array] | None:
 
     The branch is short in auctions and contests, where pivoting takes exponentially long.
     """
-    own, other = unit_payoffs(game[None])[0]
+    scaled = unit_payoffs(game[None])[0]
+    row_payoffs, col_payoffs = scaled[0], scaled[1].T
     for precision in _PRECISIONS:
         try:
-            near_row, near_col = logit_qre((own, other), precision)
+            near_row, near_col = logit_qre(scaled, precision)
         except ArithmeticError:
             return None
         for smallest in _SMALLEST_SHARES:
             rows, cols = near_row > smallest, near_col > smallest
-            row = _equalising(other.T[cols], near_row, rows)
-            col = _equalising(own[rows], near_col, cols)
-            if regret((own, other), row, col).max() < _MAX_REGRET:
+            row = _equalising(col_payoffs[cols], near_row, rows)
+            col = _equalising(row_payoffs[rows], near_col, cols)
+            if regret(scaled, row, col).max() < _MAX_REGRET:
                 return row, col
     return None
 
@@ -47,8 +46,7 @@ def limit_of(game: Array, places: list[Place]) -> tuple[Array, Array] | None:
     a worse action's falls in proportion, and that of an action which comes to tie more slowly.
     """
     last = places[-1]
-    stretch = takewhile(lambda place: place.is_rising and not place.is_turn, reversed(places))
-    earlier = next((p for p in stretch if 0 < p.precision < last.precision / _LOOK_BACK), None)
+    earlier = _place_to_compare(places)
     if earlier is None:
         return None
     n_rows = game.shape[1]
@@ -57,16 +55,28 @@ def limit_of(game: Array, places: list[Place]) -> tuple[Array, Array] | None:
     power = np.log(growth) / np.log(last.precision / earlier.precision)
     near_row, near_col = np.split(last.proba, [n_rows])
     tied_rows, tied_cols = np.split(power < _TIED_POWER, [n_rows])
-    own, other = game[0], game[1].T
+    row_payoffs, col_payoffs = game[0], game[1].T
     for fall in _LARGEST_FALLS:
         rows, cols = np.split(earlier_logs - logs < fall, [n_rows])
         if not (rows.any() and cols.any()):
             continue
-        row = _equalising(other[tied_cols], near_row, rows)
-        col = _equalising(own[tied_rows], near_col, cols)
+        row = _equalising(col_payoffs[tied_cols], near_row, rows)
+        col = _equalising(row_payoffs[tied_rows], near_col, cols)
         is_near = np.abs(np.r_[row, col] - last.proba).max() < _FARTHEST_LIMIT
-        if is_near and _is_best_reply(own, row, col) and _is_best_reply(other, col, row):
+        if not is_near:
+            continue
+        if _is_best_reply(row_payoffs, row, col) and _is_best_reply(col_payoffs, col, row):
             return row, col
+    return None
+
+
+def _place_to_compare(places: list[Place]) -> Place | None:
+    """Look back from the end for a much lower precision, but not past a turn."""
+    for place in reversed(places):
+        if place.is_turn or not place.is_rising:
+            return None
+        if 0 < place.precision < places[-1].precision / _LOOK_BACK:
+            return place
     return None
 
 

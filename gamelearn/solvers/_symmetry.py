@@ -25,10 +25,17 @@ def joint_matrix(games: Array) -> Array:
 
 def action_classes(games: Array) -> Array:
     """Class the actions that meet the same pairs of payoffs, in whatever unit each player's are."""
-    own, other = unit_payoffs(games).swapaxes(0, 1)
-    # Sums of this agree only where the pairs do, since it is curved in no special way.
-    marks = [np.exp(a + _SLANT * b + _TWIST * a * b) for a, b in ((own, other), (other, own))]
+    row_payoffs, col_payoffs = unit_payoffs(games).swapaxes(0, 1)
+    marks = _mark(row_payoffs, col_payoffs), _mark(col_payoffs, row_payoffs)
     return equal_earners(np.stack(marks, axis=1), _SAME_PAYOFF)
+
+
+def _mark(payoffs: Array, opponents_payoffs: Array) -> Array:
+    """Turn each pair of payoffs into one number, so that sums agree only where the pairs do.
+
+    That holds because the function is curved in no special way.
+    """
+    return np.exp(payoffs + _SLANT * opponents_payoffs + _TWIST * payoffs * opponents_payoffs)
 
 
 def equal_earners(games: Array, tolerance: float) -> Array:
