@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from gamelearn.solvers._frames import action_columns
 from gamelearn.solvers._perfection import are_undominated
 from gamelearn.solvers._sets import label_components, maximal_products
 from gamelearn.solvers._vertices import Profile, integer_game, solve_exactly
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Product(NamedTuple):
@@ -130,20 +133,20 @@ class Equilibria:
         """
         from scipy.spatial import KDTree
 
-        floats = np.split(np.hstack([self.row, self.col]), self.counts.cumsum()[:-1])
+        by_game = np.split(np.hstack([self.row, self.col]), self.counts.cumsum()[:-1])
         exact = []
-        for game, lines in enumerate(floats):
-            profiles = self._profiles.get(game)
-            if profiles is None:
+        for game, floats in enumerate(by_game):
+            if game in self._profiles:
+                exact.append(_as_table(self._profiles[game]))
+            else:
                 profiles, _ = solve_exactly(integer_game(self._payoffs[game]))
-            again = np.array([row + col for row, col in profiles], dtype=object)
-            if game not in self._profiles:
-                again = again[KDTree(again.astype(float)).query(lines)[1]]
-            exact.append(again)
+                table = _as_table(profiles)
+                _, nearest = KDTree(table.astype(float)).query(floats)  # their order may differ
+                exact.append(table[nearest])
         row, col = np.hsplit(np.concatenate(exact), [self.row.shape[1]])
         return row, col
 
-    def to_frame(self, *, fractions: bool = False, sets: bool = False) -> Any:
+    def to_frame(self, *, fractions: bool = False, sets: bool = False) -> "pd.DataFrame":
         """Return a DataFrame with a line per equilibrium, of floats or of exact fractions.
 
         With ``sets``, it ends in the columns ``component`` and ``perfect``.
@@ -164,24 +167,32 @@ class Equilibria:
 
     def _first_with_strategy(self, player: int) -> Array:
         first = np.arange(len(self))
-        lines = np.flatnonzero((self.degenerate & (self.counts > 1))[self.game])
+        may_share_strategies = self.degenerate & (self.counts > 1)
+        chosen = np.flatnonzero(may_share_strategies[self.game])
+        strategies = self.row if player == 0 else self.col
         # A vertex has the same floats wherever it is listed.
-        keys = np.column_stack([self.game[lines], (self.row, self.col)[player][lines]])
-        _, earliest, kind = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        first[lines] = lines[earliest[kind.ravel()]]
+        keys = np.column_stack([self.game[chosen], strategies[chosen]])
+        _, earliest, vertex = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        first[chosen] = chosen[earliest[vertex.ravel()]]
 
         # Where floats could not solve a game, they may also fail to tell its vertices apart.
         for game, profiles in self._profiles.items():
             seen: dict[tuple[Fraction, ...], int] = {}
             start = int(np.searchsorted(self.game, game))
-            for line, profile in enumerate(profiles, start):
-                first[line] = seen.setdefault(tuple(profile[player]), line)
+            for index, profile in enumerate(profiles, start):
+                first[index] = seen.setdefault(tuple(profile[player]), index)
         return first
 
     def _are_perfect(self, game: Array, row: Array, col: Array) -> Array:
         perfect = np.ones(len(game), dtype=bool)
         sides = (self._payoffs[:, 0], row, col), (self._payoffs[:, 1].mT, col, row)
-        for payoffs, own, other in sides:
-            lines = np.flatnonzero(perfect & self.degenerate[game])
-            perfect[lines] = are_undominated(payoffs, game[lines], own[lines] > 0, other[lines])
+        for payoffs, strategy, belief in sides:
+            chosen = np.flatnonzero(perfect & self.degenerate[game])
+            is_played = strategy[chosen] > 0
+            perfect[chosen] = are_undominated(payoffs, game[chosen], is_played, belief[chosen])
         return perfect
+
+
+def _as_table(profiles: list[Profile]) -> Array:
+    """Return a line for each profile, with both strategies end to end."""
+    return np.array([[*row, *col] for row, col in profiles], dtype=object)

@@ -14,7 +14,7 @@ from gamelearn.solvers._mixed_dominance import is_first_row_dominated
 from gamelearn.solvers._replies import action_values, clear_margin, is_best
 
 _TREMBLES = 0.0, 1e-4, 1.0  # each is tried as a quick proof; none needs to succeed
-_LINES_PER_CALL = 1 << 14
+_SETS_PER_CALL = 2**14
 
 
 def are_undominated(payoffs: Array, game: Array, is_played: Array, belief: Array) -> Array:
@@ -24,10 +24,10 @@ def are_undominated(payoffs: Array, game: Array, is_played: Array, belief: Array
     ``game[i]``, which are best replies to ``belief[i]``.
     """
     undominated = belief.min(axis=1) > 0  # such a belief is its own tremble
-    for start in range(0, len(game), _LINES_PER_CALL):
-        part = slice(start, start + _LINES_PER_CALL)
-        floats = payoffs[game[part]].astype(np.float64)
-        undominated[part] |= _is_sole_best_reply(floats, is_played[part], belief[part])
+    for start in range(0, len(game), _SETS_PER_CALL):
+        block = slice(start, start + _SETS_PER_CALL)
+        floats = payoffs[game[block]].astype(np.float64)
+        undominated[block] |= _is_sole_best_reply(floats, is_played[block], belief[block])
 
     for matrix, lines in groupby(np.flatnonzero(~undominated), key=lambda line: game[line]):
         integers = to_integers(payoffs[matrix])
@@ -51,5 +51,7 @@ def _is_sole_best_reply(payoffs: Array, is_played: Array, belief: Array) -> Arra
 
 
 def _is_mixture_dominated(integers: Array, rows: Array) -> bool:
+    # Both are multiplied by the number of rows in the mixture, so that they stay whole.
     even_mixture = integers[rows].sum(axis=0)
-    return is_first_row_dominated(np.vstack([even_mixture, integers * int(rows.sum())]), weak=True)
+    rivals = integers * int(rows.sum())
+    return is_first_row_dominated(np.vstack([even_mixture, rivals]), weak=True)

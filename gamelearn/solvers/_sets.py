@@ -22,7 +22,8 @@ def label_components(same_row: Array, same_col: Array) -> Array:
     n_equilibria = len(same_row)
     links = np.tile(np.arange(n_equilibria), 2), np.concatenate([same_row, same_col])
     graph = coo_array((np.ones(2 * n_equilibria), links), shape=(n_equilibria, n_equilibria))
-    return connected_components(graph, directed=False)[1].astype(int)
+    _, labels = connected_components(graph, directed=False)
+    return labels.astype(int)
 
 
 def maximal_products(members: Array, same_row: Array, same_col: Array) -> list[Array]:

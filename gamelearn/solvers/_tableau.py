@@ -54,7 +54,8 @@ class Tableau:
 
     def pivot(self, row: int, column: int) -> Self:
         """Swap a basic variable for a free one. The division is always exact."""
-        old, pivot = self.cells, self.cells[row, column]
+        old = self.cells
+        pivot = old[row, column]
         cells = (old * pivot - np.outer(old[:, column], old[row])) // self.scale
         cells[row] = old[row]
         cells[:, column] = -old[:, column]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 from fractions import Fraction
 from math import comb
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,11 +14,17 @@ from gamelearn.solvers._tableau import Tableau, to_strategy
 Profile: TypeAlias = tuple[list[Fraction], list[Fraction]]
 
 _MAX_WORK = 100_000_000  # cells updated in the worst case
+_SURELY_TOO_MANY = 20  # actions of each player, beyond which the bound is not worth computing
+
+
+class _Vertex(NamedTuple):
+    lacks: frozenset[int]  # the labels that it does not have
+    weights: list[int]
 
 
 def is_enumerable(n_rows: int, n_cols: int) -> bool:
     """Say whether the polytopes have few enough vertices, by McMullen's upper bound."""
-    if min(n_rows, n_cols) > 20:
+    if min(n_rows, n_cols) > _SURELY_TOO_MANY:
         return False
     n_facets = n_rows + n_cols
     n_vertices = max(
@@ -39,17 +45,17 @@ def solve_exactly(integers: Array) -> tuple[list[Profile], bool]:
     n_labels = n_rows + n_cols
     rows = _vertices(integers[1].T)
     is_symmetric = np.array_equal(integers[0], integers[1].T)
-    # The column player's labels are renumbered, so that the rows come first for both.
-    cols = [
-        (frozenset((label + n_rows) % n_labels for label in lacks), weights)
-        for lacks, weights in (rows if is_symmetric else _vertices(integers[0]))
-    ]
+    cols = rows if is_symmetric else _vertices(integers[0])
     # A vertex has the label of each action that it does not play or that is a best reply to it.
-    is_degenerate = any(len(lacks) < n_cols for lacks, _ in rows) or any(
-        len(lacks) < n_rows for lacks, _ in cols
-    )
-    pairs = disjoint_pairs([lacks for lacks, _ in rows], [lacks for lacks, _ in cols], n_labels)
-    return [(to_strategy(rows[i][1]), to_strategy(cols[j][1])) for i, j in pairs], is_degenerate
+    # The column player's labels are renumbered, so that the rows come first for both.
+    row_lacks = [vertex.lacks for vertex in rows]
+    col_lacks = [{(label + n_rows) % n_labels for label in vertex.lacks} for vertex in cols]
+    is_degenerate = min(map(len, row_lacks)) < n_cols or min(map(len, col_lacks)) < n_rows
+    profiles = [
+        (to_strategy(rows[i].weights), to_strategy(cols[j].weights))
+        for i, j in disjoint_pairs(row_lacks, col_lacks, n_labels)
+    ]
+    return profiles, is_degenerate
 
 
 def disjoint_pairs(
@@ -68,33 +74,42 @@ def disjoint_pairs(
             yield index, partner
 
 
-def _vertices(payoffs: Array) -> list[tuple[frozenset[int], list[int]]]:
-    """Return each vertex but the origin as (labels that it lacks, weights), by support."""
+def _vertices(payoffs: Array) -> list[_Vertex]:
+    """Return each vertex but the origin, in the order of their supports."""
     tableau = Tableau.of_best_replies(payoffs)
-    found: dict[frozenset[int], list[int]] = {}
-    seen = {sum(1 << variable for variable in tableau.basic)}
-    steps = []
+    found: dict[frozenset[int], _Vertex] = {}
+    seen = {_as_bits(tableau.basic)}
+    pivots_to_make = []
     while True:
-        basis = sum(1 << variable for variable in tableau.basic)
+        basis = _as_bits(tableau.basic)
         for column, entering in enumerate(tableau.free):
             row = tableau.leaving_row(column)
             assert row is not None  # the polytope is bounded
-            if (neighbour := basis ^ 1 << entering ^ 1 << tableau.basic[row]) not in seen:
+            neighbour = basis + (1 << entering) - (1 << tableau.basic[row])
+            if neighbour not in seen:
                 seen.add(neighbour)
-                steps.append((tableau, row, column))
-        if not steps:
-            return sorted(found.items(), key=lambda vertex: _support(vertex[1]))
-        tableau = Tableau.pivot(*steps.pop())
-        positive = (v for v, value in zip(tableau.basic, tableau.cells[:, -1]) if value > 0)
-        found[frozenset(positive)] = tableau.weights()
+                pivots_to_make.append((tableau, row, column))
+        if not pivots_to_make:
+            return sorted(found.values(), key=_support)
+        earlier, row, column = pivots_to_make.pop()
+        tableau = earlier.pivot(row, column)
+        values = zip(tableau.basic, tableau.cells[:, -1])
+        lacks = frozenset(variable for variable, value in values if value > 0)
+        found[lacks] = _Vertex(lacks, tableau.weights())
 
 
-def _support(weights: list[int]) -> tuple[int, list[int]]:
-    support = [action for action, weight in enumerate(weights) if weight]
+def _support(vertex: _Vertex) -> tuple[int, list[int]]:
+    support = [action for action, weight in enumerate(vertex.weights) if weight > 0]
     return len(support), support
 
 
+def _as_bits(variables: Sequence[int]) -> int:
+    return sum(1 << variable for variable in variables)
+
+
 def _set_bits(bits: int) -> Iterator[int]:
+    """Yield the places of the bits that are set, from the lowest."""
     while bits:
-        yield (bits & -bits).bit_length() - 1
-        bits &= bits - 1
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits -= lowest
