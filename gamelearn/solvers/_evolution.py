@@ -1,7 +1,7 @@
 """Evolutionarily stable strategies."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,8 +16,11 @@ from gamelearn.solvers._replies import action_values, clear_margin, is_best
 from gamelearn.solvers._stability import Side, defence
 from gamelearn.solvers._tableau import to_strategy
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_ACTIONS = 15  # as for listing all equilibria
-_LINES_PER_CALL = 1 << 14
+_STRATEGIES_PER_CALL = 2**14
 _SHARE_ERROR = 1e-7  # a generous bound on the rounding of an equilibrium's shares
 
 
@@ -40,7 +43,7 @@ class StableStrategies:
     def __len__(self) -> int:
         return len(self.game)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pd.DataFrame":
         """Return a DataFrame with a line per strategy."""
         import pandas as pd
 
@@ -73,7 +76,8 @@ def evolutionarily_stable(games: GamesLike, *, fractions: bool = False) -> Stabl
     0     0   2/3   1/3
     """
     floats, exact, _ = symmetric_batch(games)
-    if (n_actions := floats.shape[1]) > MAX_ACTIONS:
+    n_actions = floats.shape[1]
+    if n_actions > MAX_ACTIONS:
         raise ValueError(
             f"A game of {n_actions} actions is too large to list its stable strategies; the limit "
             f"is {MAX_ACTIONS}."
@@ -85,13 +89,13 @@ def evolutionarily_stable(games: GamesLike, *, fractions: bool = False) -> Stabl
 
     is_stable = np.empty(len(game), dtype=bool)
     is_sure = np.empty(len(game), dtype=bool)
-    for start in range(0, len(game), _LINES_PER_CALL):
-        part = slice(start, start + _LINES_PER_CALL)
-        is_stable[part], is_sure[part] = _judge_in_floats(floats[game[part]], strategy[part])
-    for line in np.flatnonzero(~is_sure):
-        integers = to_integers(exact[game[line]])
-        weights = _exact_weights(integers, strategy[line] > 0)
-        is_stable[line] = weights.any() and _is_stable(integers, weights)
+    for start in range(0, len(game), _STRATEGIES_PER_CALL):
+        block = slice(start, start + _STRATEGIES_PER_CALL)
+        is_stable[block], is_sure[block] = _judge_in_floats(floats[game[block]], strategy[block])
+    for unsure in np.flatnonzero(~is_sure):
+        integers = to_integers(exact[game[unsure]])
+        weights = _exact_weights(integers, strategy[unsure] > 0)
+        is_stable[unsure] = weights.any() and _is_stable(integers, weights)
 
     game, strategy = game[is_stable], strategy[is_stable]
     if fractions:

@@ -51,9 +51,11 @@ def lowest_sign(form: Array, n_free: int) -> int:
     The first ``n_free`` entries of ``z`` are free, and the others may not be negative.
     """
     form = form + form.T
-    sign, divisor = 1, 1
+    sign = 1
+    divisor = 1
     for _ in range(n_free):  # complete the square
-        pivot, cross, form = form[0, 0], form[0, 1:], form[1:, 1:]
+        pivot, cross = form[0, 0], form[0, 1:]
+        form = form[1:, 1:]
         if pivot < 0 or (pivot == 0 and cross.any()):
             return -1
         if pivot == 0:

@@ -16,25 +16,28 @@ def are_symmetric(batch: Array) -> Array:
     # Payoffs are measured from the lowest and from the highest, since a huge one would hide all
     # differences among those far from it.
     for sign in 1, -1:
-        own, other = unit_payoffs(sign * batch).swapaxes(0, 1)
-        is_symmetric &= np.isclose(own, other.mT, rtol=_SAME_PAYOFF, atol=0).all(axis=(1, 2))
+        row_payoffs, col_payoffs = unit_payoffs(sign * batch).swapaxes(0, 1)
+        are_close = np.isclose(row_payoffs, col_payoffs.mT, rtol=_SAME_PAYOFF, atol=0)
+        is_symmetric &= are_close.all(axis=(1, 2))
     return is_symmetric
 
 
-def _rank_alike(own: Array, other: Array) -> Array:
+def _rank_alike(first: Array, second: Array) -> Array:
     """Mark the pairs of matrices that put their cells in one order, with the same ties."""
-    own, other = own.reshape(len(own), -1), other.reshape(len(other), -1)
-    order = own.argsort(axis=1)
-    own_steps = np.diff(np.take_along_axis(own / 2, order, axis=1))
-    other_steps = np.diff(np.take_along_axis(other / 2, order, axis=1))
-    return (np.sign(own_steps) == np.sign(other_steps)).all(axis=1)
+    first, second = first.reshape(len(first), -1), second.reshape(len(second), -1)
+    order = first.argsort(axis=1)
+    # The differences of halves cannot overflow.
+    first_steps = np.diff(np.take_along_axis(first / 2, order, axis=1))
+    second_steps = np.diff(np.take_along_axis(second / 2, order, axis=1))
+    return (np.sign(first_steps) == np.sign(second_steps)).all(axis=1)
 
 
 def symmetric_batch(games: GamesLike, advice: str = "") -> tuple[Array, Array, bool]:
     """Return the row player's matrices as floats and exactly, and whether there was one game."""
     games = with_both_players(games)
     batch, is_single = as_batch(games)
-    if not (is_symmetric := are_symmetric(batch)).all():
+    is_symmetric = are_symmetric(batch)
+    if not is_symmetric.all():
         which = "The game" if is_single else f"Game {is_symmetric.argmin()}"
         raise ValueError(
             f"{which} ({shape_name(batch.shape[2:])}) is not symmetric, so one population cannot "

@@ -78,7 +78,9 @@ def replicator_paths(
     populations = [slice(*ends) for ends in pairwise(bounds)]
     shares = _follow_all(matrices, np.atleast_2d(starts), populations, wanted.ravel())
     shares = shares.reshape(len(matrices), *starts.shape[:-1], *wanted.shape, -1)
-    paths = [(shares[0] if is_single else shares)[..., actions] for actions in populations]
+    if is_single:
+        shares = shares[0]
+    paths = [shares[..., actions] for actions in populations]
     return paths[0] if col is None else tuple(paths)
 
 
@@ -100,11 +102,13 @@ def _pair_up(row: Array, col: Array) -> list[Array]:
 
 
 def _check_size(times: Array, payoff_range: float, n_shares: int) -> None:
-    if (reach := payoff_range * times.max()) > MAX_TIME:
+    reach = payoff_range * times.max()
+    if reach > MAX_TIME:
         raise ValueError(
             f"The last time, times the payoff range, is {reach:g}; the limit is {MAX_TIME:g}."
         )
-    if (size := n_shares * times.size) > MAX_SHARES:
+    size = n_shares * times.size
+    if size > MAX_SHARES:
         raise ValueError(
             f"The paths would hold {size:,} shares; the limit is {MAX_SHARES:,}. Ask for fewer "
             "games, starts or times."
@@ -116,14 +120,14 @@ def _follow_all(matrices: Array, starts: Array, populations: list[slice], times:
     n_starts, n_actions = starts.shape
     starts_per_call = min(n_starts, max(1, _SHARES_PER_CALL // n_actions))
     games_per_call = max(1, _SHARES_PER_CALL // (starts_per_call * n_actions))
-    levels, place = np.unique(times, return_inverse=True)
+    levels, level_of = np.unique(times, return_inverse=True)
     shares = np.empty((len(matrices), n_starts, len(times), n_actions))
     for first_game in range(0, len(matrices), games_per_call):
         games = slice(first_game, first_game + games_per_call)
         for first_start in range(0, n_starts, starts_per_call):
-            part = slice(first_start, first_start + starts_per_call)
-            paths = _follow(matrices[games], starts[part], populations, levels)
-            shares[games, part] = paths.transpose(1, 3, 0, 2)[:, :, place]
+            block = slice(first_start, first_start + starts_per_call)
+            paths = _follow(matrices[games], starts[block], populations, levels)
+            shares[games, block] = paths.transpose(1, 3, 0, 2)[:, :, level_of]
     return shares
 
 
@@ -150,7 +154,7 @@ def _follow(matrices: Array, starts: Array, populations: list[slice], times: Arr
         for actions in populations:
             mean_payoff = (payoffs[:, actions] * shares[:, actions]).sum(axis=1, keepdims=True)
             payoffs[:, actions] -= mean_payoff
-        return (payoffs * is_present).ravel()
+        return np.where(is_present, payoffs, 0.0).ravel()
 
     solution = solve_ivp(
         growth_rates,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import islice
 from math import comb
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from gamelearn.solvers._frames import action_columns
 from gamelearn.solvers._one_population import are_symmetric, symmetric_batch
 from gamelearn.solvers._stability import Side, eigenvalues, stability
 from gamelearn.solvers._vertices import disjoint_pairs, integer_game
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_ACTIONS = 101
 MAX_SYSTEMS = comb(20, 10)  # pairs of as many rows and columns, as a 10x10 game has them
@@ -53,7 +56,7 @@ class RestPoints:
     def __len__(self) -> int:
         return len(self.game)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "pd.DataFrame":
         """Return a DataFrame with a line per point, without the eigenvalues."""
         import pandas as pd
 
@@ -115,16 +118,16 @@ def rest_points(games: GamesLike, *, n_populations: int | None = None) -> RestPo
     if n_populations is None:
         n_populations = 1 if are_symmetric(batch).all() else 2
     elif check_integer(n_populations, "n_populations", 1, 2) == 1:
-        symmetric_batch(games, "Pass n_populations=2.")
+        symmetric_batch(games, "Pass n_populations=2.")  # refuses any that is not symmetric
 
     indices, points = [], []
     for index, (floats, exact) in enumerate(zip(batch, exact_payoffs(games, batch))):
-        own, other = integer_game(exact)
+        row_payoffs, col_payoffs = integer_game(exact)
         ranges = np.ptp(floats, axis=(1, 2))
         if n_populations == 1:
-            found = _of_one_population(own, ranges[0])
+            found = _of_one_population(row_payoffs, ranges[0])
         else:
-            found = _of_two_populations(own, other.T, ranges)
+            found = _of_two_populations(row_payoffs, col_payoffs.T, ranges)
         indices += [index] * len(found)
         points += found
     return RestPoints(
@@ -146,10 +149,12 @@ def _of_one_population(payoffs: Array, payoff_range: float) -> list[tuple[Side, 
     ]
 
 
-def _of_two_populations(own: Array, other: Array, ranges: Array) -> list[tuple[Side, ...]]:
+def _of_two_populations(
+    row_payoffs: Array, col_payoffs: Array, ranges: Array
+) -> list[tuple[Side, ...]]:
     """Pair the corners of which each plays only actions that the other makes tie."""
-    rows, cols = _corners(other), _corners(own)
-    n_rows, n_cols = own.shape
+    rows, cols = _corners(col_payoffs), _corners(row_payoffs)
+    n_rows, n_cols = row_payoffs.shape
     row_actions, col_actions = range(n_rows), range(n_rows, n_rows + n_cols)
     row_marks = [_marks(corner, row_actions, col_actions) for corner in rows]
     col_marks = [_marks(corner, col_actions, row_actions) for corner in cols]
@@ -158,7 +163,8 @@ def _of_two_populations(own: Array, other: Array, ranges: Array) -> list[tuple[S
         raise ValueError(f"A game has over {MAX_POINTS:,} rest points, which is the limit.")
     mixtures = [(rows[i].weights, cols[j].weights) for i, j in pairs]
     return [
-        (Side(own, ranges[0], row, col), Side(other, ranges[1], col, row)) for row, col in mixtures
+        (Side(row_payoffs, ranges[0], row, col), Side(col_payoffs, ranges[1], col, row))
+        for row, col in mixtures
     ]
 
 

@@ -106,7 +106,9 @@ def stability(sides: Sequence[Side]) -> str:
     growth = _growth_among_played(sides)
     if growth > 0:
         return "unstable"
-    return _of_one_population(sides[0], growth < 0) if len(sides) == 1 else _of_two(*sides)
+    if len(sides) == 1:
+        return _of_one_population(sides[0], attracts_among_played=growth < 0)
+    return _of_two_populations(*sides)
 
 
 def _jacobian_blocks(sides: Sequence[Side]) -> list[Array]:
@@ -123,7 +125,8 @@ def _joined(blocks: list[Array]) -> Array:
     if len(blocks) == 1:
         return blocks[0]
     row, col = blocks
-    return np.block([[np.zeros((len(row),) * 2), row], [col, np.zeros((len(col),) * 2)]])
+    n_rows, n_cols = row.shape
+    return np.block([[np.zeros((n_rows, n_rows)), row], [col, np.zeros((n_cols, n_cols))]])
 
 
 def _growth_among_played(sides: Sequence[Side]) -> int:
@@ -132,7 +135,8 @@ def _growth_among_played(sides: Sequence[Side]) -> int:
     It is 0 if rounding hides it, and -1 at a pure point, which has none.
     """
     blocks = [over_largest(block) for block in _jacobian_blocks(sides)]
-    if not (jacobian := _joined(blocks)).size:
+    jacobian = _joined(blocks)
+    if not jacobian.size:
         return -1
     values, vectors = np.linalg.eig(jacobian)
     rounding = min(_ROUNDING * np.linalg.cond(vectors), _WORST_ROUNDING)
@@ -140,7 +144,7 @@ def _growth_among_played(sides: Sequence[Side]) -> int:
     return int(np.sign(largest)) if abs(largest) > rounding else 0
 
 
-def _of_one_population(side: Side, attracts_among_played: bool) -> str:
+def _of_one_population(side: Side, *, attracts_among_played: bool) -> str:
     if attracts_among_played:
         drifts = _drifts(side)
         if (drifts > 0).any():
@@ -176,30 +180,32 @@ def _is_centre(side: Side) -> bool:
     return trace == 0 and a * d > b * c
 
 
-def _of_two(row: Side, col: Side) -> str:
+def _of_two_populations(row: Side, col: Side) -> str:
     """Judge an equilibrium that is not strict, and so does not attract."""
-    own, other = row.interaction(col), col.interaction(row).T
-    is_free = np.zeros(own.shape, dtype=bool)
+    row_gains, col_gains = row.interaction(col), col.interaction(row).T
+    is_free = np.zeros(row_gains.shape, dtype=bool)
     is_free[: len(row.free_moves)] = True
     is_free[:, : len(col.free_moves)] = True
     # What each side gains from each pair of moves, in each direction that they can take.
-    gains = [*zip(own.flat, other.flat), *zip(-own[is_free], -other[is_free])]
-    if _are_opposed(gains):
+    forward = zip(row_gains.flat, col_gains.flat)
+    backward = zip(-row_gains[is_free], -col_gains[is_free])
+    if _are_opposed([*forward, *backward]):
         return "neutral"
     for i, j in product(_moves_along_an_edge(row), _moves_along_an_edge(col)):
-        for direction in (1, -1) if is_free[i, j] else (1,):
-            pair = direction * own[i, j], direction * other[i, j]
+        directions = (1, -1) if is_free[i, j] else (1,)
+        for direction in directions:
+            pair = direction * row_gains[i, j], direction * col_gains[i, j]
             if min(pair) >= 0 and max(pair) > 0:
                 return "unstable"
     return "undecided"
 
 
 def _are_opposed(gains: list[tuple[int, int]]) -> bool:
-    """Say whether some positive rate of exchange makes ``own + rate * other`` never positive."""
-    if any(own > 0 and other == 0 for own, other in gains):
+    """Say whether some positive rate of exchange makes ``row + rate * col`` never positive."""
+    if any(row > 0 and col == 0 for row, col in gains):
         return False
-    lowest_rate = max((Fraction(-own, other) for own, other in gains if other < 0), default=0)
-    highest_rates = [Fraction(-own, other) for own, other in gains if other > 0]
+    lowest_rate = max((Fraction(-row, col) for row, col in gains if col < 0), default=0)
+    highest_rates = [Fraction(-row, col) for row, col in gains if col > 0]
     return all(rate > 0 and rate >= lowest_rate for rate in highest_rates)
 
 
