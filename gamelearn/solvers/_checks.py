@@ -5,13 +5,15 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array
 
+_ROUNDING = 1e-9  # by which a computed probability may be negative
+
 
 def check_strategy(strategy: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
     """Validate probabilities, of this shape or one line of it, and return them in this shape."""
     array = np.asarray(strategy, dtype=np.float64)
     if array.shape not in (shape, shape[1:]):
         raise ValueError(f"{name} must have shape {shape} or {shape[1:]}; got {array.shape}.")
-    if not ((array >= -1e-9).all() and np.allclose(array.sum(axis=-1), 1)):
+    if not ((array >= -_ROUNDING).all() and np.allclose(array.sum(axis=-1), 1)):
         raise ValueError(f"{name} must hold probabilities: none negative, and summing to 1.")
     return np.broadcast_to(array, shape)
 

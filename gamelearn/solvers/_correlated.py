@@ -66,11 +66,12 @@ def correlated_equilibrium(games: GamesLike, objective: str | ArrayLike = "total
             is_solved[game] = True
 
     left = np.flatnonzero(~is_solved)
-    step = max(1, _COEFFICIENTS_PER_CALL // n_coefficients)
-    for start in range(0, len(left), step):
-        part = left[start : start + step]
-        rows, cols, _ = iterated_dominance(batch[part])  # no device recommends any other action
-        proba[part] = solve_programs(batch[part], values[part], rows[:, :, None] & cols[:, None])
+    games_per_call = max(1, _COEFFICIENTS_PER_CALL // n_coefficients)
+    for start in range(0, len(left), games_per_call):
+        block = left[start : start + games_per_call]
+        rows, cols, _ = iterated_dominance(batch[block])  # no device recommends any other action
+        is_open = rows[:, :, None] & cols[:, None]
+        proba[block] = solve_programs(batch[block], values[block], is_open)
     return proba[0] if is_single else proba
 
 

@@ -1,6 +1,6 @@
 """The linear program of correlated equilibria."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from gamelearn.games import to_integers
 from gamelearn.solvers._most_even import most_even
 from gamelearn.solvers._tableau import maximise, to_strategy
 from gamelearn.solvers._vertices import integer_game
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_TIED_CELLS = 400  # among which the most even answer is sought; the time grows with the cube
 _MAX_EXACT_CELLS = 36  # these take up to seconds, and 49 up to a minute
@@ -31,16 +34,18 @@ class _Optimum(NamedTuple):
 def solve_programs(games: Array, values: Array, is_open: Array) -> Array:
     """Return the chances of the cells, of which only the open ones have any."""
     n_games, n_cells = len(games), values[0].size
-    gains = _deviation_gains(games, is_open)
+    row_gains, col_gains = _deviation_gains(games, is_open)
     best = np.where(is_open, values, -np.inf).max(axis=(1, 2), keepdims=True)
     costs = np.where(is_open, best - values, 0).reshape(n_games, n_cells)
-    is_exact = np.any([_needs_fractions(lines, n_cells) for lines in (*gains, costs)], axis=0)
-    gains = [_in_usual_units(side) for side in gains]
-    costs = _in_usual_units(costs)
+    is_exact = np.zeros(n_games, dtype=bool)
+    for differences in row_gains, col_gains, costs:
+        is_exact |= _needs_fractions(differences, n_cells)
+    row_gains, col_gains, costs = map(_in_usual_units, (row_gains, col_gains, costs))
 
     optima: dict[int, _Optimum] = {}
-    if (chosen := np.flatnonzero(~is_exact)).size:
-        matrix = _constraints(gains[0][chosen], gains[1][chosen])
+    chosen = np.flatnonzero(~is_exact)
+    if chosen.size:
+        matrix = _constraints(row_gains[chosen], col_gains[chosen])
         optima.update(zip(chosen, _by_linprog(matrix, costs[chosen], is_open[chosen])))
     for game in np.flatnonzero(is_exact).tolist():
         optima[game] = _by_pivoting(games[game], values[game])
@@ -51,10 +56,11 @@ def solve_programs(games: Array, values: Array, is_open: Array) -> Array:
         # Each tight deviation takes a degree of freedom, as does the sum of the chances.
         if optimum.is_tight.sum() + 1 < optimum.is_free.sum() <= MAX_TIED_CELLS:
             cells = np.flatnonzero(optimum.is_free & is_open[game].ravel())
-            matrix = _constraints(gains[0][[game]], gains[1][[game]])[:, cells]
-            kept = np.flatnonzero(optimum.is_tight | ((matrix > 0).sum(axis=1) > 0))
-            lines = matrix[kept].toarray()
-            proba[game, cells] = most_even(optimum.proba[cells], lines, optimum.is_tight[kept])
+            matrix = _constraints(row_gains[[game]], col_gains[[game]])[:, cells]
+            can_pay = (matrix > 0).sum(axis=1) > 0
+            kept = np.flatnonzero(optimum.is_tight | can_pay)
+            gains = matrix[kept].toarray()
+            proba[game, cells] = most_even(optimum.proba[cells], gains, optimum.is_tight[kept])
     return (proba / proba.sum(axis=1, keepdims=True)).reshape(values.shape)
 
 
@@ -64,8 +70,9 @@ def _needs_fractions(differences: Array, n_cells: int) -> Array:
     if n_cells <= _MAX_EXACT_CELLS:
         smallest = sizes.min(axis=1, where=sizes > 0, initial=np.inf)
         return sizes.max(axis=1, initial=0) / (_SAFE_SPREAD * n_cells) > smallest
-    for line in sizes[sizes.any(axis=1)]:
-        if (spread := line.max() / np.quantile(line[line > 0], 0.1)) > _LARGEST_ALLOWED:
+    for game_sizes in sizes[sizes.any(axis=1)]:
+        spread = game_sizes.max() / np.quantile(game_sizes[game_sizes > 0], 0.1)
+        if spread > _LARGEST_ALLOWED:
             raise ValueError(
                 f"A difference in payoffs is {spread:.3g} times the usual one. Beyond 36 cells the "
                 f"limit is {_LARGEST_ALLOWED:,.0f}; use a smaller penalty."
@@ -95,7 +102,9 @@ def _deviations(n_actions: int) -> tuple[Array, ...]:
 def _cells_of_gains(n_rows: int, n_cols: int) -> list[Array]:
     """Return the cell that each of a game's gains is for."""
     cells = np.arange(n_rows * n_cols).reshape(n_rows, n_cols)
-    return [side[_deviations(len(side))[0]] for side in (cells, cells.T)]
+    told_rows, _ = _deviations(n_rows)
+    told_cols, _ = _deviations(n_cols)
+    return [cells[told_rows], cells.T[told_cols]]
 
 
 def _in_usual_units(lines: Array) -> Array:
@@ -106,22 +115,23 @@ def _in_usual_units(lines: Array) -> Array:
     return lines / np.where(usual > 0, usual, 1)
 
 
-def _constraints(row_gains: Array, col_gains: Array) -> Any:
+def _constraints(row_gains: Array, col_gains: Array) -> "csr_array":
     """Return a sparse matrix with a line per deviation and a column per cell, game by game."""
     from scipy.sparse import csr_array
 
-    n_games, n_rows, n_cols = len(row_gains), col_gains.shape[2], row_gains.shape[2]
+    n_games, n_row_deviations, n_cols = row_gains.shape
+    _, n_col_deviations, n_rows = col_gains.shape
     n_cells = n_rows * n_cols
     gains = np.hstack([side.reshape(n_games, -1) for side in (row_gains, col_gains)])
     cells = np.concatenate([side.ravel() for side in _cells_of_gains(n_rows, n_cols)])
     columns = cells + n_cells * np.arange(n_games)[:, None]
-    lengths = np.repeat([n_cols, n_rows], [row_gains.shape[1], col_gains.shape[1]])
+    lengths = np.repeat([n_cols, n_rows], [n_row_deviations, n_col_deviations])
     starts = np.r_[0, np.tile(lengths, n_games).cumsum()]
     shape = n_games * len(lengths), n_games * n_cells
     return csr_array((gains.ravel(), columns.ravel(), starts), shape=shape)
 
 
-def _by_linprog(constraints: Any, costs: Array, is_open: Array) -> list[_Optimum]:
+def _by_linprog(constraints: "csr_array", costs: Array, is_open: Array) -> list[_Optimum]:
     """Solve the programs of several games as one."""
     from scipy import sparse
     from scipy.optimize import linprog
@@ -148,12 +158,12 @@ def _by_pivoting(game: Array, values: Array) -> _Optimum:
     """Solve one program exactly. Every cell is given a positive value, so the chances sum to 1."""
     n_cells = values.size
     gains = _deviation_gains(integer_game(game)[None], np.ones((1, *values.shape), dtype=object))
-    lines = []
+    blocks = []
     for side, cells in zip(gains, _cells_of_gains(*values.shape)):
         block = np.zeros((len(cells), n_cells), dtype=object)
         np.put_along_axis(block, cells, side[0], axis=1)
-        lines.append(block)
-    constraints = np.vstack([*lines, np.ones(n_cells, dtype=object)])
+        blocks.append(block)
+    constraints = np.vstack([*blocks, np.ones(n_cells, dtype=object)])
     limits = np.array([0] * (len(constraints) - 1) + [1], dtype=object)
     tableau = maximise(to_integers(values).ravel() + 1, constraints, limits)
     assert tableau is not None  # the chances are bounded

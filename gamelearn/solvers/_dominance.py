@@ -1,5 +1,6 @@
 """Dominant and dominated actions, and their iterated elimination."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +46,10 @@ def dominant_actions(games: GamesLike, *, weak: bool = False) -> Array:
     """
     batch, is_single = as_batch(games)
     payoffs = np.asfortranarray(comparable(games, batch)[:, 0])
-    best = payoffs == payoffs.max(axis=1, keepdims=True)
-    always = best.all(axis=2)
-    rivals = always if weak else best.any(axis=2)
-    dominant = always & (rivals.sum(axis=1, keepdims=True) == 1)
+    is_best = payoffs == payoffs.max(axis=1, keepdims=True)
+    is_always_best = is_best.all(axis=2)
+    contenders = is_always_best if weak else is_best.any(axis=2)
+    dominant = is_always_best & (contenders.sum(axis=1, keepdims=True) == 1)
     return dominant[0] if is_single else dominant
 
 
@@ -75,8 +76,8 @@ def dominated_actions(games: GamesLike, *, weak: bool = False, mixed: bool = Fal
     """
     batch, is_single = as_batch(games)
     exact = exact_payoffs(games, batch)
-    rows, cols = np.ones_like(batch[:, 0, :, 0], bool), np.ones_like(batch[:, 0, 0], bool)
-    dominated = _dominated(batch[:, 0], exact[:, 0], rows, cols, weak, mixed)
+    rows, cols = _all_actions(batch)
+    dominated = _dominated(batch[:, 0], exact[:, 0], rows, cols, weak=weak, mixed=mixed)
     return dominated[0] if is_single else dominated
 
 
@@ -104,22 +105,29 @@ def iterated_dominance(games: GamesLike, *, weak: bool = False, mixed: bool = Fa
     """
     batch, is_single = as_batch(games)
     exact = exact_payoffs(games, batch)
-    rows, cols = np.ones_like(batch[:, 0, :, 0], bool), np.ones_like(batch[:, 0, 0], bool)
+    rows, cols = _all_actions(batch)
     n_rounds = np.zeros(len(batch), dtype=int)
     live = np.arange(len(batch))
+    find_dominated = partial(_dominated, weak=weak, mixed=mixed)
     while live.size:
-        own, other = rows[live], cols[live]
-        lost_rows = _dominated(batch[live, 0], exact[live, 0], own, other, weak, mixed)
-        lost_cols = _dominated(batch[live, 1].mT, exact[live, 1].mT, other, own, weak, mixed)
-        rows[live], cols[live] = own & ~lost_rows, other & ~lost_cols
+        lost_rows = find_dominated(batch[live, 0], exact[live, 0], rows[live], cols[live])
+        lost_cols = find_dominated(batch[live, 1].mT, exact[live, 1].mT, cols[live], rows[live])
+        rows[live] &= ~lost_rows
+        cols[live] &= ~lost_cols
         live = live[lost_rows.any(axis=1) | lost_cols.any(axis=1)]
         n_rounds[live] += 1
-    index = 0 if is_single else slice(None)
-    return Elimination(rows[index], cols[index], n_rounds[index])
+    if is_single:
+        return Elimination(rows[0], cols[0], n_rounds[0])
+    return Elimination(rows, cols, n_rounds)
+
+
+def _all_actions(batch: Array) -> tuple[Array, Array]:
+    n_games, _, n_rows, n_cols = batch.shape
+    return np.ones((n_games, n_rows), dtype=bool), np.ones((n_games, n_cols), dtype=bool)
 
 
 def _dominated(
-    payoffs: Array, exact: Array, rows: Array, cols: Array, weak: bool, mixed: bool
+    payoffs: Array, exact: Array, rows: Array, cols: Array, *, weak: bool, mixed: bool
 ) -> Array:
     """Mark the dominated rows of the games cut down to ``rows`` and ``cols``."""
     # Floats may merge fractions or large integers that differ.
@@ -136,5 +144,5 @@ def _dominated(
         dominated |= beats & rows[:, [rival]]
     dominated &= rows
     if mixed:
-        dominated |= dominated_by_mixture(payoffs, exact, rows & ~dominated, cols, weak)
+        dominated |= dominated_by_mixture(payoffs, exact, rows & ~dominated, cols, weak=weak)
     return dominated

@@ -5,22 +5,24 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.games import to_integers
 from gamelearn.solvers._float_pivoting import SOLVED, follow_in_floats
-from gamelearn.solvers._replies import action_values, clear_margin
+from gamelearn.solvers._replies import action_values, clear_margin, is_best
 from gamelearn.solvers._tableau import is_improvable
 
 
 def dominated_by_mixture(
-    payoffs: Array, exact: Array, rows: Array, cols: Array, weak: bool
+    payoffs: Array, exact: Array, rows: Array, cols: Array, *, weak: bool
 ) -> Array:
     """Mark the ``rows`` that a mixture of other ``rows`` dominates on ``cols``."""
     slack = clear_margin(payoffs)
+    # A row that is clearly the best reply to some column is safe, and a mixture takes two others.
     live = np.where(rows[:, :, None], payoffs, -np.inf)
-    near_best = live >= live.max(axis=1, keepdims=True) - slack[:, :, None]
+    near_best = is_best(live, slack[:, :, None])
     sole_best = near_best & (near_best.sum(axis=1, keepdims=True) == 1) & cols[:, None]
     suspects = rows & ~sole_best.any(axis=2) & (rows.sum(axis=1, keepdims=True) > 2)
 
     dominated = np.zeros_like(rows)
     games = np.flatnonzero(suspects.any(axis=1))
+    # Games that keep the same rows and columns are judged together.
     patterns, pattern_of = np.unique(np.hstack([rows, cols])[games], axis=0, return_inverse=True)
     for index, pattern in enumerate(patterns):
         kept_rows, kept_cols = map(np.flatnonzero, np.split(pattern, [rows.shape[1]]))
@@ -30,9 +32,9 @@ def dominated_by_mixture(
             order = np.r_[row, kept_rows[kept_rows != row]]
             cut = np.ix_(chosen, order, kept_cols)
             verdict, is_sure = _first_row_in_floats(payoffs[cut], slack[chosen, 0])
-            for at in np.flatnonzero(~is_sure):
-                integers = to_integers(exact[chosen[at]])[np.ix_(order, kept_cols)]
-                verdict[at] = is_first_row_dominated(integers, weak)
+            for unsure in np.flatnonzero(~is_sure):
+                integers = to_integers(exact[chosen[unsure]])[np.ix_(order, kept_cols)]
+                verdict[unsure] = is_first_row_dominated(integers, weak=weak)
             dominated[chosen, row] = verdict
     return dominated
 
@@ -46,7 +48,7 @@ def _first_row_in_floats(payoffs: Array, slack: Array) -> tuple[Array, Array]:
     return dominated, (status == SOLVED) & (dominated | best_reply)
 
 
-def is_first_row_dominated(payoffs: Array, weak: bool) -> bool:
+def is_first_row_dominated(payoffs: Array, *, weak: bool) -> bool:
     """Ask for weights whose gain over the first row is nowhere negative, and is positive."""
     losses = (payoffs[0] - payoffs[1:]).T
     if weak:

@@ -9,6 +9,7 @@ _DUST = 1e-11  # a chance that rounding left
 _SLACK = 1e-13  # a hair's room in each constraint, which keeps the problem solvable
 _LARGEST_GAIN = 1e-9  # that a deviation may be left with, in its usual unit
 _SMALLEST_MOVE = 1e-7  # less than this is rounding
+_STEPS_PER_LIMIT = 50
 
 
 def most_even(proba: Array, gains: Array, is_tight: Array) -> Array:
@@ -35,5 +36,6 @@ def _shortest(matrix: Array, limits: Array) -> Array:
 
     system = -np.vstack([matrix.T, limits])
     target = np.r_[np.zeros(matrix.shape[1]), 1]
-    misses = system @ nnls(system, target, maxiter=50 * len(limits))[0] - target
+    weights, _ = nnls(system, target, maxiter=_STEPS_PER_LIMIT * len(limits))
+    misses = system @ weights - target
     return -misses[:-1] / misses[-1]

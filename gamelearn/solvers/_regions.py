@@ -7,7 +7,9 @@ from gamelearn.solvers._replies import is_best, rounding_slack
 from gamelearn.solvers._symmetry import action_classes
 
 _MAX_EXACT_ACTIONS = 5
-_LOG2_POINTS, _SAMPLING_ERROR = 16, 2e-3
+_LOG2_POINTS = 16
+_SAMPLING_ERROR = 2e-3  # of a share, with that many points
+_SMALL_GAMES_PER_CALL, _LARGE_GAMES_PER_CALL = 20_000, 500
 
 
 def best_reply_shares(payoffs: Array) -> tuple[Array, float]:
@@ -18,9 +20,9 @@ def best_reply_shares(payoffs: Array) -> tuple[Array, float]:
     n_games, n_rows, n_cols = payoffs.shape
     if n_cols > 2 and max(n_rows, n_cols) > _MAX_EXACT_ACTIONS:
         return _sampled_shares(payoffs), _SAMPLING_ERROR
-    step = 20_000 if n_cols <= 3 else 500
-    parts = [_exact_shares(payoffs[start : start + step]) for start in range(0, n_games, step)]
-    return np.concatenate(parts), 0.0
+    step = _SMALL_GAMES_PER_CALL if n_cols <= 3 else _LARGE_GAMES_PER_CALL
+    blocks = [_exact_shares(payoffs[start : start + step]) for start in range(0, n_games, step)]
+    return np.concatenate(blocks), 0.0
 
 
 def _exact_shares(payoffs: Array) -> Array:
@@ -29,7 +31,8 @@ def _exact_shares(payoffs: Array) -> Array:
     for row in range(n_rows):
         leads = payoffs[:, [row]] - payoffs
         n_twins = (leads == 0).all(axis=2).sum(axis=1)
-        game, volume = np.arange(n_games), np.ones(n_games)
+        game = np.arange(n_games)
+        volume = np.ones(n_games)
         for rival in range(n_rows):
             game, volume, leads = _clip(game, volume, leads, rival)
         shares[:, row] = np.bincount(game, volume, minlength=n_games) / n_twins
@@ -45,7 +48,8 @@ def _clip(game: Array, volume: Array, leads: Array, rival: int) -> tuple[Array, 
     kept = [(game[:0], volume[:0], leads[:0])]
     while len(game):
         high, low = leads[:, rival].max(axis=1), leads[:, rival].min(axis=1)
-        inside, crossed = low >= 0, (low < 0) & (high > 0)
+        inside = low >= 0
+        crossed = (low < 0) & (high > 0)
         kept.append((game[inside], volume[inside], leads[inside]))
         game, volume, leads = game[crossed], volume[crossed], leads[crossed]
         share = high[crossed] / (high[crossed] - low[crossed])
@@ -55,7 +59,8 @@ def _clip(game: Array, volume: Array, leads: Array, rival: int) -> tuple[Array, 
         cut[:, rival] = 0
         upper, lower = leads, leads.copy()
         upper[piece, :, bottom] = lower[piece, :, top] = cut
-        game, volume = np.tile(game, 2), np.r_[volume * share, volume * (1 - share)]
+        game = np.tile(game, 2)
+        volume = np.r_[volume * share, volume * (1 - share)]
         leads = np.concatenate([upper, lower])
     game, volume, leads = map(np.concatenate, zip(*kept))
     return game, volume, leads
@@ -64,6 +69,7 @@ def _clip(game: Array, volume: Array, leads: Array, rival: int) -> tuple[Array, 
 def _sampled_shares(payoffs: Array) -> Array:
     from scipy.stats import qmc  # slow to import, and seldom needed
 
+    # Exponential draws, divided by their sum, are uniform on the simplex.
     points = -np.log1p(-qmc.Sobol(payoffs.shape[2], rng=0).random_base2(_LOG2_POINTS))
     points /= points.sum(axis=1, keepdims=True)
     shares = []

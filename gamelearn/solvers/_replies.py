@@ -10,6 +10,8 @@ from gamelearn.solvers._checks import check_strategy
 
 #: Expected payoffs this close, as a share of the payoff range, differ by rounding only.
 ROUNDING = 1e-12
+_LAST_DIGITS = 4e-16  # of the largest payoff: about two steps between floats
+_CLEAR = 1e3  # times the rounding
 
 
 def is_best(values: Array, slack: Array | float = 0, axis: int = 1) -> Array:
@@ -20,7 +22,7 @@ def is_best(values: Array, slack: Array | float = 0, axis: int = 1) -> Array:
 def rounding_slack(payoffs: Array) -> Array:
     """Return how far rounding can move each game's expected payoffs, with shape (n_games, 1)."""
     high, low = payoffs.max(axis=(1, 2)), payoffs.min(axis=(1, 2))
-    return (ROUNDING * high - ROUNDING * low + 4e-16 * np.maximum(high, -low))[:, None]
+    return (ROUNDING * high - ROUNDING * low + _LAST_DIGITS * np.maximum(high, -low))[:, None]
 
 
 def clear_margin(payoffs: Array) -> Array:
@@ -28,7 +30,7 @@ def clear_margin(payoffs: Array) -> Array:
 
     A smaller lead is left to exact arithmetic.
     """
-    return 1e3 * rounding_slack(payoffs)
+    return _CLEAR * rounding_slack(payoffs)
 
 
 def action_values(payoffs: Array, belief: Array) -> Array:
@@ -88,7 +90,9 @@ def pure_nash(games: GamesLike, *, tol: float = 0.0, strict: bool = False) -> Ar
         payoffs = batch[:, player]
         slack = tol * np.ptp(payoffs, axis=(1, 2), keepdims=True) if tol else 0
         best = is_best(payoffs, slack, axis=1 + player)
-        stays.append(best & (best.sum(axis=1 + player, keepdims=True) == 1) if strict else best)
+        if strict:
+            best &= best.sum(axis=1 + player, keepdims=True) == 1
+        stays.append(best)
     is_nash = stays[0] & stays[1]
     return is_nash[0] if is_single else is_nash
 
@@ -165,9 +169,10 @@ def regret(games: GamesLike, row: ArrayLike, col: ArrayLike) -> Array:
     row, col = _check_profile(batch, row, col)
     gains = np.empty((len(batch), 2))
     sides = (batch[:, 0], row, col), (batch[:, 1].swapaxes(1, 2), col, row)
-    for player, (payoffs, own, other) in enumerate(sides):
-        values = action_values(payoffs, other)
-        gains[:, player] = ((values.max(axis=1, keepdims=True) - values) * own).sum(axis=1)
+    for player, (payoffs, strategy, belief) in enumerate(sides):
+        values = action_values(payoffs, belief)
+        losses = values.max(axis=1, keepdims=True) - values
+        gains[:, player] = (losses * strategy).sum(axis=1)
     return gains[0] if is_single else gains
 
 

@@ -79,6 +79,7 @@ def risk_dominant(games: GamesLike) -> Selection:
     cells = pure_nash(comparable(games, batch))
     rows, cols = cells.max(axis=2), cells.max(axis=1)
     sizes = np.column_stack([rows.sum(axis=1), cols.sum(axis=1)])
+    # Games that are cut down to the same shape are judged together.
     for n_rows, n_cols in np.unique(sizes[sizes.max(axis=1) > 1], axis=0):
         chosen = np.flatnonzero((sizes == (n_rows, n_cols)).all(axis=1))
         cut = (
@@ -86,22 +87,28 @@ def risk_dominant(games: GamesLike) -> Selection:
             np.nonzero(rows[chosen])[1].reshape(-1, n_rows, 1),
             np.nonzero(cols[chosen])[1].reshape(-1, 1, n_cols),
         )
-        own, other = _rescaled(batch[:, 0][cut]), _rescaled(batch[:, 1][cut].mT)
-        cells[cut] &= _safest(own, other)[:, :, None] & _safest(other, own)[:, None, :]
+        row_payoffs = _rescaled(batch[:, 0][cut])
+        col_payoffs = _rescaled(batch[:, 1][cut].mT)
+        safest_rows = _safest(row_payoffs, col_payoffs)
+        safest_cols = _safest(col_payoffs, row_payoffs)
+        cells[cut] &= safest_rows[:, :, None] & safest_cols[:, None, :]
     return _selection(cells, is_single)
 
 
 def _rescaled(payoffs: Array) -> Array:
     """Scale each game by a power of two, which is exact, so that differences cannot overflow."""
-    return np.ldexp(payoffs, -np.frexp(np.abs(payoffs).max(axis=(1, 2), keepdims=True))[1])
+    _, exponent = np.frexp(np.abs(payoffs).max(axis=(1, 2), keepdims=True))
+    return np.ldexp(payoffs, -exponent)
 
 
-def _safest(own: Array, other: Array) -> Array:
-    belief, error = best_reply_shares(other)
-    slack = rounding_slack(own) + error * np.ptp(own, axis=(1, 2))[:, None]
-    return is_best(action_values(own, belief), slack)
+def _safest(payoffs: Array, opponents_payoffs: Array) -> Array:
+    """Mark the best replies to an opponent who replies best to a uniformly drawn belief."""
+    belief, error = best_reply_shares(opponents_payoffs)
+    slack = rounding_slack(payoffs) + error * np.ptp(payoffs, axis=(1, 2))[:, None]
+    return is_best(action_values(payoffs, belief), slack)
 
 
 def _selection(cells: Array, is_single: bool) -> Selection:
-    status = np.array(["none", "selected", "tie"])[cells.sum(axis=(1, 2)).clip(max=2)]
+    n_selected = cells.sum(axis=(1, 2))
+    status = np.select([n_selected == 0, n_selected == 1], ["none", "selected"], default="tie")
     return Selection(cells[0], status[0]) if is_single else Selection(cells, status)
