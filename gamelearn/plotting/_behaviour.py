@@ -1,13 +1,29 @@
 """Pictures of what a population learned."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from gamelearn import analysis
-from gamelearn._utils.typing import GamesLike
+from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.choice import ChoiceModel
 from gamelearn.plotting._base import Display, legend_above, line_style
+from gamelearn.population import Checkpoints, Population, PopulationLearner
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_Player: TypeAlias = (
+    PopulationLearner
+    | Population
+    | ChoiceModel
+    | analysis.Observation
+    | Callable[[Array], ArrayLike]
+)
 
 _LEVELS = "level1", "level2", "level3", "level4"
 
@@ -26,25 +42,26 @@ class LifeCycleDisplay(Display):
         known = list(rules["heuristic"].unique())
         if not set(heuristics) <= set(known):
             raise ValueError(f"heuristics must be among {known}; got {list(heuristics)}.")
-        self.rules, self.heuristics = rules, heuristics
+        self.rules = rules
+        self.heuristics = heuristics
 
     @classmethod
     def from_estimator(
         cls,
-        learner: Any,
+        learner: PopulationLearner | Checkpoints,
         games: GamesLike = None,
         *,
         heuristics: Sequence[str] = _LEVELS,
-        ax: Any = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Extract rules at each checkpoint of a fitted learner, and draw them."""
         return cls(analysis.rule_history(learner, games), heuristics=heuristics).plot(ax)
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         rules = self.rules[self.rules["n_equilibria"] == self.rules["n_equilibria"].iloc[0]]
         for index, name in enumerate(self.heuristics):
-            own = rules[(rules["heuristic"] == name) & (rules["generation"] > 0)]
-            ax.plot(own["generation"], own["coef"], label=name, **line_style(index, len(own)))
+            curve = rules[(rules["heuristic"] == name) & (rules["generation"] > 0)]
+            ax.plot(curve["generation"], curve["coef"], label=name, **line_style(index, len(curve)))
         ax.axhline(0, color="0.7", linewidth=0.8, zorder=0)
         ax.set(xscale="log", xlabel="Generation", ylabel="Conditional logit coefficient")
         legend_above(ax, n_columns=4 if len(self.heuristics) <= 4 else 3)
@@ -63,11 +80,13 @@ class MixedDensityDisplay(Display):
         self.play = play
 
     @classmethod
-    def from_estimator(cls, player: Any, games: GamesLike = None, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, player: _Player, games: GamesLike = None, *, ax: Axes | None = None
+    ) -> Self:
         """Observe a player, and draw its play."""
         return cls(analysis.mixed_play(player, games)).plot(ax)
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         used = self.play[self.play["equilibrium"] > 0]
         points = used["equilibrium"], used["probability"]
         *_, image = ax.hist2d(*points, bins=30, range=[(0, 1)] * 2, cmap="cividis", rasterized=True)
@@ -89,11 +108,17 @@ class MixedCorrelationDisplay(Display):
         self.correlations = correlations
 
     @classmethod
-    def from_estimator(cls, learner: Any, games: GamesLike = None, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls,
+        learner: PopulationLearner | Checkpoints,
+        games: GamesLike = None,
+        *,
+        ax: Axes | None = None,
+    ) -> Self:
         """Measure each checkpoint of a fitted learner, and draw the curve."""
         return cls(analysis.mixed_history(learner, games)).plot(ax)
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         table = self.correlations[self.correlations["generation"] > 0]
         series = {"spearman": "All actions", "spearman_support": "Actions in the support"}
         for index, (column, label) in enumerate(series.items()):

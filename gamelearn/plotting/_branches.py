@@ -1,7 +1,9 @@
 """The picture of the logit equilibria of one game."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +13,13 @@ from gamelearn._utils.checks import check_option, check_real
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice import LogitQRE
 from gamelearn.games import check_counts, check_game
-from gamelearn.plotting._base import Display, color, legend_above, line_style, literal
+from gamelearn.plotting._base import Display, check_labels, color, legend_above, line_style, literal
 from gamelearn.solvers import Branch, logit_branches
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_GREY = "0.3"
 _MOST_ACTIONS = 6
 _SETTLED = 0.01  # the axis ends once every branch is this near its ends
 _ROOM = 2.5  # to the right of the last thing that happens, as a factor on the precision
@@ -52,9 +58,7 @@ class BranchDisplay(Display):
         self.branches = _of_one_game(branches)
         self.player = player
         n_actions = self._shares(self.branches[0]).shape[1]
-        self.labels = [str(action + 1) for action in range(n_actions)] if labels is None else labels
-        if len(self.labels) != n_actions:
-            raise ValueError(f"labels must name {n_actions} actions; got {len(self.labels)}.")
+        self.labels = check_labels(labels, n_actions)
         self.observed = None if observed is None else _observed_shares(observed, n_actions)
         self.precision = None if precision is None else check_real(precision, "precision", 0)
 
@@ -66,7 +70,7 @@ class BranchDisplay(Display):
         player: str = "row",
         observed: ArrayLike | None = None,
         precision: float | None = None,
-        ax: Any = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Trace all branches of a game, and draw them. ``precision`` is per unit of payoff."""
         branches = logit_branches(check_game(game))
@@ -84,7 +88,7 @@ class BranchDisplay(Display):
         observed: ArrayLike | None = None,
         *,
         player: str = "row",
-        ax: Any = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Draw the branches under a fitted model's utility, and mark its precision."""
         if not isinstance(model, LogitQRE):
@@ -99,23 +103,25 @@ class BranchDisplay(Display):
     def _shares(self, branch: Branch) -> Array:
         return branch.row if self.player == "row" else branch.col
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         highest = np.vstack([self._shares(branch) for branch in self.branches]).max(axis=0)
-        actions = [0] if len(highest) == 2 else sorted(np.argsort(-highest)[:_MOST_ACTIONS])
+        most_played = sorted(np.argsort(-highest)[:_MOST_ACTIONS])
+        actions = [0] if len(highest) == 2 else most_played
         for series, action in enumerate(actions):
             self._draw_action(ax, action, series)
-        key = {"color": "0.3"}
+        # A line without points adds only an entry to the legend.
         if any(branch.origin is not None for branch in self.branches):
-            ax.plot([], [], linewidth=0.8, label="Other branches", **key)
-        if self.observed is not None:
-            look = {"ls": ":"} if self.precision is None else {"ls": "", "marker": "D"}
-            ax.plot([], [], label="Observed", **look, **key)
+            ax.plot([], [], linewidth=0.8, label="Other branches", color=_GREY)
+        if self.observed is not None and self.precision is None:
+            ax.plot([], [], ls=":", label="Observed", color=_GREY)
+        elif self.observed is not None:
+            ax.plot([], [], ls="", marker="D", label="Observed", color=_GREY)
         if self.precision is not None:
-            ax.axvline(self.precision, ls=":", label=f"Precision {self.precision:.3g}", **key)
+            ax.axvline(self.precision, ls=":", label=f"Precision {self.precision:.3g}", color=_GREY)
         self._draw_axes(ax)
         legend_above(ax)
 
-    def _draw_action(self, ax: Any, action: int, series: int) -> None:
+    def _draw_action(self, ax: Axes, action: int, series: int) -> None:
         look = {"color": color(series), "linestyle": line_style(series)["linestyle"]}
         for branch in self.branches:
             shares = self._shares(branch)[:, action]
@@ -135,7 +141,7 @@ class BranchDisplay(Display):
                 self.precision, self.observed[action], "D", color=color(series), mec="k", zorder=4
             )
 
-    def _draw_axes(self, ax: Any) -> None:
+    def _draw_axes(self, ax: Axes) -> None:
         from matplotlib.ticker import FuncFormatter, NullFormatter
 
         unsettled = np.concatenate([_unsettled_precisions(branch) for branch in self.branches])

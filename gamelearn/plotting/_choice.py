@@ -1,12 +1,23 @@
 """Pictures of models held against human choices."""
 
-from typing import Any, Self
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.typing import Lines
 from gamelearn.choice import Comparison, HumanDataScorer, flatten
 from gamelearn.plotting._base import Display, color, literal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from sklearn.model_selection import GridSearchCV
+
+_MOST_TICKS = 7
+_CROWD = 1000  # more points than this are drawn small and faint
 
 
 class SearchDisplay(Display):
@@ -21,25 +32,27 @@ class SearchDisplay(Display):
     """
 
     def __init__(self, cv_results: dict[str, Any], *, label: str = "Score") -> None:
-        self.cv_results, self.label = cv_results, label
+        self.cv_results = cv_results
+        self.label = label
 
     @classmethod
-    def from_estimator(cls, search: Any, *, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, search: HumanDataScorer | GridSearchCV, *, ax: Axes | None = None
+    ) -> Self:
         """Draw a fitted search."""
         label = "Mean held-out score"
         if isinstance(search, HumanDataScorer):
             label = f"In-sample {search.scoring}"
         return cls(search.cv_results_, label=label).plot(ax)
 
-    def _draw(self, ax: Any) -> None:
-        points = pd.DataFrame(self.cv_results["params"]).assign(
-            z=self.cv_results["mean_test_score"]
-        )
-        grid = points.pivot_table("z", "scale", "generation", "max")
+    def _draw(self, ax: Axes) -> None:
+        points = pd.DataFrame(self.cv_results["params"])
+        points["score"] = self.cv_results["mean_test_score"]
+        grid = points.pivot_table("score", index="scale", columns="generation", aggfunc="max")
         image = ax.imshow(grid, origin="lower", aspect="auto", cmap="cividis")
         row, col = np.unravel_index(np.nanargmax(grid), grid.shape)
         ax.plot(col, row, marker="*", color="black", markersize=10)
-        ticks = range(0, grid.shape[1], -(-grid.shape[1] // 7))
+        ticks = range(0, grid.shape[1], math.ceil(grid.shape[1] / _MOST_TICKS))
         ax.set_xticks(ticks, [f"{grid.columns[i]:,}" for i in ticks], rotation=45, ha="right")
         ax.set_yticks(range(len(grid)), [f"{scale:g}" for scale in grid.index])
         ax.set(xlabel="Generation", ylabel="Scale")
@@ -59,7 +72,7 @@ class RankingDisplay(Display):
     def __init__(self, table: pd.DataFrame) -> None:
         self.table = table
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         places = np.arange(len(self.table))
         ax.hlines(places, self.table["low"], self.table["high"], color=color(0))
         ax.plot(self.table["gap"], places, "o", color=color(0), markersize=5)
@@ -76,21 +89,24 @@ class CalibrationDisplay(Display):
     counts, proba : array-like of shape (n_games, n_actions), or lists of mixed lengths
     """
 
-    def __init__(self, counts: Any, proba: Any) -> None:
-        self.counts, self.proba = counts, proba
+    def __init__(self, counts: Lines, proba: Lines) -> None:
+        self.counts = counts
+        self.proba = proba
 
     @classmethod
     def from_comparison(
-        cls, comparison: Comparison, model: str | None = None, *, ax: Any = None
+        cls, comparison: Comparison, model: str | None = None, *, ax: Axes | None = None
     ) -> Self:
         """Draw the held-out predictions of a model; by default the best one."""
         name = comparison.table["model"].iloc[0] if model is None else model
         return cls(comparison.counts, comparison.predictions[name]).plot(ax)
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         _, observed, predicted = flatten(self.counts, self.proba)
-        is_crowded = len(observed) > 1000
+        is_crowded = len(observed) > _CROWD
         ax.plot([0, 1], [0, 1], color="0.6", linestyle="--", linewidth=1)
         size, alpha = (5, 0.25) if is_crowded else (18, 0.7)
-        ax.scatter(predicted, observed, size, color(0), alpha=alpha, lw=0, rasterized=is_crowded)
+        ax.scatter(
+            predicted, observed, s=size, c=color(0), alpha=alpha, lw=0, rasterized=is_crowded
+        )
         ax.set(xlabel="Predicted share", ylabel="Observed share", aspect="equal")

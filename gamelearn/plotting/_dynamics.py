@@ -1,7 +1,9 @@
 """Pictures of repeated play."""
 
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +13,7 @@ from gamelearn.dynamics import region_probabilities
 from gamelearn.plotting._base import (
     NEUTRAL,
     Display,
+    check_labels,
     color,
     legend_above,
     line_style,
@@ -19,6 +22,9 @@ from gamelearn.plotting._base import (
 )
 from gamelearn.plotting._simplex import CORNERS, as_shares, draw_triangle
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _NAME_PLACES = (
     ((0.1, 0.26), "right"),
     ((0.9, 0.26), "left"),
@@ -26,6 +32,8 @@ _NAME_PLACES = (
     ((0.5, -0.05), "center"),
 )
 _MAX_SERIES = 8
+_MAX_PATHS = 30
+_BAND = 10, 90  # percentiles of the runs
 _WIDEST_BAND = 0.4  # on average over the periods; a wider one would say nothing, and hide the rest
 _MOST_COVERED = 0.7  # of the plot, by all bands together
 
@@ -49,19 +57,24 @@ class RegionDisplay(Display):
         labels: Sequence[str] = "ABC",
         palette: Sequence[str] | None = None,
     ) -> None:
-        self.play = None if play is None else as_shares(np.asarray(play)[:, None], 3)[:, 0]
-        self.labels = labels
+        self.play = None
+        if play is not None:
+            runs_of_one_period = np.asarray(play)[:, None]
+            self.play = as_shares(runs_of_one_period, n_actions=3)[:, 0]
+        self.labels = check_labels(labels, n_actions=3)
         self.palette = palette
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         regions = [(CORNERS + corner) / 2 for corner in CORNERS]
         regions.append((CORNERS + np.roll(CORNERS, 1, axis=0)) / 2)
         names = [*(literal(label, 10) for label in self.labels), "central"]
         if self.play is not None:
-            names = [f"{n}: {p:.1%}" for n, p in zip(names, region_probabilities(self.play))]
+            chances = region_probabilities(self.play)
+            names = [f"{name}: {chance:.1%}" for name, chance in zip(names, chances)]
             points, counts = np.unique(self.play.round(3), axis=0, return_counts=True)
             sizes = 2 + 70 * counts / counts.max()
-            ax.scatter(*(points @ CORNERS).T, sizes, "black", alpha=0.5, lw=0, zorder=2)
+            x, y = (points @ CORNERS).T
+            ax.scatter(x, y, s=sizes, c="black", alpha=0.5, lw=0, zorder=2)
         fills = [*map(color, series_of(self.labels, self.palette)), NEUTRAL]
         for index, (region, name) in enumerate(zip(regions, names)):
             ax.fill(*region.T, color=fills[index], alpha=0.2, edgecolor="none")
@@ -86,24 +99,39 @@ class PathDisplay(Display):
     """
 
     def __init__(
-        self, simulated: Any, observed: Any = (), *, labels: Sequence[str] = "ABC"
+        self,
+        simulated: Array | Sequence[ArrayLike],
+        observed: Iterable[ArrayLike] = (),
+        *,
+        labels: Sequence[str] = "ABC",
     ) -> None:
-        self.simulated, self.labels = as_shares(simulated[:30], 3), labels
-        self.observed = [as_shares([run], 3)[0] for run in observed]
+        self.simulated = as_shares(np.asarray(simulated[:_MAX_PATHS]), n_actions=3)
+        self.observed = [as_shares(np.asarray(run)[None], n_actions=3)[0] for run in observed]
+        self.labels = check_labels(labels, n_actions=3)
 
-    def _draw(self, ax: Any) -> None:
-        kinds: list[tuple[str, list[Array], float, dict[str, Any]]] = [
-            ("Simulated", list(self.simulated), 0.6, {"color": "0.45", "alpha": 0.6}),
-            ("Observed", self.observed, 1.8, {"color": "black"}),
-        ]
-        for name, runs, width, look in kinds:  # the colours are kept for the actions
-            for number, run in enumerate(runs):
-                path = run @ CORNERS
-                ax.plot(*path.T, linewidth=width, label=None if number else name, **look)
-                ax.plot(*path[0], "o", markersize=4, markerfacecolor="white", **look)
-                ax.plot(*path[-1], "o", markersize=4, **look)
+    def _draw(self, ax: Axes) -> None:
+        # The colours are kept for the actions.
+        _draw_runs(ax, self.simulated, "Simulated", width=0.6, shade="0.45", alpha=0.6)
+        _draw_runs(ax, self.observed, "Observed", width=1.8, shade="black")
         draw_triangle(ax, self.labels)
         legend_above(ax)
+
+
+def _draw_runs(
+    ax: Axes,
+    runs: Iterable[Array],
+    name: str,
+    *,
+    width: float,
+    shade: str,
+    alpha: float | None = None,
+) -> None:
+    for number, run in enumerate(runs):
+        path = run @ CORNERS
+        label = name if number == 0 else None
+        ax.plot(*path.T, linewidth=width, label=label, color=shade, alpha=alpha)
+        ax.plot(*path[0], "o", markersize=4, markerfacecolor="white", color=shade, alpha=alpha)
+        ax.plot(*path[-1], "o", markersize=4, color=shade, alpha=alpha)
 
 
 class SharesDisplay(Display):
@@ -130,29 +158,28 @@ class SharesDisplay(Display):
         labels: Sequence[str] | None = None,
         palette: Sequence[str] | None = None,
     ) -> None:
-        self.runs = as_shares(runs, None)
+        self.runs = as_shares(runs)
         self.observed = None if observed is None else np.asarray(observed, dtype=float)
-        self.labels = labels
+        self.labels = check_labels(labels, n_actions=self.runs.shape[2])
         self.palette = palette
 
     @property
     def has_bands(self) -> bool:
         """Whether the bands are narrow enough to be drawn."""
-        low, high = np.percentile(self.runs, [10, 90], axis=0)
+        low, high = np.percentile(self.runs, _BAND, axis=0)
         heights = np.linspace(0, 1, 101)[:, None, None]
         is_covered = ((low < heights) & (heights < high)).any(axis=2)
         widest = (high - low).mean(axis=0).max()
         return bool(widest <= _WIDEST_BAND and is_covered.mean() <= _MOST_COVERED)
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         mean = self.runs.mean(axis=0)
-        low, high = np.percentile(self.runs, [10, 90], axis=0)
+        low, high = np.percentile(self.runs, _BAND, axis=0)
         periods = np.arange(1, len(mean) + 1)
-        numbers = [str(action + 1) for action in range(mean.shape[1])]
-        labels = numbers if self.labels is None else self.labels
-        series = series_of(labels, self.palette)
+        series = series_of(self.labels, self.palette)
         has_bands = self.has_bands
-        for action in np.sort(np.argsort(-mean.sum(axis=0))[:_MAX_SERIES]):
+        most_played = np.sort(np.argsort(-mean.sum(axis=0))[:_MAX_SERIES])
+        for action in most_played:
             style = line_style(series[action], len(periods))
             if has_bands:
                 band = low[:, action], high[:, action]
@@ -160,7 +187,7 @@ class SharesDisplay(Display):
             if self.observed is not None:
                 dots = {"color": style["color"], "marker": style.pop("marker"), "markersize": 3.5}
                 ax.plot(periods, self.observed[:, action], ls="", markerfacecolor="none", **dots)
-            ax.plot(periods, mean[:, action], label=literal(labels[action], 14), **style)
+            ax.plot(periods, mean[:, action], label=literal(self.labels[action], 14), **style)
         ax.set(xlabel="Period", ylabel="Share of players", ylim=(-0.02, 1.02))
         ax.locator_params(axis="x", integer=True)
         legend_above(ax)

@@ -1,7 +1,9 @@
 """The picture of a forecast."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,12 @@ import pandas as pd
 from gamelearn.dynamics import by_region
 from gamelearn.plotting._base import NEUTRAL, Display, color, legend_above, literal, series_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _HATCHES = "", "///", "...", "xxx", "\\\\\\", "++"
+_MANY_MODELS = 14  # from this many on, their names are set smaller
+_SHORT_NAME = 7  # letters; longer names need wider columns in the legend
 
 
 class ForecastDisplay(Display):
@@ -31,21 +38,27 @@ class ForecastDisplay(Display):
         self.player = player
         self.palette = palette
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         shares = by_region(self.forecast, self.player)
-        series = series_of(list(shares.columns[:-1]), self.palette)
+        actions = list(shares.columns[:-1])  # the last region is no single action's
+        series = series_of(actions, self.palette)
         if shares.shape[1] > len(_HATCHES):
-            kept = np.sort(np.argsort(-shares.mean().to_numpy()[:-1])[: len(_HATCHES) - 1])
+            likeliest_first = np.argsort(-shares.mean().to_numpy()[:-1])
+            kept = np.sort(likeliest_first[: len(_HATCHES) - 1])
             series = [series[action] for action in kept]
             shares = shares.iloc[:, kept]
             shares = pd.concat([shares, (1 - shares.sum(axis=1)).rename("others")], axis=1)
         looks = [(color(number), _HATCHES[number % len(_HATCHES)]) for number in series]
-        places, left = np.arange(len(shares)), np.zeros(len(shares))
+        places = np.arange(len(shares))
+        left = np.zeros(len(shares))
         for (name, widths), (fill, hatch) in zip(shares.items(), [*looks, (NEUTRAL, "")]):
-            look = {"color": fill, "hatch": hatch, "edgecolor": "white", "lw": 0}
-            ax.barh(places, widths, left=left, label=literal(name, 14), **look)
+            label = literal(name, 14)
+            ax.barh(
+                places, widths, left=left, label=label, color=fill, hatch=hatch, ec="white", lw=0
+            )
             left = left + widths.to_numpy()
-        size = "small" if len(shares) < 14 else "x-small"
+        size = "small" if len(shares) < _MANY_MODELS else "x-small"
         ax.set_yticks(places, [literal(name, 28) for name in shares.index], fontsize=size)
         ax.set(xlabel="Chance of ending in the region", xlim=(0, 1), ylim=(len(places) - 0.5, -0.5))
-        legend_above(ax, n_columns=2 if max(len(str(name)) for name in shares) > 7 else 4)
+        longest_name = max(len(str(name)) for name in shares)
+        legend_above(ax, n_columns=2 if longest_name > _SHORT_NAME else 4)

@@ -1,14 +1,24 @@
 """Phase diagrams: where play goes from each start."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.dynamics import Dynamic, region_weights
-from gamelearn.games import as_game
-from gamelearn.plotting._base import NEUTRAL, Display, color, legend_above, line_style, literal
+from gamelearn.games import as_game, shape_name
+from gamelearn.plotting._base import (
+    NEUTRAL,
+    Display,
+    check_labels,
+    color,
+    legend_above,
+    line_style,
+    literal,
+)
 from gamelearn.plotting._replicator_flow import flow_labels, replicator_flow
 from gamelearn.plotting._simplex import (
     CORNERS,
@@ -20,11 +30,16 @@ from gamelearn.plotting._simplex import (
 )
 from gamelearn.solvers import RestPoints
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _ARRIVED = 0.02  # how near a stable point a path must end, in any share, to be in its basin
 _AT_REST = 1e-6  # the most that a share may move in a path's last step
 _STRAGGLERS = 0.02  # the share of starts that may linger, as those on a separatrix do
 _LONGEST_CHORD = 0.08  # a continuous path is drawn while its points are this close
-_UNSETTLED_LOOKS = {
+_GRID_STEPS = 120  # of the starts of a dynamic
+_N_PERIODS = 400
+_UNSETTLED_LOOKS: dict[str, dict[str, Any]] = {
     "unstable": {"marker": "o", "mfc": "white"},
     "neutral": {"marker": "o", "mfc": NEUTRAL},
     "undecided": {"marker": "X", "mfc": "white"},
@@ -48,20 +63,20 @@ class PhaseDisplay(Display):
     def __init__(
         self, paths: Array, *, labels: Sequence[str] = "ABC", rest_points: RestPoints | None = None
     ) -> None:
-        self.labels = labels
         self.rest_points = rest_points
-        self.paths = np.asarray(paths) if self._is_square else as_shares(paths, 3)
+        self.paths = np.asarray(paths) if self._is_square else as_shares(paths, n_actions=3)
+        self.labels = check_labels(labels, n_actions=4 if self._is_square else 3)
 
     @classmethod
     def from_estimator(
-        cls, dynamic: Dynamic, game: GamesLike, *, n_players: int = 25, ax: Any = None
+        cls, dynamic: Dynamic, game: GamesLike, *, n_players: int = 25, ax: Axes | None = None
     ) -> Self:
         """Follow a dynamic without noise from all over a symmetric 3x3 game, and draw it."""
         paths = phase_paths(dynamic, game, n_players)
         return cls(paths, labels=getattr(game, "row_labels", "ABC")).plot(ax)
 
     @classmethod
-    def from_replicator(cls, game: GamesLike, *, ax: Any = None) -> Self:
+    def from_replicator(cls, game: GamesLike, *, ax: Axes | None = None) -> Self:
         """Draw the replicator equation: one population in a symmetric 3x3 game, or two in a 2x2."""
         paths, points = replicator_flow(game)
         return cls(paths, labels=flow_labels(game), rest_points=points).plot(ax)
@@ -73,7 +88,7 @@ class PhaseDisplay(Display):
     def _on_page(self, shares: Array) -> Array:
         return shares[..., [0, 2]] if self._is_square else shares @ CORNERS
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         if self.rest_points is None:
             self._draw_regions(ax)
         else:
@@ -85,7 +100,7 @@ class PhaseDisplay(Display):
             draw_triangle(ax, self.labels)
         legend_above(ax, n_columns=2)
 
-    def _draw_regions(self, ax: Any) -> None:
+    def _draw_regions(self, ax: Axes) -> None:
         basins = region_weights(self.paths[:, -1])
         names = [*(f"Ends at {literal(label, 12)}" for label in self.labels), "Ends central"]
         for index in np.flatnonzero(basins.any(axis=0)).tolist():
@@ -96,9 +111,9 @@ class PhaseDisplay(Display):
             marker = line_style(index)["marker"]
             ax.plot(*ends.T, marker, color=fill, mec="black", label=names[index], zorder=3)
 
-    def _draw_rest_points(self, ax: Any, points: RestPoints) -> None:
+    def _draw_rest_points(self, ax: Axes, points: RestPoints) -> None:
         shares = np.hstack([points.row, points.col]) if self._is_square else points.row
-        on_top = {"ls": "", "mec": "black", "zorder": 3, "clip_on": False}
+        on_top: dict[str, Any] = {"ls": "", "mec": "black", "zorder": 3, "clip_on": False}
         stable = shares[points.stability == "stable"]
         if len(stable):
             self._draw_attraction(ax, stable)
@@ -107,11 +122,12 @@ class PhaseDisplay(Display):
             marker = line_style(index)["marker"]
             ax.plot(*self._on_page(point), marker=marker, mfc=color(index), label=name, **on_top)
         for verdict, look in _UNSETTLED_LOOKS.items():
-            if (chosen := points.stability == verdict).any():
+            chosen = points.stability == verdict
+            if chosen.any():
                 places = self._on_page(shares[chosen])
                 ax.plot(*places.T, label=verdict.capitalize(), **look, **on_top)
 
-    def _draw_attraction(self, ax: Any, stable: Array) -> None:
+    def _draw_attraction(self, ax: Axes, stable: Array) -> None:
         """Fill the basins, unless so many paths are still on their way that they would mislead."""
         ends = self.paths[:, -1]
         basins = np.abs(ends[:, None] - stable).max(axis=2) < _ARRIVED
@@ -129,22 +145,24 @@ class PhaseDisplay(Display):
         played = [literal(label, 10) for label, share in zip(self.labels, point) if share > 0]
         return (", " if self._is_square else " + ").join(played)
 
-    def _draw_basin(self, ax: Any, inside: Array, fill: str) -> None:
-        starts = self._on_page(self.paths[:, 0])
-        ax.tricontourf(*starts.T, inside, [0.5, 1.5], colors=[fill], alpha=0.25)
+    def _draw_basin(self, ax: Axes, inside: Array, fill: str) -> None:
+        x, y = self._on_page(self.paths[:, 0]).T
+        ax.tricontourf(x, y, inside, levels=[0.5, 1.5], colors=[fill], alpha=0.25)
         if inside.min() < 0.5:
-            ax.tricontour(*starts.T, inside, [0.5], colors="black", linewidths=1.4)
+            ax.tricontour(x, y, inside, levels=[0.5], colors="black", linewidths=1.4)
 
-    def _draw_paths(self, ax: Any) -> None:
+    def _draw_paths(self, ax: Axes) -> None:
         starts = self._on_page(self.paths[:, 0])
         wanted = square_grid(5, margin=0.07) if self._is_square else triangle_grid(7, margin=0.04)
         for point in self._on_page(wanted):
-            path = self._on_page(self.paths[np.linalg.norm(starts - point, axis=1).argmin()])
+            nearest = np.linalg.norm(starts - point, axis=1).argmin()
+            path = self._on_page(self.paths[nearest])
             if self.rest_points is not None:
                 path = _smooth_part(path)
             ax.plot(*path.T, color="0.35", linewidth=0.5)
-            step = path[1] - path[0]
-            ax.arrow(*path[0], *(1e-3 * step), head_width=0.018, color="0.25", linewidth=0)
+            x, y = path[0]
+            dx, dy = 1e-3 * (path[1] - path[0])  # so short that only the head shows
+            ax.arrow(x, y, dx, dy, head_width=0.018, color="0.25", linewidth=0)
 
 
 def _smooth_part(path: Array) -> Array:
@@ -156,7 +174,8 @@ def _smooth_part(path: Array) -> Array:
 
 def phase_paths(dynamic: Dynamic, game: GamesLike, n_players: int) -> Array:
     """Return the mean paths behind a phase diagram."""
-    if (shape := as_game(game).shape[1:]) != (3, 3):
-        raise ValueError(f"A phase diagram needs a 3x3 game; got {shape[0]}x{shape[1]}.")
-    starts = triangle_grid(120, margin=1e-3)
-    return dynamic.mean_paths(game, starts, n_players=n_players, n_periods=400)
+    shape = as_game(game).shape[1:]
+    if shape != (3, 3):
+        raise ValueError(f"A phase diagram needs a 3x3 game; got {shape_name(shape)}.")
+    starts = triangle_grid(_GRID_STEPS, margin=1e-3)
+    return dynamic.mean_paths(game, starts, n_players=n_players, n_periods=_N_PERIODS)

@@ -11,6 +11,7 @@ from gamelearn.solvers import RestPoints, are_symmetric, replicator_paths, rest_
 _DRAWN_TIMES = np.linspace(0, 40, 200)
 _HORIZON = 2000  # at which a path is taken to have reached its end
 _LONGEST_HORIZON = 500_000
+_N_LATE_TIMES = 60
 _FINE_STEPS, _COARSE_STEPS = 90, 21  # of the grid of starts, with and without basins to outline
 
 
@@ -33,17 +34,20 @@ def replicator_flow(game: GamesLike) -> tuple[Array, RestPoints]:
     points = rest_points(game, n_populations=2 if shape == (2, 2) else 1)
     has_basins = (points.stability == "stable").any()
     steps = _FINE_STEPS if has_basins else _COARSE_STEPS
-    own, other = payoffs[0] - payoffs[0].min(axis=0), payoffs[1].T - payoffs[1].T.min(axis=0)
+    # What each action earns above the worst against the same opponent.
+    row_gains = payoffs[0] - payoffs[0].min(axis=0)
+    col_gains = payoffs[1].T - payoffs[1].T.min(axis=0)
     if shape == (3, 3):
-        times = _times(_HORIZON, has_basins) / (own.max() or 1)
-        return replicator_paths(own, triangle_grid(steps, margin=1e-3), times=times), points
+        times = _times(_HORIZON, has_basins) / (row_gains.max() or 1)
+        return replicator_paths(row_gains, triangle_grid(steps, margin=1e-3), times=times), points
 
     # A 2x2 game with a stable point has no cycles, so waiting for the smallest gain costs little.
-    gains = np.r_[own[own > 0], other[other > 0]]
+    gains = np.r_[row_gains[row_gains > 0], col_gains[col_gains > 0]]
     largest = gains.max() if gains.size else 1.0
     horizon = min(_HORIZON * largest / gains.min(initial=largest), _LONGEST_HORIZON)
     row, col = np.hsplit(square_grid(steps, margin=1e-3), 2)
-    paths = replicator_paths((own, other.T), row, col, times=_times(horizon, has_basins) / largest)
+    times = _times(horizon, has_basins) / largest
+    paths = replicator_paths((row_gains, col_gains.T), row, col, times=times)
     return np.concatenate(paths, axis=-1), points
 
 
@@ -58,4 +62,5 @@ def _times(horizon: float, has_basins: bool) -> Array:
     """Return close times at which to draw lines and, where ends matter, ever wider ones."""
     if not has_basins:
         return _DRAWN_TIMES
-    return np.r_[_DRAWN_TIMES, np.geomspace(_DRAWN_TIMES[-1], horizon, 61)[1:]]
+    late_times = np.geomspace(_DRAWN_TIMES[-1], horizon, 1 + _N_LATE_TIMES)[1:]
+    return np.r_[_DRAWN_TIMES, late_times]

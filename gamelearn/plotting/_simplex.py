@@ -1,18 +1,24 @@
 """Where shares are drawn: the triangle of three actions, and the square of two populations."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array
 from gamelearn.games import check_counts
 from gamelearn.plotting._base import literal
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 
 
-def draw_triangle(ax: Any, labels: Sequence[str]) -> None:
+def draw_triangle(ax: Axes, labels: Sequence[str]) -> None:
     """Draw the edges, and name the corners."""
     ax.fill(*CORNERS.T, fill=False, edgecolor="black", linewidth=1)
     places = ((-0.04, -0.12), "left"), ((1.04, -0.12), "right"), ((0.5, 0.92), "center")
@@ -22,7 +28,7 @@ def draw_triangle(ax: Any, labels: Sequence[str]) -> None:
     ax.set_axis_off()
 
 
-def draw_square(ax: Any, labels: Sequence[str]) -> None:
+def draw_square(ax: Axes, labels: Sequence[str]) -> None:
     """Draw the edges, and name the axes after the first of two rows and of two columns."""
     ax.fill([0, 1, 1, 0], [0, 0, 1, 1], fill=False, edgecolor="black", linewidth=1)
     ax.spines[:].set_visible(False)
@@ -44,7 +50,7 @@ def triangle_grid(steps: int, margin: float) -> Array:
     return margin + (1 - 3 * margin) * np.array(points) / steps
 
 
-def as_shares(runs: Any, n_actions: int | None) -> Array:
+def as_shares(runs: ArrayLike, n_actions: int | None = None) -> Array:
     """Check counts or shares of shape (n_runs, n_periods, n_actions), and return shares."""
     shape = np.shape(runs)
     if len(shape) != 3 or 0 in shape or n_actions not in (None, shape[2]):

@@ -1,7 +1,9 @@
 """Pictures of a population's play during training."""
 
+from __future__ import annotations
+
 import re
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,9 @@ import pandas as pd
 from gamelearn._utils.checks import check_option
 from gamelearn.plotting._base import Display, legend_above, line_style
 from gamelearn.population import PopulationLearner
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _JOINT = "Joint equilibrium play"
 # The history's columns, the legend's title and the axis label.
@@ -34,16 +39,17 @@ class TrainingDisplay(Display):
 
     def __init__(self, history: pd.DataFrame, *, kind: str = "equilibria") -> None:
         check_option(kind, "kind", _KINDS)
-        self.history, self.kind = history, kind
+        self.history = history
+        self.kind = kind
 
     @classmethod
     def from_estimator(
-        cls, learner: PopulationLearner, *, kind: str = "equilibria", ax: Any = None
+        cls, learner: PopulationLearner, *, kind: str = "equilibria", ax: Axes | None = None
     ) -> Self:
         """Draw a fitted learner's curves."""
         return cls(learner.history_, kind=kind).plot(ax)
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         pattern, title, label = _KINDS[self.kind]
         history = _smoothed(self.history.filter(regex=f"^(generation|{pattern})$"))
         for index, column in enumerate(history.columns[1:]):
@@ -53,7 +59,7 @@ class TrainingDisplay(Display):
         ax.set(xscale="log", xlabel="Generation", ylabel=label)
         if title:
             ax.set_ylim(0, 1)
-            legend_above(ax, title, 4)
+            legend_above(ax, title, n_columns=4)
 
 
 class OutputDistributionDisplay(Display):
@@ -70,20 +76,22 @@ class OutputDistributionDisplay(Display):
     def __init__(self, history: pd.DataFrame, *, n_equilibria: int = 1) -> None:
         if f"output_{n_equilibria}_equilibria_bin_0" not in history:
             raise ValueError(f"This history has no games with n_equilibria={n_equilibria!r}.")
-        self.history, self.n_equilibria = history, n_equilibria
+        self.history = history
+        self.n_equilibria = n_equilibria
 
     @classmethod
     def from_estimator(
-        cls, learner: PopulationLearner, *, n_equilibria: int = 1, ax: Any = None
+        cls, learner: PopulationLearner, *, n_equilibria: int = 1, ax: Axes | None = None
     ) -> Self:
         """Draw a fitted learner's outputs."""
         return cls(learner.history_, n_equilibria=n_equilibria).plot(ax)
 
-    def _draw(self, ax: Any) -> None:
+    def _draw(self, ax: Axes) -> None:
         from matplotlib import cm, colormaps, colors
 
         columns = f"^(generation|output_{self.n_equilibria}_equilibria.*)$"
-        generation, *shares = _smoothed(self.history.filter(regex=columns).dropna()).to_numpy().T
+        history = _smoothed(self.history.filter(regex=columns).dropna())
+        generation, *shares = history.to_numpy().T
         shades = colormaps["cividis"].resampled(len(shares))
         ax.stackplot(generation, shares, colors=shades(range(len(shares))), ec="white", lw=0.4)
         ax.margins(0)
