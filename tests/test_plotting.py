@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgba
@@ -8,9 +10,11 @@ from gamelearn.choice import CognitiveHierarchy, LogitQRE, Uniform, compare_mode
 from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.dynamics import EWA, MentalReplicator, forecast
 from gamelearn.games import Game, load_game, make_symmetric
+from gamelearn.plotting import _replicator_flow
 from gamelearn.solvers import logit_branches, principal_branch, replicator_paths
 
-GAMES, STUDY = GameSampler(3, random_state=0).sample(500), load_haruvy_stahl()
+GAMES = GameSampler(3, random_state=0).sample(500)
+STUDY = load_haruvy_stahl()
 RUNS = EWA().simulate(STUDY.games[3], 50, random_state=0)
 
 
@@ -19,6 +23,13 @@ def ax():
     return Figure().subplots()
 
 
+@pytest.fixture
+def few_starts(monkeypatch):
+    """A ninth of the paths: the outline of a basin is coarser, and the legend the same."""
+    monkeypatch.setattr(_replicator_flow, "_FINE_STEPS", 30)
+
+
+@cache
 def comparison():
     return compare_models({"u": Uniform(), "ch": CognitiveHierarchy()}, STUDY.games, STUDY.counts)
 
@@ -44,6 +55,7 @@ DRAWINGS = {
 }
 
 
+@pytest.mark.usefixtures("few_starts")
 @pytest.mark.parametrize("draw", DRAWINGS.values(), ids=DRAWINGS)
 def test_displays_use_the_axes_and_label_them(draw, learner, ax):
     assert draw(learner, ax).ax_ is ax
@@ -98,6 +110,7 @@ def test_the_replicators_basins_in_pure_coordination(ax):
     assert len(ax.collections) == 6  # a fill and an outline for each
 
 
+@pytest.mark.usefixtures("few_starts")
 def test_basins_are_drawn_only_if_they_are_known():
     def legend(game):
         return legend_of(plotting.PhaseDisplay.from_replicator(game, ax=Figure().subplots()).ax_)
@@ -122,7 +135,9 @@ def test_replicator_paths_suit_the_other_displays(ax):
     paths = replicator_paths(np.eye(3), [[0.5, 0.3, 0.2], [0.3, 0.5, 0.2]], times=range(30))
     plotting.RegionDisplay(paths[:, -1]).plot(ax)
     assert {"A: 50.0%", "B: 50.0%"} <= {text.get_text() for text in ax.texts}
-    assert len(plotting.PathDisplay(paths).plot(Figure().subplots()).simulated) == 2
+    lines = plotting.PathDisplay(paths).plot(Figure().subplots()).ax_.lines
+    ends = [line.get_xydata()[-1] for line in lines if len(line.get_xdata()) == 30]
+    np.testing.assert_allclose(ends, [[0, 0], [1, 0]], atol=1e-6)  # the corners of A and of B
 
 
 @pytest.mark.parametrize("utility", ["given", "rescaled"])
@@ -151,6 +166,21 @@ def test_paths_and_regions():
     assert [text.get_text() for text in ax.get_legend().texts] == ["Simulated", "Observed"]
     ax = plotting.RegionDisplay([[9, 0, 0], [3, 3, 3]]).plot(Figure().subplots()).ax_
     assert {"A: 50.0%", "central: 50.0%"} <= {text.get_text() for text in ax.texts}
+
+
+@pytest.mark.parametrize("labels", ["AB", "ABCD"])
+@pytest.mark.parametrize(
+    ("display", "data"),
+    [
+        (plotting.RegionDisplay, RUNS[:, -1]),
+        (plotting.PathDisplay, RUNS),
+        (plotting.SharesDisplay, RUNS),
+        (plotting.PhaseDisplay, RUNS),
+    ],
+)
+def test_each_action_needs_one_label(display, data, labels):
+    with pytest.raises(ValueError, match=f"labels must name 3 actions; got {len(labels)}"):
+        display(data, labels=labels)
 
 
 def test_labels_are_not_read_as_mathematics(ax):
