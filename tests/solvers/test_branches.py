@@ -77,12 +77,13 @@ def test_each_equilibrium_ends_one_branch_when_there_are_no_ties(kind):
         np.testing.assert_allclose(ends(branches), extreme_equilibria(game), atol=1e-6)
 
 
-def test_the_principal_branch_matches_an_integration_through_its_turns():
+def test_both_tracers_match_an_integration_through_the_turns():
     games = np.random.default_rng(3).uniform(-1, 1, (25, 2, 3, 3))
     n_turns = 0
     for game, branch in zip(games, principal_branch(games)):
         path = branch_by_integration(game, 15).T
         assert distances(path[:, -1], path[:, :-1], branch, 1).max() < 5e-3
+        np.testing.assert_allclose(np.concatenate(logit_qre(game, 15)), path[-1, :-1], atol=1e-5)
         is_rising = np.diff(path[:, -1]) > 0
         turns = path[1:-1, -1][is_rising[1:] != is_rising[:-1]]
         ours = branch.precision[branch.turning & (branch.precision < 15)]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import STAG_HUNT, branch_by_integration, integer_games
+from helpers import STAG_HUNT, integer_games
 from hypothesis import given
 from scipy.optimize import brentq
 from scipy.special import softmax
@@ -24,15 +24,6 @@ def test_is_a_fixed_point_that_tends_to_equilibrium(game):
 def test_a_symmetric_two_by_two_branch_ends_at_the_risk_dominant_equilibrium():
     row, col = logit_qre(STAG_HUNT, 50)
     assert risk_dominant(STAG_HUNT).cells[row.argmax(), col.argmax()]
-
-
-def test_turning_points_are_followed():
-    n_turning = 0
-    for game in np.random.default_rng(3).uniform(-1, 1, (25, 2, 3, 3)):
-        path = branch_by_integration(game, 15)
-        n_turning += np.diff(path[-1]).min() < 0
-        np.testing.assert_allclose(np.concatenate(logit_qre(game, 15)), path[:-1, -1], atol=1e-5)
-    assert n_turning > 0
 
 
 @pytest.mark.parametrize("precision", [1e5, 1e6])
