@@ -40,15 +40,21 @@ def test_matches_the_definitions(game, weak):
 @pytest.mark.parametrize("mixed", [False, True])
 def test_elimination_in_a_batch_matches_cutting_each_game_down(weak, mixed):
     games = np.random.default_rng(0).integers(0, 6, (150, 2, 4, 3))
-    for game, *found in zip(games, *iterated_dominance(games, weak=weak, mixed=mixed)):
-        rows, cols, n_rounds = np.arange(4), np.arange(3), -1
-        lost = [np.array([True])]
-        while any(side.any() for side in lost):
+    found = iterated_dominance(games, weak=weak, mixed=mixed)
+    for index, game in enumerate(games):
+        rows, cols = np.arange(4), np.arange(3)
+        n_rounds = 0
+        while True:
             cut = game[:, rows][:, :, cols]
-            lost = [dominated_actions(g, weak=weak, mixed=mixed) for g in (cut, cut[::-1].mT)]
-            rows, cols, n_rounds = rows[~lost[0]], cols[~lost[1]], n_rounds + 1
-        assert [np.flatnonzero(side).tolist() for side in found[:2]] == [list(rows), list(cols)]
-        assert found[2] == n_rounds
+            lost_rows = dominated_actions(cut, weak=weak, mixed=mixed)
+            lost_cols = dominated_actions(cut[::-1].mT, weak=weak, mixed=mixed)
+            if not (lost_rows.any() or lost_cols.any()):
+                break
+            rows, cols = rows[~lost_rows], cols[~lost_cols]
+            n_rounds += 1
+        np.testing.assert_array_equal(np.flatnonzero(found.rows[index]), rows)
+        np.testing.assert_array_equal(np.flatnonzero(found.cols[index]), cols)
+        assert found.n_rounds[index] == n_rounds
 
 
 @given(integer_games())

@@ -32,15 +32,15 @@ def test_no_deviation_pays_and_generic_games_have_an_odd_number(game):
     found = nash_equilibria(game)
     assert regret([game] * len(found), found.row, found.col).max() < 1e-9
     assert len(found) % 2 == 1 or (found.degenerate[0] and len(found) > 0)
-    assert ((found.row.max(axis=1) == 1) & (found.col.max(axis=1) == 1)).sum() == pure_nash(
-        game
-    ).sum()
+    is_pure = (found.row.max(axis=1) == 1) & (found.col.max(axis=1) == 1)
+    assert is_pure.sum() == pure_nash(game).sum()
 
 
 @given(relabelled_games())
 def test_relabelling_and_swapping_relabel_the_answer(case):
     game, moved, rows, cols = case
-    profiles = exact_profiles(found := nash_equilibria(game))
+    found = nash_equilibria(game)
+    profiles = exact_profiles(found)
     expected = [(tuple(x[i] for i in rows), tuple(y[j] for j in cols)) for x, y in profiles]
     assert_solved(moved, sorted(expected), found.degenerate[0])
     assert_solved(swap_players(game), sorted((y, x) for x, y in profiles), found.degenerate[0])

@@ -43,8 +43,10 @@ def test_plain_python_gives_the_bits_of_compiled_code(solve, shape, monkeypatch)
 
 
 def test_small_calls_add_up_to_a_reason_to_compile():
-    # Compiled integers have 64 bits, and Python's have no limit.
-    square = _lazy_kernel.LazyKernel(lambda number: number * number)
+    @_lazy_kernel.LazyKernel
+    def square(number):
+        return number * number  # compiled integers have 64 bits, and Python's have no limit
+
     work = _lazy_kernel._MOST_PLAIN_WORK // 2
     assert [square.for_work(work)(2**32) for _ in range(4)] == [2**64, 2**64, 0, 0]
 
