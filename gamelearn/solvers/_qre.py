@@ -36,6 +36,12 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
     row : ndarray of shape (n_games, n_rows) or (n_games, n_precisions, n_rows)
     col : ndarray of shape (n_games, n_cols) or (n_games, n_precisions, n_cols)
 
+    Raises
+    ------
+    ArithmeticError
+        If floats cannot follow the branch that far. That happens in rare games with ties, at
+        precisions above 10,000 over the payoff range.
+
     Examples
     --------
     >>> row, col = logit_qre(([[9, 0], [0, 1]], [[0, 1], [1, 0]]), [0, 2, 1000])
