@@ -1,7 +1,7 @@
-"""The one way in which this package compiles a function."""
+"""The ways in which this package compiles a function."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numba
 import numpy as np
@@ -13,7 +13,9 @@ from gamelearn._utils.kernel_cache import KernelCache, NoCache
 #: Under ``NUMBA_DISABLE_JIT=1``, kernels run as plain Python.
 IS_COMPILING = not numba.config.DISABLE_JIT
 
-_HELPER = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+_HELPER = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -25,14 +27,19 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-def inline(function: Callable[..., Any]) -> Any:
-    """Compile a helper into the kernels that call it. Python calls it as it is."""
+def helper(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Leave a function as it is for Python, but let the kernels that call it compile it."""
     return register_jitable(**_HELPER)(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Like :func:`helper`, but its code is written into each caller's."""
+    return register_jitable(**_HELPER, forceinline=True)(function)
 
 
 def inline_reordering(function: Callable[..., Any]) -> Any:
     """Like :func:`inline`, but sums may be taken in any order, so that they vectorise."""
-    return register_jitable(**_HELPER, fastmath={"reassoc", "contract"})(function)
+    return register_jitable(**_HELPER, forceinline=True, fastmath={"reassoc", "contract"})(function)
 
 
 def compile_apart(function: Callable[..., Any], signature: Any) -> CFunc:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamelearn._utils.compile import helper
+from gamelearn._utils.lazy_kernel import LazyKernel
 from gamelearn._utils.typing import Array
-from gamelearn.solvers._lazy_kernel import LazyKernel, helper
 from gamelearn.solvers._replies import action_values
 
 _RUNNING, SOLVED, UNSURE, _TOO_LONG = range(4)

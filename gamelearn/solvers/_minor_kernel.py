@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamelearn._utils.compile import helper
+from gamelearn._utils.lazy_kernel import LazyKernel
 from gamelearn._utils.typing import Array
-from gamelearn.solvers._lazy_kernel import LazyKernel, helper
 from gamelearn.solvers._minor_tables import Tables, make_tables
 
 GENERIC, DEGENERATE, UNSURE = 0, 1, 2

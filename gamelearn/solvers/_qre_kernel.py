@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gamelearn._utils.compile import helper
+from gamelearn._utils.lazy_kernel import LazyKernel
 from gamelearn._utils.typing import Array
-from gamelearn.solvers._lazy_kernel import LazyKernel, helper
 
 #: Cosines between the headings at the ends of a step. A sharper bend than the first is refused,
 #: and after one as gentle as the second the step doubles.

@@ -7,13 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from gamelearn.solvers import (
-    _lazy_kernel,
-    lemke_howson,
-    logit_branches,
-    logit_qre,
-    nash_equilibria,
-)
+from gamelearn._utils import lazy_kernel
+from gamelearn.solvers import lemke_howson, logit_branches, logit_qre, nash_equilibria
 
 
 def equilibria(games):
@@ -35,19 +30,19 @@ def test_plain_python_gives_the_bits_of_compiled_code(solve, shape, monkeypatch)
     rng = np.random.default_rng(0)
     ties = rng.integers(0, 3, (70, 2, *shape))  # more games than a word has bits
     for games in rng.normal(size=ties.shape), ties, ties * np.pi + 1e6:
-        monkeypatch.setattr(_lazy_kernel, "_MOST_PLAIN_WORK", math.inf)
+        monkeypatch.setattr(lazy_kernel, "_MOST_PLAIN_WORK", math.inf)
         plain = solve(games)
-        monkeypatch.setattr(_lazy_kernel, "_MOST_PLAIN_WORK", 0)
+        monkeypatch.setattr(lazy_kernel, "_MOST_PLAIN_WORK", 0)
         for ours, compiled in zip(plain, solve(games), strict=True):
             np.testing.assert_array_equal(ours, compiled)
 
 
 def test_small_calls_add_up_to_a_reason_to_compile():
-    @_lazy_kernel.LazyKernel
+    @lazy_kernel.LazyKernel
     def square(number):
         return number * number  # compiled integers have 64 bits, and Python's have no limit
 
-    work = _lazy_kernel._MOST_PLAIN_WORK // 2
+    work = lazy_kernel._MOST_PLAIN_WORK // 2
     assert [square.for_work(work)(2**32) for _ in range(4)] == [2**64, 2**64, 0, 0]
 
 

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Generic, ParamSpec, TypeVar
 
 import numpy as np
-from numba.extending import register_jitable
 
 from gamelearn._utils.compile import kernel
 
@@ -33,8 +32,3 @@ class LazyKernel(Generic[_Arguments, _Result]):
         """Return the function to use for a call that will do about this much work."""
         self._work_so_far += work
         return self._plain if self._work_so_far <= _MOST_PLAIN_WORK else self._compiled
-
-
-def helper(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Leave a function as it is, but let it be compiled with the kernels that call it."""
-    return register_jitable(error_model="numpy")(function)
