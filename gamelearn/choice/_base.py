@@ -10,10 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from gamelearn._utils.features import check_columns, recording_columns
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._metrics import log_likelihood_score
 from gamelearn.datasets import Experiment, as_experiment, gather
-from gamelearn.games import check_columns, is_ragged, payoff_array, recording_columns, split_games
+from gamelearn.games import is_ragged, payoff_array, split_games
 
 
 class ChoiceModel(BaseEstimator, ABC):

@@ -1,7 +1,6 @@
 """Validation, named games, and reading and writing game files."""
 
 from gamelearn.games._exact import to_integers
-from gamelearn.games._features import check_columns, recording_columns
 from gamelearn.games._game import LONGEST_RATIO, Game, readable
 from gamelearn.games._named import GAME_NAMES, load_game
 from gamelearn.games._nfg import read_nfg, write_nfg
@@ -24,7 +23,6 @@ from gamelearn.games._transform import (
     unit_payoffs,
     with_both_players,
 )
-from gamelearn.games._transformer import GameTransformerMixin
 from gamelearn.games._validation import (
     as_batch,
     as_exact_batch,
@@ -43,12 +41,10 @@ __all__ = [
     "PAYOFF_TABLE",
     "Batch",
     "Game",
-    "GameTransformerMixin",
     "Shape",
     "as_batch",
     "as_exact_batch",
     "as_game",
-    "check_columns",
     "check_counts",
     "check_game",
     "check_games",
@@ -65,7 +61,6 @@ __all__ = [
     "read_nfg",
     "read_table",
     "readable",
-    "recording_columns",
     "settle",
     "shape_name",
     "split_games",

@@ -9,14 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from gamelearn._utils.features import check_columns, recording_columns
+from gamelearn._utils.transformer import GameTransformerMixin
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import (
-    GameTransformerMixin,
-    as_batch,
-    check_columns,
-    check_games,
-    recording_columns,
-)
+from gamelearn.games import as_batch, check_games
 from gamelearn.heuristics._logit import as_counts, fit_conditional_logit
 from gamelearn.heuristics._rules import prescriptions
 

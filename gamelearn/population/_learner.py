@@ -15,17 +15,11 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer, check_option, check_real
+from gamelearn._utils.features import check_columns, recording_columns
 from gamelearn._utils.random import resolve_seed
+from gamelearn._utils.transformer import GameTransformerMixin
 from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
-from gamelearn.games import (
-    GameTransformerMixin,
-    Shape,
-    check_columns,
-    is_ragged,
-    recording_columns,
-    split_games,
-    swap_players,
-)
+from gamelearn.games import Shape, is_ragged, split_games, swap_players
 from gamelearn.population._agent import Agent
 from gamelearn.population._engine import LearningRule
 from gamelearn.population._history import MAX_PAIRED_AGENTS

@@ -10,9 +10,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer
+from gamelearn._utils.features import check_columns, recording_columns
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.games import as_batch, check_columns, check_games, recording_columns
+from gamelearn.games import as_batch, check_games
 from gamelearn.population._snapshot import check_range, check_size
 from gamelearn.population._sources import check_payoffs, largest_payoff
 from gamelearn.population._topologies import check_topology

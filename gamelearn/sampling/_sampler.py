@@ -11,18 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer, check_option, check_real
+from gamelearn._utils.features import check_columns, recording_columns
 from gamelearn._utils.random import Stream, make_rng, resolve_seed
+from gamelearn._utils.transformer import GameTransformerMixin
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.games import (
-    GameTransformerMixin,
-    Shape,
-    as_batch,
-    check_columns,
-    check_games,
-    normalize,
-    recording_columns,
-    shape_name,
-)
+from gamelearn.games import Shape, as_batch, check_games, normalize, shape_name
 from gamelearn.sampling._families import FAMILIES
 from gamelearn.sampling._shapes import check_shapes
 from gamelearn.sampling._stream import GameStream

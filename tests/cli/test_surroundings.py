@@ -1,6 +1,8 @@
 """Commands on machines that are set up in other ways."""
 
 import errno
+import subprocess
+import sys
 
 import matplotlib
 import pytest
@@ -27,3 +29,14 @@ def test_a_report_ignores_the_users_matplotlib_settings(run, tmp_path):
         assert matplotlib.rcParams["text.usetex"]
     plain, styled = ((tmp_path / name / "report.html").read_text() for name in ("plain", "styled"))
     assert plain == styled
+
+
+def test_solving_a_game_loads_no_estimator_library():
+    script = """
+import sys
+from gamelearn.cli._main import cli
+cli.main(["solve", "stag_hunt"], standalone_mode=False)
+print(sorted({"sklearn", "statsmodels", "matplotlib"} & set(sys.modules)))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.splitlines()[-1] == "[]"
