@@ -1,6 +1,6 @@
 """Looking up each record's game and action."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,10 +48,7 @@ def find_games(table: Tidy, keys: Sequence[tuple[str, str]]) -> Array:
         if len(places) == 1:
             return places[0]
         if places and "game" not in table:
-            raise ValueError(
-                f"{table.name} needs a game column; it has {', '.join(table.headers)}. Name it "
-                "with columns={'game': ...}."
-            )
+            raise ValueError(_without_game_column(table, places_by_title))
         problem = "needs a study column" if places else "is not in the table of payoffs"
         called = f"game {titles.text(record)!r}" if "game" in table else "game"
         if study:
@@ -64,6 +61,19 @@ def find_games(table: Tidy, keys: Sequence[tuple[str, str]]) -> Array:
 
     titles = table["game"] if "game" in table else Column.constant("game", "", len(table))
     return by_label_or_number(read, titles)
+
+
+def _without_game_column(table: Tidy, titles: Collection[str]) -> str:
+    """Word the error, and point to a column that holds only games' names, as a treatment may."""
+    start = f"{table.name} needs a game column; it has {', '.join(table.headers)}."
+    for column in (*table.known.values(), *table.others.values()):
+        names = set(column.keys)
+        if len(names) > 1 and names.issubset(titles):
+            return (
+                f"{start} If {column.header} names the game, say so with "
+                f"columns={{'game': {column.header!r}}}."
+            )
+    return f"{start} Name it with columns={{'game': ...}}."
 
 
 def find_actions(

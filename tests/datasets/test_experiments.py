@@ -113,6 +113,7 @@ def test_sessions_are_pooled(tmp_path):
         (GAMES, SUBJECTS + "\n1,hunt,row,Stag", "line 7 is a duplicate of line 2"),
         (GAMES, CHOICES.replace(",2\n", ",\n"), "line 2: the count is missing"),
         (GAMES, CHOICES.replace("game", "treatment"), "needs a game column; it has treatment"),
+        (GAMES, CHOICES.replace("game", "arm"), "If arm names the game, say so"),
         (GAMES, "Title\n" + CHOICES.replace("action", "pick"), "c.csv has game, player, pick"),
         (GAMES, "", "no table of choices"),
         (GAMES, GAMES, "tables of payoffs in both"),
