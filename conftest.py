@@ -1,9 +1,14 @@
 """Settings for the tests and for the examples in docstrings."""
 
+import shutil
+from pathlib import Path
+
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
+
+TUTORIAL_FILES = Path(__file__).parent / "docs" / "files"
 
 matplotlib.use("agg")
 settings.register_profile(
@@ -26,4 +31,7 @@ def _one_thread():
 @pytest.fixture(autouse=True)
 def _examples_write_to_a_scratch_folder(request):
     if isinstance(request.node, pytest.DoctestItem):
-        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+        folder = request.getfixturevalue("tmp_path")
+        for path in TUTORIAL_FILES.glob("*.csv"):
+            shutil.copy(path, folder)
+        request.getfixturevalue("monkeypatch").chdir(folder)
