@@ -26,7 +26,7 @@ SEAT = "seat"
 
 _ALWAYS_KNOWN = "session", "subject", "period"  # in an export, even if the user ignores them
 
-_KEYS = tuple(dict.fromkeys([*CHOICE_TABLE, *PAYOFF_TABLE, "partner", "timeout", "ignore"]))
+_KEYS = tuple(dict.fromkeys([*CHOICE_TABLE, *PAYOFF_TABLE, "timeout", "ignore"]))
 _HEADERS_SHOWN = 40
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.column import Column, is_missing
-from gamelearn._utils.headers import Naming, places_called
+from gamelearn._utils.headers import Naming
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy, unused_name
 from gamelearn._utils.typing import Array
@@ -53,7 +53,6 @@ from gamelearn.datasets._missing import (
 from gamelearn.datasets._opponents import find_opponents, with_opponents_of_export
 from gamelearn.datasets._otree import is_of_wide_export
 from gamelearn.datasets._pairing import Pairing
-from gamelearn.datasets._partner_ids import with_pairs_of_partners
 from gamelearn.datasets._reshaping import a_line_for_each_player
 from gamelearn.datasets._roles import find_roles, with_role_column
 from gamelearn.datasets._sources import Games, SourceLike, find_tables
@@ -166,7 +165,6 @@ def _look_up(found: ChoiceTable, keyed_games: Games, naming: Naming, layout: _La
     if layout.is_export:
         table = without_initial_values(table, actions)
     table = without_late_choices(table, naming)
-    table = with_pairs_of_partners(table, naming, _mark_blanks(table, actions))
     table, unplaced = _split_off_unplaced(table, actions, layout)
     game_of = find_games(table, list(keyed_games))
     table = _with_labels(table, keyed_games, game_of)
@@ -305,11 +303,10 @@ def _with_actions(lines: Lines) -> Tidy:
 
 def _unknown(table: Tidy, naming: Naming) -> list[Column]:
     """Return the columns that neither we nor the user have said anything about."""
-    spoken_for = [*naming.ignored, *naming.mapped.get("partner", [])]
     return [
         column
         for column in table.others.values()
-        if not places_called([column.header], spoken_for) and not is_of_wide_export(column.header)
+        if not is_ignored(column.header, naming) and not is_of_wide_export(column.header)
     ]
 
 

@@ -12,10 +12,9 @@ def read_repeated_play(*sources: SourceLike, columns: Columns | None = None) -> 
 
     The table of payoffs is as for :func:`read_experiment`. The table of play has the columns
     ``run, period, action``, with a ``count`` or a ``subject``, and a ``player`` for two
-    populations. Subjects who saw one opponent need an ``opponent_action``, a ``pair``, or the
-    partner's id in a column that is mapped to ``"partner"``. For fixed pairs it may have
-    ``pair, period, row_action, col_action`` instead. It may also be an export of
-    :ref:`oTree <otree>` or :ref:`z-Tree <ztree>`.
+    populations. Subjects who saw one opponent need an ``opponent_action`` or a ``pair``. For fixed
+    pairs it may have ``pair, period, row_action, col_action`` instead. It may also be an export
+    of :ref:`oTree <otree>` or :ref:`z-Tree <ztree>`.
 
     Parameters
     ----------

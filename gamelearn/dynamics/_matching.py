@@ -159,8 +159,7 @@ def _check_seen(play: RepeatedPlay, subjects: Subjects) -> None:
         raise ValueError(
             f"The records do not say what each subject saw: {place}. If each saw, and was paid "
             "against, the whole group, pass matching='mean'. If each saw one opponent, read the "
-            "data with a column opponent_action, a column pair that joins the two lines, or "
-            "columns={'partner': ...} for a column of partners' ids."
+            "data with a column opponent_action, or a column pair that joins the two lines."
         )
 
 

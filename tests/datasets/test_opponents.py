@@ -174,63 +174,6 @@ def test_larger_groups_that_are_drawn_anew_are_no_runs(read):
     assert len(read(table)) == 1
 
 
-PARTNER = {"partner": "other"}
-
-
-def with_partners_ids(table):
-    """Replace the pairs and the opponents' actions by the id on each pair's other line."""
-    others = table["subject"].to_numpy().reshape(-1, 2)[:, ::-1].ravel()
-    return table.drop(columns=["pair", "opponent_action"]).assign(other=others)
-
-
-@pytest.mark.parametrize("rematched", [True, False])
-@pytest.mark.parametrize("layout", ["numbers", "codes", "oTree"])
-def test_the_opponents_follow_from_the_partners_ids(rematched, layout):
-    table = session(rematched=rematched)
-    if layout == "codes":
-        table["subject"] = "s" + table["subject"].astype(str)
-    lines = with_partners_ids(table)
-    if layout == "oTree":  # with everybody in one group
-        lines = as_otree(table.assign(pair=1)).assign(**{"player.other": lines["other"]})
-    play = read_repeated_play(HUNT, lines, columns=PARTNER)
-    assert play.records["opponent_action"].tolist() == table["opponent_action"].tolist()
-    assert len(play) == (1 if rematched else 4)
-    assert play.pairing.is_named
-
-
-def test_a_partner_may_have_left(tmp_path):
-    table = session(rematched=False)
-    lines = with_partners_ids(table).astype({"other": float})
-    lines.loc[39, ["action", "other"]] = None
-    path = write(tmp_path, "play.csv", lines.to_csv(index=False))
-    with pytest.warns(UserWarning, match="1 missing choice"):
-        play = read_repeated_play(HUNT, path, columns=PARTNER)
-    assert play.runs["run"].tolist() == ["1+5", "2+6", "3+7", "4+8"]
-    assert play.records["opponent_action"].isna().tolist() == [False] * 38 + [True]
-
-
-@pytest.mark.parametrize(
-    ("other", "message"),
-    [
-        (6, "line 2: the partner, 6, names somebody else"),
-        (99, "line 2: the partner, 99, is none of the subjects"),
-        (None, "line 2: the partner is missing"),
-    ],
-)
-def test_a_wrong_partner_names_the_line(other, message):
-    lines = with_partners_ids(session(rematched=False)).astype({"other": float})
-    lines.loc[0, "other"] = other
-    with pytest.raises(ValueError, match=message):
-        read_repeated_play(HUNT, lines, columns=PARTNER)
-
-
-def test_partners_ids_need_subjects_and_no_pairs():
-    lines = with_partners_ids(session())
-    for table in lines.drop(columns="subject"), lines.assign(pair=1):
-        with pytest.raises(ValueError, match="a subject column, and no pair column"):
-            read_repeated_play(HUNT, table, columns=PARTNER)
-
-
 def test_partners_who_stay_for_a_while_are_told_from_random_ones(read):
     draws = session(n_periods=8)
     stretches = pd.concat(draws.assign(period=10 * draws["period"] + step) for step in range(10))
