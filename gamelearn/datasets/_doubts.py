@@ -52,6 +52,9 @@ _RUN_NAME = _last_word(
 _TREATMENT_NAME = _any_word(
     "treatment treat treated trt tx condition cond arm variant version manipulation intervention"
 )
+_NOT_OF_THE_DESIGN = _any_word(
+    "partner opponent other browser app otree ztree software os medical health"
+)
 _SAMPLE_NAME = _last_word("lab sess session cohort room site wave batch")  # pooled, as sessions are
 _MATCH_NAME = _last_word("match supergame")
 _OF_SOMEBODY_ELSE = _any_word("partner opponent other")
@@ -141,48 +144,57 @@ def check_no_run(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) 
             raise _doubt(table, column, "what tells runs apart", ours)
 
 
-def doubt_about_treatments(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) -> str:
+def doubt_about_treatments(
+    table: Tidy, unknown: Sequence[Column], has_chosen: Array, *, by_name_only: bool
+) -> str:
     """Name a column that could be a treatment, if choices that differ in it are pooled."""
-    column = _named_treatment(table, unknown)
+    column = _named_treatment(table, unknown, has_chosen)
     if column is None and not by_name_only:
         column = _unexplained_split(table, unknown)
     if column is None:
         return ""
     header = column.header
+    if "treatment" in table:
+        remedy = f"join it with {table['treatment'].header!r} in one column"
+    else:
+        remedy = f"pass columns={{'treatment': {header!r}}}"
     return (
-        f"{table.name}: choices that differ in {header!r} were pooled. If it is a treatment, pass "
-        f"columns={{'treatment': {header!r}}}, with all factors of the design joined in that "
-        f"column; if not, columns={{'ignore': {header!r}}}."
+        f"{table.name}: choices that differ in {header!r} were pooled. If it is part of "
+        f"the design, {remedy}; if not, pass columns={{'ignore': {header!r}}}."
     )
 
 
-def _named_treatment(table: Tidy, unknown: Sequence[Column]) -> Column | None:
-    """Return a column that is named like a treatment, and varies within a view."""
+def _named_treatment(table: Tidy, unknown: Sequence[Column], has_chosen: Array) -> Column | None:
+    """Return a column that is named like a treatment, and varies among the choices of a view."""
     for column in unknown:
         name = _name(column)
-        is_named = _TREATMENT_NAME.search(name) and not _OF_SOMEBODY_ELSE.search(name)
-        if is_named and _varies_within(column, group_by(table, [*_VIEW, "player"])):
-            return column
+        if _TREATMENT_NAME.search(name) and not _NOT_OF_THE_DESIGN.search(name):
+            views = group_by(table, [*_VIEW, "player"])
+            if _varies_within(column.as_labels().take(has_chosen), combine([views[has_chosen]])):
+                return column
     return None
 
 
 def _unexplained_split(table: Tidy, unknown: Sequence[Column]) -> Column | None:
     """Return a column that alone tells apart two counts of an action, or a subject's choices."""
-    suspects = [
-        column
-        for column in unknown
-        if not _is_ordinary(column) and not _SAMPLE_NAME.search(_name(column))
-    ]
+    samples = [column for column in table.others.values() if _SAMPLE_NAME.search(_name(column))]
+    suspects = [column for column in unknown if not _is_ordinary(column) and column not in samples]
     if not suspects or not ("count" in table or "subject" in table):
         return None
     names = [*SAMPLE, "action", "opponent_action"] if "count" in table else SAMPLE
-    understood = [column.codes for column in table.others.values() if column not in suspects]
-    lines = group_by(table, names, *understood)
+    lines = group_by(table, names, *(column.codes for column in samples))
     if count_groups(lines) == len(table):
         return None
-    # A share or a total may vary along with the treatment, but mostly has more values.
-    suspects.sort(key=lambda column: len(column.values))
-    return next((column for column in suspects if _varies_within(column, lines)), None)
+    # A share, a total or a time may vary along with the treatment, but mostly has more values.
+    for suspect in sorted(suspects, key=lambda column: len(column.values)):
+        explanations = [
+            column.codes
+            for column in table.others.values()
+            if column not in suspects and len(column.values) <= len(suspect.values)
+        ]
+        if _varies_within(suspect, combine([lines, *explanations])):
+            return suspect
+    return None
 
 
 def _could_split_roles(table: Tidy, column: Column, is_asymmetric: Array) -> bool:

@@ -144,9 +144,11 @@ def read_choices(
     table = with_lasting_groups(table, export_groups, choices.has_chosen, by_game=is_repeated)
     _check_lines(table, unknown, choices.counts, naming, layout)
 
-    doubts = [doubt_about_dropouts(table, choices.has_chosen, naming)]
-    if not is_repeated:  # in repeated play, a column that could split a run has been refused
-        doubts.append(doubt_about_treatments(table, unknown, by_name_only=layout.is_export))
+    by_name_only = layout.is_export or is_repeated  # a column that splits runs has been refused
+    doubts = [
+        doubt_about_dropouts(table, choices.has_chosen, naming),
+        doubt_about_treatments(table, unknown, choices.has_chosen, by_name_only=by_name_only),
+    ]
     choices = replace(choices, table=table, doubts=doubts)
     if not is_repeated or layout.has_pairs:
         return choices

@@ -133,12 +133,36 @@ def test_a_possible_treatment_is_not_pooled_in_silence(table, lines, name):
 
 
 @pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (
+            "subject,stakes,rt,action|1,lo,1.2,Stag|1,hi,3.4,Hare|2,lo,2.2,Stag|2,hi,1.2,Stag",
+            "'stakes'",
+        ),
+        ("subject,treatment,version,action|1,a,1,Stag|2,a,2,Hare", "join it with 'treatment'"),
+    ],
+)
+def test_other_columns_do_not_hide_a_possible_treatment(lines, message):
+    with pytest.warns(UserWarning, match=message):
+        read_experiment(HUNT, frame(lines))
+
+
+def test_runs_that_differ_in_a_possible_treatment_give_a_warning():
+    lines = "run,arm,period,action,count|1,x,1,Stag,2|1,x,2,Stag,2|2,y,1,Hare,2|2,y,2,Hare,2"
+    with pytest.warns(UserWarning, match="differ in 'arm' were pooled"):
+        read_repeated_play(HUNT, frame(lines))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
     "lines",
     [
         "subject,arm,action|1,a,Stag|2,a,Stag",
         "subject,treatment,arm,action|1,a,1,Stag|2,b,2,Stag",
         "subject,town,action|1,Bonn,Stag|2,Linz,Stag",
         "lab,rate,action,count|a,1,Stag,1|b,0.5,Stag,1|b,0.5,Hare,0",
+        "subject,browser_version,action|1,120,Stag|2,121,Stag",
+        "subject,variant,action|1,High,Stag|2,high,Stag",
         "gender,action,count|f,Stag,1|m,Stag,1|m,Hare,0",
     ],
 )
