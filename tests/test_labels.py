@@ -15,6 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gamelearn import choice, dynamics, solvers
+from gamelearn._utils.labels import label_key
+from gamelearn.choice._haruvy_stahl import _opponents_equilibrium
 from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.games import make_symmetric
 from gamelearn.heuristics import prescriptions
@@ -91,7 +93,7 @@ def test_dynamics(name):
 def test_hs99_finds_the_symmetric_equilibrium_of_chicken_under_any_order():
     chicken = make_symmetric([[0, -1], [1, -10]])
     for game in chicken, chicken[..., ::-1]:
-        yields = choice.HaruvyStahl().prepare(game[None].astype(float)).equilibrium[0]
+        yields = _opponents_equilibrium(game[None].astype(float))[0]
         assert yields[game[1, 0] == 0] == pytest.approx(0.9)
 
 
@@ -120,3 +122,8 @@ def test_the_one_equilibrium_that_stands_for_a_large_game():
             for view in (game, game[:, rows][..., cols])
         )
         np.testing.assert_allclose(moved, row[rows], atol=1e-9)
+
+
+@pytest.mark.parametrize(("label", "same"), [("-0.0", "0"), ("-1e+05", "-100000")])
+def test_negative_numbers_are_compared_as_positive_ones_are(label, same):
+    assert label_key(label) == label_key(same)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-_WITH_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+[01]\d")  # as R writes 100000, and Excel more
+_WITH_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE]\+[01]\d")  # as R writes 100000, and Excel more
 _FULL_STOP = re.compile(r"(?<=[^\W\d_]{2})\.$")  # after a word
 _FULL_WIDTH_OFFSET = ord("\N{FULLWIDTH EXCLAMATION MARK}") - ord("!")
 _FULL_WIDTH_TO_ASCII = {code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)}
@@ -16,6 +16,6 @@ def label_key(label: str) -> str:
         label = f"{Decimal(label):f}"
     whole, _, decimals = label.partition(".")
     if whole.removeprefix("-").isdigit() and not decimals.strip("0"):
-        return unicodedata.normalize("NFKC", whole)
+        return "0" if whole == "-0" else unicodedata.normalize("NFKC", whole)
     words = unicodedata.normalize("NFC", label).translate(_FULL_WIDTH_TO_ASCII).casefold().split()
     return _FULL_STOP.sub("", " ".join(words))
