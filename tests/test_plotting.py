@@ -11,7 +11,7 @@ from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.dynamics import EWA, MentalReplicator, forecast
 from gamelearn.games import Game, load_game, make_symmetric
 from gamelearn.plotting import _replicator_flow
-from gamelearn.solvers import logit_branches, principal_branch, replicator_paths
+from gamelearn.solvers import logit_branches, principal_branch, replicator_paths, rest_points
 
 GAMES = GameSampler(3, random_state=0).sample(500)
 STUDY = load_haruvy_stahl()
@@ -221,3 +221,15 @@ def test_a_prediction_is_drawn_as_bars_or_in_the_order_of_its_numbers(ax):
     bars = plotting.PredictionDisplay(prediction, player="col").plot(ax).ax_.patches
     likeliest = prediction.side("col")["pretrained"].nlargest(12)
     assert sorted(bar.get_width() for bar in bars) == sorted(likeliest)
+
+
+def test_a_square_phase_diagram_has_default_labels():
+    points = rest_points(load_game("stag_hunt"), n_populations=2)
+    assert list(plotting.PhaseDisplay(np.full((4, 5, 4), 0.5), rest_points=points).labels) == [
+        *"ABAB"
+    ]
+
+
+def test_observed_shares_need_the_runs_actions():
+    with pytest.raises(ValueError, match="shares of 3 actions"):
+        plotting.SharesDisplay(RUNS, observed=np.full((4, 2), 0.5))

@@ -160,7 +160,13 @@ class SharesDisplay(Display):
     ) -> None:
         self.runs = as_shares(runs)
         self.observed = None if observed is None else np.asarray(observed, dtype=float)
-        self.labels = check_labels(labels, n_actions=self.runs.shape[2])
+        n_actions = self.runs.shape[2]
+        if self.observed is not None and self.observed.shape[-1:] != (n_actions,):
+            raise ValueError(
+                f"observed must hold the shares of {n_actions} actions; got shape "
+                f"{self.observed.shape}."
+            )
+        self.labels = check_labels(labels, n_actions=n_actions)
         self.palette = palette
 
     @property

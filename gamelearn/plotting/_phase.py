@@ -53,7 +53,8 @@ class PhaseDisplay(Display):
     ----------
     paths : ndarray of shape (n_starts, n_periods, 3)
         From :meth:`~gamelearn.dynamics.Dynamic.mean_paths`, with starts that cover the simplex.
-    labels : sequence of str, default=("A", "B", "C")
+    labels : sequence of str, optional
+        By default A, B and C.
     rest_points : RestPoints, optional
         Of the replicator equation, if the paths follow that. They are marked, and the basins are
         those of the stable ones. For two populations, ``paths`` and ``labels`` hold the two rows
@@ -61,11 +62,16 @@ class PhaseDisplay(Display):
     """
 
     def __init__(
-        self, paths: Array, *, labels: Sequence[str] = "ABC", rest_points: RestPoints | None = None
+        self,
+        paths: Array,
+        *,
+        labels: Sequence[str] | None = None,
+        rest_points: RestPoints | None = None,
     ) -> None:
         self.rest_points = rest_points
         self.paths = np.asarray(paths) if self._is_square else as_shares(paths, n_actions=3)
-        self.labels = check_labels(labels, n_actions=4 if self._is_square else 3)
+        letters = "ABAB" if self._is_square else "ABC"
+        self.labels = check_labels(letters if labels is None else labels, n_actions=len(letters))
 
     @classmethod
     def from_estimator(
