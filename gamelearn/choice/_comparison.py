@@ -122,10 +122,12 @@ def _plain_means(models: Mapping[str, ChoiceModel]) -> dict[str, list[str]]:
     }
     means = {}
     for name, model in models.items():
-        if type(model) is StackedModel and model.weights == "equal":
-            members = [id(member) for member in model.models]
-            if members and all(member in name_of for member in members):
-                means[name] = [name_of[member] for member in members]
+        if type(model) is not StackedModel or not np.array_equal(model.weights, "equal"):
+            continue
+        members = [id(member) for member in model.models]
+        are_distinct = len(set(members)) == len(members)  # each copy has a random fit of its own
+        if members and are_distinct and all(member in name_of for member in members):
+            means[name] = [name_of[member] for member in members]
     return means
 
 

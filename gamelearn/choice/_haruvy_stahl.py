@@ -138,8 +138,10 @@ class HaruvyStahl(ParametricModel):
         return self
 
     def values(self) -> dict[str, float]:
-        """Return the value of every parameter; before a fit, the published one."""
-        return _PUBLISHED | super().values()
+        """Return the value of every parameter; before a fit, the fixed or the published one."""
+        if hasattr(self, "params_"):
+            return _PUBLISHED | super().values()
+        return _PUBLISHED | self.held_values(self.parameters)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

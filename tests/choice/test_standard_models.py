@@ -152,6 +152,19 @@ def test_a_comparison_fits_an_ensembles_members_only_once(study, hold_out):
     shares = [np.concatenate(found.predictions["ensemble"]) for found in (together, alone)]
     np.testing.assert_allclose(*shares, rtol=1e-12)
 
+    fits.clear()
+    twice = choice.StackedModel([members["noisy"]] * 2, weights="equal")
+    choice.compare_models(members | {"twice": twice}, data, hold_out=hold_out, cv=3)
+    assert len(fits) == 3 * 3
+
+
+def test_hs99_takes_its_fixed_values_before_a_fit_too(study):
+    model = HaruvyStahl(fixed={"precision_level1": 0, "precision_worldly": 0})
+    game = study[0][1]
+    before = model.predict_proba(game)
+    np.testing.assert_allclose(before, model.fit(*study).predict_proba(game))
+    assert np.abs(before - HaruvyStahl().predict_proba(game)).max() > 0.1
+
 
 @pytest.mark.parametrize(
     ("counts", "message"),
