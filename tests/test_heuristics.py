@@ -119,6 +119,19 @@ def test_a_regressor_that_varies_in_one_game_gets_no_standard_error():
     results = fit_conditional_logit(features, counts)
     assert results.bse.isna().tolist() == [False, False, True]
     assert "two games or more" in str(results.summary())
+    covariance = results.cov_params().to_numpy()
+    spread = np.sqrt(covariance[0, 0] + covariance[1, 1] - 2 * covariance[0, 1])
+    assert results.t_test([1, -1, 0]).sd.item() == pytest.approx(spread)
+    assert np.isnan(results.t_test([1, 0, -1]).pvalue)
+
+
+def test_a_regressor_that_varies_only_by_rounding_is_dropped():
+    features, counts = simulated(30, n_choices=40)
+    noise = features[:, :, 2].copy()
+    features[:, :, 2] = (123_456.789 + 1e5 * noise) - 1e5 * noise
+    features[:, :, 1] *= 1e-14
+    results = fit_conditional_logit(features, counts, names=["usual", "tiny", "constant"])
+    assert results.dropped == ("constant",)
 
 
 def test_unidentified_heuristics_are_dropped_and_named():

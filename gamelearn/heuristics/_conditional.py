@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 
 from gamelearn._utils.typing import Array
 
-_CONSTANT = 1e-12  # differences of a feature that are no larger than this are rounding
+_ROUNDING = 1e-12  # of a feature's largest size; a feature that varies no more is constant
 _COLLINEAR = 1e-11  # features depend on each other if their cosines have a smaller eigenvalue
 
 
@@ -24,9 +24,11 @@ class ConditionalLogit:
 
     def __init__(self, features: Array, names: Sequence[str]) -> None:
         self.names = list(names)
+        self.n_sets = len(features)
         # Only differences within a set matter. Axes are (feature, action, set): the long one goes
         # last, where numpy is quick.
         self._features = np.ascontiguousarray((features - features[:, :1]).T)
+        self.sizes = np.abs(features).max(axis=(0, 1), initial=0)
 
     def log_proba(self, coefficients: Array) -> Array:
         """Return the log-probabilities, of shape (n_sets, n_actions)."""
@@ -54,8 +56,11 @@ def identified_features(logits: Sequence[ConditionalLogit]) -> list[str]:
     """Return the features, in order, that vary within sets in a way that no earlier ones do."""
     products = np.sum([logit.products() for logit in logits], axis=0)
     length = np.sqrt(np.diag(products))
+    sizes = np.max([logit.sizes for logit in logits], axis=0)
+    n_sets = sum(logit.n_sets for logit in logits)
+    varies = length / np.sqrt(n_sets) > _ROUNDING * sizes
     kept: list[int] = []
-    for feature in np.flatnonzero(length > _CONSTANT).tolist():
+    for feature in np.flatnonzero(varies).tolist():
         trial = [*kept, feature]
         cosines = products[np.ix_(trial, trial)] / np.outer(length[trial], length[trial])
         if np.linalg.eigvalsh(cosines)[0] > _COLLINEAR:

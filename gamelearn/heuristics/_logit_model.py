@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh
 from scipy.stats import chi2
 from statsmodels.base.model import (
@@ -19,7 +20,7 @@ from gamelearn.estimation import ClusteredCovariance
 from gamelearn.heuristics._conditional import ConditionalLogit
 
 _GRADIENT_TOLERANCE = 1e-10  # for each choice in an average set
-_FIRST_STEP = 5.0  # the longest that the search may take
+_FIRST_STEP = 5.0  # the search's first step is no longer than this
 _SEPARATED = 1e-5  # with less than this share of its curvature at zero, a direction is flat
 _HIGH_LEVERAGE = 0.5  # an estimate that rests on one game gives it a leverage of 1
 _FLAT = 1e-15  # of the largest curvature
@@ -57,6 +58,18 @@ class LogitResults(GenericLikelihoodModelResults):
         self.params /= units
         self.normalized_cov_params /= np.outer(units, units)
         self.cov_params_default /= np.outer(units, units)
+
+    def cov_params(self, r_matrix: ArrayLike | None = None, *args: Any, **kwargs: Any) -> Array:
+        """Return the covariance. A contrast has none only if it involves a coefficient without."""
+        is_missing = np.isnan(np.diag(self.cov_params_default))
+        if r_matrix is None or kwargs.get("cov_p") is not None or not is_missing.any():
+            return super().cov_params(r_matrix, *args, **kwargs)
+        contrasts = np.atleast_2d(r_matrix)
+        covariance = contrasts @ np.nan_to_num(self.cov_params_default) @ contrasts.T
+        is_affected = contrasts[:, is_missing].any(axis=1)
+        covariance[is_affected, :] = np.nan
+        covariance[:, is_affected] = np.nan
+        return covariance
 
     def summary(self, *args: Any, **kwargs: Any) -> Any:
         """Return the table of coefficients, with the fit and the dropped regressors below."""
