@@ -9,7 +9,7 @@ from gamelearn.datasets import Data
 from gamelearn.estimation import Fits
 
 _STATUSES = {
-    "at bound": "it lies at the end of its range",
+    "at bound": "it, or the sum of the shares, lies at the end of its range",
     "not identified": "other values fit about as well",
     "cut off": "it follows the model's highest level",
     "at a jump": "the likelihood jumps there; cluster_bootstrap gives an interval",

@@ -54,9 +54,18 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
 
     loader = jinja2.PackageLoader("gamelearn.cli")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-    environment.filters |= {"image": _image, "cell": format_cell}
+    environment.filters |= {
+        "image": _image,
+        "cell": format_cell,
+        "columns_of_words": _columns_of_words,
+    }
     page = environment.get_template("report.html")
     write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__))
+
+
+def _columns_of_words(table: pd.DataFrame) -> list[bool]:
+    """Mark the columns whose cells all start with a letter. They are set left, and may wrap."""
+    return [all(format_cell(cell)[:1].isalpha() for cell in cells) for _, cells in table.items()]
 
 
 def _image(display: "Display") -> str:
