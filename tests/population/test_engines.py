@@ -201,8 +201,7 @@ def test_only_the_widths_in_use_are_compiled(monkeypatch):
 
 
 @pytest.mark.parametrize("lanes", [4, 16])
-@pytest.mark.parametrize("topologies", [MIXED, CELLWISE])
-def test_other_vector_widths_agree(lanes, topologies, tmp_path):
+def test_other_vector_widths_agree(lanes, tmp_path):
     """LLVM lowers any width on any CPU, so the other CPUs' layouts can run here."""
     script = f"""
 import numpy as np
@@ -210,16 +209,20 @@ from gamelearn.population import _simd
 assert _simd.LANES == {lanes}
 from gamelearn import GameSampler, PopulationLearner
 from gamelearn.population import Equivariant
-fast, plain = (
-    PopulationLearner({topologies}, n_generations=60, engine=e, random_state=0).fit(GameSampler(3))
-    for e in ("numba", "numpy")
-)
-print(np.abs(fast.checkpoints_.last.weights - plain.checkpoints_.last.weights).max())
+games = GameSampler(3, random_state=0).sample(60)
+for topologies in {MIXED}, {CELLWISE}:
+    fast, plain = (
+        PopulationLearner(topologies, engine=e, random_state=0).fit(games)
+        for e in ("numba", "numpy")
+    )
+    print(np.abs(fast.checkpoints_.last.weights - plain.checkpoints_.last.weights).max())
 """
     # A later feature overrides an earlier one, so the compiler never uses AVX-512 itself.
     features = "+avx512f,-avx512f" if lanes == 16 else ""
     options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
-    assert float(run(script, NUMBA_CACHE_DIR=str(tmp_path), **options)) < 2e-5
+    mixed, cellwise = map(float, run(script, NUMBA_CACHE_DIR=str(tmp_path), **options).split())
+    assert mixed < 2e-5
+    assert cellwise < 2e-5
 
 
 def test_every_seating_is_equally_likely():
