@@ -5,7 +5,6 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -84,16 +83,16 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
             return [self.prepare(games) for games in utilities(*values)]
 
         def one_pass(candidates: Sequence[Values]) -> list[Array]:
+            shared_tastes = [candidates[0][name] for name in tastes]
+            batches = prepared(*shared_tastes)
+            by_batch = [self._shares_of_each(batch, candidates) for batch in batches]
             log_probas = []
-            for values, group in groupby(candidates, lambda params: [params[t] for t in tastes]):
-                alike = list(group)
-                by_batch = [self._shares_of_each(batch, alike) for batch in prepared(*values)]
-                for shares in zip(*by_batch):
-                    proba = np.concatenate([table.ravel() for table in shares])
-                    log_probas.append(np.log(np.fmax(proba, TINY)))
+            for shares in zip(*by_batch):
+                proba = np.concatenate([table.ravel() for table in shares])
+                log_probas.append(np.log(np.fmax(proba, TINY)))
             return log_probas
 
-        # Under other tastes the games are others, and a pass has no work to share.
+        # Candidates whose tastes differ face different utilities, so they go one at a time.
         pass_size = 1 if tastes else self._pass_size(payoffs)
         usual = utilities(*(taste.start for taste in tastes.values()))
         parameters = dict(self.parameters_for(usual))

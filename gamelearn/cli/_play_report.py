@@ -161,7 +161,7 @@ class PlayReport:
     def _share_lines(self, replay: Replay, rule: str, periods: Array) -> list[dict[str, object]]:
         """Return an observed and a simulated line for each of the most played actions."""
         condition = self._condition(replay)
-        n_shown = min(len(replay.actions) - 1, _ACTIONS_PRINTED)  # the last share follows
+        n_shown = min(len(replay.actions) - 1, _ACTIONS_PRINTED)  # the shares sum to 1
         most_played = np.argsort(-replay.counts.sum(axis=0))[:n_shown]
         sources = {"observed": replay.observed, "simulated": replay.simulated[rule].mean(axis=0)}
         lines = []

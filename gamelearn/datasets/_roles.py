@@ -91,7 +91,7 @@ def find_roles(table: Tidy, games: Sequence[Game], game_of: Array, is_blank: Arr
 def _named_roles(column: Column, games: Sequence[Game], game_of: Array) -> Array:
     """Read roles that are words, numbers, or the names of a game's players."""
     roles = _WORDS | SHORT_ROLES
-    # Only a 0 or a 2 beside it tells which player 1 is.
+    # A 1 is the column player beside a 0, and the row player beside a 2.
     has_zero, has_two = "0" in column.keys, "2" in column.keys
     if has_zero and not has_two:
         roles |= {"0": 0, "1": 1}

@@ -18,7 +18,7 @@ Initial: TypeAlias = str | ArrayLike | ChoiceModel
 INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled", "actual"
 _LEVEL1_PRECISION = 0.0952  # per point; Haruvy and Stahl (2007), Table 1
 _SYMMETRY = 2e-6  # of half the payoff range; it allows for the rounding of float32
-_SUM_TOLERANCE = 5e-3  # so that probabilities may be given rounded
+_SUM_TOLERANCE = 5e-3  # so that probabilities may be given to three decimals
 
 
 @dataclass(frozen=True, eq=False)

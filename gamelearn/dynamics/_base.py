@@ -290,7 +290,7 @@ class Dynamic(LikelihoodModel):
         model = copy.copy(self)
         model.matching = self._matching_to_follow()
         if hasattr(self, "params_"):
-            model.fixed = ()  # their values are in fixed_, and the fit has checked their unit
+            model.fixed = ()  # their values are in fixed_ by now
         return LikelihoodModel.log_likelihoods(model, data)
 
     def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
@@ -368,13 +368,14 @@ class Dynamic(LikelihoodModel):
         """Refuse to use default parameters, which are for the scale 0-100, on other payoffs."""
         if self.payoff_range is not None or hasattr(self, "summary_"):
             return
-        chosen = getattr(self, "params_", None)  # by with_values, which may leave some out
         if self.payoff_powers is None:
-            if chosen is None:
+            if not hasattr(self, "params_"):
                 rule = type(self).__name__
                 reason = f"{rule} sets no payoff_powers, so it is taken to need payoffs of 0-100"
                 check_points(games, reason)
-        elif set(self._defaults_with_unit()) - set(chosen or {}):
+            return
+        chosen = getattr(self, "params_", {})  # by with_values, which may leave some out
+        if any(name not in chosen for name in self._defaults_with_unit()):
             check_points(games, "The default parameters assume payoffs of 0-100")
 
     def _check_units_of_fixed(self, games: Sequence[Array]) -> None:
@@ -386,7 +387,7 @@ class Dynamic(LikelihoodModel):
             if name in names:
                 reason = (
                     f"fixed holds {name} at its default, which assumes payoffs of 0-100 "
-                    f"(fixed={{{name!r}: ...}} sets another value)"
+                    f"(to hold this very value, pass fixed={{{name!r}: {getattr(self, name):g}}})"
                 )
                 check_points(games, reason)
 

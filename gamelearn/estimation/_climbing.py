@@ -15,7 +15,7 @@ from gamelearn.estimation._space import Space
 # These are in points of log-likelihood.
 _SLOW_GAIN = 0.01
 _NO_GAIN = 1e-3
-_OPTIMISER_TOLERANCE = _NO_GAIN**3
+_OPTIMISER_TOLERANCE = 1e-9
 # These are in coordinates.
 _DIFFERENCE = 1e-6
 _FINE_DIFFERENCE = 1.5e-8  # the root of the machine's precision, as in scipy

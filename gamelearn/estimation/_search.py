@@ -21,7 +21,7 @@ _MOST_HOPS = 6
 _MOST_POLISHED = 3
 ABOUT_AS_HIGH = 1.92  # the fall in log-likelihood at the end of a 95% interval
 _APART = 0.3  # in coordinates
-_ROUNDING = 1e-12
+_ROUNDING = 1e-12  # coordinates, or their spread, below this are 0
 
 
 class Maximum(NamedTuple):
@@ -52,7 +52,6 @@ def maximize(likelihood: Likelihood) -> Maximum:
 
     contenders = _contenders(peaks)
     tops = [_finish(surface, peak) for peak in contenders]
-    is_unconfirmed = is_rough and _is_lone(_distinct(peaks))
     if is_rough and _highest(tops).height > _highest(peaks).height + _SAME_PEAK:
         # The climbs all stalled below this top, so only other polished ones can confirm it.
         for peak in _runners_up(peaks, contenders):
@@ -60,6 +59,8 @@ def maximize(likelihood: Likelihood) -> Maximum:
                 break
             tops.append(_finish(surface, peak))
         is_unconfirmed = _is_lone(tops)
+    else:
+        is_unconfirmed = is_rough and _is_lone(_distinct(peaks))
     found = _highest(tops)
     doubt = found.doubt
     if is_unconfirmed and not doubt:

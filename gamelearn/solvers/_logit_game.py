@@ -17,7 +17,7 @@ _SHOWN = 1e4  # the precision to which a table shows it, per usual loss
 _HIGHEST = 1e13  # per largest loss; floats resolve little more
 _SEEDS = 1e3, 50.0  # precisions per usual loss, at which to search if no branch is found at once
 _ROOM = 100  # a search starts this many times below the top, which leaves room to read the limit
-_PAST_LAST_TURN = 10  # a table goes on to at least this many times its precision
+_PAST_LAST_TURN = 10  # a table goes on to at least this many times the last turn's precision
 _SEARCH = {"maxiter": 60}
 _RARE = 1e-3  # where that search starts a tied action that the equilibrium does not play
 

@@ -14,7 +14,8 @@ def dominated_by_mixture(
 ) -> Array:
     """Mark the ``rows`` that a mixture of other ``rows`` dominates on ``cols``."""
     slack = clear_margin(payoffs)
-    # A row that is clearly the best reply to some column is safe, and a mixture takes two others.
+    # A row that is clearly the best reply to some column is safe. So is any row, unless two
+    # others are left to mix.
     live = np.where(rows[:, :, None], payoffs, -np.inf)
     near_best = is_best(live, slack[:, :, None])
     sole_best = near_best & (near_best.sum(axis=1, keepdims=True) == 1) & cols[:, None]
