@@ -62,6 +62,17 @@ def test_a_change_to_an_imported_module_compiles_again(call, tmp_path):
     assert call(10) == "12 0"
 
 
+def test_a_reloaded_kernel_runs_its_new_code(call):
+    edit = """
+import importlib, pathlib, gamelearn.shift as module
+module.shifted(10)
+path = pathlib.Path(module.__file__)
+path.write_text(path.read_text().replace("offset()", "offset() * 2"))
+importlib.reload(module)
+"""
+    assert call(10, edit) == "12 0"
+
+
 def test_a_failed_write_never_points_to_other_code(call, tmp_path):
     assert call(10) == "11 0"
     (tmp_path / "gamelearn/shift.py").write_text(KERNEL.replace("x +", "x -"))

@@ -8,7 +8,7 @@ import numpy as np
 from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
-from gamelearn._utils.kernel_cache import KernelCache, NoCache
+from gamelearn._utils.kernel_cache import KernelCache, NoCache, source_digest
 
 #: Under ``NUMBA_DISABLE_JIT=1``, kernels run as plain Python.
 IS_COMPILING = not numba.config.DISABLE_JIT
@@ -23,7 +23,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     if not IS_COMPILING:
         return np.errstate(all="ignore")(function)  # as compiled code does
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    compiled._cache = _cache_for(function)
+    compiled._cache = _cache_for(function, source_digest(function.__module__))
     return compiled
 
 
@@ -42,21 +42,22 @@ def inline_reordering(function: Callable[..., Any]) -> Any:
     return register_jitable(**_HELPER, forceinline=True, fastmath={"reassoc", "contract"})(function)
 
 
-def compile_apart(function: Callable[..., Any], signature: Any) -> CFunc:
+def compile_apart(function: Callable[..., Any], signature: Any, sources: str) -> CFunc:
     """Compile and cache a function that kernels call by its ``address``.
 
     A kernel compiles all that it calls by name once more, whether a run needs it or not. The
-    address holds only while the caller keeps the result.
+    address holds only while the caller keeps the result. ``sources`` is its module's
+    ``source_digest``.
     """
     options = {"error_model": "numpy"}
     compiled = CFunc(function, (signature.args, signature.return_type), locals={}, options=options)
-    compiled._cache = _cache_for(function)
+    compiled._cache = _cache_for(function, sources)
     compiled.compile()
     return compiled
 
 
-def _cache_for(function: Callable[..., Any]) -> KernelCache | NoCache:
+def _cache_for(function: Callable[..., Any], sources: str) -> KernelCache | NoCache:
     try:
-        return KernelCache(function)
+        return KernelCache(function, sources)
     except (RuntimeError, OSError):  # there is no writable folder, or no source file
         return NoCache()

@@ -11,7 +11,6 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +36,9 @@ class NoCache(NullCache):
 class KernelCache(FunctionCache):
     """numba's cache of one function, in which a damaged file or a failed write costs only time."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], sources: str) -> None:
         super().__init__(function)
-        self._cache_file = _FilesByKey(self.cache_path, function)
+        self._cache_file = _FilesByKey(self.cache_path, function, sources)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -58,10 +57,10 @@ class KernelCache(FunctionCache):
 class _FilesByKey:
     """An index and a data file for each key. numba's key holds the signature and the CPU."""
 
-    def __init__(self, folder: str, function: Callable[..., Any]) -> None:
+    def __init__(self, folder: str, function: Callable[..., Any], sources: str) -> None:
         self._folder = folder
         self._function = function
-        self._sources = _source_digest(function.__module__)
+        self._sources = sources
 
     def load(self, key: Any) -> Any:
         return self._files(key).load(key)
@@ -89,9 +88,11 @@ class _FilesByKey:
         return IndexDataCacheFile(self._folder, name, digest)
 
 
-@cache
-def _source_digest(module: str) -> str:
-    """Hash a module's source, and that of all modules of ours that it draws on."""
+def source_digest(module: str) -> str:
+    """Hash a module's source, and that of all modules of ours that it draws on.
+
+    Call it while the module is imported. Later, its files may differ from the code that runs.
+    """
     sources: dict[str, bytes] = {}
     waiting = [module]
     while waiting:

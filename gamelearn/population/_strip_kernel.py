@@ -4,12 +4,12 @@ A strip has a row of weights for each input, and then a row of biases. Its sums 
 so each width needs code of its own. That is compiled when a population first needs it.
 """
 
-from functools import cache
 from typing import Any, NamedTuple
 
 from numba import types
 
 from gamelearn._utils.compile import compile_apart, inline
+from gamelearn._utils.kernel_cache import source_digest
 from gamelearn.population._simd import (
     LANES,
     ONE,
@@ -47,10 +47,19 @@ class Passes(NamedTuple):
     backward: Any
 
 
-@cache
-def passes_for(n_registers: int) -> Passes:
-    """Compile, or load, the passes through a strip of this many registers."""
+_SOURCES = source_digest(__name__)
+_passes_by_width: dict[int, Passes] = {}
 
+
+def passes_for(n_registers: int) -> Passes:
+    """Return the passes through a strip of this many registers. They are kept for good."""
+    if n_registers not in _passes_by_width:
+        # If two threads get here at once, the first result stays.
+        _passes_by_width.setdefault(n_registers, _compile_passes(n_registers))
+    return _passes_by_width[n_registers]
+
+
+def _compile_passes(n_registers: int) -> Passes:
     def forward(rows: Pointer, inputs: Pointer, n_inputs: int, outputs: Pointer) -> None:
         """Write the outputs of the strip's units."""
         nothing = zeros(n_registers)
@@ -86,7 +95,7 @@ def passes_for(n_registers: int) -> Passes:
             biases = n_inputs * width
             store(add(load(error, rows, biases), error), rows, biases)
 
-    return Passes(compile_apart(forward, _FORWARD), compile_apart(backward, _BACKWARD))
+    return Passes(compile_apart(forward, _FORWARD, _SOURCES), compile_apart(backward, _BACKWARD, _SOURCES))
 
 
 @inline

@@ -84,7 +84,7 @@ def test_compiling_is_announced_once_and_before_the_bar_starts(tmp_path, monkeyp
     def compile_again(n_registers):
         with monkeypatch.context() as patch:
             patch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "empty"))
-            kept.append(_strip_kernel.passes_for.__wrapped__(n_registers))
+            kept.append(_strip_kernel._compile_passes(n_registers))
         return kept[-1]
 
     kept = []
