@@ -49,7 +49,7 @@ CELL_LAYER = np.dtype(
     ]
 )
 
-_REGISTERS = 2 if LANES == 16 else 3  # the fewest that hold the default width, 24
+_REGISTERS = 2 if LANES == 16 else 3  # under AVX, the fewest that hold the default width, 24
 TILE = _REGISTERS * LANES
 _LINES = 3
 
@@ -102,8 +102,9 @@ def _tile_sections(
     """Return a tile's weights of the cell, of the row and of the column, and its biases."""
     block = layer.n_inputs * TILE
     of_cell = shifted(weights, layer.weights + start * (N_SOURCES * layer.n_inputs + 1))
-    of_row, of_col = shifted(of_cell, block), shifted(of_cell, 3 * block)
-    return of_cell, of_row, of_col, shifted(of_cell, N_SOURCES * block)
+    of_row = shifted(of_cell, block)
+    of_col = shifted(of_row, 2 * block)  # a row or a column has a mean and a maximum
+    return of_cell, of_row, of_col, shifted(of_col, 2 * block)
 
 
 @kernel
@@ -371,9 +372,8 @@ def _through_tanhs(sums: Pointer, values: Pointer, errors: Pointer, grid: Grid, 
         _unpool(values, errors, j * width, row_size, grid.n_rows, pooled, error, width)
 
     row_sums, col_sums = _sum_sections(sums, grid, width)
-    _clear(
-        sums, grid.n_rows * row_size, grid.cell_lines * width, width
-    )  # padding must teach nothing
+    # The padding must teach nothing.
+    _clear(sums, grid.n_rows * row_size, grid.cell_lines * width, width)
     _clear(row_sums, grid.n_rows * width, (grid.row_lines + grid.col_lines) * width, width)
     for i in range(grid.n_rows):
         row_total = nothing

@@ -147,7 +147,8 @@ def _rescaled(games: Array, axes: tuple[int, ...]) -> Array:
 def _split(layer: Array) -> list[Array]:
     """Return the weights of the cell, of its row and of its column, and the biases."""
     n_inputs = len(layer) // N_SOURCES
-    return np.split(layer, [n_inputs, 3 * n_inputs, 5 * n_inputs])
+    sizes = n_inputs, 2 * n_inputs, 2 * n_inputs  # a row or a column has a mean and a maximum
+    return np.split(layer, np.cumsum(sizes))
 
 
 def _pool(values: Array, axis: int) -> Array:

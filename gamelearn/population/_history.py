@@ -12,6 +12,7 @@ from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
 from gamelearn.population._engine import Draws, Play
 from gamelearn.population._seat_kernel import payoff
+from gamelearn.population._seats import opposite
 from gamelearn.population._society import NOBODY
 
 N_BINS = 10
@@ -54,7 +55,8 @@ class History:
 
     def extended(self, draws: Draws, play: Play) -> Self:
         """Return the history with more generations. Totals do not depend on how they are cut."""
-        most_equilibria = int(np.minimum(*draws.shapes.T).max())
+        n_rows, n_cols = draws.shapes.T
+        most_equilibria = int(np.minimum(n_rows, n_cols).max())
         if most_equilibria > self.most_equilibria:
             return self._widened(most_equilibria).extended(draws, play)
         rows = list(self.rows)
@@ -64,7 +66,7 @@ class History:
         is_best = np.empty((2, most_actions, most_actions), dtype=bool)
         while done < end:
             stop = min(window_end(done), end)
-            is_open = done > 0 and window_end(done - 1) > done
+            is_open = done > 0 and window_end(done - 1) == window_end(done)  # its window has begun
             totals = rows.pop().copy() if is_open else np.zeros(self.row_size)
             _tally(*self._split(totals), draws, play, done - start, stop - start, is_best)
             rows.append(totals)
@@ -145,7 +147,7 @@ def _tally(
         total = 0.0
         for turn in range(n_rounds):
             for seat in range(n_seats):
-                agent, other = seating[t, seat], seating[t, seat ^ 1]
+                agent, other = seating[t, seat], seating[t, opposite(seat)]
                 if agent == NOBODY:
                     break
                 role = seat % 2

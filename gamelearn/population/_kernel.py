@@ -13,6 +13,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.population._engine import Draws, Play
 from gamelearn.population._layer_kernel import STRIP, backward_layers, forward_layers
 from gamelearn.population._seat_kernel import LOWEST_LOGIT, write_errors, write_target, write_view
+from gamelearn.population._seats import opposite
 from gamelearn.population._simd import (
     LANES,
     ONE,
@@ -90,7 +91,8 @@ def train(
             if has_lesson[place]:
                 _learn(weights, velocities, activations, work, layers, first, last, momentum)
             has_lesson[place] = True
-            view = shifted(views, seat % 2 * view_size)
+            role = seat % 2
+            view = shifted(views, role * view_size)
             logits = shifted(odds, seat * n_actions)
             forward_layers(weights, activations, layers, first, last, view, logits)
 
@@ -104,7 +106,7 @@ def train(
 
         for seat in range(n_seats):
             proba = shifted(all_proba, seat * n_actions)
-            target = _target(targets, seat % 2, play.actions[t, 0, seat ^ 1], n_actions)
+            target = _target(targets, seat % 2, play.actions[t, 0, opposite(seat)], n_actions)
             output_layer = layers[agents[seating[t, seat]].last]
             errors = shifted(activations, output_layer.outputs)
             write_errors(proba, target, n_actions, exact_gradient, factor, errors)

@@ -83,8 +83,8 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         The generations to keep besides the latest. By default 1,000, 2,000 ... 9,000, 10,000,
         20,000 and so on. Generation 0 is the untrained population.
     engine : {"numba", "numpy"}, default="numba"
-        The compiled engine, or the plain definition that it agrees with up to rounding. Agents
-        and solvers of your own always train in numpy.
+        The compiled engine, or the plain definition that it agrees with up to rounding, which Adam
+        can magnify. Agents and solvers of your own always train in numpy.
     random_state : int or numpy generator, optional
         Decides weights, pairings, actions and deaths, and the games of a stream that has no seed.
 

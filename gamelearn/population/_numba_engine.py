@@ -17,6 +17,7 @@ from gamelearn.population._play_kernel import Buffers, Rule, play_generations
 from gamelearn.population._simd import LANES
 from gamelearn.population._solver_kernel import CODES, settings_of
 from gamelearn.population._solvers import Momentum, PlainSteps, SolverState
+from gamelearn.population._strip_kernel import WORK_PER_INPUT
 from gamelearn.population._topologies import Blueprint
 
 
@@ -47,7 +48,7 @@ class NumbaEngine:
             rule.learning_rate,
             rule.exact_gradient,
         )
-        self._largest_shape = 0, 0
+        self._shape_of_tables = 0, 0
         widest_input = int(layout.layers["input_width"].max(initial=0))
         self._buffers = Buffers(
             weights=aligned_zeros(layout.n_weights),
@@ -55,7 +56,7 @@ class NumbaEngine:
             scalars=solver_state.scalars.copy(),
             gradient=aligned_zeros((layout.agents["end"] - layout.agents["start"]).max()),
             activations=aligned_zeros(layout.n_activations),
-            work=aligned_zeros(LANES * widest_input),
+            work=aligned_zeros(WORK_PER_INPUT * widest_input),
             views=aligned_zeros(2, widest_input),
             tables=aligned_zeros(2, 0, 0),
             errors=aligned_zeros(0),
@@ -141,10 +142,10 @@ class NumbaEngine:
 
     def _run_any(self, draws: Draws, play: Play, start: int, stop: int) -> None:
         shape = draws.games.shape[2:]
-        if shape != self._largest_shape:
+        if shape != self._shape_of_tables:
             tables = _tables(self._layout.agents, self._layout.cell_layers, shape, n_roles=2)
             self._buffers = self._buffers._replace(tables=tables, errors=aligned_zeros(max(shape)))
-            self._largest_shape = shape
+            self._shape_of_tables = shape
         play_generations(
             *self._tables_in_use, self._buffers, self._compiled_rule, draws, play, start, stop
         )

@@ -21,6 +21,7 @@ from gamelearn.population._cell_kernel import (
 from gamelearn.population._engine import Draws, Play
 from gamelearn.population._layer_kernel import backward_layers, forward_layers
 from gamelearn.population._seat_kernel import LOWEST_LOGIT, write_errors, write_target, write_view
+from gamelearn.population._seats import opposite
 from gamelearn.population._simd import ONE, ZERO, Pointer, address_of, keep_rolled, shifted
 from gamelearn.population._society import NOBODY
 from gamelearn.population._solver_kernel import PLAIN, take_step
@@ -45,7 +46,7 @@ class Buffers(NamedTuple):
     scalars: Array
     gradient: Array  # of one agent
     activations: Array  # of all perceptrons
-    work: Array  # a register for each input of a perceptron's layer
+    work: Array  # the errors of the inputs of a perceptron's layer, before they are summed
     views: Array  # (2, n_inputs): a perceptron's inputs in each role
     tables: Array  # (2, n_tables, size): an Equivariant agent's, in each role
     errors: Array  # of the logits
@@ -93,48 +94,52 @@ def play_generations(
     actions = play.actions
     last_actions = buffers.last_actions
     has_memory = last_actions.shape[1] > 0
-    at = _pointers(buffers)
+    pointers = _pointers(buffers)
     gradient = address_of(buffers.gradient)
     in_place = rule.solver == PLAIN
     factor = np.float32(-rule.learning_rate) if in_place else ONE
 
     for t in range(start, stop):
         grids = make_grid(shapes[t, 0], shapes[t, 1]), make_grid(shapes[t, 1], shapes[t, 0])
-        for pair in range(0, n_seats, 2):
-            if seating[t, pair] == NOBODY:
+        for row_seat in range(0, n_seats, 2):
+            if seating[t, row_seat] == NOBODY:
                 break
             last_actions.fill(NO_ACTION)
             for turn in range(n_rounds):
                 turn_start = (t * n_rounds + turn) * n_seats * most_actions
                 turn_proba = shifted(address_of(play.proba), turn_start)
                 for role in range(2):
-                    seat = pair + role
+                    seat = row_seat + role
                     grid = grids[role]
                     proba = shifted(turn_proba, seat * most_actions)
-                    if has_memory or (pair == 0 and turn == 0):
-                        _look(layers, cell_layers, at, games, t, role, grid, last_actions[role])
-                    _think(layers, cell_layers, at, agents[seating[t, seat]], role, grid, proba)
+                    # Without a memory, all pairs and rounds have the same view.
+                    if has_memory or (row_seat == 0 and turn == 0):
+                        _look(
+                            layers, cell_layers, pointers, games, t, role, grid, last_actions[role]
+                        )
+                    _think(
+                        layers, cell_layers, pointers, agents[seating[t, seat]], role, grid, proba
+                    )
                     actions[t, turn, seat] = _choose(proba, grid.n_rows, uniforms[t, turn, seat])
                 for role in range(2):
-                    seat = pair + role
+                    seat = row_seat + role
                     grid = grids[role]
                     proba = shifted(turn_proba, seat * most_actions)
-                    action, other_action = actions[t, turn, seat], actions[t, turn, seat ^ 1]
-                    write_target(games, t, role, grid.n_rows, other_action, at.errors)
-                    write_errors(
-                        proba, at.errors, grid.n_rows, rule.exact_gradient, factor, at.errors
-                    )
+                    action, other_action = actions[t, turn, seat], actions[t, turn, opposite(seat)]
+                    errors = pointers.errors  # it holds the target first
+                    write_target(games, t, role, grid.n_rows, other_action, errors)
+                    write_errors(proba, errors, grid.n_rows, rule.exact_gradient, factor, errors)
                     place = seating[t, seat]
                     agent = agents[place]
                     # Offsets count from the first agent, but the gradient holds this one alone.
-                    into = at.weights if in_place else shifted(gradient, -agent.start)
-                    _add_gradient(layers, cell_layers, at, agent, role, grid, into, in_place)
+                    into = pointers.weights if in_place else shifted(gradient, -agent.start)
+                    _add_gradient(layers, cell_layers, pointers, agent, role, grid, into, in_place)
                     if not in_place:
                         take_step(
                             rule.solver,
                             rule.settings,
                             rule.learning_rate,
-                            at.weights,
+                            pointers.weights,
                             gradient,
                             buffers.vectors,
                             agent.start,
@@ -161,10 +166,10 @@ def _pointers(buffers: Buffers) -> _Pointers:
 
 
 @inline
-def _tables(at: _Pointers, role: int) -> tuple[Pointer, Pointer]:
+def _tables(pointers: _Pointers, role: int) -> tuple[Pointer, Pointer]:
     """Return a role's table of inputs, and the tables of its layers."""
-    inputs = shifted(at.tables, role * at.n_tables * at.table_size)
-    return inputs, shifted(inputs, at.table_size)
+    inputs = shifted(pointers.tables, role * pointers.n_tables * pointers.table_size)
+    return inputs, shifted(inputs, pointers.table_size)
 
 
 @inline
@@ -181,7 +186,7 @@ def _network(agent: Any, layers: Array, n_actions: int) -> tuple[int, int]:
 def _look(
     layers: Array | None,
     cell_layers: Array | None,
-    at: _Pointers,
+    pointers: _Pointers,
     games: Array,
     t: int,
     role: int,
@@ -190,10 +195,12 @@ def _look(
 ) -> None:
     """Write a role's inputs, for each kind of agent."""
     if cell_layers is not None:
-        inputs, _ = _tables(at, role)
+        inputs, _ = _tables(pointers, role)
         describe(games, t, role, grid, last_actions, inputs)
     if layers is not None:
-        _flatten(games, t, role, grid, last_actions, shifted(at.views, role * at.view_size))
+        _flatten(
+            games, t, role, grid, last_actions, shifted(pointers.views, role * pointers.view_size)
+        )
 
 
 @inline
@@ -214,29 +221,37 @@ def _flatten(
 def _think(
     layers: Array | None,
     cell_layers: Array | None,
-    at: _Pointers,
+    pointers: _Pointers,
     agent: Any,
     role: int,
     grid: Grid,
     logits: Pointer,
 ) -> None:
     if cell_layers is not None and agent.is_equivariant:
-        inputs, tables = _tables(at, role)
+        inputs, tables = _tables(pointers, role)
         first, last = agent.first, agent.last
         forward_cells(
-            at.weights, cell_layers, first, last, grid, inputs, tables, at.table_size, logits
+            pointers.weights,
+            cell_layers,
+            first,
+            last,
+            grid,
+            inputs,
+            tables,
+            pointers.table_size,
+            logits,
         )
     if layers is not None and not agent.is_equivariant:
         first, last = _network(agent, layers, grid.n_rows)
-        view = shifted(at.views, role * at.view_size)
-        forward_layers(at.weights, at.activations, layers, first, last, view, logits)
+        view = shifted(pointers.views, role * pointers.view_size)
+        forward_layers(pointers.weights, pointers.activations, layers, first, last, view, logits)
 
 
 @inline
 def _add_gradient(
     layers: Array | None,
     cell_layers: Array | None,
-    at: _Pointers,
+    pointers: _Pointers,
     agent: Any,
     role: int,
     grid: Grid,
@@ -244,10 +259,10 @@ def _add_gradient(
     in_place: bool,
 ) -> None:
     if cell_layers is not None and agent.is_equivariant:
-        inputs, tables = _tables(at, role)
+        inputs, tables = _tables(pointers, role)
         first, last = agent.first, agent.last
         backward_cells(
-            at.weights,
+            pointers.weights,
             into,
             cell_layers,
             first,
@@ -255,15 +270,24 @@ def _add_gradient(
             grid,
             inputs,
             tables,
-            at.table_size,
-            at.errors,
+            pointers.table_size,
+            pointers.errors,
         )
     if layers is not None and not agent.is_equivariant:
         first, last = _network(agent, layers, grid.n_rows)
         for i in range(grid.n_rows):
             keep_rolled()
-            at.activations[layers[last].outputs + i] = at.errors[i]
-        backward_layers(at.weights, into, at.activations, at.work, layers, first, last, in_place)
+            pointers.activations[layers[last].outputs + i] = pointers.errors[i]
+        backward_layers(
+            pointers.weights,
+            into,
+            pointers.activations,
+            pointers.work,
+            layers,
+            first,
+            last,
+            in_place,
+        )
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gamelearn._utils.compile import kernel
+from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.random import Stream, stream_blocks
 from gamelearn._utils.typing import Array
 
@@ -31,6 +31,12 @@ def _uniforms(seed: int, stream: Stream, generations: range, n_lines: int, n_age
         for block in stream_blocks(seed, stream, generations, block_size)
     ]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+@inline
+def opposite(seat: int) -> int:
+    """Return the other seat of a pair: 1 for 0, 0 for 1, 3 for 2, and so on."""
+    return seat ^ 1
 
 
 @kernel

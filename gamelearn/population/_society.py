@@ -9,6 +9,7 @@ import pandas as pd
 from gamelearn._utils.arrays import read_only
 from gamelearn._utils.compile import kernel
 from gamelearn._utils.typing import Array
+from gamelearn.population._seats import opposite
 from gamelearn.population._topologies import Blueprint
 
 #: An empty seat, no parent, or a death that is still to come.
@@ -178,7 +179,7 @@ def credit(
     _, n_rounds, n_seats = actions.shape
     for t in range(start, stop):
         for seat in range(n_seats):
-            agent, other = seating[t, seat], seating[t, seat ^ 1]  # the two seats of a pair
+            agent, other = seating[t, seat], seating[t, opposite(seat)]
             if agent == NOBODY:
                 break
             role = seat % 2

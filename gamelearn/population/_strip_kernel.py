@@ -95,7 +95,9 @@ def _compile_passes(n_registers: int) -> Passes:
             biases = n_inputs * width
             store(add(load(error, rows, biases), error), rows, biases)
 
-    return Passes(compile_apart(forward, _FORWARD, _SOURCES), compile_apart(backward, _BACKWARD, _SOURCES))
+    return Passes(
+        compile_apart(forward, _FORWARD, _SOURCES), compile_apart(backward, _BACKWARD, _SOURCES)
+    )
 
 
 @inline

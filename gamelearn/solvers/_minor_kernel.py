@@ -147,9 +147,9 @@ def _load(games: Array, against_rows: Array, against_cols: Array) -> None:
 def _centre(space: _Workspace, n_games: int, top_order: int) -> None:
     """Shift small whole payoffs to lie around 0, and scale any others to [-1, 1]."""
     payoffs, noise = space.payoffs, space.noise
-    n_terms = 1.0  # of the largest minor
-    for k in range(top_order):
-        n_terms *= k + 2
+    n_terms = 1.0  # of the largest minor: (top_order + 1)!
+    for factor in range(2, top_order + 2):
+        n_terms *= factor
     exact_radius = (_LARGEST_EXACT / n_terms) ** (1 / max(top_order, 1)) - 1
 
     low, high, fraction = np.empty(n_games), np.empty(n_games), np.empty(n_games)
@@ -226,7 +226,7 @@ def _mark_vertices(tables: Tables, space: _Workspace) -> int:
         tied = 0
         for i in range(tables.condition.shape[1]):
             code = int(tables.condition[basis, i])
-            positive, negative = signs[code], signs[code ^ 1]
+            positive, negative = signs[code], signs[_negated(code)]
             if i < tables.size[basis]:  # a weight
                 upright &= positive
                 flipped &= negative
@@ -296,9 +296,9 @@ def _weigh(tables: Tables, space: _Workspace, pairs: Array, side: int, strategie
         size = tables.size[basis]
         total = 0.0
         for i in range(size):
-            total += abs(minors[tables.condition[basis, i] >> 1, lane])
+            total += abs(minors[_minor_of(tables.condition[basis, i]), lane])
         for i in range(size):
-            weight = abs(minors[tables.condition[basis, i] >> 1, lane])
+            weight = abs(minors[_minor_of(tables.condition[basis, i]), lane])
             strategies[pair, tables.action[basis, i]] = weight / total
         inaccurate |= _as_bit(size > 1 and total < _SMALLEST_TOTAL * noise[lane], lane)
     return inaccurate
@@ -322,3 +322,14 @@ def _grown(array: Array, needed: int) -> Array:
         for j in range(array.shape[1]):
             larger[i, j] = array[i, j]
     return larger
+
+
+@helper
+def _negated(code: int) -> int:
+    """A condition's code is twice the place of its minor, plus 1 if the minor is negated."""
+    return code ^ 1
+
+
+@helper
+def _minor_of(code: int) -> int:
+    return code >> 1

@@ -233,7 +233,8 @@ def _eliminate(system: Array) -> float:
         if best != k:
             sign = -sign
         for j in range(k, size + 2):
-            system[best, j], system[k, j] = system[k, j], system[best, j] / pivot
+            system[best, j], system[k, j] = system[k, j], system[best, j]
+            system[k, j] /= pivot
         for i in range(size):
             factor = system[i, k]
             if i != k and factor != 0:
