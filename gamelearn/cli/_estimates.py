@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gamelearn.cli._output import counted, format_table
+from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.cli._report import Section
 from gamelearn.datasets import Data
 from gamelearn.estimation import Fits
@@ -17,6 +17,11 @@ _STATUSES = {
     "not converged": "the search may have missed the maximum",
 }
 _SMALLEST_P = 0.001
+_ABOUT_TESTS = (
+    "The statistic takes choices as independent in a ratio test, and allows for the clusters in a "
+    "Wald test. Each p-value comes from the F beside it, which is corrected for the clusters and "
+    "their number."
+)
 
 
 def about_the_sample(fits: Fits, data: Data) -> list[str]:
@@ -74,7 +79,7 @@ def paragraphs(fits: Fits, guide: str, models: pd.DataFrame) -> list[str]:
     """Return the tables for the terminal, given the guide to them and the table of the models."""
     parts = [format_table(_estimate_table(fits)), guide, format_table(_fit_table(models))]
     if fits.tests["pvalue"].notna().any():
-        parts.append(format_table(_test_table(fits)))
+        parts += [format_table(_test_table(fits)), wrap(_ABOUT_TESTS)]
     untested = _untested(fits)
     if untested:
         parts.append("\n".join(untested))
@@ -89,7 +94,7 @@ def sections(fits: Fits, guide: str, models: pd.DataFrame) -> list[Section]:
         Section("Intervals", tables=[_estimate_table(fits), _fit_table(models)], folded=True),
     ]
     if len(fits.tests):
-        text = " ".join(["The tests allow for the clusters.", *_untested(fits)])
+        text = " ".join([_ABOUT_TESTS, *_untested(fits)])
         parts.append(Section("Tests", text, [_test_table(fits)]))
     return parts
 
@@ -115,7 +120,12 @@ def _aligned(numbers: pd.Series, layout: str) -> list[str]:
 def _test_table(fits: Fits) -> pd.DataFrame:
     tests = fits.tests.dropna(subset="pvalue")
     pvalues = [f"{p:.3f}" if p >= _SMALLEST_P else f"<{_SMALLEST_P}" for p in tests["pvalue"]]
-    return tests[["model", "hypothesis", "test", "statistic", "df"]].assign(pvalue=pvalues)
+    corrected = [
+        f"F({test.f_df:.3g}, {test.df_clusters:.3g}) = {test.f_statistic:.2f}"
+        for test in tests.itertuples()
+    ]
+    table = tests[["model", "hypothesis", "test", "statistic", "df"]]
+    return table.assign(corrected=corrected, pvalue=pvalues)
 
 
 def _untested(fits: Fits) -> list[str]:

@@ -27,9 +27,12 @@ class HypothesisTest(NamedTuple):
     df : int
         The number of restrictions.
     pvalue : float
-        From an F distribution, which allows for the clusters.
+        The tail of ``f_statistic`` under the F distribution with ``f_df`` and ``df_clusters``
+        degrees of freedom. It allows for the clusters, as a chi-square of ``statistic`` would not.
+    f_statistic, f_df : float
+        The statistic as corrected for the clusters, and its first degrees of freedom.
     df_clusters : float
-        Its second degrees of freedom; infinite for a chi-square.
+        Its second degrees of freedom, which may be infinite.
     design_effect : float
         How many times larger the clusters make the variance of what is tested.
     """
@@ -37,6 +40,8 @@ class HypothesisTest(NamedTuple):
     statistic: float
     df: int
     pvalue: float
+    f_statistic: float
+    f_df: float
     df_clusters: float
     design_effect: float
 
@@ -80,9 +85,9 @@ def wald_test(model: LikelihoodModel, hypothesis: Mapping[str, float | str]) -> 
     # Hotelling's distribution, since the covariance is estimated from the clusters.
     df = len(contrasts)
     shrinkage = 1 - (df - 1) / df_clusters
-    pvalue = _f_tail(shrinkage * statistic / df, df, df_clusters - df + 1)
+    f_test = _f_test(shrinkage * statistic / df, df, df_clusters - df + 1)
     design_effect = float(_design_effects(model, contrasts).mean())
-    return HypothesisTest(statistic, df, pvalue, df_clusters - df + 1, design_effect)
+    return HypothesisTest(statistic, df, **f_test, design_effect=design_effect)
 
 
 def equality_test(model: LikelihoodModel, parameter: str | None = None) -> HypothesisTest:
@@ -151,7 +156,9 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
     statistic = max(2 * (full.log_likelihood_ - restricted.log_likelihood_), 0.0)
     df = full.n_parameters_ - restricted.n_parameters_
     if full.cluster_ is None:
-        return HypothesisTest(statistic, df, float(stats.chi2.sf(statistic, df)), np.inf, 1.0)
+        return HypothesisTest(
+            statistic, df, **_f_test(statistic / df, df, np.inf), design_effect=1.0
+        )
 
     # A parameter at a bound has no variance. The other restrictions then stand for it or, if
     # there are none, all the parameters do.
@@ -177,8 +184,9 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
 def _corrected(statistic: float, df: int, df_clusters: float, effects: Array) -> HypothesisTest:
     """Match the mean and the variance of a ratio whose parts have these design effects."""
     evenness = effects.mean() ** 2 / (effects**2).mean()
-    pvalue = _f_tail(statistic / (df * effects.mean()), df * evenness, df_clusters)
-    return HypothesisTest(statistic, df, pvalue, df_clusters, float(effects.mean()))
+    design_effect = float(effects.mean())
+    f_test = _f_test(statistic / (df * design_effect), df * evenness, df_clusters)
+    return HypothesisTest(statistic, df, **f_test, design_effect=design_effect)
 
 
 def _names(model: LikelihoodModel) -> list[str]:
@@ -263,7 +271,15 @@ def _design_effects(model: LikelihoodModel, contrasts: Array) -> Array:
     return linalg.eigvalsh(covariance.of(contrasts), covariance.naive(contrasts))
 
 
-def _f_tail(statistic: float, df: float, df_clusters: float) -> float:
+def _f_test(f_statistic: float, f_df: float, df_clusters: float) -> dict[str, float]:
+    """Return the fields of a result that describe its F test."""
     if np.isinf(df_clusters):
-        return float(stats.chi2.sf(df * statistic, df))
-    return float(stats.f.sf(statistic, df, df_clusters))
+        pvalue = stats.chi2.sf(f_df * f_statistic, f_df)
+    else:
+        pvalue = stats.f.sf(f_statistic, f_df, df_clusters)
+    return {
+        "pvalue": float(pvalue),
+        "f_statistic": float(f_statistic),
+        "f_df": float(f_df),
+        "df_clusters": df_clusters,
+    }

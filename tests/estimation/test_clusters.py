@@ -246,3 +246,12 @@ def test_the_table_for_a_paper(treated):
     latex = table.to_latex()
     assert r"R\&D\_1" in latex
     assert rf"share\_1 & {cells[0]} &  \\" in latex
+
+
+def test_a_p_value_follows_from_the_reported_f(treated):
+    pooled = LevelK(1).fit(treated)
+    apart = LevelK(1, by="treatment").fit(treated)
+    for test in likelihood_ratio_test(pooled, apart), equality_test(apart):
+        second_df = min(test.df_clusters, 1e9)
+        expected = stats.f.sf(test.f_statistic, test.f_df, second_df)
+        assert test.pvalue == pytest.approx(expected, rel=1e-4)
