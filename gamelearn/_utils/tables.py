@@ -108,6 +108,11 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
+def format_pvalue(pvalue: float) -> str:
+    """Write a p-value to three decimals, or as below the smallest of those."""
+    return f"{pvalue:.3f}" if pvalue >= 0.001 else "<0.001"
+
+
 def format_cell(value: Any) -> str:
     """Write a cell for people to read; a missing value is a dash."""
     if value is None or value != value:  # NaN and NaT differ from themselves

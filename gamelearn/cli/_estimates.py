@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.tables import format_pvalue
 from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.cli._report import Section
 from gamelearn.datasets import Data
@@ -16,7 +17,6 @@ _STATUSES = {
     "too few clusters": "it rests on a single cluster",
     "not converged": "the search may have missed the maximum",
 }
-_SMALLEST_P = 0.001
 _ABOUT_TESTS = (
     "The statistic takes choices as independent in a ratio test, and allows for the clusters in a "
     "Wald test. Each p-value comes from the F beside it, which is corrected for the clusters and "
@@ -119,7 +119,7 @@ def _aligned(numbers: pd.Series, layout: str) -> list[str]:
 
 def _test_table(fits: Fits) -> pd.DataFrame:
     tests = fits.tests.dropna(subset="pvalue")
-    pvalues = [f"{p:.3f}" if p >= _SMALLEST_P else f"<{_SMALLEST_P}" for p in tests["pvalue"]]
+    pvalues = tests["pvalue"].map(format_pvalue)
     corrected = [
         f"F({test.f_df:.3g}, {test.df_clusters:.3g}) = {test.f_statistic:.2f}"
         for test in tests.itertuples()

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from gamelearn._utils.random import resolve_seed
+from gamelearn._utils.tables import format_pvalue
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice import pick
 from gamelearn.datasets import RepeatedPlay, number_groups
@@ -27,6 +28,7 @@ from gamelearn.estimation import (
     LikelihoodModel,
     Mixture,
     Question,
+    ResultsTable,
     answer_questions,
     held_out_units,
     likelihood_ratio_test,
@@ -65,6 +67,30 @@ class PlayFit(Fits):
     ranking: pd.DataFrame | None
     hold_out: str
     replays: list[Replay]
+
+    def table(self, digits: int = 3) -> ResultsTable:
+        """Return the rules side by side, with the subjects and the tests of EWA's special cases."""
+        table = super().table(digits)
+        lines = {}
+        if "subject" in self.data.records:
+            n_subjects = _count(held_out_units(self.data, "subject"))
+            lines["Subjects"] = dict.fromkeys(self.models, f"{n_subjects:,}")
+        notes = [*table.notes, "Precisions are per unit of payoff."]
+        pvalues = self._pvalues_against_ewa()
+        if pvalues:
+            lines["p against EWA"] = pvalues
+            notes.append("p is from a likelihood-ratio test that allows for any clusters.")
+        more = pd.DataFrame(list(lines.values()), index=list(lines), columns=table.frame.columns)
+        return ResultsTable(pd.concat([table.frame, more.fillna("")]), tuple(notes))
+
+    def _pvalues_against_ewa(self) -> dict[str, str]:
+        tested = self.tests.dropna(subset="pvalue")
+        pvalue_of = dict(zip(tested["hypothesis"], tested["pvalue"]))
+        return {
+            name: format_pvalue(pvalue_of[hypothesis])
+            for name, hypothesis in _SPECIAL_CASES.items()
+            if hypothesis in pvalue_of
+        }
 
     def by_period(self) -> pd.DataFrame:
         """Return each action's ``observed`` and ``simulated`` share in each period, for each rule.

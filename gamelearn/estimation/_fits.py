@@ -30,9 +30,9 @@ class Fits:
     models: dict[str, LikelihoodModel]
     tests: pd.DataFrame
 
-    def table(self) -> ResultsTable:
+    def table(self, digits: int = 3) -> ResultsTable:
         """Return the models side by side."""
-        return results_table(self.models)
+        return results_table(self.models, digits=digits)
 
     def estimates(self) -> pd.DataFrame:
         """Return each ``parameter`` of each ``model``, with its 95% interval."""

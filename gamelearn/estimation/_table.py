@@ -1,6 +1,6 @@
 """Several fitted models side by side, as a paper prints them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer
+from gamelearn.estimation._latex import to_latex
 from gamelearn.estimation._model import LikelihoodModel
 
 
@@ -19,23 +20,23 @@ class ResultsTable:
     ----------
     frame : DataFrame
         The cells as text, with a column for each model.
+    notes : tuple of str
+        Lines that go below the table in LaTeX.
     """
 
     frame: pd.DataFrame
+    notes: tuple[str, ...] = ("Standard errors are in brackets.",)
 
     def to_string(self) -> str:
         """Return the table as plain text."""
         return self.frame.to_string()
 
     def to_latex(self, *, caption: str | None = None, label: str | None = None) -> str:
-        """Return the table for LaTeX's booktabs, with all names escaped.
+        """Return the table for LaTeX's booktabs, with symbols for the usual parameters.
 
-        ``caption`` and ``label`` are LaTeX, and make the table a float.
+        All names are escaped. ``caption`` and ``label`` are LaTeX, and make the table a float.
         """
-        style = self.frame.style.format(escape="latex")
-        style = style.format_index(escape="latex", axis=0).format_index(escape="latex", axis=1)
-        layout = "l" + "c" * self.frame.shape[1]
-        return style.to_latex(column_format=layout, hrules=True, caption=caption, label=label)
+        return to_latex(self.frame, self.notes, caption, label)
 
     def __repr__(self) -> str:
         return self.to_string()
@@ -80,16 +81,31 @@ def results_table(models: Mapping[str, LikelihoodModel], *, digits: int = 3) -> 
     facts = list(dict.fromkeys(fact for footer in footers.values() for fact in footer))
     columns = {}
     for title, model in models.items():
-        cells = [cell for name in names for cell in _cells(model, name, digits)]
+        imposed = _imposed(model, models.values())
+        cells = [cell for name in names for cell in _cells(model, name, imposed, digits)]
         columns[title] = cells + [footers[title].get(fact, "") for fact in facts]
     labels = [label for name in names for label in (name, "")] + facts
     return ResultsTable(pd.DataFrame(columns, index=labels))
 
 
-def _cells(model: LikelihoodModel, name: str, digits: int) -> tuple[str, str]:
+def _imposed(model: LikelihoodModel, others: Iterable[LikelihoodModel]) -> dict[str, float | str]:
+    """Return the restrictions that make a model a special case of others in the table."""
+    imposed: dict[str, float | str] = {}
+    for other in others:
+        imposed |= model.restrictions_of(other) or {}
+    return imposed
+
+
+def _cells(
+    model: LikelihoodModel, name: str, imposed: Mapping[str, float | str], digits: int
+) -> tuple[str, str]:
     """Return an estimate, and what goes below it."""
     if name in model.fixed_:
         return f"{model.fixed_[name]:g}", "(fixed)"
+    plain_name = name.partition("[")[0]
+    if plain_name in imposed:
+        value = imposed[plain_name]
+        return f"= {value}" if isinstance(value, str) else f"{value:g}", "(fixed)"
     if name not in model.params_:
         return "", ""
     estimate, error, status = model.summary_.loc[name]

@@ -80,7 +80,10 @@ def test_each_treatment_is_simulated_with_its_own_estimates(run, files, tmp_path
     assert "The fit uses random matching" in text
     assert "only one game to hold out" in text
     assert "all parameters equal in each treatment" in text
-    assert r"lam[<script>50\%\_]" in (tmp_path / "table.tex").read_text()
+    assert (
+        r"$\lambda$ [\ensuremath{<}script\ensuremath{>}50\%\_]"
+        in (tmp_path / "table.tex").read_text()
+    )
     last = pd.read_csv(tmp_path / "periods.csv").query("period == 12 and action == 'Stag'")
     assert last["simulated"].nunique() == 2
 

@@ -12,6 +12,7 @@ from gamelearn.datasets import as_play, load_haruvy_stahl
 from gamelearn.dynamics import MentalReplicator
 from gamelearn.estimation import (
     ClusteredCovariance,
+    ResultsTable,
     cluster_bootstrap,
     equality_test,
     likelihood_ratio_test,
@@ -255,3 +256,12 @@ def test_a_p_value_follows_from_the_reported_f(treated):
         second_df = min(test.df_clusters, 1e9)
         expected = stats.f.sf(test.f_statistic, test.f_df, second_df)
         assert test.pvalue == pytest.approx(expected, rel=1e-4)
+
+
+def test_latex_has_symbols_and_minus_signs_and_keeps_names_as_text():
+    frame = pd.DataFrame({"<λ>": ["-0.5", "= phi"]}, index=["lam[a~b]", r"\input{x}"])
+    lines = ResultsTable(frame, notes=("5% & more",)).to_latex().splitlines()
+    assert r" & \ensuremath{<}\ensuremath{\lambda}\ensuremath{>} \\" in lines
+    assert r"$\lambda$ [a{\textasciitilde}b] & $-$0.5 \\" in lines
+    assert r"{\textbackslash}input\{x\} & = $\phi$ \\" in lines
+    assert lines[-2] == r"\multicolumn{2}{l}{\footnotesize 5\% \& more} \\"

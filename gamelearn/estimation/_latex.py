@@ -1,0 +1,49 @@
+"""A table of estimates in LaTeX."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+_GREEK = "beta", "delta", "gamma", "nu", "phi", "rho", "tau", "theta"
+_SYMBOLS = {
+    **{name: rf"$\{name}$" for name in _GREEK},
+    "lam": r"$\lambda$",
+    "eps": r"$\varepsilon$",
+    "n0": "$N_0$",
+}
+
+
+def to_latex(
+    frame: pd.DataFrame, notes: Sequence[str], caption: str | None, label: str | None
+) -> str:
+    """Lay out cells of text for booktabs, with the notes below them."""
+    written = frame.map(_cell).rename(index=_parameter, columns=_escaped)
+    layout = "l" + "c" * frame.shape[1]
+    table = written.style.to_latex(column_format=layout, hrules=True, caption=caption, label=label)
+    footer = "".join(
+        rf"\multicolumn{{{len(layout)}}}{{l}}{{\footnotesize {_escaped(note)}}} \\" + "\n"
+        for note in notes
+    )
+    return table.replace("\\bottomrule\n", "\\bottomrule\n" + footer)
+
+
+def _parameter(name: str) -> str:
+    """Write a parameter by its symbol, if it has one, and keep any treatment behind it."""
+    plain, bracket, treatment = name.partition("[")
+    if plain not in _SYMBOLS:
+        return _escaped(name)
+    return f"{_SYMBOLS[plain]} {_escaped(bracket + treatment)}".strip()
+
+
+def _cell(text: str) -> str:
+    if text.startswith("= "):  # a parameter that is tied to another
+        return "= " + _parameter(text.removeprefix("= "))
+    if text.startswith("-"):
+        return "$-$" + _escaped(text.removeprefix("-"))
+    return _escaped(text)
+
+
+def _escaped(text: object) -> str:
+    from pylatexenc.latexencode import unicode_to_latex
+
+    return unicode_to_latex(str(text), unknown_char_warning=False)
