@@ -35,6 +35,7 @@ from gamelearn.datasets._doubts import (
     doubt_about_treatments,
 )
 from gamelearn.datasets._duplicates import check_no_duplicates
+from gamelearn.datasets._earnings import doubt_about_earnings
 from gamelearn.datasets._lines import Lines
 from gamelearn.datasets._lookup import (
     action_labels,
@@ -107,7 +108,8 @@ class Choices(Lines):
 
     def warn(self) -> None:
         """Say what was left out, and what may have been misread."""
-        for message in (self._what_was_left_out(), *self.doubts, doubt_about_labels(self)):
+        of_the_payoffs = doubt_about_labels(self), doubt_about_earnings(self)
+        for message in (self._what_was_left_out(), *self.doubts, *of_the_payoffs):
             if message:
                 warnings.warn(message, stacklevel=_TO_THE_USER)
 
