@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from itertools import pairwise
+from math import gcd
 from statistics import mode
 
 import numpy as np
@@ -25,6 +26,7 @@ _TOTAL = re.compile(
 _MAYBE_TOTAL = re.compile(r"all|mean|average|avg|(min|max)(imum)?", re.I)
 _ROW_PLAYER = re.compile(r"\brow\b|\bplayer (1|i|one)\b", re.I)
 _COL_PLAYER = re.compile(r"\bcol(umn)?\b|\bplayer (2|ii|two)\b", re.I)
+_WHOLE_RATIO = re.compile(r"(-?[0-9]{1,18}) ?/ ?([0-9]{1,18})")
 _TOTAL_TOLERANCE = 0.01  # as a share; a printed mean is rounded
 _TITLE_LINES = 10  # a header is sought among the first so many
 _FEWEST_TIDY_COLUMNS = 3  # two actions and a payoff
@@ -94,6 +96,24 @@ def doubt_about_pairs(reading: Reading) -> str:
     if reading.sheet.is_spaced and grid.header is None and are_parted_by_spaces:
         return "two cells of one matrix, which needs matrix='symmetric' or 'zero_sum'"
     return ""
+
+
+def check_not_slashed_pairs(reading: Reading) -> None:
+    """Refuse ratios such as 45/45, which nobody would write for one payoff."""
+    cells = reading.grids[0].cells
+    ratios = [_WHOLE_RATIO.fullmatch(text) for _, text in cells]
+    if not all(ratios):
+        return
+    pairs = [(int(ratio[1]), int(ratio[2])) for ratio in ratios if ratio]
+    has_common_denominator = len({below for _, below in pairs}) == 1
+    are_in_lowest_terms = all(gcd(above, below) == 1 and below > 1 for above, below in pairs)
+    if not (has_common_denominator or are_in_lowest_terms):
+        line, text = cells[0]
+        above, below = pairs[0]
+        raise ValueError(
+            f"{reading.sheet.name}, line {line}: {text!r} is ambiguous. If it is a pair of "
+            f'payoffs, write "{above}, {below}". If the cells are ratios, put them in lowest terms.'
+        )
 
 
 def check_not_tidy(sheet: Sheet) -> None:

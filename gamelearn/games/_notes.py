@@ -62,8 +62,9 @@ def objection(row: Row, grid: Grid, is_cell: Callable[[str], bool], is_spaced: b
     if is_like_a_header(row, grid, is_spaced):
         return (
             f"{where} names {len(row.filled)} columns, but line {top.number} has {grid.width} "
-            'payoff cells. Put quotes around a pair such as "3, 1". If the first cell of each '
-            "row is its label, leave the corner above it empty."
+            'payoff cells. Write both payoffs in one cell. Put quotes around a pair such as "3, 1" '
+            "in a CSV file. If the first cell of each row is its label, leave the corner above it "
+            "empty."
         )
     has_label = grid.row_labels is not None and not is_payoff(row.cells[0])
     cells = row.cells[1:] if has_label else row.cells

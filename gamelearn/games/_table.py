@@ -15,6 +15,7 @@ from gamelearn.games._cells import as_payoffs, label_keys, split_pair
 from gamelearn.games._doubts import (
     TIDY_ADVICE,
     check_no_totals,
+    check_not_slashed_pairs,
     check_not_tidy,
     check_order_of_players,
     doubt_about_pairs,
@@ -119,6 +120,7 @@ def _game(reading: Reading, matrix: str | None, title: str) -> Game:
     row_labels = reading.grids[0].row_labels or reading.grids[-1].row_labels
     col_labels = reading.grids[0].col_labels or reading.grids[-1].col_labels
     if not reading.has_both_players:
+        check_not_slashed_pairs(reading)
         _check_one_matrix(reading, matrix)
         (row_payoffs,) = payoffs
         order = _like_rows(col_labels, row_labels)

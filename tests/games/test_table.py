@@ -315,3 +315,18 @@ def test_the_reference_tables(reference):
         else:
             right = [[[*map(Fraction, row)] for row in side] for side in case["right"]]
             assert read().fractions.tolist() == right, name
+
+
+@pytest.mark.parametrize("matrix", [None, "symmetric"])
+def test_pairs_with_a_slash_are_not_taken_for_ratios(tmp_path, matrix):
+    path = tmp_path / "game.csv"
+    path.write_text(",A,B\nA,45/45,5/35\nB,35/5,30/30\n")
+    with pytest.raises(ValueError, match='write "45, 45"'):
+        read_table(path, matrix=matrix)
+
+
+@pytest.mark.parametrize("cells", ["1/2,1/4\n3/4,1/8", "4/8,2/8\n6/8,1/8"])
+def test_a_matrix_of_ratios_is_read(tmp_path, cells):
+    path = tmp_path / "game.csv"
+    path.write_text(cells)
+    assert read_table(path, matrix="symmetric").payoffs[0].tolist() == [[0.5, 0.25], [0.75, 0.125]]
