@@ -18,6 +18,9 @@ def equilibrium_play(
 ) -> pd.DataFrame:
     """Return the chance that two agents meet in a pure equilibrium (Tables IV-VII).
 
+    Every two agents count alike, whatever the matching that they grew under. A learner's
+    ``history_`` has the play of those who really met.
+
     Parameters
     ----------
     player, games

@@ -80,6 +80,7 @@ def answer(outlook: Outlook) -> str:
         ]
         if outlook.can_settle:
             sentences.append(_likeliest(outlook))
+    sentences.append(f"That is under {outlook.matching} matching.")
     if len(outlook.models) > 1:
         sentences.append(f"Brackets hold the range of the {len(outlook.models)} models.")
     return " ".join(sentences)

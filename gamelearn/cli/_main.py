@@ -13,6 +13,7 @@ from typing import NoReturn
 import click
 
 from gamelearn import __version__
+from gamelearn._utils.warning import each_warning_once
 from gamelearn.cli._compare import compare
 from gamelearn.cli._fit import fit
 from gamelearn.cli._forecast import forecast
@@ -83,17 +84,15 @@ def _was_interrupted(error: BaseException | None) -> bool:
 @contextmanager
 def _warnings_in_one_line() -> Iterator[None]:
     """Print each warning once, without its place in the code."""
-    shown: set[str] = set()
 
     def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in shown:
-            shown.add(str(message))
-            click.echo(f"warning: {message}", err=True)
+        click.echo(f"warning: {message}", err=True)
 
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
         warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # after an error
-        yield
+        with each_warning_once():
+            yield
 
 
 class _FirstMessage(logging.Handler):

@@ -46,6 +46,8 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
             f"group of {prediction.n_subjects:,} in each role (--players). It includes the model's "
             "own error."
         )
+    if any(name.startswith("HS99") for name in prediction.models):
+        sentences.append("HS99 is the mixture of types that Haruvy and Stahl (2000) start from.")
     # A model such as the published HS99 has nothing to fit.
     fitted = [
         name for name in names if getattr(prediction.models[name], "n_parameters_", None) != 0

@@ -90,7 +90,8 @@ def _chosen_treatment(model: object, file: str, at: Mapping[str, list[str]]) -> 
         values = at.get(column, [])
         if len(values) != 1:
             raise click.UsageError(
-                f"The estimates in {file} differ by {column}. Choose one with --at {column}=VALUE."
+                f"The estimates in {file} differ by {column}. Choose one with --at {column}=VALUE; "
+                f"its parameters are {', '.join(model.params_)}."
             )
         treatment[column] = values[0]
     return treatment

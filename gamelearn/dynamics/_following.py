@@ -119,7 +119,7 @@ def _report_unseen(play: RepeatedPlay, subjects: Subjects) -> None:
     n_unseen = play.weights[goes_on & (subjects.opponent_actions == UNSEEN)].sum()
     if n_unseen > 0:
         warnings.warn(
-            f"The opponent's action is not known for {n_unseen:,.0f} of the choices. They count, "
-            "but their subjects learn nothing from those periods.",
+            f"The opponent's action is not known for {n_unseen:,.0f} of the choices, last "
+            "periods aside. They count, but their subjects learn nothing from those periods.",
             stacklevel=2,
         )

@@ -157,8 +157,9 @@ def _check_seen(play: RepeatedPlay, subjects: Subjects) -> None:
         run = play.runs["run"].iloc[int(is_blind.argmax())]
         place = play.pairing.crowded or f"run {run!r} has no opponent_action"
         raise ValueError(
-            f"The records do not say what each subject saw: {place}. If each saw, and was paid "
-            "against, the whole group, pass matching='mean'. If each saw one opponent, read the "
+            f"The records do not say what each subject saw: {place}. If each saw the whole "
+            "group, and earned the mean of the payoffs against its members, pass matching='mean'. "
+            "Pay by a group's minimum or median is not covered. If each saw one opponent, read the "
             "data with a column opponent_action, or a column pair that joins the two lines."
         )
 

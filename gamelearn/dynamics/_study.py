@@ -11,6 +11,7 @@ from sklearn.base import clone
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.tables import format_pvalue
 from gamelearn._utils.typing import Array, Seed
+from gamelearn._utils.warning import each_warning_once
 from gamelearn.choice import pick
 from gamelearn.datasets import RepeatedPlay, number_groups
 from gamelearn.dynamics._arena import Initial, initial_name
@@ -102,6 +103,7 @@ class PlayFit(Fits):
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["model"])
 
 
+@each_warning_once()
 def fit_play(
     play: RepeatedPlay,
     names: Sequence[str] = USUAL_RULES,
@@ -160,7 +162,7 @@ def fit_play(
         warnings.warn(
             "The records show partners who change, but matching='fixed' simulates pairs that last. "
             "If partners change between supergames, name those with columns={'match': ...}.",
-            stacklevel=2,
+            stacklevel=3,  # past the decorator
         )
     seed = resolve_seed(random_state)
     pooled = pick(_estimable_rules(matching, initial, free, cooperate), names)

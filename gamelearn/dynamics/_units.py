@@ -30,7 +30,8 @@ def check_points(games: Sequence[Array], reason: str) -> None:
         if not looks_like_points(game):
             raise ValueError(
                 f"{reason}; {_extent(game)}. Pass "
-                "payoff_range=(low, high), the payoffs that stand for 0 and 100 in your units."
+                "payoff_range=(low, high), the payoffs that stand for 0 and 100 in your units: as "
+                "a rule, the worst and the best that a subject could earn in a period."
             )
 
 

@@ -20,9 +20,10 @@ from gamelearn.dynamics import (
     Parameter,
     Reinforcement,
     SelfTuningEWA,
+    fit_play,
 )
 from gamelearn.estimation import Mixture, likelihood_ratio_test, results_table
-from gamelearn.games import Game, make_symmetric
+from gamelearn.games import Game, load_game, make_symmetric
 
 GAME_1 = Game(make_symmetric([[70, 60, 90], [60, 80, 50], [40, 20, 100]]), title="one")
 LOPSIDED = Game([[[90, 10, 40], [20, 50, 40]], [[10, 70, 35], [60, 30, 50]]], title="two")
@@ -357,3 +358,14 @@ def test_values_that_fixed_gives_hold_before_a_fit():
     assert held.score(small, runs) == plain.score(small, runs)
     with pytest.raises(ValueError, match="fixed must be among"):
         EWA(fixed={"tremble": 0}).simulate(GAME_1)
+
+
+def test_fitting_several_rules_gives_each_warning_once():
+    rule = Reinforcement(matching="random", initial="uniform", eps=0)
+    hunt = load_game("stag_hunt")
+    records = rule.simulate_play(hunt, n_runs=2, n_players=4, random_state=0).records.iloc[1:]
+    records.loc[records.index[0], "opponent_action"] = None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        fit_play(read_repeated_play(hunt, records), ["reinforcement", "impulse matching"])
+    assert sum("is not known" in str(warning.message) for warning in caught) == 1
