@@ -6,17 +6,18 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 from zipfile import ZipFile
 
-from gamelearn._utils.typing import FilePath
+if TYPE_CHECKING:  # it imports numpy, which --help must not
+    from gamelearn._utils.typing import FilePath
 
 _MAX_EXPANSION = 50  # workbooks unpack to 5-25 times their size, and weights hardly compress
 _HARMLESS_BYTES = 20_000_000  # any archive may unpack to so many
 
 
 @contextmanager
-def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
+def atomic_write(path: "FilePath") -> Iterator[BinaryIO]:
     """Yield a file that takes the place of ``path`` once it is complete."""
     target = Path(path).resolve()
     partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
@@ -33,7 +34,7 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def write_text(path: FilePath, text: str) -> None:
+def write_text(path: "FilePath", text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic_write(path) as file:
         file.write(text.encode())

@@ -361,9 +361,9 @@ def test_values_that_fixed_gives_hold_before_a_fit():
 
 
 def test_fitting_several_rules_gives_each_warning_once():
-    rule = Reinforcement(matching="random", initial="uniform", eps=0)
+    rule = Reinforcement(matching="random", initial="uniform", eps=0, lam=0.5)
     hunt = load_game("stag_hunt")
-    records = rule.simulate_play(hunt, n_runs=2, n_players=4, random_state=0).records.iloc[1:]
+    records = rule.simulate_play(hunt, n_runs=2, n_players=4, random_state=0).records.copy()
     records.loc[records.index[0], "opponent_action"] = None
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
