@@ -1,5 +1,6 @@
 """Settings for the tests and for the examples in docstrings."""
 
+import gc
 import shutil
 from pathlib import Path
 
@@ -20,6 +21,10 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through all modules and tests once more
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,12 +1,16 @@
 import pandas as pd
 from helpers import write
 
-from gamelearn.replication import load_published
+from gamelearn.replication import _spiliopoulos, _spiliopoulos_tables, load_published
 
 HEADER = "paper,table,row,column,variant,published,ours,low,high\n"
 
 
-def test_spiliopoulos(run, tmp_path):
+def test_spiliopoulos(run, tmp_path, monkeypatch):
+    # It asks which cells are filled, and not how precisely.
+    monkeypatch.setattr(_spiliopoulos, "_ROBUSTNESS_GAMES", 200)
+    monkeypatch.setattr(_spiliopoulos_tables, "_UNIQUE_TEST_GAMES", 1000)
+    monkeypatch.setattr(_spiliopoulos_tables, "_SEVERAL_TEST_GAMES", 500)
     options = "--generations", 2000, "--replicates", 1, "--jobs", 1
     run("replicate", "spiliopoulos", "--out", tmp_path, *options)
     text = (tmp_path / "comparison.csv").read_text()

@@ -13,7 +13,8 @@ import pytest
 from filelock import FileLock
 
 from gamelearn import GameSampler, PopulationLearner
-from gamelearn.cli import main
+from gamelearn.analysis import _observation
+from gamelearn.cli import _report, main
 from gamelearn.population import _layout, _strip_kernel
 
 SHORT = "--actions", 2, "--population", "heterogeneous", "--seed", 3
@@ -28,9 +29,20 @@ def grown(n_generations):
     return learner.fit(GameSampler(2))
 
 
+@pytest.fixture(autouse=True)
+def _few_test_games(monkeypatch):
+    """These tests are of options and files, so the figures need not be precise."""
+    monkeypatch.setattr(_observation, "_N_TEST_GAMES", 2000)
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    monkeypatch.setattr(_report, "_image", lambda display: "")
+
+
 @pytest.fixture(scope="module")
 def unbroken():
-    return grown(500_000)
+    return grown(300_000)
 
 
 def test_a_run_leaves_its_files_and_is_never_overwritten_unasked(run, tmp_path):
@@ -59,8 +71,9 @@ def test_a_run_leaves_its_files_and_is_never_overwritten_unasked(run, tmp_path):
         (signal.SIGKILL, ".gamelearn-pending.json"),
     ],
 )
+@pytest.mark.usefixtures("no_pictures")
 def test_resuming_ends_as_an_unbroken_run_does(run, tmp_path, unbroken, stop, after):
-    arguments = "train", "--out", tmp_path, *SHORT, "--generations", 500_000
+    arguments = "train", "--out", tmp_path, *SHORT, "--generations", 300_000
     with subprocess.Popen(
         [sys.executable, "-m", "gamelearn", *map(str, arguments)],
         stderr=subprocess.PIPE,
@@ -80,6 +93,7 @@ def test_resuming_ends_as_an_unbroken_run_does(run, tmp_path, unbroken, stop, af
     assert resumed.history_.equals(unbroken.history_)
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_compiling_is_announced_once_and_before_the_bar_starts(tmp_path, monkeypatch):
     def compile_again(n_registers):
         with monkeypatch.context() as patch:
@@ -123,6 +137,7 @@ def test_bad_folders_and_options(run, tmp_path):
     run("train", "--out", tmp_path, "--resume", error="not a whole gamelearn population")
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_an_overwrite_that_never_began_leaves_the_old_run_to_resume(run, tmp_path, monkeypatch):
     def interrupted(*_, **__):
         raise KeyboardInterrupt

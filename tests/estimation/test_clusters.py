@@ -252,7 +252,7 @@ def test_the_table_for_a_paper(treated):
 def test_a_p_value_follows_from_the_reported_f(treated):
     pooled = LevelK(1).fit(treated)
     apart = LevelK(1, by="arm").fit(treated)
-    for test in likelihood_ratio_test(pooled, apart), equality_test(apart):
+    for test in likelihood_ratio_test(pooled, apart), equality_test(apart, "precision"):
         second_df = min(test.df_clusters, 1e9)
         expected = stats.f.sf(test.f_statistic, test.f_df, second_df)
         assert test.pvalue == pytest.approx(expected, rel=1e-4)
