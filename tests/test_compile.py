@@ -79,12 +79,12 @@ def test_a_failed_write_never_points_to_other_code(call, tmp_path):
     assert [call(0.5, FULL_DISK), call(0.5)] == ["-0.5 0", "-0.5 0"]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_file_is_replaced(call, tmp_path, suffix):
+def test_a_damaged_file_is_replaced(call, tmp_path):
     call(10)
-    (path,) = tmp_path.glob(f"cache/*/*.{suffix}")
-    path.write_bytes(path.read_bytes()[:40])
-    assert [call(10), call(10)] == ["11 0", "11 1"]
+    for suffix in "nbi", "nbc":
+        (path,) = tmp_path.glob(f"cache/*/*.{suffix}")
+        path.write_bytes(path.read_bytes()[:40])
+        assert [call(10), call(10)] == ["11 0", "11 1"]
 
 
 def test_the_kernel_refuses_memory_of_another_layout(monkeypatch):
@@ -93,7 +93,7 @@ def test_the_kernel_refuses_memory_of_another_layout(monkeypatch):
         PopulationLearner([(2, 1)] * 2, n_generations=5).fit(GameSampler(2))
 
 
-def test_all_runs_without_the_compiler():
+def test_all_runs_without_the_compiler(capsys):
     script = """
 import numpy as np
 from gamelearn import GameSampler, PopulationLearner, solvers
@@ -103,4 +103,6 @@ learner = PopulationLearner([(3,)] * 2, n_generations=20, random_state=0).fit(Ga
 print(solvers.nash_equilibria(games).counts, solvers.lemke_howson(games)[0].round(6).tolist())
 print(solvers.logit_qre(games[1], 2)[0].round(6), learner.predict_proba(games[1]).round(3))
 """
-    assert run(script, NUMBA_DISABLE_JIT="1", PYTHONWARNINGS="error::RuntimeWarning") == run(script)
+    exec(script, {})
+    plain = run(script, NUMBA_DISABLE_JIT="1", PYTHONWARNINGS="error::RuntimeWarning")
+    assert plain == capsys.readouterr().out.strip()

@@ -219,7 +219,7 @@ for topologies in {MIXED}, {CELLWISE}:
 """
     # A later feature overrides an earlier one, so the compiler never uses AVX-512 itself.
     features = "+avx512f,-avx512f" if lanes == 16 else ""
-    options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features, "NUMBA_OPT": "0"}
     mixed, cellwise = map(float, run(script, NUMBA_CACHE_DIR=str(tmp_path), **options).split())
     assert mixed < 2e-5
     assert cellwise < 2e-5

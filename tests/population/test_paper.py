@@ -3,6 +3,7 @@
 import pytest
 
 from gamelearn import GameSampler, PopulationLearner
+from gamelearn.analysis import _observation
 from gamelearn.replication import summarize
 
 JOINT = "Joint equilibrium play, games with "
@@ -37,7 +38,8 @@ EXPECTED = {
 
 
 @pytest.mark.parametrize(("population", "n_actions"), EXPECTED)
-def test_the_full_run(population, n_actions):
+def test_the_full_run(population, n_actions, monkeypatch):
+    monkeypatch.setattr(_observation, "_N_TEST_GAMES", 20_000)  # their noise is far below the slack
     learner = PopulationLearner(population, random_state=0).fit(GameSampler(n_actions))
     summary = summarize(learner).set_index("figure")
     for figure, (published, low, high, usual_slack) in EXPECTED[population, n_actions].items():
