@@ -58,7 +58,8 @@ class Column:
         try:
             codes, values = pd.factorize(array, use_na_sentinel=False)
         except TypeError:  # cells such as lists cannot be compared
-            codes, values = np.arange(len(cells)), array
+            codes = np.arange(len(cells))
+            values = array
         dtype = object if cells.dtype == object else None
         return cls(header, codes, pd.Index(values, dtype=dtype, tupleize_cols=False), is_text=False)
 

@@ -19,9 +19,14 @@ from gamelearn.games import unit_payoffs
 _VOTE_PRECISIONS = 6, 25, 500  # each rule votes loosely, firmly, and for its best action alone
 _LOOSE, _FAIRLY_FIRM, _FIRM = 4, 12, 20  # how a player may expect the opponent to follow a rule
 # A cue such as "is safe" fades from 1 to 1/e over this much of the range.
-_NEARLY_SAFE, _NEARLY_BEST, _NEARLY_EQUILIBRIUM, _NEARLY_SYMMETRIC = 1 / 20, 1 / 25, 1 / 30, 1 / 50
+_NEARLY_SAFE = 1 / 20
+_NEARLY_BEST = 1 / 25
+_NEARLY_EQUILIBRIUM = 1 / 30
+_NEARLY_SYMMETRIC = 1 / 50
 _CLEAR_LEAD = 1 / 5  # beyond it, an action is simply undominated
-_INEQUALITY_COST, _TEMPTATION_COST = 2, 3  # to the worth of a cell, per unit
+# What each unit takes from the worth of a cell.
+_INEQUALITY_COST = 2
+_TEMPTATION_COST = 3
 _LEAST_WORTH = -0.5  # all actions that are far from any equilibrium count alike
 _SHALLOW_STEPS, _DEEP_STEPS = 2, 12
 _CONTRAST = 3  # brings the differences between actions to a size near 1

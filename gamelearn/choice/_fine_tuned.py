@@ -18,7 +18,8 @@ from gamelearn.population import Checkpoints, Network, Population, backward, che
 
 MAX_TUNED_ACTIONS = 5  # predictions average over (n!)^2 relabellings
 _USUAL_GENERATION = 50_000
-_STEPS_PER_ROOT_OF_GAMES, _MOST_STEPS = 80, 1500
+_STEPS_PER_ROOT_OF_GAMES = 80
+_MOST_STEPS = 1500
 _GAMES_PER_STEP = 256
 _INPUTS_PER_PASS = 20_000
 _DECIMALS = 9  # so that a game in other units is the very same input, and gives the same fit

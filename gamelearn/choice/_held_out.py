@@ -27,7 +27,8 @@ def held_out_shares(
     means = means or {}
     to_fit = {name: model for name, model in models.items() if name not in means}
     results = score_folds(to_fit, data, folds, _predict, n_jobs=n_jobs, progress=progress)
-    log_likelihoods, shares = {}, {}
+    log_likelihoods = {}
+    shares = {}
     for name in models:
         if name in means:
             members = [results[member].extras for member in means[name]]

@@ -12,7 +12,8 @@ from gamelearn._utils.typing import Array, FilePath
 from gamelearn.games import unit_payoffs
 from gamelearn.population import Network
 
-FORMAT, VERSION = "gamelearn.pretraining", 1
+FORMAT = "gamelearn.pretraining"
+VERSION = 1
 
 _GRID = 100_000  # steps in a payoff range
 _OFF_GRID = 1 / np.pi  # keeps simple fractions away from the steps' edges, where rounding decides

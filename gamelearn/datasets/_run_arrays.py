@@ -61,7 +61,8 @@ def as_play(X: RepeatedPlay | GamesLike, y: Runs | None = None) -> RepeatedPlay:
     for place, (_, counts) in enumerate(runs):
         for population, table in enumerate(counts):
             period, action = np.nonzero(table)
-            run, side = np.full_like(period, place), np.full_like(period, population)
+            run = np.full_like(period, place)
+            side = np.full_like(period, population)
             lines.append((run, side, period, action, table[period, action]))
     run, side, period, action, count = map(np.concatenate, zip(*lines))
     player = pd.Categorical.from_codes(side, ["row", "col"])

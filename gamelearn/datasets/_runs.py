@@ -52,7 +52,8 @@ def find_runs(choices: Choices) -> RunNumbers:
 def _check_matches(table: Tidy) -> None:
     """Refuse a column of matches that numbers each period's pairs, and no stretches of periods."""
     people = group_by(table, ["study", "treatment", "session", "game", "subject"])
-    periods, matches = table["period"].to_series().to_numpy(), table["match"].codes
+    periods = table["period"].to_series().to_numpy()
+    matches = table["match"].codes
     if not have_one_line_a_period(table, people):  # each match counts from 1
         return
     order = np.lexsort([periods, people])

@@ -60,7 +60,8 @@ def _tallies(lines: Lines) -> Iterator[tuple[Game, int, Array]]:
     cells = sides * width + lines.action_of[chosen]
     tallies = np.bincount(cells, lines.counts[chosen], minlength=count_groups(sides) * width)
     for first, tally in zip(first_members(sides), tallies.reshape(-1, width)):
-        game, role = lines.games[game_of[first]], role_of[first]
+        game = lines.games[game_of[first]]
+        role = role_of[first]
         yield game, role, tally[: len(actions_of(game, role))]
 
 

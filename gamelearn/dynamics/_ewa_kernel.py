@@ -82,7 +82,8 @@ def _find_leads(
                 logits[action, line] = kept * logits[action, line] + gain * reward
 
         for cell in range(step_ends[step], step_ends[step + 1]):
-            chosen, line = actions[cell], lines[cell]
+            chosen = actions[cell]
+            line = lines[cell]
             for rival in range(n_actions - 1):
                 action = rival if rival < chosen else rival + 1
                 lead = logits[action, line] - logits[chosen, line]

@@ -22,7 +22,8 @@ _AGREEMENT = 0.05  # the most by which two Hessians of a smooth peak differ, rel
 _CLEAR = 100  # times the noise
 _LEAST_SIZE = 0.1  # of the parameter's scale; a smaller estimate takes the step of this size
 # The error of the finite differences, relative to all curvature and to the log-likelihood.
-_TRUNCATION, _ROUNDING = 1e-7, 1e-13
+_TRUNCATION = 1e-7
+_ROUNDING = 1e-13
 _NO_CURVATURE = 1e-11  # stands in for 0, and gives a flat direction a huge variance
 
 

@@ -101,7 +101,8 @@ def _with_hops(surface: Surface, peaks: list[Peak]) -> list[Peak]:
 
 def _starts(surface: Surface) -> Iterator[Array]:
     """Yield the given starts, the probes that stand above their neighbours, and the others."""
-    likelihood, space = surface.likelihood, surface.space
+    likelihood = surface.likelihood
+    space = surface.space
     given = [space.point_of(values) for values in (*likelihood.starts, {})]
     yield from map(space.coordinates, np.unique(given, axis=0))
     if not likelihood.n_probes or not likelihood.n_free:

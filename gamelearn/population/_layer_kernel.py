@@ -142,7 +142,9 @@ def _finish_layer(
 ) -> None:
     """Update the tail, and write the inputs' errors from it and from the sums in ``work``."""
     nothing = zeros(1)
-    tail, n_tail, width = layer.tail, layer.n_tail, layer.input_width
+    tail = layer.tail
+    n_tail = layer.n_tail
+    width = layer.input_width
     inputs = shifted(activations, layer.inputs)
     errors = shifted(activations, layer.outputs + layer.width)
     for i in range(0, width, LANES):

@@ -191,7 +191,8 @@ class _Run:
 
     def _play_one_by_one(self, draws: Draws, play: Play) -> None:
         """Ask the matching before each generation, and the turnover after it."""
-        matching, turnover = self._plan.matching, self._plan.turnover
+        matching = self._plan.matching
+        turnover = self._plan.turnover
         society = Society(self._blueprint, self.ledger, self.generation)
         matching_rng = StepwiseRng(self._seed, Stream.MATCHING)
         turnover_rng = StepwiseRng(self._seed, Stream.TURNOVER)
@@ -220,7 +221,8 @@ class _Run:
             self._engine.replace(place, self._engine.weights_of(parent))
 
     def _credit(self, draws: Draws, play: Play, start: int, stop: int) -> None:
-        living, meetings = self.ledger.living, self.ledger.meetings
+        living = self.ledger.living
+        meetings = self.ledger.meetings
         credit(living, meetings, draws.games, draws.seating, play.actions, start, stop)
 
     def _check_weights(self, largest: float, generation: int) -> None:

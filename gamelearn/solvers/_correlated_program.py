@@ -33,7 +33,8 @@ class _Optimum(NamedTuple):
 
 def solve_programs(games: Array, values: Array, is_open: Array) -> Array:
     """Return the chances of the cells, of which only the open ones have any."""
-    n_games, n_cells = len(games), values[0].size
+    n_games = len(games)
+    n_cells = values[0].size
     row_gains, col_gains = _deviation_gains(games, is_open)
     best = np.where(is_open, values, -np.inf).max(axis=(1, 2), keepdims=True)
     costs = np.where(is_open, best - values, 0).reshape(n_games, n_cells)

@@ -85,7 +85,8 @@ def evolutionarily_stable(games: GamesLike, *, fractions: bool = False) -> Stabl
     found = nash_equilibria(make_symmetric(exact))
     # Where both sides mix the same actions in different ways, neither way is stable.
     is_candidate = ((found.row > 0) == (found.col > 0)).all(axis=1)
-    game, strategy = found.game[is_candidate], found.row[is_candidate]
+    game = found.game[is_candidate]
+    strategy = found.row[is_candidate]
 
     is_stable = np.empty(len(game), dtype=bool)
     is_sure = np.empty(len(game), dtype=bool)

@@ -29,7 +29,9 @@ def equalising_weights(matrices: Array) -> Array:
     for step in range(size):
         can_pivot = system[:, step:, 0] != 0
         is_regular = can_pivot.any(axis=1)
-        live, system, divisor = live[is_regular], system[is_regular], divisor[is_regular]
+        live = live[is_regular]
+        system = system[is_regular]
+        divisor = divisor[is_regular]
         chosen = np.arange(len(live)), step + can_pivot[is_regular].argmax(axis=1)
         pivot_row = system[chosen]
         system[chosen] = system[:, step]
@@ -54,7 +56,8 @@ def lowest_sign(form: Array, n_free: int) -> int:
     sign = 1
     divisor = 1
     for _ in range(n_free):  # complete the square
-        pivot, cross = form[0, 0], form[0, 1:]
+        pivot = form[0, 0]
+        cross = form[0, 1:]
         form = form[1:, 1:]
         if pivot < 0 or (pivot == 0 and cross.any()):
             return -1

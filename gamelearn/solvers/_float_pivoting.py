@@ -167,7 +167,8 @@ def _clear_leaving_row(cells: Array, column: int) -> int:
     best = -1
     ratio = np.inf
     for row in range(len(cells)):
-        rate, room = cells[row, column], cells[row, _NUDGED_SIDE]
+        rate = cells[row, column]
+        room = cells[row, _NUDGED_SIDE]
         if rate > _SMALLEST_PIVOT and room < ratio * rate:
             best = row
             ratio = room / rate

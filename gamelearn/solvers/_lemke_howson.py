@@ -13,7 +13,9 @@ from gamelearn.solvers._vertices import Profile
 
 _LAST_QUICK_TRY = 2  # if this attempt at a large game fails too, other means are tried
 _PATIENCE_GROWTH = 8  # paths may be this many times as long in each new round of the labels
-_EXACT_PIVOTS, _EXACT_PIVOTS_PER_LABEL = 200, 3  # that an exact path may take in the first round
+# The pivots that an exact path may take in the first round.
+_EXACT_PIVOTS = 200
+_EXACT_PIVOTS_PER_LABEL = 3
 
 
 def lemke_howson(

@@ -25,7 +25,9 @@ _SAFETY = 1024.0  # times the bound on the rounding error
 _SMALLEST_TOTAL = 1e-5  # weights that sum to less may have lost too many digits
 _MINORS_PER_BLOCK = 2_000_000
 _GAMES_PER_WORD = 64
-_WORK_PER_GAME, _WORK_PER_ENTRY = 200, 3  # fitted to timings, in the unit of LazyKernel
+# These are fitted to timings, in the unit of LazyKernel.
+_WORK_PER_GAME = 200
+_WORK_PER_ENTRY = 3
 _ALL_GAMES = -1  # the word in which every bit is set
 _BASIS, _SUPPORT, _LOSING = range(3)  # the columns of a list of vertices
 _ROW_BASIS, _COL_BASIS, _LANE = range(3)  # those of a list of pairs, which are equilibria
@@ -62,7 +64,8 @@ def solve(games: Array) -> tuple[Array, Array]:
 
 
 def _workspace(tables: Tables, n_cells: int, n_lanes: int) -> _Workspace:
-    n_minors, n_bases = len(tables.order), len(tables.size)
+    n_minors = len(tables.order)
+    n_bases = len(tables.size)
     return _Workspace(
         payoffs=np.zeros((n_cells, n_lanes)),
         noise=np.zeros(n_lanes),
@@ -83,7 +86,8 @@ def _solve_blocks(
     status: Array,
 ) -> Array:
     n_games, _, n_rows, n_cols = games.shape
-    n_lanes, n_bases = len(row_space.noise), len(row_tables.size)
+    n_lanes = len(row_space.noise)
+    n_bases = len(row_tables.size)
     row_is_vertex, col_is_vertex = row_space.is_vertex, col_space.is_vertex
     pairs = np.empty((n_bases, 3), dtype=np.int64)
     found = np.empty((2 * n_games, 1 + n_rows + n_cols), dtype=np.float64)
@@ -146,13 +150,16 @@ def _load(games: Array, against_rows: Array, against_cols: Array) -> None:
 @helper
 def _centre(space: _Workspace, n_games: int, top_order: int) -> None:
     """Shift small whole payoffs to lie around 0, and scale any others to [-1, 1]."""
-    payoffs, noise = space.payoffs, space.noise
+    payoffs = space.payoffs
+    noise = space.noise
     n_terms = 1.0  # of the largest minor: (top_order + 1)!
     for factor in range(2, top_order + 2):
         n_terms *= factor
     exact_radius = (_LARGEST_EXACT / n_terms) ** (1 / max(top_order, 1)) - 1
 
-    low, high, fraction = np.empty(n_games), np.empty(n_games), np.empty(n_games)
+    low = np.empty(n_games)
+    high = np.empty(n_games)
+    fraction = np.empty(n_games)
     for lane in range(n_games):
         low[lane] = high[lane] = payoffs[0, lane]
         fraction[lane] = 0.0
@@ -180,7 +187,10 @@ def _centre(space: _Workspace, n_games: int, top_order: int) -> None:
 @helper
 def _expand(tables: Tables, space: _Workspace) -> int:
     """Expand each minor along its last row, and note its sign. Return the unsure games."""
-    payoffs, noise, minors, signs = space.payoffs, space.noise, space.minors, space.signs
+    payoffs = space.payoffs
+    noise = space.noise
+    minors = space.minors
+    signs = space.signs
     n_lanes = len(noise)
     tolerance = np.empty(n_lanes)
     inexact = unsure = 0
@@ -219,7 +229,8 @@ def _expand(tables: Tables, space: _Workspace) -> int:
 @helper
 def _mark_vertices(tables: Tables, space: _Workspace) -> int:
     """Mark the bases with positive weights and no negative loss. Return the degenerate games."""
-    signs, is_vertex = space.signs, space.is_vertex
+    signs = space.signs
+    is_vertex = space.is_vertex
     degenerate = 0
     for basis in range(len(tables.size)):
         upright = flipped = _ALL_GAMES  # the common factor can have either sign
@@ -260,7 +271,9 @@ def _match_labels(
 @helper
 def _list_vertices(tables: Tables, space: _Workspace, lane: int) -> Array:
     """List each vertex once, as (basis, bits of its support, bits of the replies that lose)."""
-    signs, is_vertex, vertices = space.signs, space.is_vertex, space.vertices
+    signs = space.signs
+    is_vertex = space.is_vertex
+    vertices = space.vertices
     count = 0
     for basis in range(len(tables.size)):
         if not _has_bit(is_vertex[basis], lane):
@@ -287,10 +300,12 @@ def _list_vertices(tables: Tables, space: _Workspace, lane: int) -> Array:
 @helper
 def _weigh(tables: Tables, space: _Workspace, pairs: Array, side: int, strategies: Array) -> int:
     """Fill in one side's strategy in each pair. Return the games in which one is inaccurate."""
-    minors, noise = space.minors, space.noise
+    minors = space.minors
+    noise = space.noise
     inaccurate = 0
     for pair in range(len(strategies)):
-        basis, lane = pairs[pair, side], pairs[pair, _LANE]
+        basis = pairs[pair, side]
+        lane = pairs[pair, _LANE]
         for action in range(strategies.shape[1]):
             strategies[pair, action] = 0.0
         size = tables.size[basis]

@@ -20,7 +20,8 @@ import numpy as np
 from gamelearn._utils.typing import Array
 
 _MAX_ACTIONS = 62  # the kernel keeps a set of actions as the bits of one integer
-_MAX_MINORS, _MAX_CONDITIONS = 700_000, 8_000_000
+_MAX_MINORS = 700_000
+_MAX_CONDITIONS = 8_000_000
 
 
 class Tables(NamedTuple):
@@ -98,7 +99,8 @@ def _index(n: int, k: int) -> dict[tuple[int, ...], int]:
 
 def _subsets(n: int, k: int) -> tuple[Array, Array]:
     """Return the members of each subset of size k, and its index with each member left out."""
-    members, smaller = list(_index(n, k)), _index(n, k - 1)
+    members = list(_index(n, k))
+    smaller = _index(n, k - 1)
     less = [[smaller[subset[:i] + subset[i + 1 :]] for i in range(k)] for subset in members]
     return np.array(members), np.array(less)
 

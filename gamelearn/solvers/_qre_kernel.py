@@ -26,7 +26,9 @@ NEWTON_STEP, TANGENT = -2, -1
 STUCK = -1
 
 _FIRST_STEP = 0.5
-_BIFURCATION_STEP, _SMALLEST_STEP = 1e-6, 1e-12  # times one plus the precision
+# These two are multiplied by one plus the precision.
+_BIFURCATION_STEP = 1e-6
+_SMALLEST_STEP = 1e-12
 _LARGEST_CORRECTION = 0.01  # of a probability, from where a step lands back to the branch
 _MAX_TRIES = 100_000
 _MAX_NEWTON_STEPS = 8
@@ -73,13 +75,19 @@ def advance(
     """Step along the branches for a while. Return the game to go on with, or ``STUCK``."""
     size = progress.point.shape[1]
     system = np.empty((size, size + 2))
-    aim, trial, tangent, upward = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    aim = np.empty(size)
+    trial = np.empty(size)
+    tangent = np.empty(size)
+    upward = np.empty(size)
     for i in range(size):
         upward[i] = 1.0 if i == size - 1 else 0.0
     work = 0
     for game in range(first, len(payoffs)):
-        matrix, levels, logs = payoffs[game], precisions[game], progress.logs[game]
-        point, heading = progress.point[game], progress.heading[game]
+        matrix = payoffs[game]
+        levels = precisions[game]
+        logs = progress.logs[game]
+        point = progress.point[game]
+        heading = progress.heading[game]
         if progress.n_tries[game] == 0:
             progress.orientation[game] = _correct(matrix, n_rows, point, upward, heading, system)
         while progress.n_reached[game] < len(levels):
@@ -87,7 +95,8 @@ def advance(
                 return game
             work += work_of_correction(size)
             progress.n_tries[game] += 1
-            step, scale = progress.step[game], 1 + point[-1]
+            step = progress.step[game]
+            scale = 1 + point[-1]
             if step < _SMALLEST_STEP * scale or progress.n_tries[game] > _MAX_TRIES:
                 return STUCK
 
@@ -169,7 +178,8 @@ def _newton(
 @helper
 def _linearise(payoffs: Array, n_rows: int, point: Array, normal: Array, system: Array) -> bool:
     """Write the system at a point, and say whether all its residuals are within the tolerance."""
-    n_actions, precision = len(payoffs), point[-1]
+    n_actions = len(payoffs)
+    precision = point[-1]
     proba = np.empty(n_actions)
     for i in range(n_actions):
         proba[i] = _exp(point[i])
@@ -219,7 +229,8 @@ def _linearise(payoffs: Array, n_rows: int, point: Array, normal: Array, system:
 @helper
 def _eliminate(system: Array) -> float:
     """Solve for the last two columns in place. Return the sign of the determinant, or 0."""
-    size, sign = len(system), 1.0
+    size = len(system)
+    sign = 1.0
     for k in range(size):
         best = k
         for i in range(k + 1, size):

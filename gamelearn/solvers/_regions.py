@@ -51,7 +51,9 @@ def _clip(game: Array, volume: Array, leads: Array, rival: int) -> tuple[Array, 
         inside = low >= 0
         crossed = (low < 0) & (high > 0)
         kept.append((game[inside], volume[inside], leads[inside]))
-        game, volume, leads = game[crossed], volume[crossed], leads[crossed]
+        game = game[crossed]
+        volume = volume[crossed]
+        leads = leads[crossed]
         share = high[crossed] / (high[crossed] - low[crossed])
         piece = np.arange(len(game))
         top, bottom = leads[:, rival].argmax(axis=1), leads[:, rival].argmin(axis=1)

@@ -120,7 +120,8 @@ def rest_points(games: GamesLike, *, n_populations: int | None = None) -> RestPo
     elif check_integer(n_populations, "n_populations", 1, 2) == 1:
         symmetric_batch(games, "Pass n_populations=2.")  # refuses any that is not symmetric
 
-    indices, points = [], []
+    indices = []
+    points = []
     for index, (floats, exact) in enumerate(zip(batch, exact_payoffs(games, batch))):
         row_payoffs, col_payoffs = integer_game(exact)
         ranges = np.ptp(floats, axis=(1, 2))

@@ -173,7 +173,8 @@ def _is_centre(side: Side) -> bool:
     """Among three actions, a point with imaginary eigenvalues is ringed by closed orbits."""
     if len(side.free_moves) != 2 or side.tied_moves.size:
         return False
-    interaction, weights = side.interaction(side), side.weights[side.free_moves]
+    interaction = side.interaction(side)
+    weights = side.weights[side.free_moves]
     # The trace of the Jacobian in ``_jacobian_blocks``, times the square of the total weight.
     trace = interaction.diagonal() @ weights * side.weights.sum() - weights @ interaction @ weights
     (a, b), (c, d) = interaction

@@ -143,7 +143,8 @@ class Tracer:
         return there, before @ after / np.sqrt((before @ before) * (after @ after))
 
     def _corrected(self, guess: Array, normal: Array) -> Place | None:
-        point, heading = guess.copy(), np.empty(len(guess))
+        point = guess.copy()
+        heading = np.empty(len(guess))
         run = correct.for_work(work_of_correction(len(point)))
         if run(self._payoffs, self._n_rows, point, normal, heading, self._system) == 0:
             return None
