@@ -19,7 +19,7 @@ _STATUSES = {
 }
 _ABOUT_TESTS = (
     "The statistic takes choices as independent in a ratio test, and allows for the clusters in a "
-    "Wald test. Each p-value comes from the F beside it, which is corrected for the clusters and "
+    "Wald test. Each p-value comes from the F beside it, which is corrected for any clusters and "
     "their number."
 )
 

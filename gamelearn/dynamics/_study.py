@@ -76,7 +76,9 @@ class PlayFit(Fits):
         if "subject" in self.data.records:
             n_subjects = _count(held_out_units(self.data, "subject"))
             lines["Subjects"] = dict.fromkeys(self.models, f"{n_subjects:,}")
-        notes = [*table.notes, "Precisions are per unit of payoff."]
+        notes = list(table.notes)
+        if any(isinstance(model, Dynamic) for model in self.models.values()):
+            notes.append("Precisions are per unit of payoff.")
         pvalues = self._pvalues_against_ewa()
         if pvalues:
             lines["p against EWA"] = pvalues
