@@ -29,9 +29,14 @@ def parse_number(text: str) -> Fraction | None:
     return number if number == 0 or _SMALLEST < abs(number) < _LARGEST else None
 
 
+def without_currency(text: str) -> str:
+    """Return a cell without its currency signs."""
+    return _CURRENCY.sub("", text)
+
+
 def is_amount(text: str) -> bool:
     """Say whether a cell is spelled like one of a table's numbers."""
-    text = _with_hyphens(_CURRENCY.sub("", text))
+    text = _with_hyphens(without_currency(text))
     return any(form.fullmatch(text) for form in (_NUMBER, _RATIO, _DECIMAL_COMMA))
 
 
@@ -45,7 +50,7 @@ def is_printed_float(text: str) -> bool:
 
 def parse_amount(text: str) -> Fraction | None:
     """Read a table's number, which may have a decimal comma or a currency sign."""
-    text = _with_hyphens(_CURRENCY.sub("", text))
+    text = _with_hyphens(without_currency(text))
     return parse_number(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
 
 
@@ -53,7 +58,7 @@ def parse_numbers(
     cells: list[tuple[int, str]], sheet: Sheet, what: str, *, are_counts: bool = False
 ) -> list[Fraction]:
     """Read (line, text) cells that must all be numbers, with decimal points or decimal commas."""
-    bare = {text: _CURRENCY.sub("", text) for _, text in cells}
+    bare = {text: without_currency(text) for _, text in cells}
     cells = [(line, bare[text]) for line, text in cells]
     first_line = {text: line for line, text in reversed(cells)}
     marks = _decimal_marks(first_line)
@@ -81,7 +86,7 @@ def parse_numbers(
 
 def parse_labels(labels: Iterable[str]) -> list[Fraction] | None:
     """Read labels as amounts or percentages. Return None if one is neither, or could be two."""
-    texts = [_CURRENCY.sub("", label).removesuffix("%").strip() for label in labels]
+    texts = [without_currency(label).removesuffix("%").strip() for label in labels]
     marks = _decimal_marks(texts)
     for text in texts:
         grouped = _GROUPED.fullmatch(text)

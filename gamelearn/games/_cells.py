@@ -46,6 +46,12 @@ def is_pair(text: str) -> bool:
     return split_pair(text) is not None
 
 
+def split_at_slash(text: str) -> list[str] | None:
+    """Return the two numbers of a cell such as "4.5 / 3"."""
+    parts = [part.strip() for part in text.split("/")]
+    return parts if len(parts) == 2 and all(map(is_amount, parts)) else None
+
+
 def is_payoff(text: str) -> bool:
     """Say whether a cell holds one payoff or two."""
     return is_amount(text) or is_pair(text)

@@ -8,10 +8,10 @@ from statistics import mode
 
 import numpy as np
 
-from gamelearn._utils.numbers import is_amount, parse_amount
+from gamelearn._utils.numbers import is_amount, parse_amount, without_currency
 from gamelearn._utils.tables import Sheet
 from gamelearn._utils.typing import Array
-from gamelearn.games._cells import THOUSANDS, is_series, is_word
+from gamelearn.games._cells import THOUSANDS, is_series, is_word, split_at_slash
 from gamelearn.games._grid import Grid
 from gamelearn.games._readings import Reading
 from gamelearn.games._tidy import PAYOFF_COLUMNS
@@ -101,7 +101,7 @@ def doubt_about_pairs(reading: Reading) -> str:
 def check_not_slashed_pairs(reading: Reading) -> None:
     """Refuse ratios such as 45/45, which nobody would write for one payoff."""
     cells = reading.grids[0].cells
-    ratios = [_WHOLE_RATIO.fullmatch(text) for _, text in cells]
+    ratios = [_WHOLE_RATIO.fullmatch(without_currency(text)) for _, text in cells]
     if not all(ratios):
         return
     pairs = [(int(ratio[1]), int(ratio[2])) for ratio in ratios if ratio]
@@ -114,6 +114,20 @@ def check_not_slashed_pairs(reading: Reading) -> None:
             f"{reading.sheet.name}, line {line}: {text!r} is ambiguous. If it is a pair of "
             f'payoffs, write "{above}, {below}". If the cells are ratios, put them in lowest terms.'
         )
+
+
+def doubt_about_slashes(sheets: list[Sheet]) -> str:
+    """Point to a cell such as 4.5/3, which is no ratio of whole numbers, and may be a pair."""
+    for sheet in sheets:
+        split_lines = [line for line in sheet.lines if len(line.cells) > 1]
+        for line in split_lines:
+            for text in line.cells:
+                if not is_amount(text) and (pair := split_at_slash(text)):
+                    return (
+                        f"{sheet.name}, line {line.number}: {text!r} is not a number. If it is a "
+                        f'pair of payoffs, write "{pair[0]}, {pair[1]}".'
+                    )
+    return ""
 
 
 def check_not_tidy(sheet: Sheet) -> None:

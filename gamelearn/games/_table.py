@@ -19,6 +19,7 @@ from gamelearn.games._doubts import (
     check_not_tidy,
     check_order_of_players,
     doubt_about_pairs,
+    doubt_about_slashes,
 )
 from gamelearn.games._game import Game
 from gamelearn.games._readings import Failure, Reading, find_readings
@@ -50,6 +51,7 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
     if matrix is not None:
         check_option(matrix, "matrix", _MATRICES)
     failures = []
+    unread = []
     for sheets in splittings(path):
         if game := _tidy_game(sheets):
             return game
@@ -58,6 +60,9 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
         if readings:
             return _one_game(readings, matrix, Path(path).stem)
         failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
+        unread += sheets
+    if doubt := doubt_about_slashes(unread):
+        raise ValueError(doubt)
     if not failures:
         raise ValueError(f"{path} holds no payoffs: no cell is a number, or a pair of them.")
     closest = max(failures, key=attrgetter("n_payoffs", "n_lines_read"))
@@ -116,11 +121,12 @@ def _may_be_pairs(reading: Reading, matrix: str) -> bool:
 
 def _game(reading: Reading, matrix: str | None, title: str) -> Game:
     _check_doubts(reading, matrix)
+    if not reading.has_both_players:
+        check_not_slashed_pairs(reading)
     payoffs = _payoffs(reading)
     row_labels = reading.grids[0].row_labels or reading.grids[-1].row_labels
     col_labels = reading.grids[0].col_labels or reading.grids[-1].col_labels
     if not reading.has_both_players:
-        check_not_slashed_pairs(reading)
         _check_one_matrix(reading, matrix)
         (row_payoffs,) = payoffs
         order = _like_rows(col_labels, row_labels)

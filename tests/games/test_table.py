@@ -325,6 +325,31 @@ def test_pairs_with_a_slash_are_not_taken_for_ratios(tmp_path, matrix):
         read_table(path, matrix=matrix)
 
 
+@pytest.mark.parametrize(
+    ("cells", "pair"),
+    [
+        ("4/4,0/3\nB,3/0,2/2", "4, 4"),
+        ("€4/€4,€1/€3\nB,€3/€1,€2/€2", "4, 4"),
+        ("4.5/4.5,1/3\nB,3/1,2/2", "4.5, 4.5"),
+        ("4/4,-1/3\nB,3/-1,2/2", "3, -1"),
+        ("4 / 4,1 / 3\nB,3 / 1,2 / 2", "4, 4"),
+        ("4.5/4.5,0.5/3.5\nB,3.5/0.5,2.5/2.5", "4.5, 4.5"),
+    ],
+)
+def test_any_pairs_with_a_slash_are_told_how_to_write_them(tmp_path, cells, pair):
+    path = tmp_path / "game.csv"
+    path.write_text(f",A,B\nA,{cells}\n", encoding="utf-8")
+    with pytest.raises(ValueError, match=f'"{pair}"'):
+        read_table(path, matrix="symmetric")
+
+
+def test_a_ratio_beside_a_number_is_not_blamed_for_another_cell(tmp_path):
+    path = tmp_path / "game.csv"
+    path.write_text("1/3,5\n2,4x\n")
+    with pytest.raises(ValueError, match="'4x'"):
+        read_table(path, matrix="symmetric")
+
+
 @pytest.mark.parametrize("cells", ["1/2,1/4\n3/4,1/8", "4/8,2/8\n6/8,1/8"])
 def test_a_matrix_of_ratios_is_read(tmp_path, cells):
     path = tmp_path / "game.csv"
