@@ -17,7 +17,7 @@ _NAMED_DATA = {
     "one-shot-games": "fetch_one_shot_games",
     "zhu": "fetch_zhu_games",
 }
-# Words in an error of the library, and what they come to on the command line.
+# Words in a message of the library, and what they come to on the command line.
 _OPTIONS = {
     "columns=": "columns={'a': 'b'} is --column a=b",
     "payoff_range=(low, high)": "payoff_range is --payoff-range LOW HIGH",
@@ -125,10 +125,18 @@ def naming_options() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        options = [option for keyword, option in _OPTIONS.items() if keyword in str(error)]
-        if not options:
+        message = with_options(str(error))
+        if message == str(error):
             raise
-        raise ValueError(f"{error} On the command line, {' and '.join(options)}.") from None
+        raise ValueError(message) from None
+
+
+def with_options(message: str) -> str:
+    """End a message of the library with the options that stand for its keywords."""
+    options = [option for keyword, option in _OPTIONS.items() if keyword in message]
+    if not options:
+        return message
+    return f"{message} On the command line, {' and '.join(options)}."
 
 
 def load_population(path: Path) -> "Checkpoints":

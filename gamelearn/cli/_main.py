@@ -17,6 +17,7 @@ from gamelearn._utils.warning import each_warning_once
 from gamelearn.cli._compare import compare
 from gamelearn.cli._fit import fit
 from gamelearn.cli._forecast import forecast
+from gamelearn.cli._inputs import with_options
 from gamelearn.cli._output import Interrupted
 from gamelearn.cli._predict import predict
 from gamelearn.cli._replicate import replicate
@@ -86,7 +87,7 @@ def _warnings_in_one_line() -> Iterator[None]:
     """Print each warning once, without its place in the code."""
 
     def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-        click.echo(f"warning: {message}", err=True)
+        click.echo(f"warning: {with_options(str(message))}", err=True)
 
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
