@@ -26,6 +26,8 @@ from gamelearn.population._topologies import Blueprint
 
 MIXED = [(), (1,), (5, 3), (50, 50, 50), (130, 17, 57), (16, 24, 32), (40, 48), (9, 10, 19)]
 CELLWISE = [Equivariant(), Equivariant((5, 35, 35, 7)), Equivariant((50,)), Equivariant((1, 1))]
+# By floats to a register. A later feature overrides an earlier one, so the compiler uses neither.
+CPU_FEATURES = {4: "", 8: "+avx,-avx", 16: "+avx512f,-avx512f"}
 
 
 @pytest.mark.parametrize(
@@ -200,7 +202,7 @@ def test_only_the_widths_in_use_are_compiled(monkeypatch):
     assert asked == {1, 2, MAX_REGISTERS}
 
 
-@pytest.mark.parametrize("lanes", [4, 16])
+@pytest.mark.parametrize("lanes", [lanes for lanes in CPU_FEATURES if lanes != LANES])
 def test_other_vector_widths_agree(lanes, tmp_path):
     """LLVM lowers any width on any CPU, so the other CPUs' layouts can run here."""
     script = f"""
@@ -217,8 +219,7 @@ for topologies in {MIXED}, {CELLWISE}:
     )
     print(np.abs(fast.checkpoints_.last.weights - plain.checkpoints_.last.weights).max())
 """
-    # A later feature overrides an earlier one, so the compiler never uses AVX-512 itself.
-    features = "+avx512f,-avx512f" if lanes == 16 else ""
+    features = CPU_FEATURES[lanes]
     options = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features, "NUMBA_OPT": "0"}
     mixed, cellwise = map(float, run(script, NUMBA_CACHE_DIR=str(tmp_path), **options).split())
     assert mixed < 2e-5
