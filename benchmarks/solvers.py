@@ -1,7 +1,11 @@
-"""All equilibria of many games, beside QuantEcon's and Nashpy's support enumeration."""
+"""All equilibria of many games, beside QuantEcon's and Nashpy's support enumeration.
+
+pygambit's exact enumeration is timed if it is installed.
+"""
 
 import warnings
 from functools import partial
+from importlib.util import find_spec
 
 from _timing import best_seconds, describe_cpu, run_apart, use_one_core, verdict
 
@@ -63,8 +67,28 @@ def beside_peers() -> None:
         )
 
 
+def beside_gambit() -> None:
+    import numpy as np
+    import pygambit
+
+    from gamelearn.solvers import nash_equilibria
+
+    games = np.random.default_rng(0).uniform(-1, 1, (100_000, 2, 3, 3))
+    built = [pygambit.Game.from_arrays(*game) for game in games[:200]]
+    jobs = {
+        "ours": partial(nash_equilibria, games),
+        "pygambit": lambda: [pygambit.nash.enummixed_solve(game) for game in built],
+    }
+    seconds = best_seconds(jobs, 3)
+    ours = 1e6 * seconds["ours"] / len(games)
+    peer = 1e6 * seconds["pygambit"] / len(built)
+    print(f"3x3: ours {ours:.2f} us a game; pygambit {peer:,.0f} us, {peer / ours:,.0f}x")
+
+
 if __name__ == "__main__":
     at_size()
     use_one_core()
     print(describe_cpu())
     beside_peers()
+    if find_spec("pygambit"):
+        beside_gambit()

@@ -22,7 +22,7 @@ from sklearn.neural_network import MLPClassifier  # noqa: E402
 
 from gamelearn import GameSampler, PopulationLearner  # noqa: E402
 from gamelearn.games import swap_players  # noqa: E402
-from gamelearn.population import Equivariant, NetworkMatching  # noqa: E402
+from gamelearn.population import Equivariant, NetworkMatching, Solver  # noqa: E402
 from gamelearn.population._seats import draw_seats  # noqa: E402
 
 Jobs = dict[str, tuple[Callable[[int], object], int]]  # each with its number of generations
@@ -167,6 +167,13 @@ def learning() -> None:
             print(f"  {shape}: {min(in_shape):.3f} to {max(in_shape):.3f}")
 
 
+class SignSteps(Solver):
+    """A solver of one's own, which trains in numpy."""
+
+    def step(self, gradient: np.ndarray, state: Any, learning_rate: float) -> np.ndarray:
+        return -learning_rate * np.sign(gradient)
+
+
 def parts() -> None:
     """What each part costs the paper's population."""
     ring = NetworkMatching([(place, (place + 1) % 10) for place in range(10)])
@@ -182,7 +189,9 @@ def parts() -> None:
         "random death": {"turnover": "random"},
         "death by poverty": {"turnover": "poverty"},
     }
-    print_times({name: (partial(fit, **params), 20_000) for name, params in settings.items()})
+    jobs = {name: (partial(fit, **params), 20_000) for name, params in settings.items()}
+    jobs["a solver of one's own"] = partial(fit, solver=SignSteps()), 1_000
+    print_times(jobs)
 
 
 def growth() -> None:
