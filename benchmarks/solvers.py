@@ -13,7 +13,7 @@ SETUP = """
 import numpy as np
 from gamelearn.solvers import nash_equilibria
 games = np.random.default_rng(0).uniform(-1, 1, ({}))
-nash_equilibria(games[:10], n_jobs=2)
+nash_equilibria(games[:2000], n_jobs=2)  # fewer might not load the compiled code
 """
 
 
