@@ -119,15 +119,21 @@ def check_not_slashed_pairs(reading: Reading) -> None:
 def doubt_about_slashes(sheets: list[Sheet]) -> str:
     """Point to a cell such as 4.5/3, which is no ratio of whole numbers, and may be a pair."""
     for sheet in sheets:
-        split_lines = [line for line in sheet.lines if len(line.cells) > 1]
-        for line in split_lines:
-            for text in line.cells:
-                if not is_amount(text) and (pair := split_at_slash(text)):
-                    return (
-                        f"{sheet.name}, line {line.number}: {text!r} is not a number. If it is a "
-                        f'pair of payoffs, write "{pair[0]}, {pair[1]}".'
-                    )
+        for line_number, text in _split_cells(sheet):
+            pair = split_at_slash(text)
+            if pair and not is_amount(text):
+                return (
+                    f"{sheet.name}, line {line_number}: {text!r} is not a number. If it is a "
+                    f'pair of payoffs, write "{pair[0]}, {pair[1]}".'
+                )
     return ""
+
+
+def _split_cells(sheet: Sheet) -> list[tuple[int, str]]:
+    """Return the cells of the lines that the separator split, each with its line's number."""
+    # Left whole, the line "1/3,5" would pass for the pair 1 and 3,5.
+    split_lines = [line for line in sheet.lines if len(line.cells) > 1]
+    return [(line.number, text) for line in split_lines for text in line.cells]
 
 
 def check_not_tidy(sheet: Sheet) -> None:

@@ -121,8 +121,6 @@ def _may_be_pairs(reading: Reading, matrix: str) -> bool:
 
 def _game(reading: Reading, matrix: str | None, title: str) -> Game:
     _check_doubts(reading, matrix)
-    if not reading.has_both_players:
-        check_not_slashed_pairs(reading)
     payoffs = _payoffs(reading)
     row_labels = reading.grids[0].row_labels or reading.grids[-1].row_labels
     col_labels = reading.grids[0].col_labels or reading.grids[-1].col_labels
@@ -144,6 +142,8 @@ def _check_doubts(reading: Reading, matrix: str | None) -> None:
         _check_pairs(reading)
     elif reading.has_both_players:
         check_order_of_players(reading)
+    else:
+        check_not_slashed_pairs(reading)
     # Pairs say all there is to say, unless they are one line of a matrix, as in "[3, 0]".
     is_plain = reading.has_pairs and min(reading.grids[0].shape) > 1
     if reading.has_both_players and matrix and not is_plain and not _is_of_kind(reading, matrix):
