@@ -10,7 +10,7 @@ import numpy as np
 
 from gamelearn import solvers
 from gamelearn._utils.typing import Array
-from gamelearn.games import Game
+from gamelearn.games import Game, is_symmetric
 
 _MAX_EXACT_CELLS = 40 * 40
 _MAX_CORRELATED_ACTIONS = 15  # beyond this, its program may take longer than all the rest
@@ -151,11 +151,6 @@ def find_all(game: Game, *, for_report: bool) -> Solution:
     return solution
 
 
-def is_symmetric(game: Game) -> bool:
-    """Say whether one population can play a game among itself."""
-    return bool(solvers.are_symmetric(game.payoffs[None])[0])
-
-
 def _is_small(game: Game) -> bool:
     return game.payoffs[0].size <= _MAX_EXACT_CELLS
 
@@ -201,7 +196,7 @@ def _sets(found: solvers.Equilibria) -> list[EquilibriumSet]:
 
 
 def _stable_strategies(game: Game) -> Array | None:
-    if not is_symmetric(game):
+    if not is_symmetric(game, any_unit=True):
         return None
     return solvers.evolutionarily_stable(game, fractions=True).strategy
 

@@ -8,9 +8,9 @@ import pandas as pd
 from gamelearn import solvers
 from gamelearn._utils.tables import write_csv
 from gamelearn.cli._report import Picture, Section, game_section, write_report
-from gamelearn.cli._solution import MAX_DRAWN_ACTIONS, Solution, is_symmetric
+from gamelearn.cli._solution import MAX_DRAWN_ACTIONS, Solution
 from gamelearn.cli._solution_words import Wording, mixture, title
-from gamelearn.games import Game
+from gamelearn.games import Game, is_symmetric
 from gamelearn.plotting import (
     BranchDisplay,
     PhaseDisplay,
@@ -138,7 +138,7 @@ def _replicator_section(game: Game, words: Wording) -> Section:
 
     paths, points = replicator_flow(game)
     tables = [_rest_point_table(points, words)]
-    if points.n_populations == 2 and is_symmetric(game):
+    if points.n_populations == 2 and is_symmetric(game, any_unit=True):
         tables.insert(0, _rest_point_table(solvers.rest_points(game, n_populations=1), words))
     display = PhaseDisplay(paths, labels=flow_labels(game), rest_points=points)
     who = "one population" if points.n_populations == 1 else "two populations"

@@ -10,8 +10,9 @@ from gamelearn._utils.headers import spelled
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
+from gamelearn.datasets._batches import by_shape
 from gamelearn.datasets._grouping import combine, first_members, group_by
-from gamelearn.games import Game
+from gamelearn.games import Game, is_symmetric
 
 #: Stands for the action of a record whose choice is missing.
 MISSING = -1
@@ -128,15 +129,15 @@ def seen_by(payoffs: Array, role: int) -> Array:
     return payoffs[::-1].mT if role else payoffs
 
 
-def is_symmetric(game: Game) -> bool:
-    """Say whether it makes no difference which of the two players somebody is."""
-    has_same_actions = [*map(label_key, game.row_labels)] == [*map(label_key, game.col_labels)]
-    return has_same_actions and np.array_equal(game.payoffs[0], game.payoffs[1].T)
-
-
 def has_two_roles(games: Sequence[Game], game_of: Array) -> Array:
-    """Mark the records whose game is not symmetric."""
-    return ~np.array([is_symmetric(game) for game in games])[game_of]
+    """Mark the records whose game pays its players differently, or gives them other actions."""
+    differ = [
+        [*map(label_key, game.row_labels)] != [*map(label_key, game.col_labels)] for game in games
+    ]
+    has_roles = np.array(differ)
+    for places, payoffs in by_shape([game.payoffs for game in games]):
+        has_roles[places] |= ~is_symmetric(payoffs)
+    return has_roles[game_of]
 
 
 def _spellings(labels: tuple[str, ...], header: str) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """Repeated play, of groups (Haruvy and Stahl 2000) and of subjects who see one opponent."""
 
-from gamelearn.dynamics._arena import INITIALS, Initial, Role, is_symmetric
+from gamelearn.dynamics._arena import INITIALS, Initial, Role
 from gamelearn.dynamics._automata import Automaton, make_strategies
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._catalogue import (
@@ -69,7 +69,6 @@ __all__ = [
     "goodness_of_fit",
     "held_out_errors",
     "horse_race",
-    "is_symmetric",
     "make_dynamics",
     "make_outlook",
     "make_strategies",

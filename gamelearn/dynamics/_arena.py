@@ -10,14 +10,13 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice import ChoiceModel, HaruvyStahl, PretrainedModel
 from gamelearn.dynamics._units import PayoffRange, in_points, looks_like_points
-from gamelearn.games import Game, as_game, swap_players
+from gamelearn.games import Game, as_game, is_symmetric, swap_players
 
 Initial: TypeAlias = str | ArrayLike | ChoiceModel
 
 #: The first periods of Haruvy and Stahl (2000).
 INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled", "actual"
 _LEVEL1_PRECISION = 0.0952  # per point; Haruvy and Stahl (2007), Table 1
-_SYMMETRY = 2e-6  # of half the payoff range; it allows for the rounding of float32
 _SUM_TOLERANCE = 5e-3  # so that probabilities may be given to three decimals
 
 
@@ -52,13 +51,6 @@ class Arena:
     def n_actions(self) -> list[int]:
         """The number of each population's actions."""
         return [len(role.labels) for role in self.roles]
-
-
-def is_symmetric(game: Array) -> bool:
-    """Say whether one population can play the game, whatever its actions are called."""
-    if game[0].shape != game[1].T.shape:
-        return False
-    return np.allclose(game[0], game[1].T, rtol=0, atol=_SYMMETRY * np.ptp(game / 2))
 
 
 def action_labels(game: GamesLike) -> tuple[tuple[str, ...], tuple[str, ...]]:

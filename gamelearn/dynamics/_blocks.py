@@ -14,9 +14,8 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import RepeatedPlay, first_members, number_groups
-from gamelearn.dynamics._arena import is_symmetric
 from gamelearn.dynamics._matching import UNSEEN, Subjects
-from gamelearn.games import Game
+from gamelearn.games import Game, is_symmetric
 
 _SLIGHT_PADDING = 2000  # cells, which cost less than another loop over the periods
 

@@ -16,7 +16,8 @@ from gamelearn.datasets import (
     number_groups,
     partners_in,
 )
-from gamelearn.dynamics._arena import action_labels, is_symmetric
+from gamelearn.dynamics._arena import action_labels
+from gamelearn.games import is_symmetric
 
 MATCHINGS = "mean", "random", "fixed"
 #: What a fit reports if some runs have fixed pairs, and others are rematched.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
-from gamelearn.dynamics._arena import Initial, is_symmetric
+from gamelearn.dynamics._arena import Initial
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._catalogue import (
     RULES,
@@ -23,7 +23,7 @@ from gamelearn.dynamics._long_run import has_resting_place, rewards_reciprocity
 from gamelearn.dynamics._outlook_runs import LongRun, Plan
 from gamelearn.dynamics._regions import region_names
 from gamelearn.dynamics._units import PayoffRange
-from gamelearn.games import Game, as_game
+from gamelearn.games import Game, as_game, is_symmetric
 
 _TIE = 3  # Monte Carlo standard errors
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import RepeatedPlay, first_members, number_groups
-from gamelearn.dynamics._arena import is_symmetric
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._design import each_population
 from gamelearn.dynamics._matching import BOTH, find_matching
+from gamelearn.games import is_symmetric
 
 _MOST_REPLICAS = 200
 _FEWEST_REPLICAS = 20

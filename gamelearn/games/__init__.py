@@ -13,6 +13,7 @@ from gamelearn.games._shapes import (
     shape_name,
     split_games,
 )
+from gamelearn.games._symmetry import is_symmetric
 from gamelearn.games._table import read_table
 from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 from gamelearn.games._transform import (
@@ -52,6 +53,7 @@ __all__ = [
     "exact_payoffs",
     "games_from_tidy",
     "is_ragged",
+    "is_symmetric",
     "load_game",
     "make_symmetric",
     "normalize",

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_game, shape_name
+from gamelearn.games import as_game, is_symmetric, shape_name
 from gamelearn.plotting._simplex import square_grid, triangle_grid
-from gamelearn.solvers import RestPoints, are_symmetric, replicator_paths, rest_points
+from gamelearn.solvers import RestPoints, replicator_paths, rest_points
 
 # Times per largest gain from a change of action.
 _DRAWN_TIMES = np.linspace(0, 40, 200)
@@ -18,7 +18,7 @@ _FINE_STEPS, _COARSE_STEPS = 90, 21  # of the grid of starts, with and without b
 def has_phase_diagram(payoffs: Array) -> bool:
     """Say whether the replicator's shares in a game move in a plane."""
     shape = payoffs.shape[1:]
-    return shape == (2, 2) or (shape == (3, 3) and bool(are_symmetric(payoffs[None])[0]))
+    return shape == (2, 2) or (shape == (3, 3) and bool(is_symmetric(payoffs, any_unit=True)))
 
 
 def replicator_flow(game: GamesLike) -> tuple[Array, RestPoints]:

@@ -14,7 +14,6 @@ from gamelearn.solvers._evolution import StableStrategies, evolutionarily_stable
 from gamelearn.solvers._frames import action_columns
 from gamelearn.solvers._lemke_howson import lemke_howson
 from gamelearn.solvers._minor_tables import has_tables
-from gamelearn.solvers._one_population import are_symmetric
 from gamelearn.solvers._qre import logit_qre
 from gamelearn.solvers._replicator import replicator_paths
 from gamelearn.solvers._replies import (
@@ -42,7 +41,6 @@ __all__ = [
     "action_classes",
     "action_columns",
     "action_values",
-    "are_symmetric",
     "best_replies",
     "class_means",
     "correlated_equilibrium",

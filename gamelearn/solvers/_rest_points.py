@@ -9,10 +9,10 @@ import numpy as np
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch, exact_payoffs, shape_name, with_both_players
+from gamelearn.games import as_batch, exact_payoffs, is_symmetric, shape_name, with_both_players
 from gamelearn.solvers._exact_algebra import equalising_weights, subsets
 from gamelearn.solvers._frames import action_columns
-from gamelearn.solvers._one_population import are_symmetric, symmetric_batch
+from gamelearn.solvers._one_population import symmetric_batch
 from gamelearn.solvers._stability import Side, eigenvalues, stability
 from gamelearn.solvers._vertices import disjoint_pairs, integer_game
 
@@ -116,7 +116,7 @@ def rest_points(games: GamesLike, *, n_populations: int | None = None) -> RestPo
             "limit is 10x10, 5x26 or 3x101). Use replicator_paths to see where play goes."
         )
     if n_populations is None:
-        n_populations = 1 if are_symmetric(batch).all() else 2
+        n_populations = 1 if is_symmetric(batch, any_unit=True).all() else 2
     elif check_integer(n_populations, "n_populations", 1, 2) == 1:
         symmetric_batch(games, "Pass n_populations=2.")  # refuses any that is not symmetric
 

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import STAG_HUNT, integer_games
+from helpers import STAG_HUNT, integer_games, symmetric_matrices
 from hypothesis import given
+from hypothesis import strategies as st
 
 from gamelearn.games import (
     Game,
@@ -13,6 +14,7 @@ from gamelearn.games import (
     as_exact_batch,
     check_games,
     exact_payoffs,
+    is_symmetric,
     load_game,
     make_symmetric,
     normalize,
@@ -96,3 +98,22 @@ def test_named_games():
     assert not load_game("matching_pennies").payoffs.sum(axis=0).any()
     with pytest.raises(ValueError, match="stag_hunt"):
         load_game("stag")
+
+
+@given(symmetric_matrices(), st.sampled_from([0.1, 7.3, 1e9]))
+def test_symmetry_holds_in_any_unit_only_on_request(matrix, unit):
+    game = make_symmetric(matrix)
+    assert is_symmetric(game)
+    assert is_symmetric(unit * game.astype(np.float32))
+    rescaled = game[0], unit * (game[1] + 100)
+    assert is_symmetric(rescaled, any_unit=True)
+    assert not is_symmetric(rescaled)
+
+
+def test_symmetry_is_marked_for_each_game():
+    hunt, pennies = make_symmetric([[4, 0], [3, 2]]), ([[1, 0], [0, 1]], [[0, 1], [1, 0]])
+    nearly = hunt + np.array([0, 0, 0, 0, 0, 0, 0, 1e-4]).reshape(2, 2, 2)
+    for any_unit in False, True:
+        marks = is_symmetric([hunt, pennies, nearly], any_unit=any_unit)
+        assert marks.tolist() == [True, False, False]
+    assert not is_symmetric(np.zeros((2, 2, 3)))
