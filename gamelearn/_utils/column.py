@@ -143,6 +143,16 @@ class Column:
         unlabelled = self.unlabelled.take(records) if self.unlabelled else None
         return replace(self, codes=codes, values=self.values.take(kept), unlabelled=unlabelled)
 
+    def respelled(self, texts: Sequence[str]) -> "Column":
+        """Give each value a new text. Those that become equal are merged."""
+        distinct = Column.from_text(self.header, texts)
+        is_unmerged = len(distinct.values) == len(self.values)
+        return replace(distinct, codes=self.codes if is_unmerged else distinct.codes[self.codes])
+
+    def trimmed(self) -> "Column":
+        """Turn the values into text, with no spaces around it."""
+        return self.respelled(self.texts)
+
     def blanked(self, is_blank: Array) -> "Column":
         """Empty the cells of some records."""
         if not is_blank.any():

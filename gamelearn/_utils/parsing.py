@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -135,7 +134,7 @@ class FrameSource(Source):
             column = Column.from_series(name, self.frame.iloc[:, place])
             if self.unlabelled is not None and column.values.dtype == "category":
                 numbers = Column.from_series(name, self.unlabelled.iloc[:, place])
-                column = replace(column, values=column.values.astype(object), unlabelled=numbers)
+                column = replace(column.trimmed(), unlabelled=numbers)
             columns.append(column)
         return make_table(self.sheet, header.number + 1 + np.arange(len(self.frame)), columns)
 
@@ -227,14 +226,24 @@ def _stata_source(path: FilePath) -> Source:
     checked_size(path)
     try:
         unlabelled = pd.read_stata(path, convert_categoricals=False)
+        with pd.read_stata(path, iterator=True, order_categoricals=False) as reader:
+            for labels in reader.value_labels().values():
+                _pad_repeated(labels)
+            frame = reader.read()
     except MemoryError:
         raise
     except Exception as error:  # pandas has no one error type for a damaged file
         raise ValueError(f"{path} cannot be read as a Stata file: {error}") from None
-    frame = unlabelled
-    with suppress(ValueError):  # pandas refuses a label that stands for two numbers
-        frame = pd.read_stata(path, order_categoricals=False)
     return FrameSource(Sheet(str(path), [Line(0, list(frame.columns))]), frame, unlabelled)
+
+
+def _pad_repeated(labels: dict[int, str]) -> None:
+    """Add spaces to a label that stands for a second number, which pandas would refuse."""
+    seen: set[str] = set()
+    for number in labels:
+        while labels[number] in seen:
+            labels[number] += " "
+        seen.add(labels[number])
 
 
 def _too_many_cells(sheet: Sheet, number: int) -> ValueError:

@@ -430,6 +430,13 @@ def test_stata_files_are_read_by_labels_or_by_the_numbers_behind_them(tmp_path):
         assert records["female"].tolist() == ["man", "woman"]
 
 
+def test_a_repeated_value_label_costs_no_other(tmp_path):
+    choices = pd.DataFrame({"subject": [1, 2, 3], "role": [1, 2, 3], "action": "Heads"})
+    labels = {"role": {1: "column", 2: "row", 3: "row"}}
+    choices.to_stata(tmp_path / "c.dta", write_index=False, value_labels=labels)
+    assert read_experiment(PENNIES, tmp_path).records["player"].tolist() == ["col", "row", "row"]
+
+
 def test_a_damaged_stata_file_and_a_binary_xls_name_the_cause(tmp_path):
     with pytest.raises(ValueError, match="cannot be read as a Stata file"):
         read_experiment(HUNT, write(tmp_path, "c.dta", "subject,action\n1,Stag"))
