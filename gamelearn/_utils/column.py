@@ -48,6 +48,14 @@ class Column:
         return cls(header, codes, pd.Index(texts, dtype=object))
 
     @classmethod
+    def from_parsed(cls, header: str, cells: "pd.Series") -> "Column":
+        """Make a column of what pandas read from a text file: text, categories or numbers."""
+        if cells.dtype == object:
+            return cls.from_text(header, cells.to_numpy())
+        column = cls.from_series(header, cells)
+        return column if column.is_numeric else column.trimmed()
+
+    @classmethod
     def from_series(cls, header: str, cells: "pd.Series") -> Self:
         """Make a column that keeps the type of its cells."""
         import pandas as pd

@@ -1,6 +1,7 @@
 """Getting tidy tables out of text files, workbooks, Stata files and DataFrames."""
 
 import io
+import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -32,6 +33,9 @@ if TYPE_CHECKING:
 
 _HEADER_LINES = 50  # a header is among the first so many that are filled
 _HEAD_LINES = 200  # these decide the separator
+_SAMPLE_LINES = 2000  # these decide how each column of a longer file is parsed
+_FEW_VALUES = 200  # among those lines
+_MAX_RECORDS_BYTES = 1_000_000_000  # a million rows, with a hundred columns
 _BINARY_WORKBOOKS = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"  # how .xls and .xlsx files start
 
 
@@ -59,10 +63,18 @@ class Source:
                 n_names[place] = len(claims)
         return self.head[max(n_names, key=lambda place: n_names[place])] if n_names else None
 
-    def table_below(self, header: Line) -> Tidy:
-        """Return the table that one of the ``head`` lines is the header of."""
+    def table_below(self, header: Line, exact: Collection[int] = ()) -> Tidy:
+        """Return the table that one of the ``head`` lines is the header of.
+
+        A long file's decimals may come as floats, except in the columns at the ``exact`` places.
+        """
         lines = [line for line in self.all_lines() if line.number > header.number]
         return table_of_lines(self.sheet, header, lines)
+
+    def named_table(self, header: Line, naming: Naming) -> Tidy:
+        """Return that table, with its known columns identified."""
+        known = [place for places in naming.claims(header.cells).values() for place in places]
+        return self.table_below(header, exact=known).named(naming)
 
 
 @dataclass(frozen=True)
@@ -74,51 +86,87 @@ class TextSource(Source):
     def all_lines(self) -> list[Line]:
         return list(split_lines(self.text, self.sheet.separator, self.sheet.name))
 
-    def table_below(self, header: Line) -> Tidy:
+    def table_below(self, header: Line, exact: Collection[int] = ()) -> Tidy:
         import pandas as pd
 
         width = max(len(line.cells) for line in self.head if line.number >= header.number)
-        body = "".join(self.text.split("\n", header.number)[header.number :])
-        if width * body.count("\n") > 2 * len(body):  # nearly all cells would be padding
+        first_line = "x" + self.sheet.separator * (width - 1)  # it sets pandas' width
+        body = "\n".join([first_line, *self.text.split("\n", header.number)[header.number :]])
+        data = body.encode()
+        n_lines = np.count_nonzero(np.frombuffer(data, dtype=np.uint8) == ord("\n")) - 1
+        if width * n_lines > 2 * len(body):  # nearly all cells would be padding
             return super().table_below(header)
-        full_line = "x" + self.sheet.separator * (width - 1)  # the first line sets pandas' width
         try:
-            cells = pd.read_csv(
-                io.BytesIO(f"{full_line}\n{body}".encode()),
-                sep=self.sheet.separator,
-                header=None,
-                dtype=object,
-                na_filter=False,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-            ).iloc[1:]
+            columns = _parse_columns(data, self.sheet.separator, width, exact)
         except pd.errors.ParserError:  # a longer line, or an open quote, which pandas cannot place
             return super().table_below(header)
 
         headers = header.cells + [""] * (width - len(header.cells))
-        line_of = self._line_numbers(cells, body, header.number + 1)
-        columns = [
-            Column.from_text(name, cells[place].to_numpy()) for place, name in enumerate(headers)
-        ]
-        for column in columns[len(header.cells) :]:
+        line_of = header.number + 1 + np.arange(n_lines)
+        if len(columns[0]) < n_lines:
+            line_of = self._first_lines(columns, body.split("\n")[1:], header.number + 1)
+        named = [Column.from_parsed(name, cells) for name, cells in zip(headers, columns)]
+        for column in named[len(header.cells) :]:
             is_empty = column.is_empty()
             if not is_empty.all():
                 raise _too_many_cells(self.sheet, line_of[is_empty.argmin()])
-        return make_table(self.sheet, line_of, columns)
+        return make_table(self.sheet, line_of, named)
 
-    def _line_numbers(self, cells: "pd.DataFrame", body: str, first: int) -> Array:
+    def _first_lines(self, columns: "list[pd.Series]", lines: list[str], first: int) -> Array:
         """Return the line that each record starts on, and check the quotes that span lines."""
-        if len(cells) == body.count("\n"):
-            return first + np.arange(len(cells))
-        n_lines = np.ones(len(cells), dtype=np.int64)
-        for _, column in cells.items():
-            n_lines += [cell.count("\n") for cell in column.to_numpy()]
+        n_lines = np.ones(len(columns[0]), dtype=np.int64)
+        for cells in columns:
+            if cells.dtype.kind == "O":
+                n_lines += cells.str.count("\n").to_numpy(dtype=np.int64)
         starts = np.cumsum(n_lines) - n_lines
-        lines = body.split("\n")
         for start, length in zip(starts[n_lines > 1], n_lines[n_lines > 1]):
             record = [f"{line}\n" for line in lines[start : start + length]]
             check_closed(record, self.sheet.separator, self.sheet.name, first + start)
         return first + starts
+
+
+def _parse_columns(
+    data: bytes, separator: str, width: int, exact: Collection[int]
+) -> "list[pd.Series]":
+    """Parse the lines below the first as text, but for a long file's columns of many numbers."""
+    import pandas as pd
+
+    def parse(**options: object) -> "pd.DataFrame":
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            cells = pd.read_csv(
+                io.BytesIO(data),
+                sep=separator,
+                names=range(width),
+                header=0,
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                **options,
+            )
+        if not isinstance(cells.index, pd.RangeIndex):  # what pandas makes of a longer first line
+            raise pd.errors.ParserError
+        return cells
+
+    sample = parse(dtype=object, nrows=_SAMPLE_LINES)
+    if len(sample) < _SAMPLE_LINES:
+        return [cells for _, cells in sample.items()]
+    texts = {}
+    for place, cells in sample.items():
+        column = Column.from_parsed("", cells)
+        if len(column.values) <= _FEW_VALUES:
+            texts[place] = "category"
+        elif not column.as_typed().is_numeric:
+            texts[place] = "object"
+    numbers = [place for place in range(width) if place not in texts]
+    table = parse(
+        dtype=texts,
+        na_values={place: ["", "NA", "NaN", "."] for place in numbers},
+        decimal="," if separator == ";" else ".",
+    )
+    kinds = {place: "i" if place in exact else "if" for place in numbers}
+    if misread := [place for place in numbers if table[place].dtype.kind not in kinds[place]]:
+        table[misread] = parse(dtype=object, usecols=misread)
+    return [cells for _, cells in table.items()]
 
 
 @dataclass(frozen=True)
@@ -128,7 +176,7 @@ class FrameSource(Source):
     frame: "pd.DataFrame"
     unlabelled: "pd.DataFrame | None" = None  # the same, without Stata's value labels
 
-    def table_below(self, header: Line) -> Tidy:
+    def table_below(self, header: Line, exact: Collection[int] = ()) -> Tidy:
         columns = []
         for place, name in enumerate(header.cells):
             column = Column.from_series(name, self.frame.iloc[:, place])
@@ -160,7 +208,7 @@ def file_sources(path: FilePath, merit: Callable[[list[str]], int]) -> Sequence[
 
 
 def _text_source(path: FilePath, merit: Callable[[list[str]], int]) -> Source:
-    text = read_text(path)
+    text = read_text(path, _MAX_RECORDS_BYTES)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text.endswith("\n"):
@@ -188,7 +236,7 @@ def find_tables(sheets: list[Sheet], naming: Naming, required: Collection[str]) 
     """Yield the table of each sheet that has a header with the ``required`` columns."""
     for source in map(Source, sheets):
         if header := source.find_header(naming, required):
-            yield source.table_below(header).named(naming)
+            yield source.named_table(header, naming)
 
 
 def header_merit(lines: list[Line], names: Collection[str]) -> int:
@@ -223,7 +271,7 @@ def _stata_source(path: FilePath) -> Source:
     """Open a Stata file. Its lines are numbered as Stata numbers observations."""
     import pandas as pd
 
-    checked_size(path)
+    checked_size(path, _MAX_RECORDS_BYTES)
     try:
         unlabelled = pd.read_stata(path, convert_categoricals=False)
         with pd.read_stata(path, iterator=True, order_categoricals=False) as reader:

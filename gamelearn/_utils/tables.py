@@ -42,14 +42,15 @@ class Sheet(NamedTuple):
         return self.separator == " "
 
 
-def read_text(path: FilePath) -> str:
+def read_text(path: FilePath, max_bytes: int | None = None) -> str:
     """Return the text of a file."""
     from bs4 import UnicodeDammit
 
+    limit = max_bytes or MAX_FILE_BYTES
     with Path(path).open("rb") as file:
-        data = file.read(checked_size(path) or MAX_FILE_BYTES + 1)  # a pipe has no size
-    if len(data) > MAX_FILE_BYTES:
-        raise ValueError(f"{path} has more than the limit of {MAX_FILE_BYTES / 1e6:g} MB.")
+        data = file.read(checked_size(path, limit) or limit + 1)  # a pipe has no size
+    if len(data) > limit:
+        raise ValueError(f"{path} has more than the limit of {limit / 1e6:,g} MB.")
     if not data:
         return ""
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
@@ -68,7 +69,7 @@ def is_workbook(path: FilePath) -> bool:
 
 def workbook_sheets(path: FilePath) -> list[Sheet]:
     """Return the filled sheets of a workbook."""
-    checked_size(path)
+    checked_size(path, MAX_FILE_BYTES)
     sheets = []
     for title, rows in read_workbook(path).items():
         lines = [Line(number, list(map(cell_text, values))) for number, values in rows.items()]
@@ -137,13 +138,11 @@ def write_csv(frame: "pd.DataFrame", path: FilePath) -> None:
     write_text(path, frame.assign(**texts).to_csv(index=False, lineterminator="\n"))
 
 
-def checked_size(path: FilePath) -> int:
-    """Return the size of a file, and refuse one that is past the limit."""
+def checked_size(path: FilePath, limit: int) -> int:
+    """Return the size of a file, and refuse one that is past a limit."""
     size = Path(path).stat().st_size
-    if size > MAX_FILE_BYTES:
-        raise ValueError(
-            f"{path} has {size / 1e6:,.0f} MB; the limit is {MAX_FILE_BYTES / 1e6:g} MB."
-        )
+    if size > limit:
+        raise ValueError(f"{path} has {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,g} MB.")
     return size
 
 

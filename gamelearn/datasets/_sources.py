@@ -141,7 +141,7 @@ def _payoff_table(sources: list[Source], naming: Naming) -> tuple[Source, Tidy]:
         places = " and ".join(source.sheet.name for source, _ in found[:2])
         raise ValueError(f"There are tables of payoffs in both {places}; expected one.")
     source, header = found[0]
-    return source, source.table_below(header).named(naming)
+    return source, source.named_table(header, naming)
 
 
 def _tables_in(
@@ -155,7 +155,7 @@ def _tables_in(
     if _is_ztree(source):
         return read_ztree(subjects_tables(source), naming)
     if header := source.find_header(naming, [*required, "action"], [*required, *PAIR_ACTIONS]):
-        return [ChoiceTable(source.table_below(header).named(naming))]
+        return [ChoiceTable(source.named_table(header, naming))]
     return []
 
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from labs import HUNT, PENNIES, as_lists, frame
 
 from gamelearn import datasets
+from gamelearn._utils import parsing
 from gamelearn._utils.parsing import Source, file_sources
 from gamelearn.datasets import read_experiment, read_repeated_play
 from gamelearn.datasets._grouping import combine
@@ -435,6 +436,23 @@ def test_a_repeated_value_label_costs_no_other(tmp_path):
     labels = {"role": {1: "column", 2: "row", 3: "row"}}
     choices.to_stata(tmp_path / "c.dta", write_index=False, value_labels=labels)
     assert read_experiment(PENNIES, tmp_path).records["player"].tolist() == ["col", "row", "row"]
+
+
+@pytest.mark.parametrize("saved", [{}, {"sep": ";", "decimal": ","}, {"sep": ";"}])
+@pytest.mark.parametrize("late_cell", [None, "", "NA", "refused", "a\nb"])
+def test_a_long_file_is_read_as_a_short_one_is(tmp_path, monkeypatch, saved, late_cell):
+    rng = np.random.default_rng(0)
+    choices = pd.DataFrame({"subject": range(3000), "action": rng.choice(["Stag", " Hare"], 3000)})
+    choices["seconds"] = rng.exponential(5, 3000).round(2)
+    choices["zip"] = [f"{number:05}" for number in range(3000)]
+    choices["points"] = pd.Series(rng.integers(1000, size=3000), dtype=object)
+    if late_cell is not None:
+        choices.loc[2900, "points"] = late_cell
+    path = write(tmp_path, "t.csv", choices.to_csv(index=False, **saved))
+    quick = read_experiment(HUNT, path).records
+    monkeypatch.setattr(parsing, "_SAMPLE_LINES", 10_000)
+    pd.testing.assert_frame_equal(quick, read_experiment(HUNT, path).records)
+    assert quick["seconds"].tolist() == choices["seconds"].tolist()
 
 
 def test_a_damaged_stata_file_and_a_binary_xls_name_the_cause(tmp_path):
