@@ -11,6 +11,8 @@ from scipy.integrate import solve_ivp
 from scipy.special import softmax
 
 from gamelearn.choice import make_types, simulate_subjects
+from gamelearn.datasets import make_experiment
+from gamelearn.games import Game
 
 STAG_HUNT = np.array([[[4, 0], [3, 2]], [[4, 3], [0, 2]]])
 
@@ -139,6 +141,14 @@ def typed_subjects(n_subjects, seed, games=TYPE_GAMES, shares=TYPE_SHARES, preci
     data.records["arm"] = np.where(data.records["subject"] % 2, "a", "b")
     data.records["truth"] = names[data.records["subject"] - 1]
     return data
+
+
+def relabelled(data, **columns):
+    """Resolve the design of :func:`typed_subjects` anew, with other labels. None drops one."""
+    records = data.records.assign(**columns).dropna(axis=1)
+    games = [Game(payoffs, title=str(place + 1)) for place, payoffs in enumerate(TYPE_GAMES)]
+    game_of = records["game"].astype(int).to_numpy() - 1
+    return make_experiment(records, games, game_of, data.record_actions)
 
 
 def assert_same_run(a, b):

@@ -79,3 +79,19 @@ def ztree_text(session, *treatments):
             rows += [["contracts", "Period"]]
             lines += ["\t".join(map(str, [session, number, *row])) for row in rows]
     return "\r\n".join([*lines, f"{session}\t1\tsession\tSubject\tFinalProfit", ""])
+
+
+def lab_play(game=HUNT, *, stretch=1, n_sessions=4):
+    """Sessions of eight who choose at random for twelve periods, with new partners each stretch."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for session, period in product(range(1, n_sessions + 1), range(12)):
+        if period % stretch == 0:
+            pairs = np.r_[rng.permutation(4), rng.permutation(4)]
+        for subject, pair in enumerate(pairs):
+            player = "row" if subject < 4 else "col"
+            rows.append(
+                (session, period + 1, subject + 1, pair + 1, player, rng.choice(game.row_labels))
+            )
+    table = pd.DataFrame(rows, columns=["session", "period", "subject", "pair", "player", "action"])
+    return table.drop(columns="player") if game is HUNT else table

@@ -5,36 +5,26 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+# The manual lists these, and no other name means anything.
 _SYNONYMS = {
+    "choice": "action",
+    "role": "player",
+    "participant": "subject",
+    "round": "period",
+    "supergame": "match",
     "column": "col",
-    "column_payoff": "col_payoff",
-    "column_action": "col_action",
+    "counts": "count",
     "payoff_row": "row_payoff",
     "payoff_col": "col_payoff",
-    "choice": "action",
-    "counts": "count",
-    "n_choices": "count",
-    "game_id": "game",
-    "subject_id": "subject",
-    "participant_id": "subject",
-    "role": "player",
-    "round": "period",
-    "participant": "subject",
-    "supergame": "match",
+    "timed_out": "timeout",
+    "timeout_happened": "timeout",
 }
 # These count only where no column has the name itself, or a synonym above.
 _WEAK_SYNONYMS = {
-    "super_game": "match",
     "condition": "treatment",
-    "treat": "treatment",
-    **dict.fromkeys(
-        ["subj", "subj_id", "pid", "prolific_pid", "worker_id", "response_id", "respondent_id"],
-        "subject",
-    ),
-    "opponent_choice": "opponent_action",
-    "row_choice": "row_action",
-    "col_choice": "col_action",
-    "column_choice": "col_action",
+    "subj": "subject",
+    "pid": "subject",
+    "response_id": "subject",
 }
 _LABEL_WITH_SUFFIX = re.compile(
     r"(study|treatment|session|subject|participant|match|supergame|period|round|game|run|group|pair)"
@@ -49,6 +39,9 @@ class Naming:
     names: Collection[str]
     mapped: Mapping[str, Sequence[str]] = field(default_factory=dict)
     ignored: Sequence[str] = ()
+    joinable: Collection[str] = ()  # the names that several columns may make up together
+    #: For some names, the words that Stata's value labels must be among, or else give way.
+    vocabulary: Mapping[str, Collection[str]] = field(default_factory=dict)
 
     def claims(self, headers: Sequence[str]) -> dict[str, list[int]]:
         """Return, for each of our names, the places of the headers that are read as it."""
@@ -67,6 +60,10 @@ class Naming:
                     spoken_for.add(place)
         return claims
 
+    def ignores(self, header: str) -> bool:
+        """Say whether the user has marked a column as a covariate."""
+        return bool(places_called([header], self.ignored))
+
 
 @lru_cache(maxsize=10_000)
 def spelled(header: str) -> str:
@@ -76,9 +73,9 @@ def spelled(header: str) -> str:
 
 
 def column_name(header: str) -> str:
-    """Return the standard name of a header."""
+    """Return the standard name of a header. A synonym may be part of it, as in ``row_choice``."""
     name = spelled(header)
-    return _SYNONYMS.get(name, name)
+    return _SYNONYMS.get(name) or "_".join(_SYNONYMS.get(word, word) for word in name.split("_"))
 
 
 def standard_names(headers: Sequence[str]) -> list[str]:
@@ -90,12 +87,12 @@ def standard_names(headers: Sequence[str]) -> list[str]:
 
 
 def places_called(headers: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Return the places of the headers that a user means by some names."""
+    """Return the places of the headers that a user means by some names, in the names' order."""
     places: list[int] = []
     for name in names:
         exact = [place for place, header in enumerate(headers) if header == name]
         places += exact or [place for place, header in enumerate(headers) if _fits(header, name)]
-    return sorted(set(places))
+    return list(dict.fromkeys(places))
 
 
 def _fits(header: str, name: str) -> bool:
@@ -103,14 +100,19 @@ def _fits(header: str, name: str) -> bool:
 
     oTree's header ``player.pick`` also goes by ``pick`` and by ``app.player.pick``.
     """
-    if spelled(header) == spelled(name):
-        return spelled(name) != ""
+    if _letters(header) == _letters(name):
+        return _letters(name) != ""
+    header, name = header.lower(), name.lower()
     return "." in header and (header.endswith(f".{name}") or name.endswith(f".{header}"))
+
+
+def _letters(header: str) -> str:
+    """Drop the breaks between words, which upper case hides, but keep those between numbers."""
+    return re.sub(r"(?<=\D)_(?=\D)", "", spelled(header))
 
 
 def _weak_name(header: str) -> str:
     """Return the name that a header may stand for where no other column has it, or ""."""
-    name = spelled(header)
-    if label := _LABEL_WITH_SUFFIX.fullmatch(name):
+    if label := _LABEL_WITH_SUFFIX.fullmatch(spelled(header)):
         return column_name(label[1])
-    return _WEAK_SYNONYMS.get(name, "")
+    return next((ours for name, ours in _WEAK_SYNONYMS.items() if _fits(name, header)), "")

@@ -1,28 +1,35 @@
-"""Tidy tables: a header that names the columns, then one record a line."""
+"""Tidy tables: a header that names the columns, then one record a row."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
+from itertools import chain, count
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from gamelearn._utils.column import Column
+from gamelearn._utils.cells import as_plain, as_typed, distinct, joined, mark
 from gamelearn._utils.headers import Naming
 from gamelearn._utils.numbers import parse_numbers
 from gamelearn._utils.tables import Sheet
 from gamelearn._utils.typing import Array
 
+_EMPTY_OR_COMMENT = re.compile(r"$|#")
+
 
 @dataclass(frozen=True, eq=False)
 class Tidy:
-    """Records, as columns. ``known`` columns go by our names, and ``others`` by their headers."""
+    """Records, as columns. The ``known`` ones go by our names, and keep their headers as theirs."""
 
     sheets: Sequence[Sheet]  # that the records come from
     sheet_of: Array
     line_of: Array
-    others: Mapping[str, Column]
-    known: Mapping[str, Column] = field(default_factory=dict)
+    others: pd.DataFrame
+    known: Mapping[str, pd.Series] = field(default_factory=dict)
+    is_text: bool = True  # as in a file of text; a DataFrame's columns have their types
+    #: The rows' groups by some known columns, as far as they have been asked for.
+    groupings: dict[tuple[str, ...], Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.line_of)
@@ -30,7 +37,7 @@ class Tidy:
     def __contains__(self, name: str) -> bool:
         return name in self.known
 
-    def __getitem__(self, name: str) -> Column:
+    def __getitem__(self, name: str) -> pd.Series:
         return self.known[name]
 
     @property
@@ -42,177 +49,165 @@ class Tidy:
     @property
     def headers(self) -> list[str]:
         """The user's names for all columns."""
-        columns = [*self.known.values(), *self.others.values()]
-        return list(dict.fromkeys(column.header for column in columns))
+        return list(dict.fromkeys([*(cells.name for cells in self.known.values()), *self.others]))
 
-    def where(self, record: int) -> str:
-        """Name the place of a record, for an error message."""
-        return f"{self.sheets[self.sheet_of[record]].name}, line {self.line_of[record]}"
+    def where(self, row: int) -> str:
+        """Name the place of a row, for an error message."""
+        return f"{self.sheets[self.sheet_of[row]].name}, line {self.line_of[row]}"
 
-    def take(self, records: Array) -> Self:
-        """Keep the records that a mask or indices pick."""
-        if records.dtype == bool and records.all():
-            return self
+    def text(self, name: str, row: int) -> str:
+        """Return one cell of a known column."""
+        return distinct(self[name].iloc[[row]])[1][0]
+
+    def take(self, rows: Array) -> Self:
+        """Keep the rows that a mask or indices pick."""
+        if rows.dtype == bool:
+            return self if rows.all() else self.take(np.flatnonzero(rows))
         return replace(
             self,
-            sheet_of=self.sheet_of[records],
-            line_of=self.line_of[records],
-            others={header: column.take(records) for header, column in self.others.items()},
-            known={name: column.take(records) for name, column in self.known.items()},
+            sheet_of=self.sheet_of[rows],
+            line_of=self.line_of[rows],
+            others=self.others.take(rows).reset_index(drop=True),
+            known={
+                name: pd.Series(c.array.take(rows), name=c.name) for name, c in self.known.items()
+            },
+            groupings={},
         )
 
-    def assign(self, **known: Column) -> Self:
-        """Add known columns, or replace them."""
-        return replace(self, known={**self.known, **known})
+    def assign(self, **columns: pd.Series | None) -> Self:
+        """Add or replace known columns, and drop those that are None."""
+        known = {
+            name: cells for name, cells in {**self.known, **columns}.items() if cells is not None
+        }
+        kept = {
+            names: rows
+            for names, rows in self.groupings.items()
+            if columns.keys().isdisjoint(names)
+        }
+        return replace(self, known=known, groupings=kept)
 
     def identify(self, **headers: str) -> Self:
         """Give our names to some of the other columns."""
-        known = {name: self.others[header] for name, header in headers.items()}
-        return self.without(headers.values()).assign(**known)
+        rest = replace(self, others=self.others.drop(columns=list(headers.values())))
+        return rest.assign(**{name: self.others[header] for name, header in headers.items()})
 
-    def set_aside(self, name: str, header: str) -> Self:
-        """Put a known column among the others."""
-        known = {kept: column for kept, column in self.known.items() if kept != name}
-        others = {**self.others, unused_name(header, self.others): self.known[name]}
-        return replace(self, known=known, others=others)
-
-    def without(self, headers: Collection[str]) -> Self:
-        """Drop some of the other columns."""
-        kept = {header: column for header, column in self.others.items() if header not in headers}
-        return replace(self, others=kept)
+    def set_aside(self, name: str, header: str = "") -> Self:
+        """Put a known column among the others, under its own header or a new one."""
+        header = unused_name(header or self[name].name, self.others)
+        others = self.others.assign(**{header: as_plain(self[name])})
+        return replace(self, others=others).assign(**{name: None})
 
     def named(self, naming: Naming) -> Self:
-        """Identify the columns that have our names, or that the user has mapped to them."""
-        keys = list(self.others)
-        headers = [column.header for column in self.others.values()]
-        claims = naming.claims(headers)
-        for name, places in claims.items():
-            if len(places) > 1:
-                first, second = (headers[place] for place in places[:2])
-                raise ValueError(
-                    f"{self.name}: {first!r} and {second!r} are both read as {name!r}; rename one, "
-                    f"or say which it is, as in columns={{{name!r}: {first!r}}}."
-                )
-        in_order = sorted(claims, key=lambda name: claims[name])
-        return self.identify(**{name: keys[claims[name][0]] for name in in_order})
+        """Identify the columns that have our names, or that the user has mapped to them.
 
-    def check_filled(self, name: str) -> None:
+        Several that the user has mapped to one name are joined, and kept as well.
+        """
+        single = {}
+        several = {}
+        for name, places in naming.claims(list(self.others)).items():
+            first, *more = self.others.columns[places]
+            if not more:
+                single[name] = first
+            elif name in naming.joinable and len(naming.mapped.get(name, ())) > 1:
+                several[name] = joined([self.others[header] for header in (first, *more)])
+            else:
+                raise ValueError(
+                    f"{self.name}: {first!r} and {more[0]!r} are both read as {name!r}; rename "
+                    f"one, or say which it is, as in columns={{{name!r}: {first!r}}}."
+                )
+        return self.identify(**single).assign(**several)
+
+    def check_filled(self, name: str, is_empty: Array) -> None:
         """Refuse a known column that has an empty cell."""
-        if name not in self:
-            return
-        is_empty = self[name].is_empty()
         if is_empty.any():
             raise ValueError(
                 f"{self.where(int(is_empty.argmax()))}: the {name} is missing. Fill it in on every "
                 "line, with no merged cells, or delete the line."
             )
 
-    def labels(self, name: str) -> list[str]:
+    def texts(self, name: str) -> list[str]:
         """Return the cells of a column, which must all be filled. An absent one gives blanks."""
-        self.check_filled(name)
-        return self[name].cells() if name in self else [""] * len(self)
+        if name not in self:
+            return [""] * len(self)
+        codes, texts = distinct(self[name])
+        cells = np.array(texts, dtype=object)[codes]
+        self.check_filled(name, cells == "")
+        return cells.tolist()
 
-    def numbers(self, name: str, *, are_counts: bool = False) -> list[Fraction]:
-        """Return the number that each of a column's distinct values stands for."""
-        column = self[name]
-        numbers = [Fraction(0)] * len(column.values)
+    def numbers(self, name: str, *, are_counts: bool = False) -> tuple[Array, Array]:
+        """Return each cell's place among a column's distinct numbers, and those as fractions."""
+        codes, texts = distinct(self[name])
+        firsts = np.unique(codes, return_index=True)[1]
+        numbers = np.empty(len(texts), dtype=object)
         for place, sheet in enumerate(self.sheets):
-            records = np.flatnonzero(self.sheet_of == place)
-            _, firsts = np.unique(column.codes[records], return_index=True)
-            records = records[np.sort(firsts)]
-            cells = [
-                (int(self.line_of[record]), column.text(record)) for record in records.tolist()
-            ]
-            parsed = parse_numbers(cells, sheet, name, are_counts=are_counts)
-            for code, number in zip(column.codes[records], parsed):
-                numbers[code] = number
-        return numbers
+            ours = np.flatnonzero(self.sheet_of[firsts] == place)
+            cells = [(int(self.line_of[firsts[code]]), texts[code]) for code in ours]
+            numbers[ours] = parse_numbers(cells, sheet, name, are_counts=are_counts)
+        return codes, numbers
 
 
-def make_table(sheet: Sheet, line_of: Array, columns: Iterable[Column]) -> Tidy:
-    """Collect the columns below a header, without empty lines, comments and repeated headers."""
-    columns = list(columns)
-    is_record = ~(_is_comment_or_empty(columns) | _is_header(columns))
-    if not is_record.any():
+def make_table(sheet: Sheet, line_of: Array, headers: Sequence[str], cells: pd.DataFrame) -> Tidy:
+    """Collect the cells below a header, without empty lines, comments and repeated headers."""
+    cells = cells.reset_index(drop=True).set_axis(range(len(headers)), axis=1)
+    table = Tidy([sheet], np.zeros(len(cells), dtype=np.intp), line_of, cells)
+    table = table.take(~_mark_asides(headers, cells))
+    if not len(table):
         raise ValueError(f"{sheet.name} has a header and no data.")
-    if not is_record.all():
-        columns = [column.take(is_record) for column in columns]
-        line_of = line_of[is_record]
-
-    others: dict[str, Column] = {}
-    for place, column in enumerate(columns, start=1):
-        if column.header:
-            others[unused_name(column.header, others)] = column
-        elif not column.is_empty().all() and not _numbers_the_lines(column):
-            header = unused_name(f"unnamed_{place}", others)
-            others[header] = replace(column, header=header)
-    return Tidy([sheet], np.zeros(len(line_of), dtype=np.intp), line_of, others)
+    kept: dict[str, pd.Series] = {}
+    for place, column in table.others.items():
+        if headers[place] or not _is_margin(column):
+            kept[unused_name(headers[place] or f"unnamed_{place + 1}", kept)] = column
+    return replace(table, others=pd.DataFrame(kept, table.others.index, copy=False))
 
 
 def stack_tables(tables: Sequence[Tidy]) -> Tidy:
     """Put tables under each other. A column that one of them lacks is empty there."""
     if len(tables) == 1:
         return tables[0]
-    sheets = {sheet.name: sheet for table in tables for sheet in table.sheets}
-    places = {name: place for place, name in enumerate(sheets)}
-    sheet_of = [
-        np.array([places[sheet.name] for sheet in table.sheets])[table.sheet_of] for table in tables
-    ]
-    lengths = [len(table) for table in tables]
-    return Tidy(
-        sheets=list(sheets.values()),
-        sheet_of=np.concatenate(sheet_of),
-        line_of=np.concatenate([table.line_of for table in tables]),
-        others=_stack_columns([table.others for table in tables], lengths),
-        known=_stack_columns([table.known for table in tables], lengths),
+    starts = np.cumsum([0, *(len(table.sheets) for table in tables)])
+    headers = {name: cells.name for table in tables for name, cells in table.known.items()}
+    known = pd.concat(
+        [pd.DataFrame(table.known, table.others.index) for table in tables], ignore_index=True
     )
-
-
-def _stack_columns(tables: list[Mapping[str, Column]], lengths: list[int]) -> dict[str, Column]:
-    headers = {key: column.header for table in tables for key, column in table.items()}
-    stacked = {}
-    for key, header in headers.items():
-        columns = [
-            table[key] if key in table else Column.constant(header, "", length)
-            for table, length in zip(tables, lengths)
-        ]
-        stacked[key] = Column.stack(columns)
-    return stacked
+    return Tidy(
+        sheets=[sheet for table in tables for sheet in table.sheets],
+        sheet_of=np.concatenate([table.sheet_of + start for table, start in zip(tables, starts)]),
+        line_of=np.concatenate([table.line_of for table in tables]),
+        others=pd.concat([table.others for table in tables], ignore_index=True),
+        known={name: known[name].rename(header) for name, header in headers.items()},
+        is_text=any(table.is_text for table in tables),
+    )
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
     """Return a name, with a number after it if it is taken."""
-    unused = name
-    number = 1
-    while unused in taken:
-        number += 1
-        unused = f"{name}_{number}"
-    return unused
+    numbered = (f"{name}_{number}" for number in count(2))
+    return next(unused for unused in chain([name], numbered) if unused not in taken)
 
 
-def _is_comment_or_empty(columns: list[Column]) -> Array:
-    first, *rest = columns
-    is_skipped = np.ones(len(first.codes), dtype=bool)
-    for column in rest:
-        is_skipped &= column.is_empty()
-        if not is_skipped.any():
-            return is_skipped
-    return is_skipped & first.mark(lambda text: not text or text.startswith("#"))
+def _mark_asides(headers: Sequence[str], cells: pd.DataFrame) -> Array:
+    """Mark the empty rows, the comments, and the headers of tables that were pasted below."""
+    is_empty = np.ones(len(cells), dtype=bool)
+    is_header = np.ones(len(cells), dtype=bool)
+    for place in reversed(range(len(headers))):
+        column = cells[place]
+        if column.dtype.kind != "O":
+            is_empty &= column.isna().to_numpy()
+            is_header &= not headers[place]
+            continue
+        if is_empty.any():
+            is_empty[is_empty] = mark(
+                column[is_empty], _EMPTY_OR_COMMENT.match if place == 0 else "".__eq__
+            )
+        if is_header.any() and headers[place]:
+            spellings = {spell(headers[place]) for spell in (str, str.lower, str.upper, str.title)}
+            is_header &= column.isin(
+                {*spellings, f"\N{BYTE ORDER MARK}{headers[place]}"}
+            ).to_numpy()
+    return is_empty | is_header
 
 
-def _is_header(columns: list[Column]) -> Array:
-    """Mark the headers that are repeated where tables were pasted under each other."""
-    is_header = np.ones(len(columns[0].codes), dtype=bool)
-    for column in columns:
-        if column.header and is_header.any():
-            if column.is_numeric:
-                return np.zeros_like(is_header)
-            spellings = {column.header, column.header.lower(), column.header.title()}
-            spellings |= {column.header.upper(), f"\N{BYTE ORDER MARK}{column.header}"}
-            is_header &= column.values.isin(spellings)[column.codes]
-    return is_header
-
-
-def _numbers_the_lines(column: Column) -> bool:
-    """Say whether a column without a header is the index that pandas or R wrote."""
-    return len(column.values) == len(column.codes) and column.integers is not None
+def _is_margin(column: pd.Series) -> bool:
+    """Say whether a column without a header is empty, or the index that pandas or R wrote."""
+    numbers = as_typed(column)
+    return numbers.isna().all() or (numbers.dtype.kind == "i" and numbers.is_unique)

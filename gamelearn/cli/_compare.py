@@ -18,8 +18,9 @@ _RESULTS = "ranking.csv", "predictions.csv", "report.html"
     "--hold-out", default="game", metavar="COLUMN", help="game, subject, session or another."
 )
 @_options.subjects
-@_options.column
+@_options.reading
 @_options.select
+@_options.matrix
 @_options.population()
 @_options.seed
 @_options.jobs
@@ -31,8 +32,9 @@ def compare(
     study: str | None,
     hold_out: str,
     subjects: str | None,
-    column: dict[str, list[str]],
+    reading: _options.Reading,
     select: dict[str, list[str]],
+    matrix: str | None,
     population: Path | None,
     seed: int,
     jobs: int,
@@ -43,8 +45,9 @@ def compare(
 
     DATA is a workbook, a folder or some files, with a table of payoffs (game, row, col,
     row_payoff, col_payoff) and one of choices (game, player, action, and subject or count), or an
-    export of oTree, z-Tree or Stata. It may also be haruvy-stahl, or one-shot-games or zhu, which
-    are downloaded. With --out, writes ranking.csv, predictions.csv and report.html.
+    export of oTree, z-Tree, Qualtrics or Stata. Of repeated play, the first period is used. DATA
+    may also be haruvy-stahl, or one-shot-games or zhu, which are downloaded. With --out, writes
+    ranking.csv, predictions.csv and report.html.
 
     \b
     Example:
@@ -56,7 +59,8 @@ def compare(
         from gamelearn.choice import compare_by_shape
         from gamelearn.cli import _rankings
 
-        experiment = _inputs.read_data(data, column).select(study=study).select(**select)
+        experiment = _inputs.read_first_choices(data, reading, matrix, {"study": study, **select})
+        read = _inputs.announce(experiment, as_json)
         saved = None if population is None else _inputs.load_population(population)
         rankings = compare_by_shape(
             experiment,
@@ -69,11 +73,11 @@ def compare(
         )
         files = []
         if out is not None:
-            _rankings.write_ranking_report(out / "report.html", rankings, hold_out)
+            _rankings.write_ranking_report(out / "report.html", rankings, hold_out, experiment)
             write_csv(rankings.table, out / "ranking.csv")
             write_csv(rankings.by_action(), out / "predictions.csv")
             files = [out / name for name in _RESULTS]
     if as_json:
-        show_json({"ranking": rankings.table, "notes": rankings.notes, "files": files})
+        show_json({**read, "ranking": rankings.table, "notes": rankings.notes, "files": files})
     else:
         show(*_rankings.paragraphs(rankings, hold_out), *on_files(files))

@@ -25,15 +25,11 @@ _ABOUT_TESTS = (
 
 
 def about_the_sample(fits: Fits, data: Data) -> list[str]:
-    """Say what was left out or pooled, and how the errors are clustered."""
+    """Say what was pooled, and how the errors are clustered."""
     models = list(fits.models.values())
     with_parameters = [model for model in models if model.n_parameters_]
     model = (with_parameters or models)[0]  # one without parameters has no clusters
     sentences = []
-    if data.n_missing == 1:
-        sentences.append("1 missing choice was left out of the data.")
-    elif data.n_missing:
-        sentences.append(f"{data.n_missing:,} missing choices were left out of the data.")
     for column in "study", "treatment":
         if column != model.by and column in data.places and data.places[column].nunique() > 1:
             sentences.append(

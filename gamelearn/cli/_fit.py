@@ -120,7 +120,7 @@ _REPEATED = _DataKind(
     metavar="COLUMN",
     help="Repeated: the units that the ranking holds out; by default runs, or subjects.",
 )
-@_options.column
+@_options.reading
 @_options.select
 @_options.matrix
 @_options.seed
@@ -140,7 +140,7 @@ def fit(
     free: tuple[str, ...],
     cooperate: str,
     hold_out: str | None,
-    column: dict[str, list[str]],
+    reading: _options.Reading,
     select: dict[str, list[str]],
     matrix: str | None,
     seed: int,
@@ -165,7 +165,8 @@ def fit(
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn.datasets import RepeatedPlay
 
-        study = _inputs.read_study(data, column, matrix, is_repeated=repeated).select(**select)
+        study = _inputs.read_study(data, reading, matrix, is_repeated=repeated).select(**select)
+        read = _inputs.announce(study, as_json)
         cluster_column = None if cluster.casefold() == "none" else cluster
         report: _Report
         if isinstance(study, RepeatedPlay):
@@ -173,21 +174,20 @@ def fit(
             from gamelearn.dynamics import USUAL_RULES, fit_play
 
             _check_options(_REPEATED, model)
-            with _inputs.naming_options():
-                play_fit = fit_play(
-                    study,
-                    model or USUAL_RULES,
-                    matching=matching,
-                    initial=initial,
-                    free=free,
-                    cooperate=cooperate,
-                    by=by,
-                    cluster=cluster_column,
-                    hold_out=hold_out,
-                    random_state=seed,
-                    n_jobs=jobs,
-                    progress=True,
-                )
+            play_fit = fit_play(
+                study,
+                model or USUAL_RULES,
+                matching=matching,
+                initial=initial,
+                free=free,
+                cooperate=cooperate,
+                by=by,
+                cluster=cluster_column,
+                hold_out=hold_out,
+                random_state=seed,
+                n_jobs=jobs,
+                progress=True,
+            )
             report = PlayReport(play_fit)
         else:
             from gamelearn.choice import USUAL_MODELS, fit_study
@@ -200,7 +200,7 @@ def fit(
             report = StudyReport(study_fit)
         files = [] if out is None else _write(out, report)
     if as_json:
-        show_json({**report.results(), "files": files})
+        show_json({**read, **report.results(), "files": files})
     else:
         show(*report.paragraphs(), *on_files(files))
 

@@ -48,7 +48,7 @@ class StudyReport:
         text = f"In-sample. The table has the {EXTENT}; fit.csv has all."
         sections = _estimates.sections(self.fit, self._guide(), self._models())
         sections.append(Section("The fit by game", text, [shares_by_view(data, proba)], pictures))
-        write_report(path, "Estimates of one-shot choice", self._lead(), sections)
+        write_report(path, "Estimates of one-shot choice", self._lead(), sections, data)
 
     def _models(self) -> pd.DataFrame:
         table = _estimates.model_table(self.fit)

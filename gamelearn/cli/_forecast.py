@@ -104,24 +104,23 @@ def forecast(
 
         game = _inputs.read_game(source, matrix)
         rules, initials = _rules_and_initials(model, at, initial)
-        with _inputs.naming_options():
-            matching = shared_matching(rules, matching)
-            if population is not None:
-                if not initials and not rules:
-                    initials = {name: name for name in usual_initials(matching)}
-                checkpoints = _inputs.population_of_size(population, game.payoffs.shape[1:])
-                initials["population"] = PopulationChoiceModel(checkpoints)
-            outlook = make_outlook(
-                game,
-                rules=rules or None,
-                matching=matching,
-                n_players=_group_sizes(players, opponents, matching),
-                n_periods=periods,
-                n_runs=paths,
-                initials=initials or None,
-                payoff_range=payoff_range,
-                random_state=seed,
-            )
+        matching = shared_matching(rules, matching)
+        if population is not None:
+            if not initials and not rules:
+                initials = {name: name for name in usual_initials(matching)}
+            checkpoints = _inputs.population_of_size(population, game.payoffs.shape[1:])
+            initials["population"] = PopulationChoiceModel(checkpoints)
+        outlook = make_outlook(
+            game,
+            rules=rules or None,
+            matching=matching,
+            n_players=_group_sizes(players, opponents, matching),
+            n_periods=periods,
+            n_runs=paths,
+            initials=initials or None,
+            payoff_range=payoff_range,
+            random_state=seed,
+        )
         files = []
         if out is not None:
             from gamelearn.cli._forecast_report import write_forecast_report

@@ -8,7 +8,7 @@ from gamelearn import plotting
 from gamelearn._utils.tables import format_cell
 from gamelearn.cli._forecast_report import basins
 from gamelearn.cli._report import Section, write_report
-from gamelearn.datasets import load_haruvy_stahl_games
+from gamelearn.datasets import Data, load_haruvy_stahl_games
 from gamelearn.dynamics import EWA, MentalReplicator
 
 _N_PLAYERS = 25  # for whom the dynamics were reconstructed
@@ -39,7 +39,7 @@ _MODEL_GUIDE = (
 
 
 def write_haruvy_stahl_report(
-    path: Path, comparison: pd.DataFrame, fits: pd.DataFrame | None
+    path: Path, comparison: pd.DataFrame, fits: pd.DataFrame | None, *read: Data | None
 ) -> None:
     """Write the page. ``fits`` measures the models on a user's runs."""
     table_2 = comparison[comparison["table"] == "2"]
@@ -83,7 +83,7 @@ def write_haruvy_stahl_report(
     for name in "16", "19":
         sections.append(basins(dynamics, games[name], _N_PLAYERS, f"Figure 3: game {name}"))
     sections.append(Section("The models", _MODEL_GUIDE))
-    write_report(path, "Haruvy and Stahl (2000), replicated", _LEAD, sections)
+    write_report(path, "Haruvy and Stahl (2000), replicated", _LEAD, sections, *read)
 
 
 def _grid(cells: pd.DataFrame, across: str) -> pd.DataFrame:

@@ -1,14 +1,17 @@
 """What the commands' arguments stand for: games, data and populations."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from gamelearn.cli._options import Reading
+from gamelearn.cli._output import show
+
 if TYPE_CHECKING:
-    from gamelearn.datasets import Columns, Experiment, RepeatedPlay
+    from gamelearn.datasets import Data, Experiment, RepeatedPlay
     from gamelearn.games import Game
     from gamelearn.population import Checkpoints
 
@@ -16,13 +19,6 @@ _NAMED_DATA = {
     "haruvy-stahl": "load_haruvy_stahl",
     "one-shot-games": "fetch_one_shot_games",
     "zhu": "fetch_zhu_games",
-}
-# Words in a message of the library, and what they come to on the command line.
-_OPTIONS = {
-    "columns=": "columns={'a': 'b'} is --column a=b",
-    "payoff_range=(low, high)": "payoff_range is --payoff-range LOW HIGH",
-    "no data were given": "pass --data",
-    "matching='": "matching='x' is --matching x",
 }
 
 
@@ -45,52 +41,49 @@ def read_game(source: str, matrix: str | None) -> "Game":
     return games.read_table(path, matrix=matrix)
 
 
-def read_data(sources: Sequence[str], pairs: Mapping[str, list[str]]) -> "Experiment":
-    """Read one-shot choices from files and folders, or take a data set by name."""
+def read_study(
+    sources: Sequence[str], reading: Reading, matrix: str | None, *, is_repeated: bool | None
+) -> "Experiment | RepeatedPlay":
+    """Read choices or repeated play, or take a data set by name. Games come as for ``solve``."""
     from gamelearn import datasets
+    from gamelearn.games import GAME_NAMES
 
     if _is_named(sources):
         return getattr(datasets, _NAMED_DATA[sources[0]])()
-    _check_exist(sources)
-    with naming_options():
-        return datasets.read_experiment(*sources, columns=_columns(pairs))
+    names = [source for source in sources if source in GAME_NAMES and not Path(source).exists()]
+    _check_exist([source for source in sources if source not in names])
+    given = [
+        read_game(source, matrix) if source in names or source.lower().endswith(".nfg") else source
+        for source in sources
+    ]
+    return datasets.read_data(given, datasets.declare(*reading), matrix, is_repeated)
 
 
-def read_study(
+def read_first_choices(
     sources: Sequence[str],
-    pairs: Mapping[str, list[str]],
-    matrix: str | None,
-    *,
-    is_repeated: bool | None,
-) -> "Experiment | RepeatedPlay":
-    """Read choices or repeated play. Games may also come as they do for ``solve``."""
-    from gamelearn import datasets
+    reading: Reading,
+    matrix: str | None = None,
+    select: Mapping[str, object] | None = None,
+) -> "Experiment":
+    """Read one-shot choices. Of repeated play, only the first period is such a choice."""
+    from gamelearn.datasets import Experiment
 
-    if _is_named(sources):
-        return read_data(sources, pairs)
-    columns = _columns(pairs)
-    with naming_options():
-        given = _with_games(sources, columns, matrix)
-        if is_repeated is None:
-            is_repeated = datasets.is_repeated_play(given, columns)
-        read = datasets.read_repeated_play if is_repeated else datasets.read_experiment
-        return read(*given, columns=columns)
+    data = read_study(sources, reading, matrix, is_repeated=None).select(**(select or {}))
+    if isinstance(data, Experiment):
+        return data
+    warnings.warn("The data are repeated play, so only their first period is used.", stacklevel=1)
+    return data.first_period()
 
 
-def _with_games(
-    sources: Sequence[str], columns: "Columns", matrix: str | None
-) -> "list[str | Game]":
-    """Read the arguments that are games: names, .nfg files, and grids beside a table of records."""
-    from gamelearn.datasets import find_grids
-    from gamelearn.games import GAME_NAMES
+def announce(data: "Data | None", as_json: bool, field: str = "data") -> dict[str, object]:
+    """Print what was read, before any work on it, and return it as a field of the JSON."""
+    if data is None:
+        return {}
+    from gamelearn.cli._description import description, paragraph
 
-    files = [source for source in sources if Path(source).exists() or source not in GAME_NAMES]
-    _check_exist(files)
-    tables = [file for file in files if Path(file).suffix.lower() != ".nfg"]
-    if len(tables) > 1:  # a lone table must hold the records, so it need not be opened here
-        grids = find_grids(tables, columns)
-        tables = [file for file in tables if file not in grids]
-    return [source if source in tables else read_game(source, matrix) for source in sources]
+    if not as_json:
+        show(paragraph(data) + "\n")
+    return {field: description(data)}
 
 
 def _is_named(sources: Sequence[str]) -> bool:
@@ -104,39 +97,6 @@ def _check_exist(sources: Sequence[str]) -> None:
                 f"{source}: no such file or folder, and not a named data set "
                 f"({', '.join(_NAMED_DATA)})."
             )
-
-
-def _columns(pairs: Mapping[str, list[str]]) -> "Columns":
-    """Turn the values of --column into the readers' ``columns``."""
-    columns: dict[str, str | list[str]] = {}
-    for ours, yours in pairs.items():
-        if ours == "ignore":
-            columns[ours] = yours
-        elif len(yours) == 1:
-            columns[ours] = yours[0]
-        else:
-            raise click.UsageError(f"--column names two columns for {ours}.")
-    return columns
-
-
-@contextmanager
-def naming_options() -> Iterator[None]:
-    """Add the options that stand for the keywords which an error names."""
-    try:
-        yield
-    except ValueError as error:
-        message = with_options(str(error))
-        if message == str(error):
-            raise
-        raise ValueError(message) from None
-
-
-def with_options(message: str) -> str:
-    """End a message of the library with the options that stand for its keywords."""
-    options = [option for keyword, option in _OPTIONS.items() if keyword in message]
-    if not options:
-        return message
-    return f"{message} On the command line, {' and '.join(options)}."
 
 
 def load_population(path: Path) -> "Checkpoints":

@@ -17,7 +17,7 @@ from gamelearn._utils.warning import each_warning_once
 from gamelearn.cli._compare import compare
 from gamelearn.cli._fit import fit
 from gamelearn.cli._forecast import forecast
-from gamelearn.cli._inputs import with_options
+from gamelearn.cli._keywords import with_options
 from gamelearn.cli._output import Interrupted
 from gamelearn.cli._predict import predict
 from gamelearn.cli._replicate import replicate
@@ -67,7 +67,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             _fail("Interrupted.", Interrupted.exit_code)
         if not isinstance(error, ValueError | ArithmeticError | RuntimeError | MemoryError):
             raise
-        _fail(str(error) or "There is not enough memory.")
+        _fail(with_options(str(error)) or "There is not enough memory.")
     finally:
         signal.signal(signal.SIGTERM, usual_handler)
     sys.exit(0)

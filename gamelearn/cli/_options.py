@@ -1,8 +1,9 @@
 """Options that several commands share, so that they have one name and one meaning."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import click
 
@@ -89,14 +90,64 @@ def _pairs(
     return pairs
 
 
-column = click.option(
-    "--column",
-    "--columns",
-    multiple=True,
-    callback=_pairs,
-    metavar="OURS=YOURS",
-    help="Name a column of the data, as in action=pick; or ignore=NAME. May be repeated.",
-)
+def _spellings(
+    context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, dict[object, object]]:
+    """Gather the spellings of each column in a repeated COLUMN:YOURS=OURS option."""
+    spellings: dict[str, dict[object, object]] = {}
+    for text in texts:
+        name, colon, rest = text.partition(":")
+        theirs, equals, ours = rest.rpartition("=")
+        if not (name and colon and equals):
+            raise click.BadParameter(f"expected {option.metavar}; got {text!r}.")
+        spellings.setdefault(name.strip(), {})[theirs] = ours
+    return spellings
+
+
+class Reading(NamedTuple):
+    """What the options say about the data, as the readers' keywords do."""
+
+    columns: dict[str, list[str]]
+    values: dict[str, dict[object, object]]
+    ignore_rest: bool
+
+
+def reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that describe the data. The command gets them as one ``reading``."""
+
+    @click.option(
+        "--column",
+        "--columns",
+        multiple=True,
+        callback=_pairs,
+        metavar="OURS=YOURS",
+        help="Name a column of the data, as in action=pick, match=app or payoffs=UL,UR,DL,DR; or "
+        "ignore=NAME. May be repeated.",
+    )
+    @click.option(
+        "--value",
+        "--values",
+        multiple=True,
+        callback=_spellings,
+        metavar="COLUMN:YOURS=OURS",
+        help="Say what a value stands for, as in player:Buyer=row. May be repeated.",
+    )
+    @click.option("--ignore-rest", is_flag=True, help="Keep all undeclared columns as covariates.")
+    @wraps(command)
+    def with_reading(
+        column: dict[str, list[str]],
+        value: dict[str, dict[object, object]],
+        ignore_rest: bool,
+        **options: object,
+    ) -> None:
+        columns = {ours: list(dict.fromkeys(theirs)) for ours, theirs in column.items()}
+        if "payoffs" in columns:
+            columns["payoffs"] = ",".join(columns["payoffs"]).split(",")
+        command(reading=Reading(columns, value, ignore_rest), **options)
+
+    return with_reading
+
+
 select = click.option(
     "--select",
     multiple=True,

@@ -75,7 +75,7 @@ class PlayReport:
         for rank, rule in enumerate(self._simulated_rules()):
             title = f"Period by period, under {rule}"
             sections.append(Section(title, text, pictures=self._pictures(rule), folded=rank > 0))
-        write_report(path, "Estimates of learning", self._lead(), sections)
+        write_report(path, "Estimates of learning", self._lead(), sections, self.fit.data)
 
     def _matching(self) -> str:
         return next(iter(self.fit.models.values())).design_["matching"]

@@ -34,7 +34,7 @@ _POPULATION_UNUSED = (
     help="A model as compare names it, or a saved one, which is used as it is. May be repeated.",
 )
 @_options.at
-@_options.column
+@_options.reading
 @_options.population("Also ask a saved population.")
 @_options.matrix
 @_options.seed
@@ -48,7 +48,7 @@ def predict(
     data: tuple[str, ...],
     model: tuple[str, ...],
     at: dict[str, list[str]],
-    column: dict[str, list[str]],
+    reading: _options.Reading,
     population: Path | None,
     matrix: str | None,
     seed: int,
@@ -59,8 +59,8 @@ def predict(
 
     GAME is as for solve. The pretrained model leads, with 90% intervals, beside Haruvy and Stahl's
     published mixture of types. With --data it adapts to your study, and two hierarchies are fitted
-    beside it. With --out, writes prediction.csv, report.html, and model-NAME.npz for each model
-    that was fitted.
+    beside it; of repeated play, the first period is used. With --out, writes prediction.csv,
+    report.html, and model-NAME.npz for each model that was fitted.
 
     \b
     Example:
@@ -81,19 +81,19 @@ def predict(
         game = _inputs.read_game(source, matrix)
         shape = game.payoffs.shape[1:]
         saved = _saved.load_choice_models(model_files, at)
-        experiment = _inputs.read_data(data, column) if data else None
+        experiment = _inputs.read_first_choices(data, reading, matrix) if data else None
+        read = _inputs.announce(experiment, as_json)
         checkpoints = None if population is None else _inputs.population_of_size(population, shape)
         named = {}
         if not has_only_files:
-            with _inputs.naming_options():
-                named = make_predictors(
-                    shape,
-                    experiment,
-                    model_names,
-                    checkpoints,
-                    subjects=subjects,
-                    random_state=seed,
-                )
+            named = make_predictors(
+                shape,
+                experiment,
+                model_names,
+                checkpoints,
+                subjects=subjects,
+                random_state=seed,
+            )
         if subjects is not None and "pretrained" not in named:
             raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
         if population is not None and not any(map(has_population, named.values())):
@@ -105,11 +105,11 @@ def predict(
         files = []
         if out is not None:
             write_csv(prediction.shares, out / "prediction.csv")
-            report.write_prediction_report(out / "report.html", prediction, basis)
+            report.write_prediction_report(out / "report.html", prediction, basis, experiment)
             files = [out / "prediction.csv", out / "report.html"]
             if experiment is not None:
                 files += _saved.write_models(out, named)
     if as_json:
-        show_json({**report.results(prediction), "files": files})
+        show_json({**read, **report.results(prediction), "files": files})
     else:
         show(*report.paragraphs(prediction, basis), *on_files(files))

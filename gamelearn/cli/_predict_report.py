@@ -70,7 +70,9 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
     return " ".join(sentences)
 
 
-def write_prediction_report(path: Path, prediction: Prediction, lead: str) -> None:
+def write_prediction_report(
+    path: Path, prediction: Prediction, lead: str, data: Experiment | None
+) -> None:
     """Write the page."""
     from gamelearn.plotting import PredictionDisplay
 
@@ -79,7 +81,7 @@ def write_prediction_report(path: Path, prediction: Prediction, lead: str) -> No
         texts, tables = zip(*_tables(prediction, player, who))
         picture = f"The shares of {who}.", PredictionDisplay(prediction, player=player)
         sections.append(Section(who.capitalize(), " ".join(texts), tables, [picture]))
-    write_report(path, _heading(prediction), lead, [*sections, game_section(prediction.game)])
+    write_report(path, _heading(prediction), lead, [*sections, game_section(prediction.game)], data)
 
 
 def _heading(prediction: Prediction) -> str:

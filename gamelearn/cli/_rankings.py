@@ -28,7 +28,7 @@ def paragraphs(rankings: Rankings, hold_out: str) -> list[str]:
     return [*tables, wrap(_GUIDE.format(hold_out=hold_out)), *map(wrap, rankings.notes)]
 
 
-def write_ranking_report(path: Path, rankings: Rankings, hold_out: str) -> None:
+def write_ranking_report(path: Path, rankings: Rankings, hold_out: str, data: Experiment) -> None:
     """Write the page."""
     sections = []
     for shape, comparison in rankings.comparisons.items():
@@ -36,7 +36,7 @@ def write_ranking_report(path: Path, rankings: Rankings, hold_out: str) -> None:
     if rankings.notes:
         sections.append(Section("Notes", " ".join(rankings.notes)))
     guide = _GUIDE.format(hold_out=hold_out)
-    write_report(path, "Which model explains the choices?", guide, sections)
+    write_report(path, "Which model explains the choices?", guide, sections, data)
 
 
 def _sections(shape: str, comparison: Comparison) -> list[Section]:

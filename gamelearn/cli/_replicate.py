@@ -35,6 +35,7 @@ def replicate() -> None:
     "--replicates", type=click.IntRange(1, 1000), default=5, metavar="N", help="Runs of each kind."
 )
 @_options.data("Choices that hold Stahl and Wilson (1995), for Table XXVIII")
+@_options.reading
 @_options.jobs
 @_options.overwrite
 @_options.as_json
@@ -43,6 +44,7 @@ def spiliopoulos(
     generations: int,
     replicates: int,
     data: tuple[str, ...],
+    reading: _options.Reading,
     jobs: int,
     overwrite: bool,
     as_json: bool,
@@ -59,17 +61,19 @@ def spiliopoulos(
         from gamelearn.cli._spiliopoulos_report import write_spiliopoulos_report
         from gamelearn.replication import replicate_spiliopoulos
 
+        one_shot = _inputs.read_first_choices(data, reading) if data else None
+        read = _inputs.announce(one_shot, as_json)
         result = replicate_spiliopoulos(
             out / "runs",
             n_generations=generations,
             n_replicates=replicates,
-            one_shot=_inputs.read_data(data, {}) if data else None,
+            one_shot=one_shot,
             n_jobs=jobs,
             progress=True,
         )
-        write_spiliopoulos_report(out / _REPORT, result)
+        write_spiliopoulos_report(out / _REPORT, result, one_shot)
         _write_comparison(out / _COMPARISON, result.comparison)
-    _show_summary(out, result.comparison, as_json)
+    _show_summary(out, result.comparison, read, as_json)
 
 
 @replicate.command("haruvy-stahl", short_help="Robust initial conditions for learning (2000).")
@@ -83,6 +87,7 @@ def spiliopoulos(
     metavar="FILE",
     help="Your own runs (payoffs 0-100), for Tables 2 and 3. Repeat for a second file.",
 )
+@_options.reading
 @_options.population()
 @_options.seed
 @_options.overwrite
@@ -92,6 +97,7 @@ def haruvy_stahl(
     paths: int,
     data: tuple[str, ...],
     runs: tuple[str, ...],
+    reading: _options.Reading,
     population: Path | None,
     seed: int,
     overwrite: bool,
@@ -108,14 +114,13 @@ def haruvy_stahl(
     with claim_folder(out, _RESULTS, overwrite):
         from gamelearn.choice import grow_for
         from gamelearn.cli._haruvy_stahl_report import write_haruvy_stahl_report
-        from gamelearn.datasets import read_repeated_play
         from gamelearn.dynamics import INITIALS, goodness_of_fit, make_dynamics
         from gamelearn.replication import replicate_haruvy_stahl
 
-        one_shot = _inputs.read_data(data, {}) if data else None
-        fits = None
-        if runs:
-            fits = goodness_of_fit(make_dynamics(INITIALS), read_repeated_play(*runs))
+        one_shot = _inputs.read_first_choices(data, reading) if data else None
+        play = _inputs.read_study(runs, reading, None, is_repeated=True) if runs else None
+        read = _inputs.announce(one_shot, as_json) | _inputs.announce(play, as_json, "runs")
+        fits = None if play is None else goodness_of_fit(make_dynamics(INITIALS), play)
         if population is None:
             checkpoints = grow_for((3, 3), random_state=seed)
         else:
@@ -124,9 +129,9 @@ def haruvy_stahl(
         comparison = replicate_haruvy_stahl(
             checkpoints, one_shot=one_shot, n_paths=paths, random_state=seed
         )
-        write_haruvy_stahl_report(out / _REPORT, comparison, fits)
+        write_haruvy_stahl_report(out / _REPORT, comparison, fits, one_shot, play)
         _write_comparison(out / _COMPARISON, comparison)
-    _show_summary(out, comparison, as_json)
+    _show_summary(out, comparison, read, as_json)
 
 
 def _write_comparison(path: Path, comparison: "pd.DataFrame") -> None:
@@ -141,12 +146,14 @@ def _as_printed(figure: float) -> Decimal:
     return Decimal(f"{figure:.3f}" if round(figure, 3) == figure else str(figure))
 
 
-def _show_summary(out: Path, comparison: "pd.DataFrame", as_json: bool) -> None:
+def _show_summary(
+    out: Path, comparison: "pd.DataFrame", read: dict[str, object], as_json: bool
+) -> None:
     """Print how far our figures lie from the published ones, table by table."""
     gaps = comparison.assign(gap=(comparison["ours"] - comparison["published"]).abs())
     by_table = gaps.dropna(subset="gap").groupby("table", sort=False)["gap"]
     summary = by_table.agg(cells="size", median_difference="median").reset_index()
     if as_json:
-        show_json({"tables": summary, "files": [out / name for name in _RESULTS]})
+        show_json({**read, "tables": summary, "files": [out / name for name in _RESULTS]})
     else:
         show(format_table(summary), f"Wrote {out / _COMPARISON} and {out / _REPORT}.")

@@ -16,9 +16,11 @@ import pandas as pd
 from gamelearn import __version__
 from gamelearn._utils.files import write_text
 from gamelearn._utils.tables import format_cell
+from gamelearn.cli._description import table_and_remarks
 from gamelearn.games import Game
 
 if TYPE_CHECKING:
+    from gamelearn.datasets import Data
     from gamelearn.plotting import Display
 
 #: A caption, and what is drawn above it.
@@ -48,8 +50,18 @@ def game_section(game: Game) -> Section:
     return Section("The game", text, [payoffs.reset_index(allow_duplicates=True)])
 
 
-def write_report(path: Path, title: str, lead: str, sections: Sequence[Section]) -> None:
-    """Write the page. All text is escaped, and pictures are embedded as images."""
+def _data_section(data: "Data") -> Section:
+    table, remarks = table_and_remarks(data)
+    return Section("What was read", " ".join(remarks), [table])
+
+
+def write_report(
+    path: Path, title: str, lead: str, sections: Sequence[Section], *read: "Data | None"
+) -> None:
+    """Write the page, which begins with any data that were read.
+
+    All text is escaped, and pictures are embedded as images.
+    """
     import jinja2
 
     loader = jinja2.PackageLoader("gamelearn.cli")
@@ -60,6 +72,9 @@ def write_report(path: Path, title: str, lead: str, sections: Sequence[Section])
         "columns_of_words": _columns_of_words,
     }
     page = environment.get_template("report.html")
+    if described := [_data_section(data) for data in read if data is not None]:
+        sections = [*described, Section("Results", lead), *sections]
+        lead = ""
     write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__))
 
 

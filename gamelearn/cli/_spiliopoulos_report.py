@@ -16,6 +16,7 @@ from gamelearn.cli._population_report import (
     picture_games,
 )
 from gamelearn.cli._report import Picture, Section, write_report
+from gamelearn.datasets import Data
 from gamelearn.population import PopulationLearner
 from gamelearn.replication import Replication
 
@@ -78,7 +79,7 @@ _NOTES = {
 }
 
 
-def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
+def write_spiliopoulos_report(path: Path, replication: Replication, data: Data | None) -> None:
     """Write every figure and table."""
     guide = (
         "Each cell gives the paper's figure, then ours under the exact and the paper's diagonal "
@@ -103,7 +104,7 @@ def write_spiliopoulos_report(path: Path, replication: Replication) -> None:
         f"{counted(n_replicates, 'replicate')} of {generations} each; the paper has one run of "
         "1,000,000. The pictures show the first replicate, under the exact gradient."
     )
-    write_report(path, "Spiliopoulos (2008), replicated", lead, sections)
+    write_report(path, "Spiliopoulos (2008), replicated", lead, sections, data)
 
 
 def _figures(

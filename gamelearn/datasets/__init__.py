@@ -2,47 +2,48 @@
 
 from gamelearn.datasets._batches import gather
 from gamelearn.datasets._choice_arrays import as_experiment
-from gamelearn.datasets._choices import read_experiment
-from gamelearn.datasets._columns import Columns
+from gamelearn.datasets._columns import Declared, declare
 from gamelearn.datasets._copies import game_groups
-from gamelearn.datasets._experiment import Experiment, make_experiment
-from gamelearn.datasets._grouping import first_members, number_groups
+from gamelearn.datasets._experiment import Experiment
+from gamelearn.datasets._grouping import first_members, lie_within, number_groups
 from gamelearn.datasets._haruvy_stahl import load_haruvy_stahl, load_haruvy_stahl_games
-from gamelearn.datasets._kinds import find_grids, is_repeated_play
-from gamelearn.datasets._matching import NOBODY, partners_in
+from gamelearn.datasets._lookup import MISSING
+from gamelearn.datasets._matching import STRETCHES
 from gamelearn.datasets._one_shot_games import fetch_one_shot_games
-from gamelearn.datasets._pairing import Pairing
-from gamelearn.datasets._play import RepeatedPlay, Run, make_play
-from gamelearn.datasets._records import Data, is_column_player
-from gamelearn.datasets._repeated import read_repeated_play
+from gamelearn.datasets._play import RepeatedPlay, Run
+from gamelearn.datasets._reading import read_data, read_experiment, read_repeated_play
+from gamelearn.datasets._records import Data
+from gamelearn.datasets._resolving import make_experiment, make_play
 from gamelearn.datasets._run_arrays import Runs, as_play, shaped_like
+from gamelearn.datasets._units import UNITS, Units
 from gamelearn.datasets._zhu import fetch_zhu_games
 
 __all__ = [
-    "NOBODY",
-    "Columns",
+    "MISSING",
+    "STRETCHES",
+    "UNITS",
     "Data",
+    "Declared",
     "Experiment",
-    "Pairing",
     "RepeatedPlay",
     "Run",
     "Runs",
+    "Units",
     "as_experiment",
     "as_play",
+    "declare",
     "fetch_one_shot_games",
     "fetch_zhu_games",
-    "find_grids",
     "first_members",
     "game_groups",
     "gather",
-    "is_column_player",
-    "is_repeated_play",
+    "lie_within",
     "load_haruvy_stahl",
     "load_haruvy_stahl_games",
     "make_experiment",
     "make_play",
     "number_groups",
-    "partners_in",
+    "read_data",
     "read_experiment",
     "read_repeated_play",
     "shaped_like",

@@ -1,106 +1,112 @@
-"""A table's counts, and what may be mistaken for them: shares, and the sample's size."""
+"""A table's counts, and what may be mistaken for them: shares, totals and the sample's size."""
 
 import re
 
 import numpy as np
+import pandas as pd
 
+from gamelearn._utils.cells import as_typed, distinct, keys_of, mark
 from gamelearn._utils.headers import Naming, spelled
+from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import SAMPLE, is_ignored
-from gamelearn.datasets._grouping import combine, count_within, group_by, group_sizes
+from gamelearn.datasets._columns import CONDITIONS, LABELS, SAMPLE, TRUTHS
+from gamelearn.datasets._grouping import count_within, group_by, number_groups
 
-FLAGS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
-_SHARE = re.compile(
-    r"%|(^|_)(shares?|prop|proportions?|prob|probability|pct|perc|percent|percentage|fraction|"
-    r"frequency)($|_)"
-)
-_LARGEST_COUNT = 10**12
 #: Published shares, each rounded to two digits, add up to 1 within this.
 SHARES_ROUNDING = 0.02
+ABOUT_SHARES = "counts are needed, not shares. Multiply them by the number of subjects"
+_LARGEST_COUNT = 10**12
+_CELL = *CONDITIONS, "period", "game", "player", "action"
 
 
-def is_share_name(header: str) -> bool:
-    """Say whether a header announces shares."""
-    return "%" in header or _SHARE.search(spelled(header)) is not None
+def holds_numbers(cells: pd.Series) -> bool:
+    """Say whether a column could be read as counts, or as shares."""
+    is_number = re.compile(r"[\d.,]+ ?%").fullmatch
+    return as_typed(cells).dtype.kind in "biuf" or all(
+        k in TRUTHS or is_number(k) for k in keys_of(cells)
+    )
 
 
 def with_count_column(table: Tidy, naming: Naming) -> Tidy:
-    """Take ``n`` for the count. Beside counts, shares or subjects, it is the sample's size."""
-    if "count" in table or "subject" in table:
-        return table
-    headers = [key for key in table.others if not is_ignored(key, naming)]
+    """Take ``n`` for the count, unless it is the size of a sample that other numbers divide."""
+    headers = [header for header in table.others if not naming.ignores(header)]
     named_n = [header for header in headers if spelled(header) == "n"]
-    if len(named_n) != 1 or any(map(is_share_name, headers)):
+    if "count" in table or "subject" in table or len(named_n) != 1:
         return table
+    if is_sample_size(table, table.others[named_n[0]]):
+        columns = [table.others[header] for header in headers]
+        if any(holds_numbers(cells) and not is_sample_size(table, cells) for cells in columns):
+            return table
     return table.identify(count=named_n[0])
 
 
+def is_sample_size(table: Tidy, cells: pd.Series) -> bool:
+    """Say whether some numbers are mostly the same for several actions, as a sample's size is."""
+    samples = group_by(table, SAMPLE)
+    same_number = number_groups([samples, cells])
+    is_shared = count_within(same_number, table["action"])[same_number] > 1
+    return bool(np.mean(is_shared | (np.bincount(samples)[samples] == 1)) > 0.5)
+
+
 def read_counts(table: Tidy, *, must_be_whole: bool) -> Array:
-    """Return each record's count: integers, unless some are not whole."""
+    """Return each row's count: integers, unless some are not whole."""
     if "count" not in table:
         return np.ones(len(table), dtype=np.int64)
-    column = table["count"].unlabelled or table["count"]
-    values = column.integers
-    if values is None and FLAGS.keys() >= set(column.keys):
-        values = np.array([FLAGS[key] for key in column.keys])
-    if values is None:
-        numbers = table.assign(count=column).numbers("count", are_counts=column.is_text)
-        values = np.array(numbers, dtype=float)
-    counts = values[column.codes]
-
-    problems = {"is negative": counts < 0, "is too large": counts > _LARGEST_COUNT}
-    if must_be_whole:
-        advice = "For shares, multiply by the number of subjects"
-        problems[f"is not a whole number of choices. {advice}"] = counts % 1 > 0
+    if keys_of(table["count"]) <= TRUTHS.keys():
+        return mark(table["count"], lambda text: TRUTHS[label_key(text)]).astype(np.int64)
+    codes, numbers = table.numbers("count", are_counts=table.is_text)
+    counts = numbers.astype(float)[codes]
+    is_fraction = counts % 1 > 0
+    problems = {
+        "is negative": counts < 0,
+        "is too large": counts > _LARGEST_COUNT,
+        f"seems to be a share, but {ABOUT_SHARES}": is_fraction & mark_shares(table, counts),
+        "is not a whole number of choices": is_fraction & must_be_whole,
+    }
     for problem, is_wrong in problems.items():
         if is_wrong.any():
-            record = int(is_wrong.argmax())
-            raise ValueError(f"{table.where(record)}: the count {column.text(record)} {problem}.")
-    return counts if np.any(counts % 1) else counts.astype(np.int64)
+            row = int(is_wrong.argmax())
+            raise ValueError(f"{table.where(row)}: the count {table.text('count', row)} {problem}.")
+    return counts if is_fraction.any() else counts.astype(np.int64)
 
 
-def check_not_shares(table: Tidy, counts: Array) -> None:
-    """Refuse counts that are evidently shares or percentages."""
-    if "count" not in table:
-        return
-    is_fraction = counts % 1 > 0
-    is_announced = is_share_name(table["count"].header)
-    if not is_fraction.any() and not is_announced:
-        return
-    samples = group_by(table, SAMPLE)
-    totals = np.bincount(samples, counts)[samples]
-    if _are_percentages(table, samples, totals):
-        is_share = np.ones(len(table), dtype=bool)
-    elif counts.max() <= 1:
-        is_share = is_fraction
-    else:
-        is_share = is_fraction & (totals <= 1 + SHARES_ROUNDING)
-    if is_share.any():
-        record = int(is_share.argmax())
-        raise ValueError(
-            f"{table.where(record)}: the count {table['count'].text(record)} is one of some shares "
-            "or percentages, but counts are needed. Multiply the shares by the number of subjects."
-        )
+def mark_shares(table: Tidy, numbers: Array) -> Array:
+    """Mark the samples whose numbers are at most 1, or all if every sample adds up to 100.
 
-
-def _are_percentages(table: Tidy, samples: Array, totals: Array) -> bool:
-    """Say whether every sample adds up to 100.
-
-    A further column, such as the lab, may tell several samples apart. Their lines then add up to
-    several hundreds, but to no more than an action has lines.
+    A further column, such as the lab, may tell several samples apart. Their rows then add up to
+    several hundreds, but to no more than an action has rows.
     """
-    most_samples = np.bincount(combine([samples, table["action"].codes])).max()
-    hundreds = totals / 100
-    is_whole = np.abs(hundreds - np.round(hundreds)) <= SHARES_ROUNDING
-    is_in_range = (hundreds > 1 - SHARES_ROUNDING) & (hundreds <= most_samples + SHARES_ROUNDING)
-    return bool(np.all(is_whole & is_in_range))
-
-
-def is_sample_size(table: Tidy) -> bool:
-    """Say whether the counts are mostly the same for several actions, as a sample's size is."""
     samples = group_by(table, SAMPLE)
-    same_count = combine([samples, table["count"].codes])
-    n_actions = count_within(same_count, table["action"].codes)
-    is_alone = group_sizes(samples) == 1
-    return bool(np.mean(is_alone | (n_actions[same_count] > 1)) > 0.5)
+    hundreds = np.bincount(samples, numbers)[samples] / 100
+    most_samples = np.bincount(group_by(table, [*SAMPLE, "action"])).max()
+    are_percentages = np.all(
+        np.abs(hundreds - hundreds.round().clip(1, most_samples)) <= SHARES_ROUNDING
+    )
+    return are_percentages | (numbers.max() <= 1) | (100 * hundreds <= 1 + SHARES_ROUNDING)
+
+
+def check_no_totals(table: Tidy, counts: Array) -> None:
+    """Refuse a first or last label that stands out, and whose counts add up those of the others."""
+    for cells in [
+        *(table[name] for name in LABELS if name in table),
+        *(c for _, c in table.others.items()),
+    ]:
+        codes, texts = distinct(cells)
+        forms = [re.sub(r"[^\W\d]", "a", re.sub(r"\d+", "0", text)) for text in texts]
+        rest = group_by(table, [name for name in _CELL if table.known.get(name) is not cells])
+        for code in [
+            code for code in (0, codes[-1]) if len(texts) > 1 and forms.count(forms[code]) == 1
+        ]:
+            is_suspect = codes == code
+            is_touched = np.bincount(rest, is_suspect) > 0
+            balance = np.bincount(rest, np.where(is_suspect, -counts, counts))[is_touched]
+            is_sum = (
+                np.allclose(balance, 0) and np.bincount(rest, ~is_suspect)[is_touched].max() > 1
+            )
+            if is_sum or spelled(texts[code]).strip("_0123456789") == "total":
+                raise ValueError(
+                    f"{table.where(int(is_suspect.argmax()))} seems to be a total of other lines: "
+                    f"its {cells.name} is {texts[code]!r}. Delete such lines or, if it is no "
+                    "total, rename it."
+                )

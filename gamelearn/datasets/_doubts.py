@@ -1,353 +1,303 @@
-"""Noticing a column of another name that could be the role, the count, the run or the treatment.
-
-A column is suspected by its name, or by how it divides the lines. One with an ordinary name, such
-as ``gender`` or ``response_time``, is suspected only if its values are roles, or mark actions.
-"""
+"""Judging the columns that nobody has declared, by how they vary and never by their names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.column import Column, is_missing
-from gamelearn._utils.headers import Naming, spelled
+from gamelearn._utils.cells import as_labels, as_typed, distinct, factorized, keys_of
+from gamelearn._utils.headers import spelled
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import RUN_LABELS, SAMPLE
-from gamelearn.datasets._counts import FLAGS, is_sample_size, is_share_name
+from gamelearn.datasets._columns import SAMPLE, SEAT, STAGE, TRUTHS, Declared
+from gamelearn.datasets._counts import ABOUT_SHARES, holds_numbers, is_sample_size, mark_shares
 from gamelearn.datasets._grouping import (
-    combine,
+    codes_of,
     count_groups,
     count_within,
     first_members,
     group_by,
-    group_sizes,
+    lie_within,
+    number_groups,
 )
-from gamelearn.datasets._roles import SHORT_ROLES
+from gamelearn.datasets._lookup import ROLE_WORDS, example_of_roles
+from gamelearn.datasets._meetings import NOBODY, find_partners, pairing_column
+from gamelearn.datasets._runs import find_stretches
+from gamelearn.datasets._units import number_decisions
+from gamelearn.datasets._values import is_flag
+from gamelearn.games import Game
+
+_ROWS_SEEN = 5000
+_FEW_TREATMENTS = 4  # more than these must be shared by two sessions each, on average
+_SHORTEST_MEAN_MATCH = 1.25  # periods; a running total may stand still once
+_SHORTEST_RETURNING = 3  # periods in each stretch, for a value that comes back as in A, B, A
+_LEVEL = re.compile(r"\D*|[\d.]{1,4}")  # a word or a small number
+_SLIPS = 0.02  # the share of rows that may be mistyped
+# What is less likely than these by chance is taken to be by design. A flag has the stricter
+# limit, since a table may have dozens.
+_CHANCE_OF_TREATMENT = 0.1
+_CHANCE_OF_TIMEOUT = 0.005
 
 
-def _any_word(words: str) -> re.Pattern[str]:
-    """Match a header that has one of some words, perhaps in the plural or with a number."""
-    return re.compile(rf"(^|_)({'|'.join(words.split())})s?\d*($|_)")
+class Doubt(NamedTuple):
+    """What a column could be: in words, and as the likeliest of our names."""
+
+    reason: str
+    name: str
+    values: Mapping[str, object] = {}  # its spellings, if we would not understand them
 
 
-def _last_word(words: str) -> re.Pattern[str]:
-    """Match a header that ends in one of some words, or in it and a suffix such as ``_id``."""
-    return re.compile(rf"({'|'.join(words.split())})_?(id|no|nr|num|number|code|name|label)?$")
+def _may_be_labels(cells: pd.Series) -> bool:
+    """Pass over a long column whose first rows have nearly all their own value, as times do."""
+    return len(factorized(cells[:_ROWS_SEEN])[1]) <= _ROWS_SEEN / 2
 
 
-_ORDINARY = _any_word(
-    "gender sex female male woman age time rt second sec ms msec duration latency timestamp date "
-    "payoff profit earning earned payment paid pay point score bonus comment note remark reason "
-    "framed frame framing belief guess confidence major student education degree nationality "
-    "country language income risk crt iq correct experience experienced timeout timed"
-)
-_COUNT_NAME = _any_word("n num number count freq weight chosen selected picked subjects people")
-_ROLE_NAME = _last_word("role type side position pos seat player mover population id_in_group")
-_RUN_NAME = _last_word(
-    "group grp pair dyad couple team cohort silo cluster market table room lab sess session run "
-    "match supergame sequence series block part phase cycle repetition replication"
-)
-_TREATMENT_NAME = _any_word(
-    "treatment treat treated trt tx condition cond arm variant version manipulation intervention"
-)
-_NOT_OF_THE_DESIGN = _any_word(
-    "partner opponent other browser app otree ztree software os medical health"
-)
-_SAMPLE_NAME = _last_word("lab sess session cohort room site wave batch")  # pooled, as sessions are
-_MATCH_NAME = _last_word("match supergame")
-_OF_SOMEBODY_ELSE = _any_word("partner opponent other")
-_ID_IN_A_GROUP = re.compile(r"_in_(group|pair|team|session|subsession|match|block|part)$")
-_OTREE_MODEL = re.compile(r"^(player|group|subsession|participant|session)\.(?=\w{3})")
-_ROLE_WORDS = {
-    *SHORT_ROLES,
-    *("row", "col", "column", "buyer", "seller", "sender", "receiver", "proposer", "responder"),
-    *("employer", "worker", "leader", "follower", "attacker", "defender", "matcher", "mismatcher"),
-}
-_ORDINARY_WORDS = {"yes", "no", "true", "false", "m", "f", "male", "female"}
-_VIEW = "study", "treatment", "match", "game"
-_SPELLINGS_OF_ROLES = 8  # for each game, with those of a missing one
-_WEIGHT_NAME = re.compile(r"(is_|was_)?(chosen|picked)|freq|frequency|f?weight")
-_VALUES_SEEN = 1000  # enough to tell numbers from words
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """How a table's known columns arrange its rows, which a column is tested against."""
 
+    table: Tidy
+    games: Sequence[Game]
+    has_chosen: Array
+    lacks_role: Array  # the choices in games with two roles that no column gives a role
+    are_distinct: bool  # whether two rows with the same labels would be duplicates
+    is_repeated: bool
 
-def check_no_role(
-    table: Tidy, unknown: Sequence[Column], is_asymmetric: Array, *, by_name_only: bool
-) -> None:
-    """Refuse a table without roles if a column could hold them."""
-    if "player" in table:
-        return
-    if "group" in table and set(table["group"].keys) == {"r", "c"}:
-        raise _doubt(table, table["group"], "the role", "player")
-    for column in unknown:
-        if _could_be_role(table, column, is_asymmetric, by_name_only=by_name_only):
-            raise _doubt(table, column, "the role", "player")
-
-
-def _could_be_role(
-    table: Tidy, column: Column, is_asymmetric: Array, *, by_name_only: bool
-) -> bool:
-    has_few_values = len(column.values) <= _SPELLINGS_OF_ROLES * len(table["game"].values)
-    if not has_few_values or _OF_SOMEBODY_ELSE.search(_name(column)):
-        return False
-    labels = column.blanked(column.mark(is_missing)).as_labels()
-    is_filled = ~labels.is_empty()
-    if not is_filled.any():
-        return False
-
-    words = set(map(spelled, labels.texts)) - {""}
-    has_role_words = words <= _ROLE_WORDS
-    is_named = _ROLE_NAME.search(_name(column)) is not None and not _is_ordinary(column)
-    n_in_a_game = _most_values(labels, table["game"].codes, is_filled)
-    if n_in_a_game == 1:
-        return has_role_words and is_named
-    if n_in_a_game > 2:
-        return False
-    if has_role_words or is_named:
-        return True
-    if by_name_only or _is_ordinary(column) or words <= _ORDINARY_WORDS:
-        return False
-    return _could_split_roles(table, labels, is_asymmetric)
-
-
-def check_no_count(table: Tidy, unknown: Sequence[Column], naming: Naming) -> None:
-    """Refuse a table if a column could hold its counts, in place of ``n`` or of none."""
-    if "count" in table:
-        is_guessed = "count" not in naming.mapped and spelled(table["count"].header) == "n"
-        if not is_guessed:
-            return
-        rivals = [column for column in unknown if _could_count(column)]
-        if rivals and is_sample_size(table):
-            raise _doubt(table, rivals[0], "the count, with n the size of the sample", "count")
-    elif "subject" in table:
-        _check_not_a_list_of_actions(table, unknown)
-    else:
-        _check_single_choices(table, unknown)
-
-
-def check_no_run(table: Tidy, unknown: Sequence[Column], *, by_name_only: bool) -> None:
-    """Refuse a table of repeated play if a column could tell runs apart that would be pooled."""
-    unknown = [column for column in unknown if not _is_ordinary(column)]
-    if not unknown:
-        return
-    runs = group_by(table, [*_VIEW, *RUN_LABELS])
-    for column in unknown:
-        is_filled = ~column.is_empty()
-        if not is_filled.any() or _most_values(column, runs, is_filled) < 2:
-            continue
-        name = _name(column)
-        is_named = _RUN_NAME.search(name) and not _ID_IN_A_GROUP.search(name)
-        if is_named or (not by_name_only and _could_split_runs(table, column, runs)):
-            is_match = _MATCH_NAME.search(name) or _could_be_matches(table, column, runs)
-            ours = "match" if is_match and "match" not in table else _free_run_label(table)
-            raise _doubt(table, column, "what tells runs apart", ours)
-
-
-def doubt_about_treatments(
-    table: Tidy, unknown: Sequence[Column], has_chosen: Array, *, by_name_only: bool
-) -> str:
-    """Name a column that could be a treatment, if choices that differ in it are pooled."""
-    column = _named_treatment(table, unknown, has_chosen)
-    if column is None and not by_name_only:
-        column = _unexplained_split(table, unknown)
-    if column is None:
-        return ""
-    header = column.header
-    if "treatment" in table:
-        remedy = f"join it with {table['treatment'].header!r} in one column"
-    else:
-        remedy = f"pass columns={{'treatment': {header!r}}}"
-    return (
-        f"{table.name}: choices that differ in {header!r} were pooled. If it is part of "
-        f"the design, {remedy}; if not, pass columns={{'ignore': {header!r}}}."
-    )
-
-
-def _named_treatment(table: Tidy, unknown: Sequence[Column], has_chosen: Array) -> Column | None:
-    """Return a column that is named like a treatment, and varies among the choices of a view."""
-    for column in unknown:
-        name = _name(column)
-        if _TREATMENT_NAME.search(name) and not _NOT_OF_THE_DESIGN.search(name):
-            views = group_by(table, [*_VIEW, "player"])
-            if _varies_within(column.as_labels().take(has_chosen), combine([views[has_chosen]])):
-                return column
-    return None
-
-
-def _unexplained_split(table: Tidy, unknown: Sequence[Column]) -> Column | None:
-    """Return a column that alone tells apart two counts of an action, or a subject's choices."""
-    samples = [column for column in table.others.values() if _SAMPLE_NAME.search(_name(column))]
-    suspects = [column for column in unknown if not _is_ordinary(column) and column not in samples]
-    if not suspects or not ("count" in table or "subject" in table):
-        return None
-    names = [*SAMPLE, "action", "opponent_action"] if "count" in table else SAMPLE
-    lines = group_by(table, names, *(column.codes for column in samples))
-    if count_groups(lines) == len(table):
-        return None
-    # A share, a total or a time may vary along with the treatment, but mostly has more values.
-    for suspect in sorted(suspects, key=lambda column: len(column.values)):
-        explanations = [
-            column.codes
-            for column in table.others.values()
-            if column not in suspects and len(column.values) <= len(suspect.values)
+    def check(self, columns: Sequence[pd.Series], declared: Declared) -> None:
+        """Name every doubtful column, with the words that settle it. The rest are covariates."""
+        labels = [
+            as_labels(cells) for cells in columns if _may_be_labels(cells) or not self.are_distinct
         ]
-        if _varies_within(suspect, combine([lines, *explanations])):
-            return suspect
-    return None
+        labels = [cells for cells in labels if len(cells.cat.categories) + cells.hasnans > 1]
+        # Of the columns that tell equal rows apart, the coarsest explains them.
+        separators = [cells for cells in labels if self._separates(cells)]
+        coarsest = min(separators, key=pd.Series.nunique, default=None)
+        doubts = {}
+        for cells in labels:
+            tests = [self._role, self._count, self._stretch, self._treatment, self._timeout]
+            if cells is coarsest:
+                tests = [self._role, self._label]
+            if doubt := next(filter(None, (test(cells) for test in tests)), None):
+                doubts[cells.name] = doubt
+        if doubts:
+            raise ValueError(f"{self.table.name}: {self._advice(doubts, declared)}")
 
+    def _advice(self, doubts: Mapping[str, Doubt], declared: Declared) -> str:
+        columns: dict[str, list[str]] = {}
+        values = {}
+        for header, (_, name, spellings) in doubts.items():
+            if name in columns and name not in declared.naming.joinable:
+                continue
+            known = [self.table[name].name] if name in self.table and name != "player" else []
+            columns.setdefault(name, list(declared.naming.mapped.get(name, known))).append(header)
+            if spellings:
+                values[name] = spellings
+        remedy = declared.pasted(**columns) + (f", values={values!r}" if values else "")
+        if "player" in values:
+            remedy += ", with the roles the right way round"
+        reasons = " ".join(f"{header!r} {doubt.reason}." for header, doubt in doubts.items())
+        return (
+            f"{reasons} If so, declare it, as in {remedy}. If not, keep it as a covariate with "
+            f"{declared.pasted(ignore=[*declared.naming.ignored, *doubts])}, or keep all that are "
+            "left with ignore_rest=True."
+        )
 
-def _could_split_roles(table: Tidy, column: Column, is_asymmetric: Array) -> bool:
-    """Say whether a column divides the choices in a game with two roles into two samples."""
-    has_no_role = column.is_empty() & ~table["action"].mark(is_missing)
-    is_asymmetric = is_asymmetric & ~column.is_empty()
-    if has_no_role.any() or not is_asymmetric.any():
-        return False
-    samples = group_by(table, [*_VIEW, "period"])
-    if "count" in table:
-        samples = group_by(table, ["action"], samples)
-    elif len(column.values) == len(table):
-        return False
-    return _most_values(column, samples, is_asymmetric) == 2
+    @cached_property
+    def _subjects(self) -> Array:
+        return group_by(self.table, ["study", "session", "subject"])
 
+    @cached_property
+    def _partners(self) -> Array | None:
+        return find_partners(self.table, self.has_chosen)
 
-def _could_split_runs(table: Tidy, column: Column, runs: Array) -> bool:
-    if "subject" in table:
-        return _could_split_subjects(table, column, runs)
-    if "count" not in table and "player" not in table:  # single choices, which may repeat
-        return not _could_count(column)
-    lines = group_by(table, ["period", "player"], runs)
-    if "count" in table:
-        lines = group_by(table, ["action", "opponent_action"], lines)
-    if _varies_within(column, lines):
-        return True
-    if is_share_name(column.header) or len(column.values) == len(table):
-        return False
-    is_run_named = any(name in table for name in RUN_LABELS)
-    return not is_run_named or _could_be_matches(table, column, runs)
+    def _is_result(self, cells: pd.Series) -> bool:
+        """Say whether a column follows from both players' choices, as a payoff does."""
+        outcomes = group_by(self.table, ["game", "player", SEAT, "action", "opponent_action"])
+        if self._partners is not None:
+            met = np.where(self._partners == NOBODY, NOBODY, outcomes[self._partners])
+            outcomes = number_groups([outcomes, met])
+        return lie_within(outcomes, cells)
 
+    def _role(self, cells: pd.Series) -> Doubt | None:
+        """A column that splits every pair in two, where roles matter."""
+        table, rows, partners = self.table, self.lacks_role, self._partners
+        codes = codes_of(cells)
+        if not rows.any():
+            return None
+        if partners is not None:
+            is_split = (codes != codes[partners]) | (partners == NOBODY)
+            is_role = is_split[rows].mean() >= 1 - _SLIPS
+        elif "count" in table:
+            is_role = self._separates(cells) or keys_of(cells) <= ROLE_WORDS.keys()
+        else:  # no column pairs the rows, so see if this one could
+            samples = group_by(table, [*STAGE, "period"])[rows]
+            halves = number_groups([samples, codes[rows]])
+            excess = 2 * np.bincount(halves)[halves] - np.bincount(samples)[samples]
+            is_role = np.abs(excess).max() <= 1 or keys_of(cells[rows]) <= ROLE_WORDS.keys()
+        if not is_role or cells[rows].hasnans or not self._is_new_role(cells):
+            return None
+        reason = "splits the players in two, so it could be the role"
+        return Doubt(reason, "player", example_of_roles(cells, self.games))
 
-def _could_split_subjects(table: Tidy, column: Column, runs: Array) -> bool:
-    """Say whether a column divides the subjects of a run, or their periods, into several runs."""
-    people = group_by(table, ["subject"], runs)
-    if _varies_within(column, group_by(table, ["period"], people)):
-        return not _is_tick_box(column)  # subjects or periods are numbered within it
-    if _varies_within(column, people):
-        return _could_be_matches(table, column, runs)
-    if "pair" in table or set(column.keys) <= _ORDINARY_WORDS:
-        return False
-    firsts = first_members(people)
-    n_members = np.bincount(combine([runs[firsts], column.codes[firsts]]))
-    return bool(n_members.min() > 1)
+    def _is_new_role(self, cells: pd.Series) -> bool:
+        """Say whether a column has two values in a game, and is neither the seat nor the winner."""
+        table, rows = self.table, self.lacks_role
+        if count_within(codes_of(table["game"])[rows], cells[rows]).max() != 2:
+            return False
+        if SEAT in table and lie_within(group_by(table, [SEAT]), cells):
+            return cells.tolist() != as_labels(table[SEAT]).tolist()
+        return (
+            lie_within(self._subjects, cells)
+            or "subject" not in table
+            or not self._is_result(cells)
+        )
 
+    def _count(self, cells: pd.Series) -> Doubt | None:
+        """A column that holds the numbers of a table without subjects."""
+        table = self.table
+        if self.are_distinct or not holds_numbers(cells) or is_sample_size(table, cells):
+            return None
+        numbers = pd.to_numeric(as_typed(cells), errors="coerce").to_numpy(float, na_value=0)
+        # Whole numbers that add up to 100 count 100 subjects, unless an n says otherwise.
+        is_whole = not np.any(numbers % 1) and "n" not in map(spelled, table.others)
+        if not is_whole and mark_shares(table, numbers).all():
+            raise ValueError(f"{table.name} has the column {cells.name!r}, but {ABOUT_SHARES}.")
+        has_few_actions = 2 * count_groups(group_by(table, [*SAMPLE, "action"])) < len(table)
+        is_numbering = count_groups(number_groups([group_by(table, SAMPLE), cells])) == len(table)
+        reason = "holds numbers and there are no subjects, so it could be the count or the subject"
+        return Doubt(reason, "subject" if has_few_actions and is_numbering else "count")
 
-def _could_be_matches(table: Tidy, column: Column, runs: Array) -> bool:
-    """Say whether a column is the same for all in a period, and each value lasts for a stretch."""
-    periods = group_by(table, ["period"], runs)
-    firsts = first_members(periods)
-    if np.any(column.codes != column.codes[firsts][periods]):
-        return False
-    numbers = pd.Series(table["period"].to_series().to_numpy()[firsts])
-    stretches = numbers.groupby([runs[firsts], column.codes[firsts]]).agg(["min", "max", "size"])
-    are_unbroken = (stretches["max"] - stretches["min"] + 1 == stretches["size"]).all()
-    return bool(are_unbroken and stretches["size"].median() > 1)
+    def _separates(self, cells: pd.Series) -> bool:
+        """Say whether a column that is no index tells apart many rows that would be equal."""
+        decisions = number_decisions(self.table)
+        n_rows = len(decisions)
+        if not self.are_distinct or count_groups(decisions) > (1 - _SLIPS) * n_rows:
+            return False
+        is_coarse = cells.nunique() <= max(2, n_rows // 2)
+        return is_coarse and count_groups(number_groups([decisions, cells])) == n_rows
 
+    def _label(self, cells: pd.Series) -> Doubt:
+        """The column that tells duplicates apart."""
+        table = self.table
+        lists_actions = count_groups(group_by(table, [*SAMPLE, "action"])) == len(table)
+        if "count" not in table and lists_actions and holds_numbers(cells):
+            return Doubt("varies among a subject's actions, so it could count them", "count")
+        if "subject" not in table:
+            name = "run" if self.is_repeated else "treatment"
+        elif "period" not in table:
+            name = "period" if cells.nunique() > 2 and holds_numbers(cells) else "treatment"
+        else:
+            name = "match" if "session" in table else "session"
+        reason = "tells equal rows apart, so it could be a treatment, session, run, match or period"
+        return Doubt(reason, name)
 
-def _check_not_a_list_of_actions(table: Tidy, unknown: Sequence[Column]) -> None:
-    """Refuse a table that lists several actions for each decision, and marks or weighs them."""
-    what = "a count, or mark the chosen action"
-    for column in unknown:
-        is_named = _WEIGHT_NAME.fullmatch(_name(column))
-        if is_named and len(column.values) > 1 and _could_count(column):
-            raise _doubt(table, column, what, "count")
-    if not unknown:
-        return
-    decisions = group_by(table, SAMPLE)
-    is_repeated = group_sizes(decisions) > 1
-    if not is_repeated.any():
-        return
-    varying = [column for column in unknown if _varies_within(column, decisions)]
-    flags = [column for column in varying if _is_tick_box(column)]
-    named_flags = [column for column in flags if _COUNT_NAME.search(_name(column))]
-    if named_flags or (varying and _lists_actions_evenly(table, decisions)[is_repeated].all()):
-        likeliest = [*named_flags, *flags, *varying][0]
-        raise _doubt(table, likeliest, what, "count")
+    def _stretch(self, cells: pd.Series) -> Doubt | None:
+        """A column that cuts the periods into stretches, for a whole session at once."""
+        stretches = find_stretches(self.table, cells)
+        if stretches is None or self._is_result(cells):
+            return None
+        lengths = stretches.lengths
+        if stretches.return_to_a_value and lengths.min() < _SHORTEST_RETURNING:
+            return None
+        if lengths.mean() < _SHORTEST_MEAN_MATCH and not is_flag(cells):
+            return None
+        reason = (
+            "cuts the periods into stretches, so it could be the match, practice or a treatment"
+        )
+        (first,) = distinct(cells.iloc[stretches.first_rows[:1]])[1]
+        is_marked = TRUTHS.get(first.lower(), first[:1].isalpha())
+        starts_alike = cells.iloc[stretches.first_rows[::2]].nunique(dropna=False) == 1
+        if (
+            cells.nunique(dropna=False) == 2
+            and is_marked
+            and starts_alike
+            and lengths[0] < lengths[1]
+        ):
+            return Doubt(reason, "practice", {} if is_flag(cells) else {first: 1})
+        return Doubt(
+            reason, "treatment" if stretches.return_to_a_value or is_flag(cells) else "match"
+        )
 
+    def _treatment(self, cells: pd.Series) -> Doubt | None:
+        """A column that groups the sessions, in a way that the game and the treatment do not."""
+        table = self.table
+        if lie_within(group_by(table, ["study", "treatment", "game"]), cells):
+            return None
+        groups = (
+            [] if self._partners is not None and pairing_column(table) == "group" else ["group"]
+        )
+        for names in (
+            ["session"],
+            ["session", "treatment"],
+            ["session", "treatment", "run", *groups],
+        ):
+            units = group_by(table, ["study", *names])
+            if lie_within(units, cells):
+                break
+        else:
+            return self._shared_by_partners(cells)
+        n_units, texts = count_groups(units), distinct(cells)[1]
+        is_grouping = len(texts) < n_units and len(texts) <= max(_FEW_TREATMENTS, n_units / 2)
+        # Two sessions may be two treatments, unless they differ in a date, a time or a code.
+        are_levels = n_units == 2 and all(map(_LEVEL.fullmatch, texts))
+        if not (is_grouping or are_levels) or self._could_be_chance(cells, n_units):
+            return None
+        sizes = count_within(units, self._subjects) if "subject" in table else None
+        if sizes is not None and np.array_equal(sizes[units], cells):
+            return None
+        return Doubt("groups the sessions, so it could be a treatment", "treatment")
 
-def _lists_actions_evenly(table: Tidy, decisions: Array) -> Array:
-    """Mark the lines of decisions that list several actions, each equally often."""
-    options = combine([decisions, table["action"].codes])
-    n_actions = np.bincount(decisions[first_members(options)])[decisions]
-    return (n_actions > 1) & (group_sizes(options) * n_actions == group_sizes(decisions))
+    def _shared_by_partners(self, cells: pd.Series) -> Doubt | None:
+        """Subjects who never meet are like sessions, even if no column names them."""
+        subjects, partners, codes = self._subjects, self._partners, codes_of(cells)
+        if partners is None or "subject" not in self.table or not lie_within(subjects, codes):
+            return None
+        is_paired = partners != NOBODY
+        if np.any(is_paired & (codes != codes[partners])):
+            return None
+        is_few = cells.nunique() <= _FEW_TREATMENTS
+        # What fixed pairs share may also be a measure of theirs, which has many values.
+        are_fixed = lie_within(subjects[is_paired], subjects[partners][is_paired])
+        if (are_fixed and not is_few) or self._is_result(cells):
+            return None
+        if self._could_be_chance(cells, count_groups(subjects) // 2):
+            return None
+        reason = "is always the same for partners, so it could be a treatment, session or group"
+        return Doubt(reason, "treatment" if is_few else "group")
 
+    def _could_be_chance(self, cells: pd.Series, n_units: int) -> bool:
+        """Say whether a trait of the subjects might well be the same within each unit."""
+        traits = cells.iloc[first_members(number_groups([self._subjects, cells]))]
+        shares = traits.value_counts(normalize=True, dropna=False)
+        chance = float((shares**2).sum()) ** (len(traits) - n_units)
+        return "subject" in self.table and chance > _CHANCE_OF_TREATMENT
 
-def _check_single_choices(table: Tidy, unknown: Sequence[Column]) -> None:
-    """Refuse to count each line as one choice, unless nothing else can be meant."""
-    for column in unknown:
-        if is_share_name(column.header):
-            raise ValueError(
-                f"{table.name} has a {column.header} column, but counts are needed, not shares. "
-                "Put the number of subjects who chose each action in a column called count, or "
-                "name theirs with columns={'count': ...}."
-            )
-    needs = (
-        f"{table.name} needs a count column or, if each line is one choice, a subject column; it "
-        f"has {', '.join(table.headers)}."
-    )
-    if rivals := [column for column in unknown if _could_count(column)]:
-        advice = _advice(rivals[0], "the count", "count")
-        raise ValueError(f"{needs} {advice} If it names the subject, map 'subject' to it.")
-    cells = group_by(table, [*SAMPLE, "action"])
-    if np.bincount(cells).max() < 2:  # one line for each action is a table of counts
-        raise ValueError(f"{needs} Name either with columns=.")
-
-
-def _could_count(column: Column) -> bool:
-    """Say whether a column holds numbers or flags, under a name that does not explain them."""
-    if _is_ordinary(column) and not _COUNT_NAME.search(_name(column)):
-        return False
-    texts = [text for text in column.texts[:_VALUES_SEEN] if not is_missing(text)]
-    is_numeric = any(text.lstrip(".")[:1].isdigit() for text in texts)
-    return bool(texts) and (is_numeric or _is_tick_box(column))
-
-
-def _is_tick_box(column: Column) -> bool:
-    """Say whether a column holds only marks such as 1 and 0, yes and no, or x and nothing."""
-    return len(column.values) <= len(FLAGS) and set(column.keys) <= {*FLAGS, "x", "y", "n", ""}
-
-
-def _is_ordinary(column: Column) -> bool:
-    return _ORDINARY.search(_name(column)) is not None
-
-
-def _name(column: Column) -> str:
-    """Return a header's words, without oTree's ``player.`` in front."""
-    return spelled(_OTREE_MODEL.sub("", column.header))
-
-
-def _varies_within(column: Column, groups: Array) -> bool:
-    """Say whether a column has several values in some group."""
-    return count_groups(combine([groups, column.codes])) > count_groups(groups)
-
-
-def _most_values(column: Column, groups: Array, is_counted: Array) -> int:
-    """Return the most distinct values that a column has in one group, among some records."""
-    return int(count_within(groups[is_counted], column.codes[is_counted]).max())
-
-
-def _free_run_label(table: Tidy) -> str:
-    """Return a name of ours that tells runs apart, if possible one that the table lacks."""
-    return next((name for name in ("run", "group", "pair", "match") if name not in table), "run")
-
-
-def _advice(column: Column, what: str, ours: str) -> str:
-    header = column.header
-    return (
-        f"The column {header!r} could be {what}. If it is, pass columns={{{ours!r}: {header!r}}}; "
-        f"if not, columns={{'ignore': {header!r}}}."
-    )
-
-
-def _doubt(table: Tidy, column: Column, what: str, ours: str) -> ValueError:
-    advice = _advice(column, what, ours)
-    return ValueError(f"{table.name}: {advice[0].lower()}{advice[1:]}")
+    def _timeout(self, cells: pd.Series) -> Doubt | None:
+        """A column that flags choices which are all one action, too often for chance."""
+        if "count" in self.table or len(cells.cat.categories) > 2:
+            return None
+        codes, texts = distinct(cells)
+        views, actions = group_by(self.table, ["game", "player"]), group_by(self.table, ["action"])
+        shape = count_groups(views), count_groups(actions), len(texts)
+        places = (views * shape[1] + actions) * shape[2] + codes
+        counts = np.bincount(places, self.has_chosen, np.prod(shape)).reshape(shape)
+        shares = counts.sum(axis=2) / np.maximum(counts.sum(axis=(1, 2)), 1)[:, None]
+        for code, text in enumerate(texts):
+            flagged = counts[:, :, code]
+            if np.count_nonzero(flagged, axis=1).max() != 1 or self._is_result(cells):
+                continue
+            n_flagged = flagged.sum(axis=1)
+            if "subject" in self.table and lie_within(self._subjects, codes):
+                # It is a trait, and somebody who always does the same counts once.
+                choosers = first_members(number_groups([views, self._subjects]))
+                n_flagged = np.bincount(views[choosers], codes[choosers] == code)
+            chances = np.sum(shares ** n_flagged[:, None], axis=1)[n_flagged > 0]
+            if chances.prod() < _CHANCE_OF_TIMEOUT:
+                reason = "flags choices that are all one action, so it could mark timeouts"
+                is_plain = is_flag(cells) and TRUTHS.get(text.lower(), False)
+                return Doubt(reason, "timeout", {} if is_plain else {text: 1})
+        return None

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.column import Column
+from gamelearn._utils.cells import as_typed
 from gamelearn._utils.headers import spelled
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._lines import Lines
-from gamelearn.datasets._lookup import MISSING, find_actions, seen_by
+from gamelearn.datasets._choices import Choices
+from gamelearn.datasets._lookup import MISSING, seen_by
 
 _NAMES = {"payoff", "player_payoff", "profit"}  # the last two are oTree's and z-Tree's
 _FEWEST_CELLS = 3  # any two can be brought to agree by a change of unit
@@ -15,49 +15,43 @@ _FEWEST_CELLS = 3  # any two can be brought to agree by a change of unit
 _LARGEST_MISFIT = 0.05
 
 
-def doubt_about_earnings(lines: Lines) -> str:
+def doubt_about_earnings(choices: Choices) -> str:
     """Name a game in which subjects were paid by their cell, but not as its payoffs say.
 
     Earnings may be in another unit. If they depend on more than the cell, as when one period is
     drawn for payment, they say nothing.
     """
-    column = _column_of_earnings(lines)
-    if column is None or "opponent_action" not in lines.table:
+    column = _column_of_earnings(choices)
+    is_known = choices.has_chosen & (choices.opponent_of != MISSING)
+    if column is None or not is_known.any():
         return ""
-    met = find_actions(
-        lines.table, "opponent_action", lines.games, lines.game_of, 1 - lines.role_of
-    )
     plays = pd.DataFrame(
         {
-            "game": lines.game_of,
-            "role": lines.role_of,
-            "action": lines.action_of,
-            "met": met,
-            "earned": column.to_series(),
+            "game": choices.game_of,
+            "role": choices.role_of,
+            "action": choices.executed_of,
+            "met": choices.opponent_of,
+            "earned": column,
         }
     )
-    plays = plays[lines.has_chosen & (met != MISSING)].dropna()
+    plays = plays[is_known].dropna()
     cells = plays.groupby(["game", "role", "action", "met"])["earned"].agg(["min", "max"])
     for (place, role), side in cells.reset_index().groupby(["game", "role"]):
-        game = lines.games[place]
+        game = choices.games[place]
         payoffs = seen_by(game.payoffs, role)[0, side["action"], side["met"]]
         is_by_cell = (side["min"] == side["max"]).all()
         if is_by_cell and _disagree(payoffs, side["min"].to_numpy(dtype=float)):
             called = f"game {game.title!r}" if game.title else "the game"
             return (
-                f"{lines.table.name}: {column.header!r} does not match the payoffs of {called}, in "
-                "any unit. Check that the games' names, the actions or the roles are not swapped."
+                f"{choices.table.name}: {column.name!r} does not match the payoffs of {called}, "
+                "in any unit. Check that no games, actions or roles are swapped."
             )
     return ""
 
 
-def _column_of_earnings(lines: Lines) -> Column | None:
-    for column in lines.table.others.values():
-        if spelled(column.header) in _NAMES:
-            typed = column.as_typed()
-            if typed.is_numeric:
-                return typed
-    return None
+def _column_of_earnings(choices: Choices) -> pd.Series | None:
+    named = (cells for header, cells in choices.table.others.items() if spelled(header) in _NAMES)
+    return next((cells for cells in map(as_typed, named) if cells.dtype.kind in "iuf"), None)
 
 
 def _disagree(payoffs: Array, earnings: Array) -> bool:

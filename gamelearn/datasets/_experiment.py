@@ -11,10 +11,17 @@ import pandas as pd
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import by_shape, stacked
+from gamelearn.datasets._columns import CONDITIONS
 from gamelearn.datasets._copies import game_groups
-from gamelearn.datasets._grouping import first_members, number_groups, tally
+from gamelearn.datasets._grouping import (
+    count_within,
+    first_members,
+    largest_within,
+    number_groups,
+    tally,
+)
 from gamelearn.datasets._lookup import actions_of, seen_by
-from gamelearn.datasets._records import CONDITIONS, Data, is_column_player
+from gamelearn.datasets._records import Data, is_column_player
 from gamelearn.games import Batch, Game, shape_name
 
 
@@ -111,6 +118,20 @@ class Experiment(Data):
         values = {name: np.concatenate(column) for name, column in columns.items()}
         return lines.assign(**values).reset_index(drop=True)
 
+    def describe_play(self, treatments: Array) -> tuple[dict[str, object], list[list[str]]]:
+        """Count the periods in which a subject met one game. More than one were pooled."""
+        records = self.records
+        subjects = [self.units.number(records, "subject")] if "subject" in records else []
+        plays = number_groups([self.record_places, *subjects])
+        n_periods = count_within(plays, records.get("period", plays))[plays]
+        columns: dict[str, object] = {
+            "matching": "one-shot",
+            "matches": count_within(treatments, records.get("match", treatments)),
+            "periods": largest_within(treatments, n_periods),
+            "mean_periods": np.bincount(treatments) / np.bincount(treatments, 1 / n_periods),
+        }
+        return columns, [[] for _ in range(treatments.max() + 1)]
+
     def take(self, keep: Array) -> Self:
         """Keep the records that a mask, or ascending indices, pick. Views with no choice go."""
         kept = np.arange(len(self.records))[keep]
@@ -151,13 +172,8 @@ class Experiment(Data):
         )
 
 
-def make_experiment(
-    records: pd.DataFrame,
-    games: Sequence[Game],
-    game_of: Array,
-    action_of: Array,
-    *,
-    n_missing: int = 0,
+def sort_into_views(
+    records: pd.DataFrame, games: Sequence[Game], game_of: Array, action_of: Array
 ) -> Experiment:
     """Sort records into views, given each one's place among ``games`` and among its actions."""
     conditions = [name for name in CONDITIONS if name in records]
@@ -171,25 +187,27 @@ def make_experiment(
 
     seats = [(games[game_of[first]], int(is_column[first])) for first in firsts]
     payoffs = [seen_by(game.payoffs, role) for game, role in seats]
-    labels = {name: records[name].to_numpy()[firsts] for name in conditions}
+    labels = {name: records[name].take(firsts).to_numpy() for name in conditions}
     views = {
         "study": "",
         **labels,
         "game": [game.title for game, _ in seats],
         "player": np.where(is_column[firsts], "col", "row"),
         "shape": [shape_name(game.shape[-2:]) for game in payoffs],
-        "n_choices": 0,  # until the views without choices go, below
+        "n_choices": 0,  # counted below
         "actions": [actions_of(game, role) for game, role in seats],
     }
     everything = Experiment(
         records=records,
         record_places=np.argsort(order)[groups],
         record_actions=action_of,
-        n_missing=n_missing,
         games=stacked(payoffs),
         views=pd.DataFrame(views),
     )
-    return everything.take(np.arange(len(records)))
+    n_choices = tally(everything.record_places, everything.weights, len(firsts))
+    if not n_choices.all():
+        return everything.take(np.arange(len(records)))
+    return replace(everything, views=everything.views.assign(n_choices=n_choices))
 
 
 class View(NamedTuple):

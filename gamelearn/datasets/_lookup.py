@@ -1,122 +1,153 @@
-"""Looking up each record's game and action."""
+"""Looking up each row's game, role and actions."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.column import Column, is_missing
+from gamelearn._utils.cells import distinct, from_codes, keys_of, mark
 from gamelearn._utils.headers import spelled
-from gamelearn._utils.labels import label_key
+from gamelearn._utils.labels import is_missing, label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import by_shape
-from gamelearn.datasets._grouping import combine, first_members, group_by
+from gamelearn.datasets._columns import SEAT, TRUTHS
+from gamelearn.datasets._grouping import first_members, group_by, number_groups
 from gamelearn.games import Game, is_symmetric
 
-#: Stands for the action of a record whose choice is missing.
+#: Stands for an action that was not chosen, or is not known.
 MISSING = -1
 #: What messages call the roles 0 and 1.
-ROLE_WORDS = "row", "column"
-_SAME_TRUTH = {"1": "true", "true": "1", "0": "false", "false": "0"}
+ROLE_NAMES = "row", "column"
+#: These are roles in a column of any name.
+PLAIN_ROLES = {"row": 0, "row player": 0, "col": 1, "column": 1, "column player": 1}
+ROLE_WORDS = PLAIN_ROLES | {"r": 0, "c": 1, "p1": 0, "p2": 1, "player 1": 0, "player 2": 1}
 _ACTIONS_SHOWN = 20
 
 
-def by_label_or_number(read: Callable[[Column], Array], column: Column) -> Array:
-    """Read a column by Stata's value labels or, if they don't fit, by the numbers behind them."""
-    try:
-        return read(column)
-    except ValueError as error:
-        if column.unlabelled is None:
-            raise
-        try:
-            return read(column.unlabelled)
-        except ValueError:
-            raise error from None
+def _look_up(cells: pd.Series, kinds: Array, find: Callable[[str, int], int]) -> Array:
+    """Call ``find`` with the text and the row of each distinct cell among rows of each kind."""
+    codes, texts = distinct(cells)
+    groups = number_groups([kinds, codes])
+    return np.array([find(texts[codes[row]], row) for row in first_members(groups)])[groups]
 
 
 def find_games(table: Tidy, keys: Sequence[tuple[str, str]]) -> Array:
-    """Return each record's place among ``keys``. The study, or a lone game, may go unnamed."""
+    """Return each row's place among ``keys``. The study, or a lone game, may go unnamed."""
     places_by_title: dict[str, list[int]] = {"": list(range(len(keys)))}
     for place, (_, title) in enumerate(keys):
         if title:
             places_by_title.setdefault(title, []).append(place)
 
-    def find(titles: Column, record: int) -> int:
-        study = label_key(table["study"].text(record)) if "study" in table else ""
-        places = places_by_title.get(label_key(titles.text(record)), [])
+    def find(title: str, row: int) -> int:
+        study = label_key(table.text("study", row)) if "study" in table else ""
+        places = places_by_title.get(label_key(title), [])
         places = [place for place in places if not study or keys[place][0] in ("", study)]
         if len(places) == 1:
             return places[0]
-        if places and "game" not in table:
-            raise ValueError(_without_game_column(table, places_by_title))
-        problem = "needs a study column" if places else "is not in the table of payoffs"
-        called = f"game {titles.text(record)!r}" if "game" in table else "game"
-        if study:
-            called += f" of study {table['study'].text(record)!r}"
-        raise ValueError(f"{table.where(record)}: the {called} {problem}.")
-
-    def read(titles: Column) -> Array:
-        kinds = group_by(table, ["study"], titles.codes)
-        return np.array([find(titles, first) for first in first_members(kinds)])[kinds]
-
-    titles = table["game"] if "game" in table else Column.constant("game", "", len(table))
-    return by_label_or_number(read, titles)
-
-
-def _without_game_column(table: Tidy, titles: Collection[str]) -> str:
-    """Word the error, and point to a column that holds only games' names, as a treatment may."""
-    start = f"{table.name} needs a game column; it has {', '.join(table.headers)}."
-    for column in (*table.known.values(), *table.others.values()):
-        names = set(column.keys)
-        if len(names) > 1 and names.issubset(titles):
-            return (
-                f"{start} If {column.header} names the game, say so with "
-                f"columns={{'game': {column.header!r}}}."
+        if places and not title:
+            columns = [*table.known.values(), *(cells for _, cells in table.others.items())]
+            named = (c.name for c in columns if keys_of(c) <= places_by_title.keys() - {""})
+            raise ValueError(
+                f"{table.name} needs a game column; it has {', '.join(table.headers)}. Name it, as "
+                f"in columns={{'game': {next(named, 'your name')!r}}}."
             )
-    return f"{start} Name it with columns={{'game': ...}}."
+        problem = "needs a study column" if places else "is not in the table of payoffs"
+        of_study = f" of study {table.text('study', row)!r}" if study else ""
+        raise ValueError(f"{table.where(row)}: the game {title!r}{of_study} {problem}.")
+
+    titles = table.known.get("game", from_codes(np.zeros(len(table), dtype=int), [None], "game"))
+    return _look_up(titles, group_by(table, ["study"]), find)
 
 
-def find_actions(
-    table: Tidy, name: str, games: Sequence[Game], game_of: Array, role_of: Array
-) -> Array:
-    """Return the place of each cell of a column among the actions of a role, or ``MISSING``."""
-
-    def read(column: Column) -> Array:
-        kinds = combine([2 * game_of + role_of, column.codes])
-        spellings_of: dict[tuple[str, ...], dict[str, int]] = {}
-        places = []
-        for first in first_members(kinds):
-            labels = actions_of(games[game_of[first]], role_of[first])
-            if labels not in spellings_of:
-                spellings_of[labels] = _spellings(labels, column.header)
-            spellings = spellings_of[labels]
-            text = column.text(first)
-            place = spellings.get(text, spellings.get(label_key(text)))
-            if place is None and not is_missing(text):
-                whose = "this player's" if name == "action" else "the opponent's"
-                raise ValueError(
-                    f"{table.where(first)}: unknown action {text!r}; {whose} actions are "
-                    f"{', '.join(labels[:_ACTIONS_SHOWN])}."
-                )
-            places.append(MISSING if place is None else place)
-        return np.array(places)[kinds]
-
-    return by_label_or_number(read, table[name])
+def role_meanings(cells: pd.Series, games: Sequence[Game]) -> dict[str, int]:
+    """Return the roles that a column's values stand for: words, numbers, or players' names."""
+    keys = keys_of(cells)
+    meanings = {key: ROLE_WORDS.get(key.replace("_", " ")) for key in keys}
+    if ("0" in keys) != ("2" in keys):  # a 1 is the column player beside a 0
+        meanings |= {"0": 0, "1": 1} if "0" in keys else {"1": 0, "2": 1}
+    seats = {(label_key(name), role) for game in games for role, name in enumerate(game.players)}
+    meanings |= {
+        name: role for name, role in seats if (name, 1 - role) not in seats and not name.isdigit()
+    }
+    return {key: role for key, role in meanings.items() if key in keys and role is not None}
 
 
-def action_labels(
-    games: Sequence[Game], game_of: Array, role_of: Array, action_of: Array
-) -> Column:
+def example_of_roles(cells: pd.Series, games: Sequence[Game]) -> dict[str, object]:
+    """Return an example of ``values=`` for the roles in a column that we don't understand."""
+    known = {"", *role_meanings(cells, games)}
+    unknown = sorted(text for text in distinct(cells)[1] if label_key(text) not in known)
+    return dict(zip(unknown, ("row", "col")))
+
+
+def find_roles(table: Tidy, games: Sequence[Game], needs_role: Array) -> Array:
+    """Return 0 for a row player and 1 for a column player. oTree's seat serves where no role is."""
+    roles = np.full(len(table), MISSING)
+    if "player" in table:
+        meanings = {"": MISSING, **role_meanings(table["player"], games)}
+        codes, texts = distinct(table["player"])
+        if example := example_of_roles(table["player"], games):
+            row = int(mark(table["player"], example.__contains__).argmax())
+            raise ValueError(
+                f"{table.where(row)}: the player must be row or col; got {texts[codes[row]]!r}. "
+                f"Say which is which, as in values={{'player': {example!r}}} or the other way "
+                "round. "
+                "If another column holds the roles, name it with columns={'player': ...}."
+            )
+        roles = np.array([meanings[label_key(text)] for text in texts])[codes]
+    is_open = needs_role & (roles == MISSING)
+    if SEAT in table and is_open.any():
+        seats = table[SEAT]
+        roles[is_open] = mark(seats, lambda text: label_key(text) == "2")[is_open]
+        is_extra = is_open & mark(seats, lambda text: label_key(text) not in ("1", "2"))
+        if is_extra.any():
+            row = int(is_extra.argmax())
+            raise ValueError(
+                f"{table.where(row)}: the game has two roles, but {seats.name} is "
+                f"{table.text(SEAT, row)!r}. Name the column of roles with "
+                f"columns={{'player': ...}} or, if all are row players, add "
+                f"columns={{'ignore': {seats.name!r}}}."
+            )
+    return np.maximum(roles, 0)
+
+
+def find_actions(table: Tidy, name: str, games: Sequence[Game], sides: Array) -> Array:
+    """Return each cell's place among the actions of its side, 2 * game + role; or ``MISSING``."""
+    spellings = cache(lambda labels: _spellings(labels, str(table[name].name)))
+
+    def find(text: str, row: int) -> int:
+        labels = actions_of(games[sides[row] // 2], sides[row] % 2)
+        place = spellings(labels).get(text, spellings(labels).get(label_key(text)))
+        if place is not None or is_missing(text):
+            return MISSING if place is None else place
+        texts = distinct(table[name])[1]
+        unknown = sorted(
+            t for t in texts if label_key(t) not in spellings(labels) and not is_missing(t)
+        )
+        # By convention, a 1 beside a 0 stands for the action that comes first.
+        example = dict(zip(unknown[::-1] if unknown == ["0", "1"] else unknown, labels))
+        whose = "the opponent's" if name == "opponent_action" else "this player's"
+        raise ValueError(
+            f"{table.where(row)}: unknown action {text!r}; {whose} actions are "
+            f"{', '.join(labels[:_ACTIONS_SHOWN])}. If you spell them otherwise, say which is "
+            f"which, as in values={{'action': {example!r}}}. Map a missing choice to ''."
+        )
+
+    return _look_up(table[name], sides, find)
+
+
+def action_labels(games: Sequence[Game], sides: Array, places: Array, header: object) -> pd.Series:
     """Return the games' own labels for some actions."""
-    kinds = combine([2 * game_of + role_of, action_of])
-    labels: list[str | None] = []
-    for first in first_members(kinds):
-        actions = actions_of(games[game_of[first]], role_of[first])
-        action = action_of[first]
-        labels.append(None if action == MISSING else actions[action])
-    codes, values = pd.factorize(np.array(labels, dtype=object), use_na_sentinel=False)
-    return Column("action", codes[kinds], pd.Index(values), is_text=False)
+    of_sides = [(None, *actions_of(game, role)) for game in games for role in (0, 1)]
+    starts = np.cumsum([0, *map(len, of_sides)])
+    labels = [label for of_side in of_sides for label in of_side]
+    return from_codes(starts[sides] + places - MISSING, labels, header)
+
+
+def action_keys(games: Iterable[Game]) -> Collection[str]:
+    """Return the actions of all games, as labels are compared."""
+    return {label_key(label) for game in games for label in game.row_labels + game.col_labels}
 
 
 def actions_of(game: Game, role: int) -> tuple[str, ...]:
@@ -129,35 +160,25 @@ def seen_by(payoffs: Array, role: int) -> Array:
     return payoffs[::-1].mT if role else payoffs
 
 
-def has_two_roles(games: Sequence[Game], game_of: Array) -> Array:
-    """Mark the records whose game pays its players differently, or gives them other actions."""
-    differ = [
-        [*map(label_key, game.row_labels)] != [*map(label_key, game.col_labels)] for game in games
-    ]
+def has_two_roles(games: Sequence[Game]) -> Array:
+    """Mark the games that pay their players differently, or give them different actions."""
+    differ = [[*map(label_key, g.row_labels)] != [*map(label_key, g.col_labels)] for g in games]
     has_roles = np.array(differ)
     for places, payoffs in by_shape([game.payoffs for game in games]):
         has_roles[places] |= ~is_symmetric(payoffs)
-    return has_roles[game_of]
+    return has_roles
 
 
 def _spellings(labels: tuple[str, ...], header: str) -> dict[str, int]:
     """Map the ways in which a column may name the actions to their places."""
-    places = {label: place for place, label in enumerate(labels)}
     keys = [*map(label_key, labels)]
-    for place, key in enumerate(keys):
-        places.setdefault(key, place)
-    if len(keys) != 2:
-        return places
+    places = {key: keys.index(key) for key in keys} | {
+        label: labels.index(label) for label in labels
+    }
     # A field that is true or false: its values are the actions, or its name is one of them.
-    names = [*map(spelled, labels)]
-    field = spelled(header.rpartition(".")[2])
-    if _SAME_TRUTH.keys() >= set(keys):
-        for place, key in enumerate(keys):
-            places.setdefault(_SAME_TRUTH[key], place)
-    elif field in names:
-        if_true = names.index(field)
-        if_false = 1 - if_true
-        truths = {"1": if_true, "true": if_true, "0": if_false, "false": if_false}
-        for key, place in truths.items():
-            places.setdefault(key, place)
+    truths = [TRUTHS.get(key) for key in keys]
+    if set(truths) != {True, False}:
+        truths = [spelled(label) == spelled(header.rpartition(".")[2]) for label in labels]
+    if len(keys) == 2 and set(truths) == {True, False}:
+        return {key: truths.index(truth) for key, truth in TRUTHS.items()} | places
     return places

@@ -1,160 +1,142 @@
-"""Who met whom: opponents, and whether groups stay together."""
-
-from dataclasses import replace
-from typing import NamedTuple
+"""Whose history each choice belongs to, and the matching of each run."""
 
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.column import Column
-from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import PERIOD_GROUP
-from gamelearn.datasets._grouping import combine, count_groups, first_members, group_by, group_sizes
+from gamelearn.datasets._choices import Choices
+from gamelearn.datasets._columns import STAGE, TEAMS
+from gamelearn.datasets._grouping import (
+    count_groups,
+    first_members,
+    group_by,
+    largest_within,
+    lie_within,
+    number_groups,
+)
+from gamelearn.datasets._lookup import MISSING
+from gamelearn.datasets._meetings import NOBODY, partners_in
+from gamelearn.datasets._runs import RunNumbers
+from gamelearn.datasets._units import Units
 
-#: Stands for the partner of a subject who is not in a group of two.
-NOBODY = -1
-_WHOLE_SESSION = "everyone"
-_WITHIN_A_SESSION = "match", "run", "group"
+#: The matching of a run whose partners stay for a while and then change, with no match to say so.
+STRETCHES = "changing at times"
+#: The matching of a run that the records do not show.
+UNKNOWN = "unknown"
 
-
-class PeriodGroups(NamedTuple):
-    """Each line's group, numbered through all periods, and the other line of a group of two."""
-
-    group_of: Array
-    partner_of: Array  # or NOBODY
-
-
-def find_export_groups(table: Tidy) -> PeriodGroups | None:
-    """Return the groups that oTree or z-Tree formed in each period, or None for another table."""
-    if PERIOD_GROUP not in table:
-        return None
-    numbers = table[PERIOD_GROUP]
-    # Partners may differ in treatment, if it is their own. So treatments are kept apart only if
-    # a subject would otherwise have two lines in a period.
-    periods = group_by(table, ["study", "session", "match", "game", "period"])
-    if count_groups(group_by(table, ["subject"], periods)) < len(table):
-        periods = group_by(table, ["treatment"], periods)
-    groups = combine([periods, numbers.codes])
-    return PeriodGroups(groups, np.where(numbers.is_empty(), NOBODY, partners_in(groups)))
+_MIRRORED_SHARE = 0.7  # of the subjects; it allows for fixed pairs in which some partners leave
+# Three standard errors, doubled since up to four subjects keep their partners by one draw.
+_BEYOND_CHANCE = 6
 
 
-def partners_in(groups: Array) -> Array:
-    """Return the other member of each record's group, or ``NOBODY`` unless it has two."""
-    records = np.arange(len(groups))
-    # In a group of two, the sum of both places less one's own is the other's.
-    sums = np.bincount(groups, records).astype(np.int64)
-    return np.where(group_sizes(groups) == 2, sums[groups] - records, NOBODY)
+def number_histories(choices: Choices, units: Units) -> Array | None:
+    """Give a subject a history in each run, and in each role if roles differ.
 
-
-def with_lasting_groups(
-    table: Tidy, export_groups: PeriodGroups | None, has_chosen: Array, *, by_game: bool
-) -> Tidy:
-    """Keep ``pair`` and ``group`` for subjects who stay together, ``by_game`` or in all games."""
-    scope = ["study", "treatment", "session", "match", "run"]
-    if by_game:
-        scope.append("game")
-    if export_groups is not None:
-        return _groups_of_export(table, export_groups.group_of, scope, has_chosen)
-
-    name = "pair" if "pair" in table else "group"
-    if not (name in table and "subject" in table and "period" in table):
-        return table
-    if name == "pair":
-        scope.append("group")
-    # Subjects may be numbered within their role or their pair, or play in several pairs whose
-    # periods all start at 1.
-    people = group_by(table, [*scope, "subject"])
-    if not have_one_line_a_period(table, people):
-        people = group_by(table, ["player"], people)
-    is_rematched = _changes(table[name].codes, people, has_chosen).any()
-    if not is_rematched or not have_one_line_a_period(table, people):
-        return table
-    groups = group_by(table, [*scope, "period", name])
-    if not _are_meetings(table, groups, by_game=by_game):
-        return table
-    numbers = table[name]
-    table = table.set_aside(name, f"period_{name}")
-    return _with_fixed_groups(table, numbers, groups, scope, people, has_chosen)
-
-
-def _are_meetings(table: Tidy, groups: Array, *, by_game: bool) -> bool:
-    """Say whether groups whose members change only tell who met in a period, and are no runs."""
-    sizes = group_sizes(groups)
-    if not by_game:
-        return bool(sizes.max() <= 2)
-    are_mostly_pairs = np.mean(sizes == 2) > np.mean(sizes > 2)
-    return bool(are_mostly_pairs or "opponent_action" in table or sizes.max() == 1)
-
-
-def have_one_line_a_period(table: Tidy, people: Array) -> bool:
-    """Say whether none of some people has two lines in one period."""
-    return count_groups(combine([people, table["period"].codes])) == len(table)
-
-
-def _groups_of_export(table: Tidy, groups: Array, scope: list[str], has_chosen: Array) -> Tidy:
-    """Set an export's numbers of the groups aside, and name the groups that last."""
-    numbers = table[PERIOD_GROUP]
-    is_otree_field = "." in numbers.header
-    table = table.set_aside(PERIOD_GROUP, numbers.header if is_otree_field else PERIOD_GROUP)
-    for name in ("pair", "group"):
-        if name in table and table[name].header == numbers.header:  # as the user has mapped it
-            table = replace(table, known={key: table[key] for key in table.known if key != name})
-    if "pair" in table or numbers.is_empty()[has_chosen].any():
-        return table
-    scope = [*scope, "group"]
-    people = group_by(table, [*scope, "subject"])
-    return _with_fixed_groups(table, numbers, groups, scope, people, has_chosen)
-
-
-def _with_fixed_groups(
-    table: Tidy, numbers: Column, groups: Array, scope: list[str], people: Array, has_chosen: Array
-) -> Tidy:
-    """Add a column for the ``groups`` of each period, where they keep their members.
-
-    If they do in some sessions only, the column is ``run``, with one value for each other session.
+    Without subjects, a population of one is a subject. Counts of several have no histories.
     """
-    largest = np.bincount(groups)[groups[has_chosen]].max()
-    name = "pair" if largest == 2 else "group"
-    if largest == 1 or name in table:
-        return table
-
-    sessions = group_by(table, [label for label in scope if label not in _WITHIN_A_SESSION])
-
-    def changes_in_session(values: Array) -> Array:
-        return np.isin(sessions, sessions[_changes(values, people, has_chosen)])
-
-    is_renumbered = changes_in_session(numbers.codes)
-    is_rematched = np.zeros(len(table), dtype=bool)
-    labels = numbers
-    if is_renumbered.any():  # the groups may still be the same: call each after its first member
-        leaders = pd.Series(table["subject"].codes).groupby(groups).transform("min").to_numpy()
-        first_people = pd.Series(people).groupby(groups).transform("min").to_numpy()
-        is_rematched = is_renumbered & changes_in_session(first_people)
-        texts = np.array(numbers.cells(), dtype=object)
-        texts[is_renumbered] = np.array(table["subject"].texts)[leaders[is_renumbered]]
-        texts[is_rematched] = _WHOLE_SESSION
-        labels = Column.from_text(name, texts)
-    labels = labels.take(_a_choice_of_each(people, has_chosen)).as_labels()
-
-    if not is_rematched.any():
-        return table.assign(**{name: labels})
-    if is_rematched.all() or "run" in table:
-        return table
-    return table.assign(run=labels)
+    table = choices.table
+    do_roles_matter = choices.has_two_roles | ("subject" not in table or "player" in units.within)
+    if not do_roles_matter.all():
+        table = table.assign(player=pd.Series(np.where(do_roles_matter, choices.role_of, 0)))
+    names = [*STAGE, *TEAMS, "subject", "player"]
+    histories = group_by(table, names)
+    if "subject" in table and "count" not in table:
+        return histories
+    n_at_once = np.bincount(group_by(table, [*names, "period"]), choices.counts)
+    return histories if n_at_once.max() <= 1 else None
 
 
-def _a_choice_of_each(people: Array, has_chosen: Array) -> Array:
-    """For each line, find one on which its person chose, and so was in a group that formed."""
-    choices = np.full(people.max() + 1, NOBODY)
-    choices[people[has_chosen]] = np.flatnonzero(has_chosen)
-    return np.where(choices[people] == NOBODY, np.arange(len(people)), choices[people])
+def opponents_in_twos(choices: Choices, runs: RunNumbers) -> Array:
+    """Return the actions met in runs of two players, who can only have met each other."""
+    is_there = choices.has_chosen & (choices.counts > 0)
+    moments = number_groups([runs.run_of, runs.period_of, is_there])
+    fullest = largest_within(runs.run_of, np.bincount(moments, is_there)[moments])
+    partners = partners_in(moments)
+    is_known = (partners != NOBODY) & (fullest[runs.run_of] == 2)
+    return np.where(is_known, choices.executed_of[partners], MISSING)
 
 
-def _changes(values: Array, people: Array, has_chosen: Array) -> Array:
-    """Mark the choices at which a person's value is not the one at their first choice."""
-    is_changed = np.zeros(len(values), dtype=bool)
-    choosers = combine([people[has_chosen]])
-    at_choices = values[has_chosen]
-    is_changed[has_chosen] = at_choices != at_choices[first_members(choosers)][choosers]
-    return is_changed
+def matchings_of_partners(
+    choices: Choices, runs: RunNumbers, histories: Array, partners: Array
+) -> Array:
+    """Return each run's matching, given the row of each subject's partner."""
+    if "pair" in choices.table:  # only pairs that last keep that name
+        return np.full(len(runs.names), "fixed", dtype=object)
+    # Sorted, these keys list each history's partners, and the periods with each of them.
+    n_histories = count_groups(histories)
+    n_periods = count_groups(runs.period_of) + 1
+    keys = (histories * n_histories + histories[partners]) * n_periods + runs.period_of
+    keys = np.sort(keys[partners != NOBODY])
+    owners = keys // (n_histories * n_periods)
+    n_meetings = np.bincount(owners, minlength=n_histories)
+    n_partners = np.bincount(owners, np.diff(keys // n_periods, prepend=-1) > 0, n_histories)
+    n_stays = np.bincount(owners[1:], np.diff(keys) == 1, n_histories)
+
+    firsts = first_members(histories)
+    run_of = runs.run_of[firsts]
+    treatment_of = group_by(choices.table, ["study", "treatment", "game"])[firsts]
+    changes = n_partners > 1
+    by_chance = np.bincount(treatment_of, changes * (n_meetings - 1) / np.maximum(n_partners, 1))
+    surplus = np.bincount(treatment_of, changes * n_stays) - by_chance
+    matchings = np.full(len(runs.names), "random", dtype=object)
+    matchings[run_of[(surplus > _BEYOND_CHANCE * np.sqrt(by_chance))[treatment_of]]] = STRETCHES
+    matchings[(np.bincount(run_of) <= 2) & (np.bincount(run_of, changes) == 0)] = "fixed"
+    return matchings
+
+
+def matchings_of_actions(choices: Choices, runs: RunNumbers, histories: Array) -> tuple[Array, str]:
+    """Return each run's matching, where only the opponents' actions are known; and any doubt.
+
+    In fixed pairs, each history mirrors another. Under any matching, each period mirrors itself.
+    A short run may look fixed by chance, so all runs of a treatment are judged together.
+    """
+    table = choices.table
+    moments = group_by(table, [*STAGE, *TEAMS, "period"])
+    is_seen = choices.has_chosen & (choices.opponent_of != MISSING) & (choices.counts > 0)
+    width = max(max(game.payoffs.shape) for game in choices.games)
+
+    def hashed(played: Array, met: Array) -> Array:
+        return pd.util.hash_array((moments * width + played) * width + met) * is_seen
+
+    def add_up(groups: Array, hashes: Array) -> pd.Series:
+        sums = np.zeros(count_groups(groups), dtype=np.uint64)
+        np.add.at(sums, groups, hashes)
+        return pd.Series(sums)
+
+    own, mirrored = (
+        hashed(choices.executed_of, choices.opponent_of),
+        hashed(choices.opponent_of, choices.executed_of),
+    )
+    paths, mirrored_paths = add_up(histories, own), add_up(histories, mirrored)
+    tallies = paths.value_counts()
+    n_alike, n_mirrors = paths.map(tallies), mirrored_paths.map(tallies).fillna(0)
+    # Those who always met their own action mirror each other, two by two.
+    n_matched = np.where(
+        paths == mirrored_paths, n_alike - n_alike % 2, np.minimum(n_alike, n_mirrors)
+    )
+
+    treatments = group_by(table, ["study", "treatment", "game"])
+    of_histories = treatments[first_members(histories)]
+    is_fixed = np.bincount(of_histories, n_matched / n_alike) >= _MIRRORED_SHARE * np.bincount(
+        of_histories
+    )
+    n_seen = np.bincount(moments, is_seen)[moments]
+    is_even = (n_seen % 2 == 0) & (n_seen > 0)
+    is_mirrored = add_up(moments, own - mirrored).to_numpy()[moments] == 0
+    is_closed = np.bincount(treatments, is_even & is_mirrored) >= _MIRRORED_SHARE * np.bincount(
+        treatments
+    )
+    by_treatment = np.select([is_fixed, is_closed], ["fixed", "random"], UNKNOWN).astype(object)
+
+    is_whole = n_seen == largest_within(runs.run_of, np.bincount(moments)[moments])[runs.run_of]
+    meets_computers = choices.has_two_roles & (np.ptp(choices.role_of) == 0)
+    is_copy = np.array_equal(own, mirrored) and not lie_within(moments, choices.executed_of)
+    is_suspect = is_whole & is_even & (~is_mirrored | is_copy) & ~meets_computers
+    row = int(is_suspect.argmax())
+    doubt = (
+        f"{table.where(row)}: the opponents' actions are not the other subjects' own, first in "
+        f"period {table.text('period', row)}. Unless some subjects were left out, check that "
+        "opponent_action is of the same period or, if moves could go wrong, name those that were "
+        "carried out with columns={'executed': ...}."
+    )
+    return by_treatment[treatments[first_members(runs.run_of)]], doubt if is_suspect.any() else ""

@@ -1,31 +1,36 @@
-"""oTree's exports: one app with a line for each player and round, or all apps side by side."""
+"""oTree's exports: one app with a row for each player and round, or all apps side by side."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
-from gamelearn._utils.column import Column
-from gamelearn._utils.headers import Naming, column_name, places_called, spelled
+from gamelearn._utils.cells import as_labels, from_codes, keys_of, mark, respelled
+from gamelearn._utils.headers import Naming, column_name, places_called
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.parsing import Source
 from gamelearn._utils.tables import Line
 from gamelearn._utils.tidy import Tidy, stack_tables
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import (
+    GUESSED_IN_EXPORTS,
     PERIOD_GROUP,
     RECORD_COLUMNS,
     SEAT,
-    ChoiceTable,
-    is_ignored,
-    name_export,
+    TRUTHS,
+    Declared,
 )
-from gamelearn.datasets._reshaping import a_line_for_each_game, title_in
+from gamelearn.datasets._grouping import first_members, lie_within, number_groups
+from gamelearn.datasets._reshaping import a_row_for_each_game, game_columns
 
-OTREE = "oTree"
+OTREE_FIELDS = re.compile(
+    r"app|participant\.(_\w+|id_in_session|code|label|visited|payoff|time_started\w*|mturk_\w+)"
+    r"|session\.(code|label|comment|is_demo|mturk_\w+|config\.name)"
+    r"|(\w+\.\d+\.)?(player\.(id_in_group|payoff)|group\.id_in_subsession|subsession\.round_number)"
+)
 _MARKS = "participant.id_in_session", "participant.code", "session.code"
 _DEFAULTS = {
     "session": "session.code",
@@ -33,157 +38,176 @@ _DEFAULTS = {
     PERIOD_GROUP: "group.id_in_subsession",
     SEAT: "player.id_in_group",
 }
-# An experimenter's own fields of these names are recognised, on the first model that fills one.
-_GUESSED = "study", "treatment", "match", "game", "player"
 _MODELS = "player", "group", "subsession", "participant", "session.config", "session"
-_FIELD_OF_A_ROUND = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)")
-_TEST_FLAGS = {"of demo sessions": "session.is_demo", "of bots": "participant._is_bot"}
-_DATE_OF_EXPORT = re.compile(r"[-_ ]\d{4}-\d\d-\d\d.*")
-
-#: The columns of one round of an app, by their fields, such as ``player.pick``.
-Fields: TypeAlias = dict[str, Column]
+_FIELD_OF_A_ROUND = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)", re.IGNORECASE)
+_DATE_OF_EXPORT = re.compile(r"[-_ ](\(accessed )?\d{4}-\d\d-\d\d.*")
 
 
 def is_otree_header(headers: Collection[str]) -> bool:
     """Say whether a line has at least two of the headers that every export of oTree has."""
-    return len(set(_MARKS).intersection(headers)) >= 2
+    return len(set(_MARKS).intersection(map(str.lower, headers))) >= 2
 
 
 def find_otree_header(source: Source) -> Line | None:
-    """Return the header of an export."""
-    return next((line for line in source.head if is_otree_header(line.cells)), None)
+    """Return the header of an export, in lower case if it was put in another."""
+    for number, cells in source.head:
+        if is_otree_header(cells):
+            is_as_written = not set(_MARKS).isdisjoint(cells)
+            return Line(number, cells if is_as_written else [cell.lower() for cell in cells])
+    return None
 
 
-def read_otree(table: Tidy, naming: Naming, titles: Collection[str]) -> list[ChoiceTable]:
-    """Return a table for each app that has choices. An app may be named after its game."""
-    if any(map(is_of_wide_export, table.others)):
-        apps = _apps_of_wide(table, naming, titles)
-    elif any(_has_choices(field, [], naming, titles) for field in table.others):
-        apps = {_DATE_OF_EXPORT.sub("", Path(table.name).stem): table}
-    else:
-        return []
-
-    found = []
-    for app, rounds in apps.items():
-        played, left_out = _without_tests(rounds)
-        if len(played):
-            played = name_export(played, naming, _defaults(played), RECORD_COLUMNS)
-            if "action" not in played:
-                played = a_line_for_each_game(played, naming, titles)
-            elif "game" not in played and label_key(app) in titles:
-                played = played.assign(game=Column.constant("app", app, len(played)))
-        found.append(ChoiceTable(played, OTREE, left_out))
-    return found
-
-
-def is_of_wide_export(header: str) -> bool:
-    """Say whether a header names an app and a round, as ``survey.1.player.age`` does."""
-    return _FIELD_OF_A_ROUND.fullmatch(header) is not None
-
-
-def player_fields(headers: Collection[str]) -> list[str]:
+def own_fields(headers: Collection[str]) -> list[str]:
     """List the fields that may hold the choice, for an error message."""
-    fields = (re.sub(r"\.\d+\.", ".", header) for header in headers if "player." in header)
-    built_in = ".id_in_group", ".role", ".payoff"
-    return [field for field in dict.fromkeys(fields) if not field.endswith(built_in)]
+    fields = [
+        header for header in headers if "player." in header and not OTREE_FIELDS.match(header)
+    ]
+    return [*dict.fromkeys(re.sub(r"\.\d+\.", ".", f) for f in fields if not f.endswith(".role"))]
 
 
-def _has_choices(field: str, prefixes: list[str], naming: Naming, titles: Collection[str]) -> bool:
-    """Say whether a field holds choices. In a wide export, the user may put a prefix before it."""
-    if "action" not in naming.mapped:
-        is_of_a_game = field.startswith("player.") and title_in(field, titles)
-        return _is_called_action(field) or bool(is_of_a_game and not is_ignored(field, naming))
-    theirs = naming.mapped["action"]
-    if not prefixes:
-        return bool(places_called([field], theirs))
-    names = [field.rpartition(".")[2], field, *(f"{prefix}.{field}" for prefix in prefixes)]
-    return bool(set(map(spelled, theirs)) & set(map(spelled, names)))
+def read_otree(exports: Sequence[Tidy], declared: Declared, titles: Collection[str]) -> Tidy | None:
+    """Put the apps that have choices under each other. An app may be named after its game."""
+    naming = declared.naming
+    wide = [export for export in exports if any(map(_FIELD_OF_A_ROUND.fullmatch, export.others))]
+    apps = [app for export in wide for app in _apps_of_wide(export, declared, titles)]
+    for export in exports:
+        if export not in wide and _has_choices(list(export.others), naming, titles):
+            apps.append((_DATE_OF_EXPORT.sub("", Path(export.name).stem), export))
+    # The user may put an app's name before the field, and may have renamed that app's own file.
+    prefixes = {name.lower().split(".")[0] for name in naming.mapped.get("action", [])}
+    apps = [(app, table) for app, table in apps if app.lower() in prefixes] or apps
+    if not apps:
+        return None
+    table = stack_tables([_named(app, table, declared, titles) for app, table in apps])
+    if len(apps) > 1:
+        table = _of_several_apps(table, declared)
+    return table.assign(app=None, left_out=_reasons_to_leave_out(table))
 
 
-def _is_called_action(field: str) -> bool:
-    return column_name(field.removeprefix("player.")) == "action"
+def _named(app: str, table: Tidy, declared: Declared, titles: Collection[str]) -> Tidy:
+    """Identify the columns of one app."""
+    apps = from_codes(np.zeros(len(table), dtype=int), [app], "app")
+    if "app" not in table.others:
+        table = replace(table, others=table.others.assign(app=apps))
+    guessed = [name for name in RECORD_COLUMNS if name != "count"]  # columns that the user added
+    table = declared.name_export(table, _defaults(table), guessed).assign(app=apps)
+    if "action" in table and table["action"].name.startswith(("group.", "subsession.")):
+        field = table["action"].name
+        other = next((header for header in table.others if header.startswith("group.")), "group.x")
+        raise ValueError(
+            f"{table.name}: {field!r} is the same for both members of a group, so it is not each "
+            "one's action. Name the field of each role in its place, as in "
+            f"{declared.pasted(action=[], row_action=[field], col_action=[other])}."
+        )
+    if "action" not in table and "row_action" not in table:
+        return a_row_for_each_game(table, declared.naming, titles)
+    return table.assign(game=apps) if "game" not in table and label_key(app) in titles else table
 
 
-def _apps_of_wide(table: Tidy, naming: Naming, titles: Collection[str]) -> dict[str, Tidy]:
-    """Put each app's rounds under each other, as in that app's own export."""
-    shared = {}
-    apps: dict[str, dict[str, Fields]] = {}
-    for header, column in table.others.items():
+def _has_choices(fields: list[str], naming: Naming, titles: Collection[str]) -> bool:
+    """Say whether an app has the field that the user has named, or else one that needs no name."""
+    if theirs := naming.mapped.get("action") or naming.mapped.get("row_action"):
+        return bool(places_called(fields, theirs))
+    names = [column_name(field.removeprefix("player.")) for field in fields]
+    of_players = [field for field in fields if field.startswith("player.")]
+    return "action" in names or bool(game_columns(of_players, naming, titles))
+
+
+def _apps_of_wide(
+    table: Tidy, declared: Declared, titles: Collection[str]
+) -> Iterator[tuple[str, Tidy]]:
+    """Put each app's rounds under each other. Other apps of one round are kept as covariates."""
+    apps: dict[str, dict[str, dict[str, str]]] = {}  # each round's fields, by their headers
+    for header in table.others:
         if parts := _FIELD_OF_A_ROUND.fullmatch(header):
             app, number, field = parts.groups()
-            apps.setdefault(app, {}).setdefault(number, {})[field] = column
-        else:
-            shared[header] = column
-
-    tables = {}
-    for app, rounds in apps.items():
-        surveys = _surveys_beside(app, apps)
-        played = []
+            apps.setdefault(app, {}).setdefault(number, {})[header] = field
+    played = {
+        app: rounds
+        for app, rounds in apps.items()
+        if _has_choices([*next(iter(rounds.values())).values()], declared.naming, titles)
+    }
+    of_rounds = [
+        header
+        for app, rounds in apps.items()
+        if app in played or len(rounds) > 1
+        for fields in rounds.values()
+        for header in fields
+    ]
+    for name in declared.naming.mapped.get("action", []):
+        if (parts := _FIELD_OF_A_ROUND.fullmatch(name)) and any(
+            len(r) > 1 for r in played.values()
+        ):
+            raise ValueError(
+                f"{table.name}: {name!r} is the choice of round {parts[2]} alone. Pass "
+                f"{declared.pasted(action=[f'{parts[1]}.{parts[3]}'])} for all rounds, and select "
+                "a period afterwards if you want one."
+            )
+    shared = table.others.drop(columns=of_rounds)
+    for app, rounds in played.items():
+        tables = []
         for number, fields in rounds.items():
-            prefixes = [app, f"{app}.{number}"]
-            if any(_has_choices(field, prefixes, naming, titles) for field in fields):
-                columns = shared | _as_in_own_export(fields, number, len(table)) | surveys
-                # A session without this app, or with fewer rounds, leaves all these cells empty.
-                is_absent = np.all([column.is_empty() for column in fields.values()], axis=0)
-                played.append(replace(table, others=columns).take(~is_absent))
-        if played:
-            tables[app] = stack_tables(played)
-    return tables
+            cells = table.others[list(fields)].rename(columns=fields)
+            # A session without this app, or with fewer rounds, leaves all these cells empty.
+            is_there = np.any([mark(column, bool) for _, column in cells.items()], axis=0)
+            cells[_DEFAULTS["period"]] = int(number)
+            tables.append(replace(table, others=shared.join(cells)).take(is_there))
+        if any(map(len, tables)):
+            yield app, stack_tables(tables)
 
 
-def _surveys_beside(app: str, apps: dict[str, dict[str, Fields]]) -> dict[str, Column]:
-    """Return the columns of the other apps that have a single round, under their full headers."""
-    surveys: dict[str, Column] = {}
-    for other, rounds in apps.items():
-        if other != app and len(rounds) == 1:
-            (fields,) = rounds.values()
-            surveys |= {column.header: column for column in fields.values()}
-    return surveys
+def _of_several_apps(table: Tidy, declared: Declared) -> Tidy:
+    """Read once what two downloads hold, and refuse several apps that nothing tells apart."""
+
+    def group(*names: str) -> Array:
+        return number_groups([as_labels(table[name]) for name in names if name in table])
+
+    rows = group("app", "session", "subject", "period", "game", "action", "row_action")
+    table = table.take(table.sheet_of == table.sheet_of[first_members(rows)][rows])
+    if not lie_within(group("session", "treatment", "game", "match", "subject"), group("app")):
+        apps = table["app"].unique().tolist()
+        field = table["action" if "action" in table else "row_action"].name
+        raise ValueError(
+            f"{table.name} has choices in several apps: {', '.join(apps)}. If each is a supergame, "
+            f"pass {declared.pasted(match=['app'])}; 'treatment' and 'game' take 'app' too. To "
+            f"read one app, pass {declared.pasted(action=[f'{apps[-1]}.{field}'])}."
+        )
+    return table
 
 
-def _as_in_own_export(fields: Fields, round_number: str, n_lines: int) -> Fields:
-    """Take the app and the round out of the headers, and give the round a column."""
-    columns = {field: replace(column, header=field) for field, column in fields.items()}
-    period = _DEFAULTS["period"]
-    columns.setdefault(period, Column.constant(period, round_number, n_lines))
-    return columns
-
-
-def _without_tests(table: Tidy) -> tuple[Tidy, dict[str, int]]:
-    """Leave out slots that nobody took and, if there is other play, demo sessions and bots."""
-    is_unused = _has_flag(table, "participant.visited", "0", "false")
-    left_out = {"of slots that nobody took": int(is_unused.sum())}
-    is_kept = ~is_unused
-    for kind, field in _TEST_FLAGS.items():
-        is_test = is_kept & _has_flag(table, field, "1", "true")
-        if (is_kept & ~is_test).any():
-            left_out[kind] = int(is_test.sum())
-            is_kept &= ~is_test
-    return table.take(is_kept), left_out
-
-
-def _has_flag(table: Tidy, field: str, *keys: str) -> Array:
-    if field not in table.others:
-        return np.zeros(len(table), dtype=bool)
-    return table.others[field].mark(lambda text: label_key(text) in keys)
+def _reasons_to_leave_out(table: Tidy) -> pd.Series:
+    """Name the slots that nobody took and, if there is other play, demo sessions and bots."""
+    reasons = ["of slots that nobody took", "of demo sessions", "of bots", None]
+    flags = {"participant.visited": False, "session.is_demo": True, "participant._is_bot": True}
+    codes = np.full(len(table), -1)
+    for code, (field, truth) in enumerate(flags.items()):
+        if field in table.others:
+            spellings = [key for key in TRUTHS if TRUTHS[key] is truth]
+            is_out = mark(respelled(table.others[field], label_key), spellings.__contains__)
+            if code == 0 or np.any((codes < 0) & ~is_out):
+                codes[(codes < 0) & is_out] = code
+    return from_codes(codes, reasons, "left_out")
 
 
 def _defaults(table: Tidy) -> dict[str, str]:
     """Return the field that each of our columns comes from, unless the user says otherwise."""
-    filled = [field for field, column in table.others.items() if not column.is_empty().all()]
+    filled = [field for field, cells in table.others.items() if _is_filled(cells)]
     defaults = dict(_DEFAULTS)
     has_numbers = "participant.id_in_session" in filled and "session.code" in filled
     defaults["subject"] = "participant.id_in_session" if has_numbers else "participant.code"
     for model in _MODELS:
-        for field in filled:
+        for field in table.others:
             owner, _, name = field.rpartition(".")
-            if owner == model and column_name(name) in _GUESSED:
-                defaults.setdefault(column_name(name), field)
-    for field in table.others:
-        if _is_called_action(field):
-            defaults.setdefault("action", field)
-    configs = table.others.get("session.config.name")
-    if configs is not None and len(configs.values) > 1:
+            ours = column_name(name)
+            is_personal = ours in ("action", "executed", "timeout")
+            fits = owner == "player" if is_personal else field in filled
+            if owner == model and ours in GUESSED_IN_EXPORTS and fits:
+                defaults.setdefault(ours, field)
+    if "session.config.name" in filled and len(keys_of(table.others["session.config.name"])) > 1:
         defaults.setdefault("treatment", "session.config.name")
     # A column that the user has added under one of our names comes first.
     return {ours: field for ours, field in defaults.items() if ours not in filled}
+
+
+def _is_filled(cells: pd.Series) -> bool:
+    return bool((cells.notna() & (cells != "")).any())

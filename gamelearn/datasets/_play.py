@@ -1,6 +1,5 @@
 """Runs of repeated play."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -10,9 +9,16 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._copies import game_groups
-from gamelearn.datasets._grouping import first_members, number_groups, tally
-from gamelearn.datasets._pairing import Pairing
-from gamelearn.datasets._records import CONDITIONS, Data, is_column_player
+from gamelearn.datasets._description import listed, tally_omissions
+from gamelearn.datasets._experiment import Experiment, sort_into_views
+from gamelearn.datasets._grouping import (
+    count_within,
+    first_members,
+    largest_within,
+    number_groups,
+    tally,
+)
+from gamelearn.datasets._records import Data, is_column_player
 from gamelearn.games import Game
 
 
@@ -48,6 +54,14 @@ class RepeatedPlay(Data):
         ``match`` if the records have them.
     record_periods : ndarray of int of shape (n_records,)
         Each record's period within its run, from 0.
+    record_executed, record_opponent_actions : ndarray of int of shape (n_records,)
+        Like ``record_actions``: the move that was carried out, and the one that it met, or -1.
+    record_histories : ndarray of int of shape (n_records,), or None
+        Equal for the records of one subject in one run and role. Counts of groups have none.
+    matchings : ndarray of str of shape (n_runs,)
+        See :ref:`matching`.
+    names_partners : ndarray of bool of shape (n_runs,)
+        Whether it is known who met whom.
     n_populations : ndarray of int of shape (n_runs,)
     n_earlier : ndarray of int of shape (n_runs,)
         How many periods came before each run's first, if later ones were selected.
@@ -56,9 +70,13 @@ class RepeatedPlay(Data):
     games: list[Game]
     runs: pd.DataFrame
     record_periods: Array
+    record_executed: Array
+    record_opponent_actions: Array
+    record_histories: Array | None
+    matchings: Array
+    names_partners: Array
     n_populations: Array
     n_earlier: Array
-    pairing: Pairing
     origin: Surroundings | None = None  # the play that this is a part of
 
     @property
@@ -142,12 +160,18 @@ class RepeatedPlay(Data):
         periods = pd.Series(self.record_periods[kept]).groupby(places)
         first, last = periods.min().to_numpy(), periods.max().to_numpy()
         whole, positions = self.origin or self.surroundings
+        histories = self.record_histories
         return replace(
             self,
             records=self.records.take(kept).reset_index(drop=True),
             record_places=places,
             record_actions=self.record_actions[kept],
             record_periods=self.record_periods[kept] - first[places],
+            record_executed=self.record_executed[kept],
+            record_opponent_actions=self.record_opponent_actions[kept],
+            record_histories=None if histories is None else number_groups([histories[kept]]),
+            matchings=self.matchings[runs],
+            names_partners=self.names_partners[runs],
             games=[self.games[run] for run in runs],
             runs=self.runs.take(runs).reset_index(drop=True).assign(n_periods=last - first + 1),
             n_populations=self.n_populations[runs],
@@ -155,45 +179,67 @@ class RepeatedPlay(Data):
             origin=Surroundings(whole, positions[kept]),
         )
 
+    def first_period(self) -> Experiment:
+        """Return the choices that nobody had learned anything for: each game's first period.
+
+        Of several matches, only a subject's first is taken.
+        """
+        records = self.records
+        is_first = self.record_periods == 0
+        if "match" in records:
+            who = ["study", "session", "treatment", *self.units.within, "subject"]
+            labels = [records[name] for name in who if name in records]
+            plays = number_groups([self.game_numbers[self.record_places], *labels])
+            is_numbered = records["match"].dtype.kind == "i"
+            matches = pd.factorize(records["match"], sort=is_numbered)[0]
+            is_first &= matches == -largest_within(plays, -matches)[plays]
+        experiment = sort_into_views(
+            records[is_first].drop(columns="match", errors="ignore").reset_index(drop=True),
+            [self.games[run] for run in first_members(self.game_numbers)],
+            self.game_numbers[self.record_places[is_first]],
+            self.record_actions[is_first],
+        )
+        later = records.assign(reason="after the first period", count=1)[~is_first]
+        left_out = pd.concat([self.left_out, tally_omissions(later, records)], ignore_index=True)
+        return replace(experiment, units=self.units, left_out=left_out)
+
+    def describe_play(self, treatments: Array) -> tuple[dict[str, object], list[list[str]]]:
+        """Describe the runs of each treatment."""
+        records, runs = self.records, self.record_places
+        treatment_of = treatments[first_members(runs)]
+        # A player is a subject in one game or, where no subjects are named, a session in one.
+        who = [
+            self.units.number(records, unit) for unit in ("session", "subject") if unit in records
+        ]
+        players = number_groups([treatments, self.game_numbers[runs], *who])
+        n_matches = count_within(
+            players, runs if "subject" in records else records.get("match", players)
+        )
+        stints = number_groups([players, runs])
+        is_unnamed = ~self.names_partners & (self.matchings != "mean")
+        lacks_partners = np.bincount(treatment_of, is_unnamed) > 0
+        mean_matches = _means(treatments[first_members(players)], n_matches).round()
+        columns = {
+            "matching": listed(treatment_of, self.matchings, sorted(set(self.matchings))),
+            "matches": pd.Series(mean_matches, dtype="Int64").mask(
+                lacks_partners & ("match" not in records)
+            ),
+            "periods": largest_within(treatment_of, self.runs["n_periods"].to_numpy()),
+            "mean_periods": _means(
+                treatments[first_members(stints)], count_within(stints, self.record_periods)
+            ),
+        }
+        unknown = [["who met whom"] if lacks else [] for lacks in lacks_partners]
+        if "match" in records and records["match"].dtype.kind == "i":
+            for facts, first in zip(unknown, records["match"].groupby(treatments).min()):
+                if first > 1:
+                    facts.append(f"any match before {first}")
+        return columns, unknown
+
     def __repr__(self) -> str:
         longest = self.runs["n_periods"].max()
         return f"<RepeatedPlay: {len(self):,} runs of up to {longest:,} periods>"
 
 
-def make_play(
-    records: pd.DataFrame,
-    games: Sequence[Game],
-    game_of: Array,
-    action_of: Array,
-    run_of: Array,
-    period_of: Array,
-    run_names: Sequence[str | int],
-    *,
-    n_missing: int = 0,
-    pairing: Pairing | None = None,
-) -> RepeatedPlay:
-    """Collect records, given each one's game, action, run and period as numbers from 0.
-
-    A run that has no record is left out.
-    """
-    present, places = np.unique(run_of, return_inverse=True)
-    firsts = first_members(places)
-    runs = {
-        **{name: records[name].to_numpy()[firsts] for name in CONDITIONS if name in records},
-        "game": [games[game].title for game in game_of[firsts]],
-        "run": [run_names[run] for run in present],
-        "n_periods": pd.Series(period_of).groupby(places).max().to_numpy() + 1,
-    }
-    has_column_players = np.bincount(places, is_column_player(records)) > 0
-    return RepeatedPlay(
-        records=records,
-        record_places=places,
-        record_actions=action_of,
-        record_periods=period_of,
-        n_missing=n_missing,
-        pairing=pairing or Pairing(),
-        games=[games[game] for game in game_of[firsts]],
-        runs=pd.DataFrame(runs),
-        n_populations=np.where(has_column_players, 2, 1),
-        n_earlier=np.zeros(len(present), dtype=int),
-    )
+def _means(groups: Array, values: Array) -> Array:
+    return np.bincount(groups, values) / np.bincount(groups)

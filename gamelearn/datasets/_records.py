@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,9 +11,11 @@ import pandas as pd
 
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.typing import Array
+from gamelearn.datasets._columns import MISSING_CHOICE
+from gamelearn.datasets._description import describe
+from gamelearn.datasets._units import Units
+from gamelearn.games import Game
 
-#: Choices that differ in one of these are never pooled.
-CONDITIONS = "study", "treatment", "match"
 _LABELS_SHOWN = 20
 
 
@@ -23,20 +26,27 @@ class Data(ABC):
     Attributes
     ----------
     records : DataFrame
-        A line for each decision, or counted group of decisions, with all the columns that were
+        A row for each decision, or counted group of decisions, with all the columns that were
         read; see :ref:`records`. You may add columns.
     record_places : ndarray of int of shape (n_records,)
         The view, or the run, that each record belongs to.
     record_actions : ndarray of int of shape (n_records,)
         The place of each record's action among that player's actions.
-    n_missing : int
-        How many missing choices the reader left out.
     """
 
+    games: Array | list[Game]
     records: pd.DataFrame
     record_places: Array
     record_actions: Array
-    n_missing: int = 0
+    units: Units = field(default_factory=Units)
+    left_out: pd.DataFrame = field(
+        default_factory=partial(pd.DataFrame, columns=["reason", "count"])
+    )
+
+    @property
+    def n_missing(self) -> int:
+        """How many missing choices the reader left out."""
+        return round(self.left_out["count"][self.left_out["reason"] == MISSING_CHOICE].sum())
 
     @property
     def weights(self) -> Array:
@@ -58,6 +68,32 @@ class Data(ABC):
     @abstractmethod
     def take(self, keep: Array) -> Self:
         """Keep the records that a mask, or ascending indices, pick."""
+
+    def describe(self) -> pd.DataFrame:
+        """Say what was read, with a row for each treatment.
+
+        Returns
+        -------
+        DataFrame
+            The ``treatment``, and any ``study``. Its ``games``, ``sessions`` and ``subjects``, the
+            ``roles`` that chose, the :ref:`matching <matching>`, a subject's mean number of
+            ``matches`` in a game, the ``periods`` of the longest and the ``mean_periods``, and the
+            ``choices``. ``left_out`` says what the reader dropped, and ``not_recorded`` what the
+            records cannot show; such a number is missing.
+
+        Examples
+        --------
+        >>> from gamelearn.dynamics import EWA
+        >>> play = EWA(matching="random").simulate_play([[90, 0], [60, 60]], n_runs=3)
+        >>> play.describe()[["sessions", "subjects", "matching", "matches", "periods"]]
+           sessions  subjects matching  matches  periods
+        0         3        72   random        1       12
+        """
+        return describe(self)
+
+    @abstractmethod
+    def describe_play(self, treatments: Array) -> tuple[dict[str, object], list[list[str]]]:
+        """Return the columns of :meth:`describe` that depend on the kind, and what is unknown."""
 
     def select(self, **conditions: object) -> Self:
         """Keep the records that have the given value, or one of a list, in each named column.

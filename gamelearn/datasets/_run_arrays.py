@@ -4,6 +4,7 @@ This is the only place where a list stands for several runs, and a tuple for two
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.datasets._play import RepeatedPlay, make_play
+from gamelearn.datasets._play import RepeatedPlay
+from gamelearn.datasets._resolving import make_play
 from gamelearn.games import Game, as_game, check_counts, payoff_array
 
 #: Counts by period and action, in arrays or lists of runs, or in a tuple of two populations.
@@ -69,7 +71,8 @@ def as_play(X: RepeatedPlay | GamesLike, y: Runs | None = None) -> RepeatedPlay:
     records = pd.DataFrame(
         {"run": run, "period": period + 1, "player": player, "action": action + 1, "count": count}
     )
-    return make_play(records, games, game_of_run[run], action, run, period, range(len(runs)))
+    play = make_play(records, games, game_of_run[run], action)
+    return replace(play, runs=play.runs.assign(run=range(len(runs))))
 
 
 def shaped_like(y: Runs, values: list[tuple[Array, ...]]) -> Runs:

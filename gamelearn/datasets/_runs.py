@@ -1,167 +1,148 @@
-"""Sorting choices into runs, and checking that no period is skipped."""
+"""Where a history restarts: stretches of periods, the runs, and the periods that a run skips."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.cells import as_plain
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import RUN_LABELS
+from gamelearn.datasets._choices import Choices
+from gamelearn.datasets._columns import STAGE, TEAMS
 from gamelearn.datasets._grouping import (
-    combine,
+    codes_of,
     count_groups,
-    count_within,
     first_members,
     group_by,
+    largest_within,
+    lie_within,
+    number_groups,
 )
-from gamelearn.datasets._lookup import ROLE_WORDS
-from gamelearn.datasets._matching import have_one_line_a_period
-from gamelearn.datasets._reading import Choices
-from gamelearn.datasets._records import CONDITIONS
+from gamelearn.datasets._lookup import ROLE_NAMES
+
+
+class Stretches(NamedTuple):
+    """The stretches of periods in which a column keeps its value, where there are several."""
+
+    lengths: Array
+    first_rows: Array
+    return_to_a_value: bool
+    number_of: Array  # each row's stretch within its session, from 1
 
 
 class RunNumbers(NamedTuple):
-    """Each line's run and its period in it, from 0, and the runs' names."""
+    """Each row's run and its period in it, from 0, and the runs' names."""
 
     run_of: Array
     period_of: Array
     names: list[str]
 
 
-def find_runs(choices: Choices) -> RunNumbers:
-    """Sort all lines into runs, those without a choice too."""
-    table = choices.table
-    if "match" in table and "subject" in table:
-        _check_matches(table)
-    run_of = group_by(table, [*CONDITIONS, *RUN_LABELS], choices.game_of)
-    firsts = first_members(run_of)
-    periods = table["period"].to_series().to_numpy()
-    spans = pd.Series(periods).groupby(run_of).agg(["min", "max"])
-    ends = spans["max"].to_numpy()
-    starts = _starts(table, firsts, spans["min"].to_numpy(), ends)
+def find_stretches(table: Tidy, cells: pd.Series, *, by_subject: bool = False) -> Stretches | None:
+    """Return a column's stretches, or None if it varies within a period, or never changes."""
+    names = [*STAGE] if "session" in table else [*STAGE, "run", "group"]
+    if by_subject:
+        names = [*STAGE, "subject"]
+    moments = group_by(table, [*names, "period"])
+    if "period" not in table or not lie_within(moments, cells):
+        return None
+    firsts = first_members(moments)
+    sessions = group_by(table, names)
+    order = np.lexsort([as_plain(table["period"].iloc[firsts]), sessions[firsts]])
+    sessions, codes = sessions[firsts[order]], codes_of(cells)[firsts[order]]
 
-    labels = [table[name].take(firsts).cells() for name in RUN_LABELS if name in table]
+    is_new_session = np.diff(sessions, prepend=-1) != 0
+    is_start = is_new_session | (codes != np.roll(codes, 1))
+    session_of = sessions[is_start]
+    is_cut = np.bincount(session_of)[session_of] > 1
+    if not is_cut.any():
+        return None
+    n_so_far = np.cumsum(is_start)
+    numbers = np.empty_like(order)
+    numbers[order] = n_so_far - n_so_far[is_new_session][sessions] + 1
+    return Stretches(
+        lengths=np.diff(np.flatnonzero(is_start), append=len(order))[is_cut],
+        first_rows=firsts[order][is_start][is_cut],
+        return_to_a_value=count_groups(number_groups([session_of, codes[is_start]]))
+        < len(session_of),
+        number_of=numbers[moments],
+    )
+
+
+def with_matches(table: Tidy) -> Tidy:
+    """Check the matches. Without any, a treatment that comes back starts one with each stretch."""
+    if "match" in table and "subject" in table:
+        stretches = find_stretches(table.assign(match=None), table["match"], by_subject=True)
+        if stretches and (stretches.return_to_a_value or stretches.lengths.max() == 1):
+            header = table["match"].name
+            raise ValueError(
+                f"{table.name}: a match is a stretch of periods, after which learning starts "
+                f"afresh, but {header!r} changes back and forth, or in every period. If it numbers "
+                f"each period's pairs, add columns={{'pair': {header!r}}}; if not, "
+                f"columns={{'ignore': {header!r}}}."
+            )
+    elif "match" not in table and "treatment" in table:
+        stretches = find_stretches(table.assign(treatment=None), table["treatment"])
+        if stretches and stretches.return_to_a_value and stretches.lengths.min() > 1:
+            return table.assign(match=pd.Series(stretches.number_of, name="match"))
+    return table
+
+
+def find_runs(choices: Choices) -> tuple[RunNumbers, str]:
+    """Sort all rows into runs, those without a choice too. Also return any doubt about a gap."""
+    table = choices.table
+    run_of = group_by(table, [*STAGE, *TEAMS])
+    firsts = first_members(run_of)
+    periods = as_plain(table["period"]).to_numpy()
+    starts = -largest_within(run_of, -periods)
+    # The runs of a stage start together, unless its subjects may come from others at any time.
+    stages = group_by(table, STAGE)[firsts]
+    if "match" not in table and ("session" in table or not stages.any()):
+        starts = -largest_within(stages, -starts)[stages]
+    labels = [table.take(firsts).texts(name) for name in ("session", *TEAMS) if name in table]
     names = [" ".join(parts) for parts in zip(*labels)] or [""] * len(firsts)
     runs = RunNumbers(run_of, periods - starts[run_of], names)
-    _check_no_gaps(choices, runs, starts, ends - starts + 1)
-    return runs
+    return runs, _check_no_gaps(choices, runs, starts)
 
 
-def _check_matches(table: Tidy) -> None:
-    """Refuse a column of matches that numbers each period's pairs, and no stretches of periods."""
-    people = group_by(table, ["study", "treatment", "session", "game", "subject"])
-    periods = table["period"].to_series().to_numpy()
-    matches = table["match"].codes
-    if not have_one_line_a_period(table, people):  # each match counts from 1
-        return
-    order = np.lexsort([periods, people])
-    is_same_person = np.diff(people[order]) == 0
-    n_steps = is_same_person.sum()
-    n_changes = np.sum(is_same_person & (np.diff(matches[order]) != 0))
-    # Somebody who never returns to a match changes once for each match but their first.
-    n_later_matches = count_groups(combine([people, matches])) - count_groups(people)
-    is_returning = n_changes > n_later_matches
-    is_always_changing = n_changes > 0 and n_changes == n_steps
-    if is_returning or is_always_changing:
-        header = table["match"].header
-        raise ValueError(
-            f"{table.name}: a match is a stretch of periods, after which learning starts afresh, "
-            f"but {header!r} changes back and forth, or in every period. If it numbers each "
-            f"period's pairs, pass columns={{'pair': {header!r}}}; if not, "
-            f"columns={{'ignore': {header!r}}}."
-        )
+def _check_no_gaps(choices: Choices, runs: RunNumbers, starts: Array) -> str:
+    """Refuse a period without rows. Where choices are counted, each population needs some.
 
-
-def _starts(table: Tidy, firsts: Array, own_starts: Array, ends: Array) -> Array:
-    """Return the period in which each run should start: that of the others of its game.
-
-    A match starts when it does, and so does a run that follows on another game or treatment.
-    """
-    if "match" in table:
-        return own_starts
-    runs = table.take(firsts)
-    conditions = group_by(runs, ["study", "treatment", "game"])
-    starts = pd.Series(own_starts).groupby(conditions).transform("min").to_numpy(copy=True)
-    late = np.flatnonzero(own_starts > starts)
-    if not late.size:
-        return starts
-
-    sessions = group_by(runs, ["study", "session"])
-    conditions_ending: dict[tuple[int, int], set[int]] = {}  # by session and period
-    for session, end, condition in zip(sessions, ends, conditions):
-        conditions_ending.setdefault((session, end), set()).add(condition)
-    for run in late:
-        just_ended = conditions_ending.get((sessions[run], own_starts[run] - 1), set())
-        if just_ended - {conditions[run]}:
-            starts[run] = own_starts[run]
-    return starts
-
-
-def _check_no_gaps(choices: Choices, runs: RunNumbers, starts: Array, lengths: Array) -> None:
-    """Refuse a period without lines. Where choices are counted, each population needs some.
-
-    A pair whose subjects are named may miss up to half of its periods, with a warning.
+    A pair whose subjects are named may miss up to half of its periods. Return a warning of that.
     """
     table = choices.table
-    sides = np.zeros_like(choices.role_of) if "subject" in table else choices.role_of
-    has_two_sides = np.bincount(runs.run_of, sides) > 0
-    is_filled = choices.counts > 0
-    n_periods = _count_periods(runs, sides, is_filled)
-    is_short = n_periods < lengths[:, None]
-    is_short[~has_two_sides, 1] = False
-    if not is_short.any():
-        return
-
-    # A line that has neither a choice nor all its labels may belong to any run.
-    excused = set(choices.unplaced["period"].keys)
-    may_skip = _are_named_pairs(table, runs) & (n_periods[:, 0] >= lengths / 2)
+    sides = [] if "subject" in table else ["player"]
+    populations = group_by(table, [*STAGE, *TEAMS, *sides])
+    moments = group_by(table, [*STAGE, *TEAMS, *sides, "period"])
+    is_filled = np.bincount(moments, choices.counts) > 0
+    firsts = first_members(populations)
+    n_periods = np.bincount(populations[first_members(moments)], is_filled)
+    lengths = largest_within(runs.run_of, runs.period_of)[runs.run_of[firsts]] + 1
     warning = ""
-    for run, side in np.argwhere(is_short):
-        if may_skip[run] and warning:
-            continue
-        is_of_side = (runs.run_of == run) & (sides == side) & is_filled
-        played = set((starts[run] + runs.period_of[is_of_side]).tolist())
-        expected = range(starts[run], starts[run] + lengths[run])
-        period = _first_gap(expected, played, excused)
+    for population in np.flatnonzero(n_periods < lengths):
+        row = firsts[population]
+        is_its = populations == population
+        played = set(runs.period_of[is_its & is_filled[moments]].tolist())
+        start = starts[runs.run_of[row]]
+        gaps = (str(start + step) for step in range(lengths[population]) if step not in played)
+        # A row that was left out may belong to any run.
+        period = next((gap for gap in gaps if gap not in choices.dropped_periods), None)
         if period is None:
             continue
-        who = f" for the {ROLE_WORDS[side]} players" if has_two_sides[run] else ""
-        message = f"{_name_run(table, runs, run)} has a missing period, {period}{who}."
-        if not may_skip[run]:
-            raise ValueError(message)
-        warning = f"{message} A pair learns nothing from a period that it misses."
-    if warning:
-        warnings.warn(warning, stacklevel=4)
+        message = f"{_name_run(table, runs, row)} has a missing period, {period}"
+        if sides and "player" in table:
+            message += f" for the {ROLE_NAMES[choices.role_of[row]]} players"
+        is_pair = not sides and table["subject"][is_its].nunique() <= 2
+        if not (is_pair and "opponent_action" in table) or 2 * len(played) < lengths[population]:
+            raise ValueError(f"{message}.")
+        warning = warning or f"{message}. A pair learns nothing from a period that it misses."
+    return warning
 
 
-def _count_periods(runs: RunNumbers, sides: Array, is_filled: Array) -> Array:
-    """Count the periods in which each side of each run has lines, in shape (n_runs, 2)."""
-    populations = (2 * runs.run_of + sides)[is_filled]
-    firsts = first_members(combine([populations, runs.period_of[is_filled]]))
-    return np.bincount(populations[firsts], minlength=2 * len(runs.names)).reshape(-1, 2)
-
-
-def _are_named_pairs(table: Tidy, runs: RunNumbers) -> Array:
-    """Mark the runs of up to two named subjects, who know their opponent's action."""
-    if "subject" not in table or "opponent_action" not in table:
-        return np.zeros(len(runs.names), dtype=bool)
-    return count_within(runs.run_of, table["subject"].codes) <= 2
-
-
-def _first_gap(expected: range, played: set[int], excused: set[str]) -> int | None:
-    for period in expected:
-        if period not in played and str(period) not in excused:
-            return period
-    return None
-
-
-def _name_run(table: Tidy, runs: RunNumbers, run: int) -> str:
-    first = int(np.argmax(runs.run_of == run))
-    within = "".join(
-        f" of {name} {table[name].text(first)!r}"
-        for name in ("match", "game", "treatment", "study")
-        if name in table and len(table[name].values) > 1
-    )
-    return f"{table.name}: run {runs.names[run]!r}{within}"
+def _name_run(table: Tidy, runs: RunNumbers, row: int) -> str:
+    names = [name for name in ("match", "game", "treatment", "study") if name in table]
+    labels = [
+        f" of {name} {table.text(name, row)!r}" for name in names if table[name].nunique() > 1
+    ]
+    return f"{table.name}: run {runs.names[runs.run_of[row]]!r}{''.join(labels)}"

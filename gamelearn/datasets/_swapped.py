@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._grouping import combine, count_groups, first_members
-from gamelearn.datasets._lines import Lines
-from gamelearn.datasets._lookup import ROLE_WORDS, actions_of, seen_by
+from gamelearn.datasets._choices import Choices
+from gamelearn.datasets._lookup import ROLE_NAMES, actions_of, seen_by
 from gamelearn.games import Game
 
 _FEWEST_CHOICES = 10  # fewer can be anybody's mistakes
@@ -26,10 +25,10 @@ class _Oddity(NamedTuple):
     text: str
 
 
-def doubt_about_labels(lines: Lines) -> str:
+def doubt_about_labels(choices: Choices) -> str:
     """Name the games whose commonest choice is dominated and helps nobody, if that is telling."""
     studies: dict[str, list[_Oddity | None]] = {}
-    for game, role, tally in _tallies(lines):
+    for game, role, tally in _tallies(choices):
         if tally.sum() < _FEWEST_CHOICES:
             continue
         pointless = _pointless_actions(seen_by(game.payoffs, role))
@@ -51,18 +50,15 @@ def doubt_about_labels(lines: Lines) -> str:
     )
 
 
-def _tallies(lines: Lines) -> Iterator[tuple[Game, int, Array]]:
-    """Yield each game and role in which somebody chose, with the count of each action."""
-    chosen = lines.has_chosen
-    game_of, role_of = lines.game_of[chosen], lines.role_of[chosen]
-    sides = combine([2 * game_of + role_of])
-    width = max(max(game.payoffs.shape[1:]) for game in lines.games)
-    cells = sides * width + lines.action_of[chosen]
-    tallies = np.bincount(cells, lines.counts[chosen], minlength=count_groups(sides) * width)
-    for first, tally in zip(first_members(sides), tallies.reshape(-1, width)):
-        game = lines.games[game_of[first]]
-        role = role_of[first]
-        yield game, role, tally[: len(actions_of(game, role))]
+def _tallies(choices: Choices) -> Iterator[tuple[Game, int, Array]]:
+    """Yield each game and role, with the count of each action."""
+    width = max(max(game.payoffs.shape[1:]) for game in choices.games)
+    cells = (2 * choices.game_of + choices.role_of) * width + choices.action_of
+    counts = choices.of_chosen(choices.counts)
+    tallies = np.bincount(choices.of_chosen(cells), counts, 2 * len(choices.games) * width)
+    for game, by_role in zip(choices.games, tallies.reshape(-1, 2, width)):
+        for role, tally in enumerate(by_role):
+            yield game, role, tally[: len(actions_of(game, role))]
 
 
 def _oddity(game: Game, role: int, tally: Array, pointless: dict[int, Array]) -> _Oddity | None:
@@ -80,7 +76,7 @@ def _oddity(game: Game, role: int, tally: Array, pointless: dict[int, Array]) ->
     called = f"game {game.title!r}" if game.title else "the game"
     return _Oddity(
         is_overwhelming=share >= _OVERWHELMING_SHARE and tally.sum() >= _OVERWHELMING_CHOICES,
-        text=f"in {called}, {share:.0%} of the {ROLE_WORDS[role]} players' choices are "
+        text=f"in {called}, {share:.0%} of the {ROLE_NAMES[role]} players' choices are "
         f"{labels[commonest]!r}, although {labels[better]!r} always pays more",
     )
 

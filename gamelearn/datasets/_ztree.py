@@ -1,79 +1,88 @@
 """z-Tree's ``.xls`` file: all tables of a session, period after period, as text."""
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gamelearn._utils.column import Column
-from gamelearn._utils.headers import Naming
+from gamelearn._utils.cells import keys_of, respelled
 from gamelearn._utils.parsing import Source, table_of_lines
 from gamelearn._utils.tables import Line
 from gamelearn._utils.tidy import Tidy, stack_tables
-from gamelearn.datasets._columns import PERIOD_GROUP, ChoiceTable, name_export
+from gamelearn.datasets._columns import GUESSED_IN_EXPORTS, PERIOD_GROUP, PRACTICE, Declared
 
-ZTREE = "z-Tree"
-_FIRST_VARIABLE = 3  # a line starts with the session, the treatment's number and the table's name
+ZTREE_FIELDS = re.compile(
+    r"NumPeriods|RepeatTreatment|Repetition|Treatment(Number|ID)|(Last)?ClientNumber|Group"
+    r"|(Total|Final)?Profit|Participate|LeaveStage|ShowUpFee(Invested)?|Money(Added|ToPay|Earned)"
+    r"|Time\w+OK|ztree_\w+",
+    re.IGNORECASE,
+)
 _DEFAULTS = {
     "session": "ztree_session",
     "subject": "Subject",
     "period": "Period",
     PERIOD_GROUP: "Group",
 }
-_GUESSED = "action", "player", "game", "treatment", "match"  # among the experimenter's variables
+# The tables that belong to the records, each with the variable that its rows start with.
+_TABLES = {"subjects": "period", "globals": "period", "session": "subject"}
 
 
 def is_ztree_header(cells: list[str]) -> bool:
-    """Say whether a line heads one of the tables that every treatment writes."""
-    return cells[2:4] in (["globals", "Period"], ["subjects", "Period"])
+    """Say whether a line heads one of those tables, after a session and a treatment."""
+    return (
+        len(cells) > 3
+        and cells[1].isdecimal()
+        and _TABLES.get(cells[2].lower()) == cells[3].lower()
+    )
 
 
-def subjects_tables(source: Source) -> list[Tidy]:
-    """Return the ``subjects`` table of each treatment, with its session and its number."""
-    blocks: dict[tuple[str, ...], list[Line]] = {}
-    lines = None
-    for line in source.all_lines():
-        if line.cells[2:3] != ["subjects"]:
-            continue
-        if is_ztree_header(line.cells):
-            lines = blocks.setdefault(tuple(line.cells), [])
-        elif lines is None:
-            raise ValueError(f"{source.sheet.name}, line {line.number} has no header above it.")
-        else:
-            lines.append(Line(line.number, line.cells[_FIRST_VARIABLE:]))
-
-    tables = []
-    for (session, number, _, *variables), lines in blocks.items():
-        if lines:
-            table = table_of_lines(source.sheet, Line(0, variables), lines)
-            labels = {
-                "ztree_session": Column.constant("ztree_session", session, len(table)),
-                "ztree_treatment": Column.constant("ztree_treatment", number, len(table)),
-            }
-            tables.append(replace(table, others={**labels, **table.others}))
-    return tables
-
-
-def read_ztree(treatments: list[Tidy], naming: Naming) -> list[ChoiceTable]:
+def read_ztree(sources: Sequence[Source], declared: Declared) -> Tidy | None:
     """Join the treatments that have choices. Others, such as a quiz, are not read."""
-    tables = [
-        name_export(table, naming, _DEFAULTS, _GUESSED)
-        for table in treatments
-        if "action" in naming.claims(table.headers)
-    ]
+    tables = [table for source in sources for table in treatment_tables(source)]
+    tables = [table for table in tables if "action" in declared.naming.claims(table.headers)]
     if not tables:
-        return []
-    table = _with_treatment_numbers(stack_tables(tables))
-    is_practice = table["period"].mark(lambda text: text == "0" or text.startswith("-"))
-    if table["period"].header != "Period":  # the user's own count may start at 0
-        is_practice[:] = False
-    left_out = {"of practice periods": int(is_practice.sum())}
-    return [ChoiceTable(table.take(~is_practice), ZTREE, left_out)]
-
-
-def _with_treatment_numbers(table: Tidy) -> Tidy:
-    """Keep z-Tree's treatments apart, in which periods start again, beside any of the user's."""
-    if "ztree_treatment" not in table.others:
+        return None
+    table = stack_tables([declared.name_export(table, _DEFAULTS, ["action"]) for table in tables])
+    own = [header for header in table.others if ZTREE_FIELDS.fullmatch(header)]
+    guessed = set(GUESSED_IN_EXPORTS) - set(table.known)
+    table = table.named(
+        replace(declared.naming, names=guessed, ignored=[*declared.naming.ignored, *own])
+    )
+    # Periods start again in each of z-Tree's treatments, so those stay apart beside the user's.
+    free = [name for name in ("treatment", "match") if name not in table]
+    if (
+        free
+        and "ztree_treatment" in table.others
+        and len(keys_of(table.others["ztree_treatment"])) > 1
+    ):
+        table = table.identify(**{free[0]: "ztree_treatment"})
+    if "period" in declared.naming.mapped:  # the user's own count may start at 0
         return table
-    if "treatment" not in table:
-        return table.identify(treatment="ztree_treatment")
-    if "match" not in table and len(table.others["ztree_treatment"].values) > 1:
-        return table.identify(match="ztree_treatment")
-    return table
+    reasons = respelled(table["period"], lambda text: PRACTICE if text[:1] in ("0", "-") else "")
+    return table.assign(left_out=reasons)
+
+
+def treatment_tables(source: Source) -> Iterator[Tidy]:
+    """Yield each treatment's ``subjects``, with the variables of ``globals`` and ``session``."""
+    treatments: dict[tuple[str, str], dict[str, list[Line]]] = {}
+    for number, cells in source.all_lines():
+        if len(cells) > 3 and cells[2].lower() in _TABLES:
+            lines = treatments.setdefault((cells[0], cells[1]), {}).setdefault(cells[2].lower(), [])
+            if not lines and not is_ztree_header(cells):
+                raise ValueError(f"{source.sheet.name}, line {number} has no header above it.")
+            lines.append(Line(number, cells[3:]))
+
+    for (session, treatment), blocks in treatments.items():
+        # Each period repeats the header, which a table passes over.
+        tables = {
+            name: table_of_lines(source.sheet, header.cells, lines)
+            for name, (header, *lines) in blocks.items()
+            if any(line.cells != header.cells for line in lines)
+        }
+        if (subjects := tables.pop("subjects", None)) is None:
+            continue
+        cells = subjects.others.assign(ztree_session=session, ztree_treatment=treatment)
+        for name, table in tables.items():
+            key = table.others.columns[0]
+            further = table.others.drop_duplicates(key, keep="last")
+            cells = cells.merge(further, how="left", on=key, suffixes=("", f".{name}"))
+        yield replace(subjects, others=cells)

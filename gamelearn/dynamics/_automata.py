@@ -10,7 +10,7 @@ import numpy as np
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import Data, RepeatedPlay
+from gamelearn.datasets import STRETCHES, Data, RepeatedPlay
 from gamelearn.dynamics._arena import Initial, Role, initial_name
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._feedback import Feedback
@@ -194,9 +194,9 @@ def _check_matches_named(play: RepeatedPlay) -> None:
         "A strategy starts afresh in each match, so read the data with columns={'match': ...} to "
         "name the supergames. If it should run on across partners, pass matching='random'."
     )
-    if play.pairing.has_stretches:
+    if STRETCHES in play.matchings:
         raise ValueError(f"Partners stay together for a while, and then change. {advice}")
-    if not play.pairing.is_named:
+    if not play.names_partners.all():
         warnings.warn(f"Partners may change within a run. {advice}", stacklevel=2)
 
 

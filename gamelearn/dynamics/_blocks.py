@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import RepeatedPlay, first_members, number_groups
-from gamelearn.dynamics._matching import UNSEEN, Subjects
+from gamelearn.datasets import MISSING, RepeatedPlay, first_members, number_groups
 from gamelearn.games import Game, is_symmetric
 
 _SLIGHT_PADDING = 2000  # cells, which cost less than another loop over the periods
@@ -83,25 +82,25 @@ def blocks_of_runs(play: RepeatedPlay, most_lines: int) -> Iterator[Block]:
         yield Block(play.games[run], n_populations, sides, sizes[run, :n_populations].tolist())
 
 
-def blocks_of_subjects(play: RepeatedPlay, subjects: Subjects, most_lines: int) -> Iterator[Block]:
+def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_lines: int) -> Iterator[Block]:
     """Stack the subjects who share a game and a role."""
-    numbers, opponent_actions = subjects
-    teaches = (opponent_actions != UNSEEN) & (play.weights > 0)
-    steps = _count_steps(numbers, play.record_periods, teaches)
-    firsts = first_members(numbers)
+    opponent_actions = play.record_opponent_actions
+    teaches = (opponent_actions != MISSING) & (play.weights > 0)
+    steps = _count_steps(histories, play.record_periods, teaches)
+    firsts = first_members(histories)
     run_of = play.record_places[firsts]
     role_of = play.record_sides[firsts]
     kinds = number_groups([play.game_numbers[run_of], play.n_populations[run_of], role_of])
     first_counts = _count_first_choices(play)
-    for records, lines in _stacks(numbers, kinds, steps, most_lines):
-        members = numbers[records[first_members(lines)]]  # the subject of each line
+    for records, lines in _stacks(histories, kinds, steps, most_lines):
+        members = histories[records[first_members(lines)]]  # the subject of each line
         run = run_of[members[0]]
         role = role_of[members[0]]
         n_actions = play.n_actions[run, role]
         n_other_actions = play.n_actions[run, 1 - role]
         choices = _Choices(role, records, lines, steps[records], teaches[records])
         shape = choices.steps.max(), len(members)
-        played = _tally(choices, play.record_actions, play.weights, n_actions, shape)
+        played = _tally(choices, play.record_executed, play.weights, n_actions, shape)
         met = _tally(choices, opponent_actions, play.weights, n_other_actions, shape)
         side = Side(
             role=role,
@@ -133,7 +132,7 @@ def _sides_of_runs(
     n_actions = play.n_actions[runs[0]]
     shape = n_lessons, len(runs)
     counts = [
-        _tally(side, play.record_actions, play.weights, n_actions[side.role], shape)
+        _tally(side, play.record_executed, play.weights, n_actions[side.role], shape)
         for side in choices
     ]
     totals = [side.sum(axis=1, keepdims=True) for side in counts]

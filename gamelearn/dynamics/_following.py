@@ -8,11 +8,11 @@ import numpy as np
 
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import RepeatedPlay
+from gamelearn.datasets import MISSING, RepeatedPlay
 from gamelearn.dynamics._arena import Initial, initial_name
 from gamelearn.dynamics._blocks import blocks_of_runs, blocks_of_subjects
 from gamelearn.dynamics._filter import Filter, MakeRule
-from gamelearn.dynamics._matching import UNSEEN, Subjects, find_matching
+from gamelearn.dynamics._matching import matching_to_follow
 from gamelearn.dynamics._units import PayoffRange
 from gamelearn.estimation import Values
 
@@ -53,14 +53,15 @@ class Following:
     ) -> None:
         # Selected records are still predicted from all that happened in their runs.
         whole, positions = play.surroundings
-        self.matching, subjects = find_matching(whole, matching)
+        self.matching = matching_to_follow(whole, matching)
+        histories = None if self.matching == "mean" else whole.record_histories
         is_sampled = initial_name(initial) == "period0_sampled"
         most_lines = _MOST_LINES_SAMPLED if is_sampled else _MOST_LINES
-        if subjects is None:
+        if histories is None:
             blocks = blocks_of_runs(whole, most_lines)
         else:
-            blocks = blocks_of_subjects(whole, subjects, most_lines)
-            _report_unseen(whole, subjects)
+            blocks = blocks_of_subjects(whole, histories, most_lines)
+            _report_unseen(whole, histories)
         self.filters = [Filter(block, whole, initial, payoff_range) for block in blocks]
 
         terms = np.empty(len(whole.records), dtype=np.int64)
@@ -73,7 +74,7 @@ class Following:
                 terms[side.records] = n_terms + cells.of_records
                 n_terms += len(cells.lines)
                 steps[side.records] = side.steps
-                if subjects is None:
+                if histories is None:
                     side_situations = side.steps * follow.n_lines + side.lines
                 else:
                     side_situations = side.steps
@@ -112,11 +113,11 @@ class Following:
                 yield Predicted(records[kept], stack[steps, :, lines], log_proba)
 
 
-def _report_unseen(play: RepeatedPlay, subjects: Subjects) -> None:
-    last_periods = np.zeros(subjects.numbers.max() + 1, dtype=int)
-    np.maximum.at(last_periods, subjects.numbers, play.record_periods)
-    goes_on = play.record_periods < last_periods[subjects.numbers]
-    n_unseen = play.weights[goes_on & (subjects.opponent_actions == UNSEEN)].sum()
+def _report_unseen(play: RepeatedPlay, histories: Array) -> None:
+    last_periods = np.zeros(histories.max() + 1, dtype=int)
+    np.maximum.at(last_periods, histories, play.record_periods)
+    goes_on = play.record_periods < last_periods[histories]
+    n_unseen = play.weights[goes_on & (play.record_opponent_actions == MISSING)].sum()
     if n_unseen > 0:
         warnings.warn(
             f"The opponent's action is not known for {n_unseen:,.0f} of the choices, last "

@@ -10,7 +10,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets import RepeatedPlay, first_members, number_groups
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._design import each_population
-from gamelearn.dynamics._matching import BOTH, find_matching
+from gamelearn.dynamics._matching import BOTH, matching_to_follow
 from gamelearn.games import is_symmetric
 
 _MOST_REPLICAS = 200
@@ -86,7 +86,7 @@ def _replay_condition(
 ) -> Iterator[Replay]:
     """Yield the replay of each population that chose under one condition."""
     first_model = next(iter(models.values()))
-    matching, _ = find_matching(play.surroundings.play, first_model.matching)
+    matching = matching_to_follow(play.surroundings.play, first_model.matching)
     if matching == BOTH:
         matching = "random"
     n_players = _usual_players(play, matching)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import Pairing, RepeatedPlay, make_play
+from gamelearn.datasets import RepeatedPlay, make_play
 from gamelearn.dynamics._arena import Role
 from gamelearn.dynamics._design import Design
 from gamelearn.dynamics._feedback import Feedback, one_hot
@@ -67,18 +67,10 @@ def _as_records(design: Design, game: Game, actions: Array, met: Array) -> Repea
     session, period, subject = np.indices(actions.shape).reshape(3, -1)
     side, seat = np.divmod(subject, design.sizes[0])
     has_two_roles = len(design.sizes) == 2
-    session_names = [str(number + 1) for number in range(design.n_runs)]
 
     columns = {"session": session + 1}
     if design.matching == "fixed":
-        n_pairs = sum(design.sizes) // 2
-        pair = seat if has_two_roles else seat // 2
-        columns["pair"] = pair + 1
-        run_of = session * n_pairs + pair
-        run_names = [f"{name} {number + 1}" for name in session_names for number in range(n_pairs)]
-    else:
-        run_of = session
-        run_names = session_names
+        columns["pair"] = (seat if has_two_roles else seat // 2) + 1
     columns["subject"] = subject + 1
     columns["period"] = period + 1
     if has_two_roles:
@@ -88,15 +80,9 @@ def _as_records(design: Design, game: Game, actions: Array, met: Array) -> Repea
     columns["action"] = labels[offsets[side] + actions.ravel()]
     columns["opponent_action"] = labels[offsets[1 - side] + met.ravel()]
     game_of = np.zeros(actions.size, dtype=int)
+    records = pd.DataFrame(columns)
     return make_play(
-        pd.DataFrame(columns),
-        [game],
-        game_of,
-        actions.ravel(),
-        run_of,
-        period,
-        run_names,
-        pairing=Pairing(is_named=True),
+        records, [game], game_of, actions.ravel(), met.ravel(), matching=design.matching
     )
 
 

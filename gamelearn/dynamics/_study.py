@@ -21,7 +21,6 @@ from gamelearn.dynamics._comparison import horse_race
 from gamelearn.dynamics._ewa import EWA, FictitiousPlay, Reinforcement, SelfTuningEWA
 from gamelearn.dynamics._history_model import HistoryModel
 from gamelearn.dynamics._impulses import ImpulseMatching
-from gamelearn.dynamics._matching import changes_partners
 from gamelearn.dynamics._replay import Replay, replay
 from gamelearn.dynamics._rules import LBRIAE, ErevRoth, MentalReplicator
 from gamelearn.estimation import (
@@ -160,7 +159,7 @@ def fit_play(
         raise ValueError("initial='actual' cannot be simulated; fit such a rule on its own.")
     if unknown := sorted(set(free) - set(_AS_PUBLISHED)):
         raise ValueError(f"free must be among {list(_AS_PUBLISHED)}; got {unknown}.")
-    if matching == "fixed" and changes_partners(play):
+    if matching == "fixed" and (play.names_partners & (play.matchings != "fixed")).any():
         warnings.warn(
             "The records show partners who change, but matching='fixed' simulates pairs that last. "
             "If partners change between supergames, name those with columns={'match': ...}.",

@@ -13,12 +13,11 @@ from gamelearn._utils.checks import check_integer, check_real
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
-from gamelearn.datasets import Data, first_members
+from gamelearn.datasets import Data, Units, first_members, lie_within
 from gamelearn.estimation._batches import remembering
 from gamelearn.estimation._likelihood import Likelihood
 from gamelearn.estimation._model import LikelihoodModel
 from gamelearn.estimation._search import maximize
-from gamelearn.estimation._units import lie_within, number_units
 
 _RESAMPLES_PER_TASK = 20
 _REMEMBERED_TERMS = 10_000_000
@@ -94,7 +93,7 @@ def cluster_bootstrap(
     )
     if not is_same_fit:
         raise ValueError("data must be what the model was fitted on.")
-    df = _Resampler(model, likelihood).degrees_of_freedom
+    df = _Resampler(model, likelihood, data.units).degrees_of_freedom
     seeds = np.random.SeedSequence(resolve_seed(random_state)).spawn(n_resamples)
     tasks = [
         joblib.delayed(_refit)(model, data, seeds[start : start + _RESAMPLES_PER_TASK])
@@ -117,13 +116,13 @@ def cluster_bootstrap(
 class _Resampler:
     """Draws new weights for the records of a likelihood."""
 
-    def __init__(self, model: LikelihoodModel, likelihood: Likelihood) -> None:
+    def __init__(self, model: LikelihoodModel, likelihood: Likelihood, units: Units) -> None:
         self._weights = likelihood.weights
         self._clusters: Array | None = None
         self.degrees_of_freedom = np.inf
         if model.cluster_ is None:
             return
-        self._clusters = number_units(likelihood.records, model.cluster_)
+        self._clusters = units.number(likelihood.records, model.cluster_)
         treatments = model.treatments_.number(likelihood.records)
         if not lie_within(self._clusters, treatments):
             treatments = np.zeros_like(treatments)
@@ -149,7 +148,7 @@ def _refit(
 ) -> tuple[pd.DataFrame, int]:
     """Return the estimates of some resamples, and how many of them are in doubt."""
     likelihood = model.objective(data)
-    resampler = _Resampler(model, likelihood)
+    resampler = _Resampler(model, likelihood, data.units)
     # Every search tries the same probes, whose terms do not depend on the weights.
     log_proba = remembering(likelihood.log_proba, _REMEMBERED_TERMS // len(likelihood.term_weights))
     likelihood = replace(likelihood, log_proba=log_proba, starts=[model.params_])

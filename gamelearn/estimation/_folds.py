@@ -15,7 +15,6 @@ from gamelearn._utils.checks import check_integer
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import Data, RepeatedPlay, first_members, game_groups, number_groups
-from gamelearn.estimation._units import number_units
 
 #: A number of folds, or a splitter or its splits, which divide the views or the runs.
 Splits: TypeAlias = int | BaseCrossValidator | Iterable[tuple[Array, Array]] | None
@@ -81,10 +80,10 @@ def held_out_units(data: Data, hold_out: str) -> Array:
     if hold_out == "game":
         return data.copies[data.record_places]
     if not isinstance(data, RepeatedPlay):
-        return number_units(data.records, hold_out)
+        return data.units.number(data.records, hold_out)
     if hold_out == "run":
         return data.record_places
-    units = number_units(data.records, hold_out)
+    units = data.units.number(data.records, hold_out)
     runs = data.record_places
     if hold_out == "subject" and "opponent_action" in data.records:
         once_in_each_run = first_members(number_groups([runs, units]))

@@ -13,18 +13,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.datasets import Data, Experiment, RepeatedPlay, first_members, number_groups
+from gamelearn.datasets import (
+    UNITS,
+    Data,
+    Experiment,
+    RepeatedPlay,
+    first_members,
+    lie_within,
+    number_groups,
+)
 from gamelearn.estimation._batches import Batched, Values, remembering
 from gamelearn.estimation._likelihood import Likelihood, Parameter, Shares
 from gamelearn.estimation._model import LikelihoodModel
 from gamelearn.estimation._treatments import By, columns_of
-from gamelearn.estimation._units import (
-    UNITS,
-    lie_within,
-    naming_columns,
-    number_units,
-    recurring_in,
-)
 
 Item = TypeVar("Item")
 
@@ -97,17 +98,17 @@ class Mixture(LikelihoodModel):
                     f"To give them a type in each {column}, add it to the columns in subject=."
                 )
         if self.cluster not in (None, "auto") and not lie_within(
-            subjects, number_units(records, str(self.cluster))
+            subjects, X.units.number(records, str(self.cluster))
         ):
             raise ValueError(
                 f"A subject's choices share a type, so they cannot be split by {self.cluster!r}. "
                 "Cluster by subject, or by a wider unit."
             )
-        if self.subject is None and (recurring := recurring_in(records)):
+        if self.subject is None and (recurring := X.units.recurring):
             warnings.warn(
                 f"The subjects' numbers recur in each {' and '.join(recurring)}, so each has a "
                 "type in each. If they are the same people, pass "
-                f"subject={naming_columns(records, 'subject')}.",
+                f"subject={X.units.columns(records, 'subject')}.",
                 stacklevel=2,
             )
         self.estimate(X)
@@ -310,7 +311,7 @@ class Mixture(LikelihoodModel):
 
     def _subject_columns(self, data: Data) -> list[str]:
         if self.subject is None:
-            return [*recurring_in(data.records), *naming_columns(data.records, "subject")]
+            return [*data.units.recurring, *data.units.columns(data.records, "subject")]
         return [self.subject] if isinstance(self.subject, str) else list(self.subject)
 
     def _subjects(self, data: Data) -> Array:

@@ -19,11 +19,11 @@ from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import Data, Experiment
 from gamelearn.estimation._batches import Values
+from gamelearn.estimation._clusters import choose_clusters
 from gamelearn.estimation._likelihood import Likelihood, Parameter, fixed_values
 from gamelearn.estimation._search import maximize_near
 from gamelearn.estimation._treatments import By, Treatments, columns_of
 from gamelearn.estimation._uncertainty import measure_uncertainty
-from gamelearn.estimation._units import choose_clusters
 
 _DECIDING_SHIFT = 0.1  # of an estimate, when a cut-off is moved
 
@@ -128,7 +128,7 @@ class LikelihoodModel(BaseEstimator, ABC):
         pooled, fixed = self._pooled(data)
         treatments = Treatments.of(self.by, pooled.parameters)
         treatment_of = treatments.number(pooled.records)
-        clusters = choose_clusters(pooled.records, self.cluster, treatment_of)
+        clusters = choose_clusters(pooled.records, data.units, self.cluster, treatment_of)
         likelihood = treatments.spread(pooled)
         found = treatments.search(pooled)
         status, covariance = measure_uncertainty(likelihood, found, clusters, treatment_of)

@@ -4,11 +4,11 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import number_groups
+from gamelearn.estimation._clusters import Clusters
 from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
 from gamelearn.estimation._curvature import FAR, measure_curvature
 from gamelearn.estimation._likelihood import Likelihood
 from gamelearn.estimation._search import Maximum
-from gamelearn.estimation._units import Clusters
 
 
 def measure_uncertainty(

@@ -20,7 +20,6 @@ from gamelearn.estimation._covariance import ClusteredCovariance
 from gamelearn.estimation._folds import Fold, Splits, held_out_units, make_folds
 from gamelearn.estimation._mixture import Mixture
 from gamelearn.estimation._model import IdentificationWarning
-from gamelearn.estimation._units import number_units
 
 Extra = TypeVar("Extra")
 Records = TypeVar("Records", bound=Data)
@@ -152,7 +151,7 @@ def rank_models(log_likelihoods: Mapping[str, Array], data: Data, hold_out: str)
     variances, df = _variances_of_means(residuals, weights, units)
     variances *= 1 + _FEW_UNITS / df
     if hold_out == "game" and "subject" in data.records:  # the same people play many games
-        subjects = number_groups([number_units(data.records, "subject")[is_scored]])
+        subjects = number_groups([data.units.number(data.records, "subject")[is_scored]])
         between, _ = _variances_of_means(residuals, weights, subjects)
         within, _ = _variances_of_means(residuals, weights, number_groups([subjects, units]))
         variances += np.maximum(between - within, 0)

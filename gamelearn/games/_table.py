@@ -8,7 +8,7 @@ import numpy as np
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.headers import Naming
 from gamelearn._utils.numbers import is_amount, parse_numbers
-from gamelearn._utils.parsing import find_tables, header_merit
+from gamelearn._utils.parsing import Source, header_merit
 from gamelearn._utils.tables import Sheet
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.games._cells import as_payoffs, label_keys, split_pair
@@ -72,7 +72,11 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
 def _tidy_game(sheets: list[Sheet]) -> Game | None:
     """Return the game of a tidy table, and refuse a table that is tidy under other names."""
     sheets = [as_columns(sheet) if sheet.is_spaced else sheet for sheet in sheets]
-    for table in find_tables(sheets, Naming(PAYOFF_TABLE), PAYOFF_COLUMNS):
+    naming = Naming(PAYOFF_TABLE)
+    for source in map(Source, sheets):
+        if (header := source.find_header(naming, PAYOFF_COLUMNS)) is None:
+            continue
+        table = source.table_below(header, naming).named(naming)
         games = list(games_from_tidy(table).values())
         if len(games) > 1:
             raise ValueError(f"{table.name} holds {len(games):,} games; expected one.")

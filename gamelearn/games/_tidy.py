@@ -1,28 +1,30 @@
 """Games from a tidy table with one cell of a payoff table on each line."""
 
-from collections.abc import Iterable
-from fractions import Fraction
+from collections.abc import Callable, Iterable
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import parse_number
-from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.games._cells import as_payoffs
 from gamelearn.games._game import Game
+
+if TYPE_CHECKING:
+    from gamelearn._utils.tidy import Tidy
 
 NUMBER_COLUMNS = "row_payoff", "col_payoff"
 PAYOFF_COLUMNS = "row", "col", *NUMBER_COLUMNS
 PAYOFF_TABLE = "study", "game", *PAYOFF_COLUMNS
 
 
-def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
+def games_from_tidy(table: "Tidy") -> dict[tuple[str, str], Game]:
     """Return the games by study and game. A game's title is its name, its description its study."""
-    rows, cols = table.labels("row"), table.labels("col")
-    payoffs = {column: table.numbers(column) for column in NUMBER_COLUMNS}
-    studies, names = table.labels("study"), table.labels("game")
+    rows, cols = table.texts("row"), table.texts("col")
+    players = [_payoffs(table, column) for column in NUMBER_COLUMNS]
+    studies, names = table.texts("study"), table.texts("game")
     records_of: dict[tuple[str, str], list[int]] = {}
     for record, (study, name) in enumerate(zip(studies, names)):
         records_of.setdefault((label_key(study), label_key(name)), []).append(record)
@@ -36,7 +38,7 @@ def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
             col_labels = {action: col_labels[action] for action in row_labels}
         cell_of = {record: (rows[record], cols[record]) for record in records}
         in_order = _row_by_row(table, name, cell_of, row_labels, col_labels)
-        matrices = [_player(table, column, payoffs[column], in_order) for column in NUMBER_COLUMNS]
+        matrices = [payoffs_of(in_order) for payoffs_of in players]
         games[key] = Game(
             [matrix.reshape(len(row_labels), -1) for matrix in matrices],
             row_labels=list(row_labels.values()),
@@ -48,7 +50,7 @@ def games_from_tidy(table: Tidy) -> dict[tuple[str, str], Game]:
 
 
 def _row_by_row(
-    table: Tidy,
+    table: "Tidy",
     name: str,
     cell_of: dict[int, tuple[str, str]],
     row_labels: dict[str, str],
@@ -74,13 +76,17 @@ def _row_by_row(
     return [record_of[cell] for cell in product(row_labels, col_labels)]
 
 
-def _player(table: Tidy, column: str, values: list[Fraction], records: list[int]) -> Array:
-    """Return one player's payoffs in some records, in the number type that they came from."""
-    codes = table[column].codes[records]
-    numbers = [values[code] for code in codes]
-    if table[column].is_float32:
-        return np.array(numbers, dtype=np.float32)
-    return as_payoffs(numbers, [table[column].texts[code] for code in codes])
+def _payoffs(table: "Tidy", column: str) -> Callable[[list[int]], Array]:
+    """Return the function that gives a player's payoffs in some records, in their number type."""
+    codes, numbers = table.numbers(column)
+    texts = table.texts(column)
+
+    def of_records(records: list[int]) -> Array:
+        if str(table[column].dtype).lower() == "float32":
+            return numbers[codes[records]].astype(np.float32)
+        return as_payoffs(numbers[codes[records]].tolist(), [texts[record] for record in records])
+
+    return of_records
 
 
 def _in_order(labels: Iterable[str]) -> dict[str, str]:

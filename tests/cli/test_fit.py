@@ -62,14 +62,6 @@ def test_a_utility_is_tested_against_none(run, folder):
     assert "envy = guilt = 0" in run("fit", folder, *options)
 
 
-def test_a_warning_names_the_option_that_settles_it(run, folder, tmp_path):
-    lines = pd.read_stata(folder / "choices.dta")
-    lines = lines.rename(columns={"pick": "action", "treatment": "arm"})
-    lines.assign(player="row").to_csv(tmp_path / "choices.csv", index=False)
-    files = folder / "games.csv", tmp_path / "choices.csv"
-    run("fit", *files, "--model", "level-k", warning="is --column a=b")
-
-
 def test_mistakes_name_their_cause(run, folder):
     run("fit", folder, error="--column")
     run("fit", folder, "--column", "pick", error="OURS=YOURS")

@@ -115,7 +115,7 @@ def test_larger_groups_need_the_matching_named(run, files, tmp_path):
     table = export(n_sessions=1).assign(**{"group.id_in_subsession": 1})
     table.drop(columns="player.id_in_group").to_csv(tmp_path / "crowd.csv", index=False)
     arguments = "fit", files[0], tmp_path / "crowd.csv", *OPTIONS, "--model", "reinforcement"
-    run(*arguments, error="line 4 is in a group of 8")
+    run(*arguments, error="has no opponent_action, and 8 subjects")
     assert "The fit uses mean matching" in run(*arguments, *NO_RANKING, "--matching", "mean")
 
 

@@ -1,10 +1,16 @@
 """Exports of oTree and z-Tree."""
 
+import json
+import re
+import warnings
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from labs import HUNT, PENNIES, as_lists, frame, otree_app, otree_wide, ztree_text
 
+from gamelearn import datasets
 from gamelearn.datasets import read_experiment, read_repeated_play
 from gamelearn.games import Game
 
@@ -73,7 +79,7 @@ def test_tests_unused_slots_and_dropouts_are_left_out(export):
     real["participant.visited"] = [1, 1, 1, 0] * 2
     demo = otree_app(HUNTS, FIXED, session="demo", **{"session.is_demo": 1})
     bots = otree_app(HUNTS, FIXED, session="bots", **{"participant._is_bot": 1})
-    message = "1 missing choice.*2 lines of slots.*8 lines of demo sessions; 8 lines of bots"
+    message = "1 missing choice.*8 lines of demo sessions; 2 lines of slots.*; 8 lines of bots"
     with pytest.warns(UserWarning, match=message):
         play = read_repeated_play(HUNT, export(pd.concat([demo, real, bots])), columns=PICK)
     assert as_lists(play) == [[[1, 1], [0, 1]], [[1, 0], [0, 1]]]
@@ -98,29 +104,26 @@ def test_a_boolean_field_and_its_value_after_a_timeout(export):
         assert as_lists(data) == [[2, 1]]
 
 
-def test_a_dropout_with_every_choice_gives_a_warning(export):
-    lines = otree_app(HUNTS, FIXED, **{"participant.is_dropout": [0, 0, 0, 1] * 2})
-    with pytest.warns(UserWarning, match="may have filled some in"):
-        read_repeated_play(HUNT, export(lines), columns=PICK)
-    confirmed = PICK | {"ignore": "participant.is_dropout"}
-    assert read_repeated_play(HUNT, export(lines), columns=confirmed).weights.sum() == 8
+def test_a_seat_is_the_role_only_if_no_field_names_one(export):
+    def read(roles, **options):
+        lines = otree_app(TOSSES[:1], FIXED, **{"player.role": roles * 2})
+        return as_lists(read_experiment(PENNIES, export(lines), columns=PICK, **options))
 
-
-@pytest.mark.parametrize(
-    ("roles", "right"),
-    [(["Odd", "Even"], [[2, 0], [1, 1]]), (["Column", "Row"], [[1, 1], [2, 0]])],
-)
-def test_roles_follow_their_names_or_else_the_seats(export, roles, right):
-    lines = otree_app(TOSSES[:1], FIXED, **{"player.role": roles * 2})
-    assert as_lists(read_experiment(PENNIES, export(lines), columns=PICK)) == right
+    assert read([None, None]) == [[2, 0], [1, 1]]
+    assert read(["Column", "Row"]) == [[1, 1], [2, 0]]
+    with pytest.raises(ValueError, match="values={'player': {'Even': 'row', 'Odd': 'col'}}"):
+        read(["Odd", "Even"])
+    assert read(["Odd", "Even"], values={"player": {"even": "row", "odd": "col"}}) == read(
+        ["C", "R"]
+    )
 
 
 @pytest.mark.parametrize(
     ("groups", "fields", "message"),
     [
-        (FIXED, {"player.type": [2, 1, 1, 2]}, "'player.type' could be the role"),
+        (FIXED, {"player.type": [2, 1, 1, 2]}, "'player.type' splits the players in two"),
         (FIXED, {"player.role": ["A", "B", "B", "A"]}, "must be row or col"),
-        (FIXED, {"player.role": ["row", "row", "col", "col"]}, "both subjects of this group"),
+        (FIXED, {"player.role": ["row", "row", "col", "col"]}, "has the same one"),
         ([[1, 1, 1, 1]], {}, "two roles, but player.id_in_group is '3'"),
     ],
 )
@@ -175,16 +178,80 @@ def test_columns_that_the_user_adds_to_an_export_are_known():
     lines = otree_app(HUNTS, FIXED, treatment=["x", "x", "y", "y"] * 2)
     lines = lines.rename(columns={"subsession.round_number": "round", "player.pick": "choice"})
     assert read_repeated_play(HUNT, lines).runs["treatment"].tolist() == ["x", "y"]
-    with pytest.raises(ValueError, match="needs the columns period"):
+    with pytest.raises(ValueError, match="needs a period column"):
         read_repeated_play(HUNT, lines.drop(columns="round"))
 
 
-def test_a_field_that_is_named_like_a_treatment_gives_a_warning(export):
-    lines = otree_app(HUNTS[:1], FIXED, **{"group.variant": ["x", "x", "y", "y"]})
-    with pytest.warns(UserWarning, match="differ in 'group.variant' were pooled"):
-        read_experiment(HUNT, export(lines), columns=PICK)
-    data = read_experiment(HUNT, export(lines), columns=PICK | {"treatment": "group.variant"})
-    assert as_lists(data) == [[1, 1], [2, 0]]
+def test_the_winner_of_each_round_is_no_role(export):
+    tosses = np.random.default_rng(0).choice(["Heads", "Tails"], (8, 4))
+    lines = otree_app(tosses, [FIXED[0]] * 8)
+    is_match = np.repeat(tosses[:, ::2] == tosses[:, 1::2], 2)
+    lines["player.is_winner"] = (is_match == (lines["player.id_in_group"] == 1)).astype(int)
+    assert len(read_repeated_play(PENNIES, export(lines), columns=PICK)) == 2
+
+
+def test_a_field_of_the_group_is_the_action_of_one_role(export):
+    lines = otree_app(TOSSES[:1], FIXED)
+    picks = lines.pop("player.pick").to_numpy()
+    lines["group.first"], lines["group.second"] = (
+        np.repeat(picks[::2], 2),
+        np.repeat(picks[1::2], 2),
+    )
+    with pytest.raises(
+        ValueError, match="'row_action': 'group.first', 'col_action': 'group.second'"
+    ):
+        read_experiment(PENNIES, export(lines), columns={"action": "group.first"})
+    columns = {"row_action": "group.first", "col_action": "group.second"}
+    records = read_experiment(PENNIES, export(lines), columns=columns).records
+    assert records["action"].tolist() == TOSSES[0]
+    assert records["subject"].tolist() == [1, 2, 3, 4]
+
+
+def test_a_flag_called_match_is_no_supergame(export):
+    lines = otree_app(HUNTS, FIXED, **{"group.match": [0, 0, 1, 1, 1, 1, 0, 0]})
+    play = read_repeated_play(HUNT, export(lines), columns=PICK)
+    assert len(play) == 2
+    assert "group.match" in play.records
+
+
+def test_headers_in_upper_case():
+    lines = pd.concat(
+        [otree_app(HUNTS, FIXED), otree_app(HUNTS, FIXED, session="d", **{"session.is_demo": 1})]
+    )
+    for source in lines, otree_wide(main=lines):
+        with pytest.warns(UserWarning, match="8 lines of demo"):
+            play = read_repeated_play(HUNT, source.rename(columns=str.upper), columns=PICK)
+        assert as_lists(play) == [[[1, 1], [0, 2]], [[2, 0], [1, 1]]]
+
+
+def test_the_header_of_one_round_does_not_stand_for_the_app():
+    wide = otree_wide(main=otree_app(HUNTS, FIXED))
+    with pytest.raises(ValueError, match="round 1 alone.*'action': 'main.player.pick'"):
+        read_repeated_play(HUNT, wide, columns={"action": "main.1.player.pick"})
+
+
+def test_an_app_for_each_supergame_in_either_download_or_both(tmp_path):
+    apps = {"one": otree_app(HUNTS, FIXED), "two": otree_app(HUNTS, [REMATCHED[1]] * 2)}
+    for app, lines in apps.items():
+        lines.to_csv(tmp_path / f"{app}_2026-01-05.csv", index=False)
+    wide = otree_wide(**apps)
+    for sources in [tmp_path], [wide], [tmp_path, wide]:
+        with pytest.raises(ValueError, match="several apps: one, two.*'match': 'app'"):
+            read_repeated_play(HUNT, *sources, columns=PICK)
+        play = read_repeated_play(HUNT, *sources, columns=PICK | {"match": "app"})
+        assert play.runs["match"].tolist() == ["one", "one", "two", "two"]
+        assert len(read_repeated_play(HUNT, *sources, columns={"action": "two.player.pick"})) == 2
+    wide.loc[0, "one.1.player.pick"] = "Hare"
+    with pytest.raises(ValueError, match="is a duplicate of"):
+        read_repeated_play(HUNT, tmp_path, wide, columns=PICK | {"match": "app"})
+
+
+def test_qualtrics_headers(tmp_path):
+    text = 'ResponseId,Q1,Q2\nResponse ID,"Stag, or hare?",Age\n'
+    text += '"{""ImportId"":""_recordId""}",{},{}\nR_1,Stag,20\nR_2,Hare,31'
+    (tmp_path / "survey.csv").write_text(text)
+    records = read_experiment(HUNT, tmp_path, columns={"action": "Q1"}).records
+    assert records[["subject", "Q2"]].to_numpy().tolist() == [["R_1", 20], ["R_2", 31]]
 
 
 def test_sessions_of_other_configs_are_other_treatments():
@@ -228,6 +295,27 @@ def test_ztree_practice_periods_and_timeouts(tmp_path):
     assert as_lists(data) == [[1, 1]]
 
 
+def test_no_time_of_a_button_makes_a_choice_missing(tmp_path):
+    path = write_session(tmp_path, "a", PARTNERS.assign(TimeOKChoiceOK=[99999, 99998] * 4))
+    assert read_repeated_play(NUMBERED, path).weights.sum() == 8
+
+
+def test_the_globals_and_the_session_table_belong_to_the_records(tmp_path):
+    for session, treatment in ("a", 7), ("b", 8):
+        text = ztree_text(session, PARTNERS).replace("NumPeriods", "NumPeriods\tTreatment\tN")
+        text = re.sub(r"(globals\t\d\t2)", rf"\1\t{treatment}\t4", text).replace(
+            "FinalProfit", "Age"
+        )
+        text += "".join(
+            f"{session}\t1\tsession\t{subject}\t{20 + subject}\n" for subject in (4, 3, 2, 1)
+        )
+        (tmp_path / f"{session}.xls").write_text(text)
+    records = read_repeated_play(NUMBERED, tmp_path).records
+    assert records["treatment"].tolist() == [7] * 8 + [8] * 8
+    assert (records["Age"] == 20 + records["subject"]).all()
+    assert records[["N", "N.globals"]].drop_duplicates().to_numpy().tolist() == [[2, 4]]
+
+
 def test_the_initial_zero_is_missing_unless_choices_count_from_it(tmp_path):
     path = write_session(tmp_path, "a", PARTNERS.assign(Choice=[1, 2, 1, 1, 2, 2, 1, 0]))
     with pytest.warns(UserWarning, match="1 missing choice"):
@@ -242,7 +330,7 @@ def test_ztree_roles_must_be_named(tmp_path):
     with pytest.raises(ValueError, match="line 4: the game has two roles"):
         read_repeated_play(game, write_session(tmp_path, "a", PARTNERS))
     path = write_session(tmp_path, "a", PARTNERS.assign(Type=[2, 1] * 4))
-    with pytest.raises(ValueError, match="columns={'player': 'Type'}"):
+    with pytest.raises(ValueError, match="'Type' splits.*columns={'player': 'Type'}"):
         read_repeated_play(game, path)
     play = read_repeated_play(game, path, columns={"player": "Type"})
     assert as_lists(play)[0] == [[[0, 1], [0, 1]], [[1, 0], [0, 1]]]
@@ -258,3 +346,29 @@ def test_a_real_ztree_file(reference):
     profits = own[records["action"].astype(int), records["opponent_action"].astype(int)]
     assert len(records) == 20
     np.testing.assert_allclose(profits, records["Profit"])
+
+
+def test_the_exports_that_were_misread(reference):
+    warnings.filterwarnings("ignore", "Left out")
+    folder = reference / "exports"
+    cases = json.loads((folder / "expected.json").read_text())
+    assert len(cases) == 24
+    for name, case in cases.items():
+        read = partial(
+            getattr(datasets, case["reader"]), folder / case["games"], folder / case["choices"]
+        )
+        try:
+            data = read(**case["options"])
+        except ValueError:
+            assert case["may_refuse"], name
+            options, remedy = case["options"], case["remedy"]
+            data = read(
+                **{key: options.get(key, {}) | remedy.get(key, {}) for key in ("columns", "values")}
+            )
+        labels = data.records.reindex(columns=["treatment", "player", "action"], fill_value="")
+        tally = {"|".join(key): n for key, n in labels.astype(str).value_counts().items()}
+        assert tally == case["right"]["tally"], name
+        assert case["right"]["n_runs"] in (None, len(data)), name
+        if "payoffs" in case["right"]:
+            games = {game.title: game.payoffs.tolist() for game in data.games}
+            assert list(games.values()) == case["right"]["payoffs"], name

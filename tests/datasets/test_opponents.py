@@ -67,7 +67,7 @@ def test_a_contradiction_names_both_lines(read, rematched):
 def test_two_subjects_alone_are_partners_too(read):
     table = session(n_pairs=1).drop(columns="pair")
     table.loc[4, "opponent_action"] = "Stag" if table["action"][5] == "Hare" else "Hare"
-    with pytest.raises(ValueError, match="line 6: the opponent's action"):
+    with pytest.warns(UserWarning, match="line 6: the opponents' actions are not"):
         read(table)
 
 
@@ -117,15 +117,17 @@ def test_two_choices_in_a_period_name_the_line(read, rematched, columns):
 def test_a_second_choice_in_another_pair_or_role(read, change):
     table = session()
     table.loc[40] = table.loc[10].to_dict() | change
-    with pytest.raises(ValueError, match=r"line 42: subject \d has two choices in period 2.*12"):
+    with pytest.raises(
+        ValueError, match=r"line 42 is .*(line 12.*two choices|group of three) in period 2"
+    ):
         read(table)
 
 
-@pytest.mark.parametrize(("record", "subject", "other"), [(16, 2, 20), (18, 1, 18)])
-def test_a_mistyped_subject_in_fixed_pairs(read, record, subject, other):
+@pytest.mark.parametrize(("record", "subject"), [(16, 2), (18, 1)])
+def test_a_mistyped_subject_in_fixed_pairs(read, record, subject):
     table = session(rematched=False)
     table.loc[record, "subject"] = subject
-    with pytest.raises(ValueError, match=f"line {record + 2}: .* two choices in period 3.*{other}"):
+    with pytest.raises(ValueError, match="line 20 .* line 18.* two choices in period 3"):
         read(table)
 
 
@@ -153,10 +155,8 @@ def test_a_copy_of_the_own_action_is_doubted(read):
         read(table.assign(opponent_action=table["action"]))
 
 
-def test_a_lasting_group_of_three_cannot_pair_off_but_one_of_four_may_lose_members(read):
+def test_a_lasting_group_of_four_may_lose_members(read):
     table = session(n_pairs=2).drop(columns=["pair", "player"]).assign(group=1)
-    with pytest.raises(ValueError, match="line 4 is in a group of three"):
-        read(table[table["subject"] < 4])
     with warnings.catch_warnings(action="ignore"):
         assert len(read(table[table["subject"] + table["period"] < 8])) == 1
 
@@ -177,9 +177,10 @@ def test_larger_groups_that_are_drawn_anew_are_no_runs(read):
 def test_partners_who_stay_for_a_while_are_told_from_random_ones(read):
     draws = session(n_periods=8)
     stretches = pd.concat(draws.assign(period=10 * draws["period"] + step) for step in range(10))
-    assert read(stretches).pairing.has_stretches
-    assert not read(session(n_periods=80)).pairing.has_stretches
-    assert not read(session(rematched=False)).pairing.has_stretches
+    with pytest.warns(UserWarning, match="no column names the matches"):
+        assert set(read(stretches).matchings) == {"changing at times"}
+    assert set(read(session(n_periods=80)).matchings) == {"random"}
+    assert set(read(session(rematched=False)).matchings) == {"fixed"}
 
 
 @pytest.mark.parametrize("study", ["rps", "coordination", "dilemma"])

@@ -2,9 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gamelearn.datasets import load_haruvy_stahl
-from gamelearn.datasets._experiment import make_experiment
-from gamelearn.datasets._play import make_play
+from gamelearn.datasets import load_haruvy_stahl, make_experiment, make_play
 from gamelearn.games import Game
 
 WIDE = Game(np.arange(12).reshape(2, 2, 3), title="wide")
@@ -53,8 +51,8 @@ def test_views_can_be_reordered_and_repeated():
 
 
 def test_selected_runs_start_at_their_first_period_left():
-    runs, periods = np.array([0, 0, 0, 1, 1, 1]), np.array([0, 0, 1, 0, 0, 1])
-    play = make_play(RECORDS.assign(period=periods), [WIDE], ONE_GAME, ACTIONS, runs, periods, "ab")
+    records = RECORDS.assign(run=list("aaabbb"), period=[0, 0, 1, 0, 0, 1])
+    play = make_play(records, [WIDE], ONE_GAME, ACTIONS)
     assert lists(play.counts[0]) == [[[1, 0], [0, 1]], [[0, 0, 1], [0, 0, 0]]]
     late = play.select(treatment="low", period=1)
     assert lists(late.counts[0]) == [[[1, 0]], [[0, 0, 0]]]

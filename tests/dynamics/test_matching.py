@@ -92,9 +92,9 @@ def test_one_session_without_opponents_is_enough_to_refuse():
         fit(table)
 
 
-def test_groups_of_three_are_named_by_their_line():
+def test_groups_of_three_are_named():
     table = records("random").drop(columns="opponent_action")
-    with pytest.raises(ValueError, match=r"line \d+ is in a group of three"):
+    with pytest.raises(ValueError, match="run '1 1' has no opponent_action, and 3 subjects"):
         fit(table.assign(group=table["subject"] % 2))
 
 

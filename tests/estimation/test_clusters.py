@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client
-from helpers import TYPE_GAMES, typed_subjects
+from helpers import TYPE_GAMES, relabelled, typed_subjects
 from scipy import stats
 from statsmodels.discrete.discrete_model import Logit
 
@@ -113,8 +113,7 @@ def test_intervals_cover_and_a_placebo_is_seldom_significant():
 )
 def test_the_widest_unit_that_there_are_enough_of(columns, expected):
     data = typed_subjects(60, 0)
-    for name, values in columns.items():
-        data.records[name] = values(data.records)
+    data = relabelled(data, **columns)
     model = PlayerType().fit(data)
     assert (model.cluster_, model.n_clusters_) == expected
 

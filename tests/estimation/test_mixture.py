@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TYPE_GAMES, TYPE_SHARES, typed_subjects
+from helpers import TYPE_GAMES, TYPE_SHARES, relabelled, typed_subjects
 from scipy.special import logsumexp
 from sklearn.base import clone
 
 from gamelearn import choice
-from gamelearn.datasets import load_haruvy_stahl
-from gamelearn.datasets._play import make_play
+from gamelearn.datasets import load_haruvy_stahl, make_play
 from gamelearn.dynamics import LBRIAE
 from gamelearn.estimation import (
     Mixture,
@@ -66,18 +65,21 @@ def test_shares_by_treatment():
 def test_subjects_whose_numbers_recur_stay_apart():
     data = typed_subjects(40, 0)
     expected = clone(THREE).fit(data)
-    data.records["session"], data.records["subject"] = np.divmod(data.records["subject"] - 1, 10)
+    arms, numbers = np.divmod(data.records["subject"] - 1, 10)
+    data = relabelled(data, session=arms, subject=numbers)
     model = clone(THREE).fit(data)
     assert model.posterior_.index.names == ["session", "subject"]
     np.testing.assert_allclose(model.posterior_, expected.posterior_)
-    data.records["treatment"] = data.records.pop("session")
+    data = relabelled(data, session=None, treatment=arms)
     with pytest.warns(UserWarning, match="recur in each treatment"):
         assert clone(THREE).fit(data).params_ == pytest.approx(expected.params_, rel=1e-4)
     same_people = clone(THREE).set_params(subject=["subject"])
     assert len(same_people.fit(data).posterior_) == 10
     with pytest.raises(ValueError, match="by cannot divide their choices"):
         same_people.set_params(by="treatment").fit(data)
-    data.records["player"] = data.records.pop("treatment")
+    data = relabelled(
+        data, treatment=None, session=arms // 2, player=np.where(arms % 2, "col", "row")
+    )
     with pytest.warns(UserWarning, match="recur in each player"):
         assert len(clone(THREE).fit(data).posterior_) == 40
 
@@ -103,8 +105,8 @@ def test_a_mixture_of_dynamics():
         lead = game.payoffs[0] @ [1 - crowd, crowd] @ [-1, 1]
         actions.append(rng.random(20) < np.where(inertia, crowd, 1 / (1 + np.exp(-0.2 * lead))))
     period, subject = np.indices((40, 20)).reshape(2, -1)
-    zeros, records = np.zeros(800, dtype=int), pd.DataFrame({"subject": subject})
-    play = make_play(records, [game], zeros, np.ravel(actions), zeros, period, ["only"])
+    zeros, records = np.zeros(800, dtype=int), pd.DataFrame({"subject": subject, "period": period})
+    play = make_play(records, [game], zeros, np.ravel(actions))
     common = {"matching": "mean", "initial": "uniform", "theta": 0, "eps": 0.01}
     types = {
         "copy": LBRIAE(delta=1, fixed=["delta", "theta", "eps", "nu"], **common),

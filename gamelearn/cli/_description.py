@@ -1,0 +1,51 @@
+"""What was read, for the terminal, for JSON and for the top of a report."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from gamelearn.cli._output import format_table, wrap
+
+if TYPE_CHECKING:
+    from gamelearn.datasets import Data
+
+_REMARKS = {"left_out": "Left out", "not_recorded": "Not recorded"}
+
+
+def description(data: "Data") -> pd.DataFrame:
+    """Return ``describe()``, with None for a number that the records cannot show."""
+    table = data.describe()
+    unknown = {
+        name: column.astype(object).where(column.notna(), None)
+        for name, column in table.items()
+        if column.hasnans
+    }
+    return table.assign(**unknown)
+
+
+def table_and_remarks(data: "Data") -> tuple[pd.DataFrame, list[str]]:
+    """Return the figures of each treatment, and a sentence for each thing to remark."""
+    table = description(data)
+    labels = table[[name for name in ("study", "treatment") if name in data.records]]
+    names = pd.Series([" ".join(map(str, row)) for row in labels.to_numpy()])
+    remarks = []
+    for column, start in _REMARKS.items():
+        for text, treatments in names.groupby(table.pop(column), sort=False):
+            is_everywhere = len(treatments) == len(names)
+            where = "" if is_everywhere else f" in {', '.join(treatments)}"
+            if is_everywhere and column == "left_out" and len(names) > 1:
+                where = " in each treatment"
+            if text:
+                remarks.append(f"{start}{where}: {text}.")
+    mean_periods = table.pop("mean_periods")
+    if (mean_periods.round(1) != table["periods"]).any():
+        table["periods"] = [
+            f"{most} (mean {mean:.1f})" for most, mean in zip(table["periods"], mean_periods)
+        ]
+    return table, remarks
+
+
+def paragraph(data: "Data") -> str:
+    """Return what a command prints first."""
+    table, remarks = table_and_remarks(data)
+    return "\n".join(["What was read", format_table(table), *map(wrap, remarks)])

@@ -1,0 +1,44 @@
+"""The library's keywords in a message, written as the commands' options."""
+
+import ast
+import re
+import shlex
+from collections.abc import Iterator
+
+# A dict, which may hold others one level deep. Quoted text may hold braces.
+_QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
+_INNER = rf"""\{{(?:{_QUOTED}|[^{{}}'"])*\}}"""
+_DECLARATION = re.compile(rf"""(columns|values)=(\{{(?:{_QUOTED}|{_INNER}|[^{{}}'"])*\}})""")
+_OPTIONS = {"ignore_rest=True": "--ignore-rest", "columns=": "--column", "values=": "--value"}
+# These stay, and get a word on what they come to.
+_HINTS = {
+    "payoff_range=(low, high)": "payoff_range is --payoff-range LOW HIGH",
+    "no data were given": "pass --data",
+    "matching='": "matching='x' is --matching x",
+}
+
+
+def with_options(message: str) -> str:
+    """Put the options that a user can paste in place of the keywords that a message names."""
+    message = message.replace("}, values={", "} values={")
+    message = _DECLARATION.sub(lambda found: " ".join(_options(*found.groups())), message)
+    for keyword, option in _OPTIONS.items():
+        message = message.replace(keyword, option)
+    hints = [hint for keyword, hint in _HINTS.items() if keyword in message]
+    return f"{message} On the command line, {' and '.join(hints)}." if hints else message
+
+
+def _options(keyword: str, text: str) -> Iterator[str]:
+    try:
+        declared = ast.literal_eval(text)
+    except (ValueError, SyntaxError):  # it only looks like one, as a user's cell may
+        yield f"{keyword}={text}"
+        return
+    for ours, theirs in declared.items():
+        if keyword == "values":
+            for spelling, meaning in theirs.items():
+                yield f"--value {shlex.quote(f'{ours}:{spelling}={meaning}')}"
+            continue
+        names = theirs if isinstance(theirs, list) else ["NAME" if theirs is ... else theirs]
+        for name in [",".join(names)] if ours == "payoffs" else names:
+            yield f"--column {shlex.quote(f'{ours}={name}')}"

@@ -1,0 +1,86 @@
+"""Saying what was read, and what was left out."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from gamelearn._utils.typing import Array
+from gamelearn.datasets._batches import by_shape
+from gamelearn.datasets._columns import MISSING_CHOICE
+from gamelearn.datasets._grouping import count_within, first_members, number_groups, tally
+from gamelearn.games import is_symmetric
+
+if TYPE_CHECKING:
+    from gamelearn.datasets._records import Data
+
+
+def describe(data: "Data") -> pd.DataFrame:
+    """See :meth:`Data.describe`."""
+    records = data.records
+    labels = [name for name in ("study", "treatment") if name in records]
+    treatments = number_groups(
+        [np.zeros(len(records), dtype=int), *(records[name] for name in labels)]
+    )
+    table = records[labels].take(first_members(treatments)).reset_index(drop=True)
+    table["treatment"] = table.get("treatment", "all")
+    table["games"] = count_within(treatments, data.column("game"))
+    for unit in "session", "subject":
+        counts = (
+            count_within(treatments, data.units.number(records, unit)) if unit in records else None
+        )
+        table[f"{unit}s"] = pd.Series(counts, table.index, dtype="Int64")
+    if "player" in records:
+        table["roles"] = listed(treatments, records["player"], order=["row", "col"])
+    else:
+        batches = by_shape([np.asarray(game) for game in data.games])
+        table["roles"] = "alike" if all(is_symmetric(b.games).all() for b in batches) else "row"
+    play, unknown = data.describe_play(treatments)
+    table = table.assign(**play, choices=tally(treatments, data.weights, len(table)))
+
+    keys = [name for name in labels if name in data.left_out]
+    table["left_out"] = [
+        list_omissions(data.left_out[(data.left_out[keys] == row[keys]).all(axis=1)])
+        for _, row in table.iterrows()
+    ]
+    is_unknown = table[["sessions", "subjects", "matches"]].isna()
+    is_unknown["roles"] = "player" not in records and table["roles"] == "row"
+    table["not_recorded"] = [
+        ", ".join([*is_unknown.columns[marks], *more])
+        for marks, more in zip(is_unknown.to_numpy(), unknown)
+    ]
+    return table
+
+
+def listed(treatments: Array, values: pd.Series | Array, order: list[str]) -> list[str]:
+    """Name the values that occur in each treatment, as in "fixed and random"."""
+    occurs = [np.bincount(treatments, values == value) > 0 for value in order]
+    return [" and ".join(np.array(order)[marks]) for marks in np.transpose(occurs)]
+
+
+def tally_omissions(rows: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
+    """Add up the ``count`` of some rows, by their treatment and their ``reason``.
+
+    Those of a treatment that has no ``kept`` record go with the first that has.
+    """
+    keys = [name for name in ("study", "treatment") if name in rows and name in kept]
+    rows = rows[[*keys, "reason", "count"]].astype(dict.fromkeys(keys, object))
+    if keys and len(rows):
+        is_stray = ~pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(kept[keys]))
+        rows.loc[is_stray, keys] = kept[keys].iloc[0].to_numpy()
+        rows.loc[is_stray & (rows["reason"] != MISSING_CHOICE), "reason"] += (
+            ", outside these treatments"
+        )
+    return rows.groupby([*keys, "reason"], as_index=False, sort=False)["count"].sum()
+
+
+def list_omissions(left_out: pd.DataFrame, first_missing: str = "") -> str:
+    """Write, for example, "1 missing choice; 8 lines of bots"."""
+    parts = []
+    for reason, total in left_out.groupby("reason", sort=False)["count"].sum().round().items():
+        plural = "" if total == 1 else "s"
+        if reason != MISSING_CHOICE:
+            parts.append(f"{total:,.0f} line{plural} {reason}")
+        elif total:
+            parts.insert(0, f"{total:,.0f} {reason}{plural}{first_missing}")
+    return "; ".join(parts)
