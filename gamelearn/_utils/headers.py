@@ -106,11 +106,13 @@ def _fits(header: str, name: str) -> bool:
     return "." in header and (header.endswith(f".{name}") or name.endswith(f".{header}"))
 
 
+@lru_cache(maxsize=10_000)
 def _letters(header: str) -> str:
     """Drop the breaks between words, which upper case hides, but keep those between numbers."""
     return re.sub(r"(?<=\D)_(?=\D)", "", spelled(header))
 
 
+@lru_cache(maxsize=10_000)
 def _weak_name(header: str) -> str:
     """Return the name that a header may stand for where no other column has it, or ""."""
     if label := _LABEL_WITH_SUFFIX.fullmatch(spelled(header)):

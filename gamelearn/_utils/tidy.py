@@ -51,6 +51,11 @@ class Tidy:
         """The user's names for all columns."""
         return list(dict.fromkeys([*(cells.name for cells in self.known.values()), *self.others]))
 
+    def columns(self, names: Collection[str]) -> list[pd.Series]:
+        """Return some of the known columns, and all the others."""
+        known = [cells for name, cells in self.known.items() if name in names]
+        return [*known, *(cells for _, cells in self.others.items())]
+
     def where(self, row: int) -> str:
         """Name the place of a row, for an error message."""
         return f"{self.sheets[self.sheet_of[row]].name}, line {self.line_of[row]}"

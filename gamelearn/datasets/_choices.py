@@ -9,7 +9,7 @@ import pandas as pd
 from gamelearn._utils.cells import as_plain, as_typed
 from gamelearn._utils.tidy import Tidy, unused_name
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import RECORD_COLUMNS
+from gamelearn.datasets._columns import FLAGS, RECORD_COLUMNS
 from gamelearn.datasets._lookup import MISSING
 from gamelearn.games import Game
 
@@ -41,9 +41,10 @@ class Choices:
         """Return the choices: the known columns under our names, and then the user's others."""
         table = self.table.take(self.has_chosen)
         columns = {name: as_plain(table[name]) for name in RECORD_COLUMNS if name in table}
-        for header, cells in table.others.items():
-            name = unused_name(
-                f"{header}_original" if header in RECORD_COLUMNS else header, columns
-            )
+        if "count" in table:
+            columns["count"] = pd.Series(self.of_chosen(self.counts))
+        for cells in table.columns(FLAGS):
+            header = f"{cells.name}_original" if cells.name in RECORD_COLUMNS else cells.name
+            name = unused_name(header, columns)
             columns[name] = as_typed(cells) if table.is_text else cells
         return pd.DataFrame(columns, copy=False)

@@ -68,6 +68,7 @@ def read_counts(table: Tidy, *, must_be_whole: bool) -> Array:
         if is_wrong.any():
             row = int(is_wrong.argmax())
             raise ValueError(f"{table.where(row)}: the count {table.text('count', row)} {problem}.")
+    _check_no_totals(table, counts)
     return counts if is_fraction.any() else counts.astype(np.int64)
 
 
@@ -86,25 +87,22 @@ def mark_shares(table: Tidy, numbers: Array) -> Array:
     return are_percentages | (numbers.max() <= 1) | (100 * hundreds <= 1 + SHARES_ROUNDING)
 
 
-def check_no_totals(table: Tidy, counts: Array) -> None:
+def _check_no_totals(table: Tidy, counts: Array) -> None:
     """Refuse a first or last label that stands out, and whose counts add up those of the others."""
-    for cells in [
-        *(table[name] for name in LABELS if name in table),
-        *(c for _, c in table.others.items()),
-    ]:
+    for cells in table.columns(LABELS):
         codes, texts = distinct(cells)
+        # With each number as 0 and each letter as a, "1+2" stands out beside "1".
         forms = [re.sub(r"[^\W\d]", "a", re.sub(r"\d+", "0", text)) for text in texts]
-        rest = group_by(table, [name for name in _CELL if table.known.get(name) is not cells])
-        for code in [
-            code for code in (0, codes[-1]) if len(texts) > 1 and forms.count(forms[code]) == 1
-        ]:
+        for code in codes[0], codes[-1]:
+            if len(texts) == 1 or forms.count(forms[code]) > 1:
+                continue
             is_suspect = codes == code
+            rest = group_by(table, [name for name in _CELL if table.known.get(name) is not cells])
             is_touched = np.bincount(rest, is_suspect) > 0
             balance = np.bincount(rest, np.where(is_suspect, -counts, counts))[is_touched]
-            is_sum = (
-                np.allclose(balance, 0) and np.bincount(rest, ~is_suspect)[is_touched].max() > 1
-            )
-            if is_sum or spelled(texts[code]).strip("_0123456789") == "total":
+            n_added = np.bincount(rest, ~is_suspect)[is_touched].max()
+            is_called_total = spelled(texts[code]).strip("_0123456789") == "total"
+            if is_called_total or (n_added > 1 and np.allclose(balance, 0)):
                 raise ValueError(
                     f"{table.where(int(is_suspect.argmax()))} seems to be a total of other lines: "
                     f"its {cells.name} is {texts[code]!r}. Delete such lines or, if it is no "

@@ -1,4 +1,4 @@
-"""Saying what was read, and what was left out."""
+"""Saying what was read: a row for each treatment."""
 
 from typing import TYPE_CHECKING
 
@@ -7,8 +7,8 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import by_shape
-from gamelearn.datasets._columns import MISSING_CHOICE
 from gamelearn.datasets._grouping import count_within, first_members, number_groups, tally
+from gamelearn.datasets._omissions import list_omissions
 from gamelearn.games import is_symmetric
 
 if TYPE_CHECKING:
@@ -56,31 +56,3 @@ def listed(treatments: Array, values: pd.Series | Array, order: list[str]) -> li
     """Name the values that occur in each treatment, as in "fixed and random"."""
     occurs = [np.bincount(treatments, values == value) > 0 for value in order]
     return [" and ".join(np.array(order)[marks]) for marks in np.transpose(occurs)]
-
-
-def tally_omissions(rows: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
-    """Add up the ``count`` of some rows, by their treatment and their ``reason``.
-
-    Those of a treatment that has no ``kept`` record go with the first that has.
-    """
-    keys = [name for name in ("study", "treatment") if name in rows and name in kept]
-    rows = rows[[*keys, "reason", "count"]].astype(dict.fromkeys(keys, object))
-    if keys and len(rows):
-        is_stray = ~pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(kept[keys]))
-        rows.loc[is_stray, keys] = kept[keys].iloc[0].to_numpy()
-        rows.loc[is_stray & (rows["reason"] != MISSING_CHOICE), "reason"] += (
-            ", outside these treatments"
-        )
-    return rows.groupby([*keys, "reason"], as_index=False, sort=False)["count"].sum()
-
-
-def list_omissions(left_out: pd.DataFrame, first_missing: str = "") -> str:
-    """Write, for example, "1 missing choice; 8 lines of bots"."""
-    parts = []
-    for reason, total in left_out.groupby("reason", sort=False)["count"].sum().round().items():
-        plural = "" if total == 1 else "s"
-        if reason != MISSING_CHOICE:
-            parts.append(f"{total:,.0f} line{plural} {reason}")
-        elif total:
-            parts.insert(0, f"{total:,.0f} {reason}{plural}{first_missing}")
-    return "; ".join(parts)

@@ -31,7 +31,7 @@ from gamelearn.datasets._units import number_decisions
 from gamelearn.datasets._values import is_flag
 from gamelearn.games import Game
 
-_ROWS_SEEN = 5000
+_ROWS_SEEN = 5000  # a label that is not repeated among these is none
 _FEW_TREATMENTS = 4  # more than these must be shared by two sessions each, on average
 _SHORTEST_MEAN_MATCH = 1.25  # periods; a running total may stand still once
 _SHORTEST_RETURNING = 3  # periods in each stretch, for a value that comes back as in A, B, A
@@ -51,11 +51,6 @@ class Doubt(NamedTuple):
     values: Mapping[str, object] = {}  # its spellings, if we would not understand them
 
 
-def _may_be_labels(cells: pd.Series) -> bool:
-    """Pass over a long column whose first rows have nearly all their own value, as times do."""
-    return len(factorized(cells[:_ROWS_SEEN])[1]) <= _ROWS_SEEN / 2
-
-
 @dataclass(frozen=True, eq=False)
 class Structure:
     """How a table's known columns arrange its rows, which a column is tested against."""
@@ -69,10 +64,7 @@ class Structure:
 
     def check(self, columns: Sequence[pd.Series], declared: Declared) -> None:
         """Name every doubtful column, with the words that settle it. The rest are covariates."""
-        labels = [
-            as_labels(cells) for cells in columns if _may_be_labels(cells) or not self.are_distinct
-        ]
-        labels = [cells for cells in labels if len(cells.cat.categories) + cells.hasnans > 1]
+        labels = [as_labels(cells) for cells in columns if self._may_matter(cells)]
         # Of the columns that tell equal rows apart, the coarsest explains them.
         separators = [cells for cells in labels if self._separates(cells)]
         coarsest = min(separators, key=pd.Series.nunique, default=None)
@@ -106,6 +98,13 @@ class Structure:
             "left with ignore_rest=True."
         )
 
+    def _may_matter(self, cells: pd.Series) -> bool:
+        """Pass over a constant, and over a measure such as a time unless it could be a count."""
+        n_first_values = len(factorized(cells[:_ROWS_SEEN])[1])
+        if n_first_values == 1:
+            return len(factorized(cells)[1]) > 1
+        return n_first_values <= _ROWS_SEEN / 2 or not self.are_distinct
+
     @cached_property
     def _subjects(self) -> Array:
         return group_by(self.table, ["study", "session", "subject"])
@@ -113,6 +112,14 @@ class Structure:
     @cached_property
     def _partners(self) -> Array | None:
         return find_partners(self.table, self.has_chosen)
+
+    @cached_property
+    def _sessions(self) -> list[Array]:
+        """The sessions, whose numbers may start afresh in each treatment; then their groups."""
+        are_pairs = self._partners is not None and pairing_column(self.table) == "group"
+        groups = ["run"] if are_pairs else ["run", "group"]
+        levels = [], ["treatment"], ["treatment", *groups]
+        return [group_by(self.table, ["study", "session", *names]) for names in levels]
 
     def _is_result(self, cells: pd.Series) -> bool:
         """Say whether a column follows from both players' choices, as a payoff does."""
@@ -150,11 +157,8 @@ class Structure:
             return False
         if SEAT in table and lie_within(group_by(table, [SEAT]), cells):
             return cells.tolist() != as_labels(table[SEAT]).tolist()
-        return (
-            lie_within(self._subjects, cells)
-            or "subject" not in table
-            or not self._is_result(cells)
-        )
+        is_kept = "subject" not in table or lie_within(self._subjects, cells)
+        return is_kept or not self._is_result(cells)
 
     def _count(self, cells: pd.Series) -> Doubt | None:
         """A column that holds the numbers of a table without subjects."""
@@ -205,40 +209,24 @@ class Structure:
             return None
         if lengths.mean() < _SHORTEST_MEAN_MATCH and not is_flag(cells):
             return None
-        reason = (
-            "cuts the periods into stretches, so it could be the match, practice or a treatment"
-        )
-        (first,) = distinct(cells.iloc[stretches.first_rows[:1]])[1]
-        is_marked = TRUTHS.get(first.lower(), first[:1].isalpha())
-        starts_alike = cells.iloc[stretches.first_rows[::2]].nunique(dropna=False) == 1
-        if (
-            cells.nunique(dropna=False) == 2
-            and is_marked
-            and starts_alike
-            and lengths[0] < lengths[1]
-        ):
+        reason = "cuts the periods into stretches, so it could be a match, practice or a treatment"
+        # Practice is the shorter of two stretches, and comes first under a flag or a word.
+        codes, texts = distinct(cells)
+        first = texts[codes[stretches.first_rows[0]]]
+        is_marked = len(texts) == 2 and TRUTHS.get(first.lower(), first[:1].isalpha())
+        comes_first = np.ptp(codes[stretches.first_rows[::2]]) == 0
+        if is_marked and comes_first and lengths[0] < lengths[1]:
             return Doubt(reason, "practice", {} if is_flag(cells) else {first: 1})
-        return Doubt(
-            reason, "treatment" if stretches.return_to_a_value or is_flag(cells) else "match"
-        )
+        is_treatment = stretches.return_to_a_value or is_flag(cells)
+        return Doubt(reason, "treatment" if is_treatment else "match")
 
     def _treatment(self, cells: pd.Series) -> Doubt | None:
         """A column that groups the sessions, in a way that the game and the treatment do not."""
         table = self.table
         if lie_within(group_by(table, ["study", "treatment", "game"]), cells):
             return None
-        groups = (
-            [] if self._partners is not None and pairing_column(table) == "group" else ["group"]
-        )
-        for names in (
-            ["session"],
-            ["session", "treatment"],
-            ["session", "treatment", "run", *groups],
-        ):
-            units = group_by(table, ["study", *names])
-            if lie_within(units, cells):
-                break
-        else:
+        units = next((units for units in self._sessions if lie_within(units, cells)), None)
+        if units is None:
             return self._shared_by_partners(cells)
         n_units, texts = count_groups(units), distinct(cells)[1]
         is_grouping = len(texts) < n_units and len(texts) <= max(_FEW_TREATMENTS, n_units / 2)
@@ -246,9 +234,8 @@ class Structure:
         are_levels = n_units == 2 and all(map(_LEVEL.fullmatch, texts))
         if not (is_grouping or are_levels) or self._could_be_chance(cells, n_units):
             return None
-        sizes = count_within(units, self._subjects) if "subject" in table else None
-        if sizes is not None and np.array_equal(sizes[units], cells):
-            return None
+        if np.array_equal(count_within(units, self._subjects)[units], cells) and "subject" in table:
+            return None  # it is the session's size
         return Doubt("groups the sessions, so it could be a treatment", "treatment")
 
     def _shared_by_partners(self, cells: pd.Series) -> Doubt | None:

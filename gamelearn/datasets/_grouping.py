@@ -49,9 +49,11 @@ def number_groups(columns: Sequence[pd.Series | Array]) -> Array:
             keys, n_keys = pd.factorize(keys)[0], n_rows
         lowest = int(codes.min())
         n_values = int(codes.max()) - lowest + 1
-        keys *= n_values
+        if n_keys > 1:
+            keys *= n_values
         keys += codes
-        keys -= lowest
+        if lowest:
+            keys -= lowest
         n_keys *= n_values
     if n_keys > _KEYS_PER_ROW * n_rows:
         return pd.factorize(keys)[0]

@@ -47,8 +47,8 @@ def find_games(table: Tidy, keys: Sequence[tuple[str, str]]) -> Array:
         if len(places) == 1:
             return places[0]
         if places and not title:
-            columns = [*table.known.values(), *(cells for _, cells in table.others.items())]
-            named = (c.name for c in columns if keys_of(c) <= places_by_title.keys() - {""})
+            titles = places_by_title.keys() - {""}
+            named = (cells.name for cells in table.columns(table.known) if keys_of(cells) <= titles)
             raise ValueError(
                 f"{table.name} needs a game column; it has {', '.join(table.headers)}. Name it, as "
                 f"in columns={{'game': {next(named, 'your name')!r}}}."

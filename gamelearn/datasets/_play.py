@@ -9,7 +9,7 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._copies import game_groups
-from gamelearn.datasets._description import listed, tally_omissions
+from gamelearn.datasets._description import listed
 from gamelearn.datasets._experiment import Experiment, sort_into_views
 from gamelearn.datasets._grouping import (
     count_within,
@@ -18,6 +18,7 @@ from gamelearn.datasets._grouping import (
     number_groups,
     tally,
 )
+from gamelearn.datasets._omissions import tally_omissions
 from gamelearn.datasets._records import Data, is_column_player
 from gamelearn.games import Game
 

@@ -1,30 +1,22 @@
 """From a user's plain table to its choices as numbers, or to an error that names the cause."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.cells import as_labels, as_plain, distinct, from_codes, keys_of, mark
+from gamelearn._utils.cells import as_labels, distinct, from_codes, keys_of
 from gamelearn._utils.headers import places_called
-from gamelearn._utils.labels import is_missing, label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
 from gamelearn.datasets._columns import (
     ACTIONS,
-    FLAGS,
-    LEFT_OUT,
-    MISSING_CHOICE,
     PAIR_ACTIONS,
-    PERIOD_GROUP,
-    PRACTICE,
     SAMPLE,
     SEAT,
     TEAMS,
     Declared,
 )
-from gamelearn.datasets._counts import check_no_totals, read_counts, with_count_column
+from gamelearn.datasets._counts import read_counts, with_count_column
 from gamelearn.datasets._doubts import Structure
 from gamelearn.datasets._grouping import count_groups, count_within, group_by
 from gamelearn.datasets._lookup import (
@@ -36,12 +28,12 @@ from gamelearn.datasets._lookup import (
     find_roles,
     has_two_roles,
 )
+from gamelearn.datasets._omissions import mark_chosen, split_off_no_data, without_filled_in
 from gamelearn.datasets._payoffs import Games
 from gamelearn.datasets._sources import Found
 from gamelearn.datasets._units import check_no_duplicates
 from gamelearn.datasets._values import mark_flagged, whole_periods, with_our_values
-
-_INITIAL_VALUES = "0", "-1"  # of an export's field, until somebody chooses
+from gamelearn.games import Game
 
 
 def prepare(
@@ -52,125 +44,61 @@ def prepare(
     actions = action_keys(games)
     table = with_our_values(found.table, declared, found.games)
     has_both_actions = "action" not in table
-    # Such a row is a pair's, unless each member has one and we can tell them apart.
-    has_roles = SEAT in table or ("player" in table and table["player"].nunique() > 1)
-    has_pairs = has_both_actions and not (has_roles and "subject" in table)
-    if has_both_actions:
-        row_action, col_action = (table[name] for name in PAIR_ACTIONS)
-        table = table.assign(
-            action=row_action, opponent_action=col_action, row_action=None, col_action=None
-        )
-    table = _without_filled_in(table, declared, actions, has_both_actions)
-    table, dropped = _split_off_no_data(table, declared, actions)
+    is_late = mark_flagged(table, "timeout", declared)
+    for name in PAIR_ACTIONS if has_both_actions else ["action"]:
+        table = without_filled_in(table, name, is_late, actions)
+    if has_both_actions:  # they are swapped below, once the column players are known
+        table = table.assign(action=table["row_action"], opponent_action=table["col_action"])
+    is_practice = mark_flagged(table, "practice", declared)
+    table, dropped = split_off_no_data(table, is_practice, mark_chosen(table, actions))
+    has_pairs = has_both_actions and not _has_both_members(table)
     if has_pairs:
         table = _a_row_for_each_player(table)
 
     game_of = find_games(table, list(found.games))
     table = _with_titles(table, found.games, game_of)
-    needs_role = has_two_roles(games)[game_of]
-    lacks_role = needs_role & ("player" not in table)
-    role_of = find_roles(table, games, needs_role & _mark_chosen(table, actions))
+    two_roles = has_two_roles(games)[game_of]
+    has_chosen = mark_chosen(table, actions)
+    lacks_role = two_roles & has_chosen & ("player" not in table)
+    role_of = find_roles(table, games, two_roles & has_chosen)
     if "player" in table or role_of.any():
         table = table.assign(player=from_codes(role_of, ["row", "col"], "player"))
     if has_both_actions:
         table = _with_actions_by_role(table, role_of)
-    table = with_count_column(table, declared.naming)
 
-    if is_repeated is None:
-        is_repeated = _is_repeated(table)
-    elif is_repeated and "period" not in table:
-        raise ValueError(
-            f"{table.name} needs a period column to be repeated play; it has "
-            f"{', '.join(table.headers)}. Name it with columns={{'period': ...}}."
-        )
+    is_repeated = _is_repeated(table, is_repeated)
+    table = with_count_column(table, declared.naming)
     counts = read_counts(table, must_be_whole=is_repeated)
-    if "count" in table:
-        check_no_totals(table, counts)
-        table = table.assign(count=pd.Series(counts, name=table["count"].name))
-    are_distinct = (
-        "count" in table or "subject" in table or (has_pairs and (is_repeated or "pair" in table))
-    )
+    is_one_row_a_pair = has_pairs and (is_repeated or "pair" in table)
+    are_distinct = "count" in table or "subject" in table or is_one_row_a_pair
     if not declared.ignore_rest:
-        has_chosen = _mark_chosen(table, actions)
-        structure = Structure(
-            table, games, has_chosen, lacks_role & has_chosen, are_distinct, is_repeated
-        )
+        structure = Structure(table, games, has_chosen, lacks_role, are_distinct, is_repeated)
         structure.check(_undeclared(table, found, declared), declared)
 
-    places = {}
-    for name in ACTIONS:
-        if name in table:
-            sides = 2 * game_of + (1 - role_of if name == "opponent_action" else role_of)
-            places[name] = find_actions(table, name, games, sides)
-            table = table.assign(
-                **{name: action_labels(games, sides, places[name], table[name].name)}
-            )
+    table, places = _with_actions(table, games, game_of, role_of)
     _check_rows(table, declared, are_distinct=are_distinct, is_repeated=is_repeated)
-    for name in FLAGS:
-        if name in table:
-            table = table.set_aside(name)
+    if not counts[places["action"] != MISSING].any():
+        raise ValueError(f"{table.name} has no choices: all are missing, or all counts are zero.")
     executed_of = places.get("executed", places["action"])
     choices = Choices(
         table=table,
         games=games,
         game_of=game_of,
         role_of=role_of,
-        has_two_roles=needs_role,
+        has_two_roles=two_roles,
         action_of=places["action"],
         executed_of=np.where(executed_of == MISSING, places["action"], executed_of),
         opponent_of=places.get("opponent_action", np.full(len(table), MISSING)),
         counts=counts,
         dropped_periods=keys_of(dropped["period"]) if "period" in dropped else (),
     )
-    if not choices.of_chosen(counts).any():
-        raise ValueError(f"{table.name} has no choices: all are missing, or all counts are zero.")
     return choices, dropped, is_repeated
 
 
-def _mark_chosen(table: Tidy, actions: Collection[str]) -> Array:
-    return mark(table["action"], lambda text: not is_missing(text) or label_key(text) in actions)
-
-
-def _without_filled_in(
-    table: Tidy, declared: Declared, actions: Collection[str], has_both: bool
-) -> Tidy:
-    """Blank what a program filled in for a subject who did not choose."""
-    is_filled_in = mark_flagged(table, "timeout", declared)
-    is_numbered = PERIOD_GROUP in table and all(action.isdecimal() for action in actions)
-    # If nobody chose the last action, the field may just count from 0.
-    if is_numbered and max(actions, key=int) in keys_of(table["action"]):
-        initial = set(_INITIAL_VALUES).difference(actions)
-        is_filled_in |= mark(table["action"], lambda text: label_key(text) in initial)
-    if not is_filled_in.any():
-        return table
-    names = ["action", "opponent_action"] if has_both else ["action"]
-    return table.assign(**{name: as_labels(table[name]).mask(is_filled_in) for name in names})
-
-
-def _split_off_no_data(
-    table: Tidy, declared: Declared, actions: Collection[str]
-) -> tuple[Tidy, Tidy]:
-    """Separate tests, practice, and the rows without choice or labels of those who have left."""
-    labels = [name for name in SAMPLE if name in table and not (name == "player" and SEAT in table)]
-    reasons = table.known.get(LEFT_OUT, from_codes(np.zeros(len(table), dtype=int), [None], ""))
-    is_practice = mark_flagged(table, "practice", declared)
-    is_unplaced = np.any([table[name].isna() for name in labels], axis=0)
-    if "subject" in table and is_unplaced.any():
-        is_unplaced &= table["subject"].notna().to_numpy() & ~_mark_chosen(table, actions)
-    else:
-        is_unplaced = np.zeros(len(table), dtype=bool)
-    is_out = reasons.notna().to_numpy() | is_practice | is_unplaced
-    if is_out.all():
-        raise ValueError(f"{table.name} has no choices: all rows are tests or practice, or unused.")
-    ours = np.where(is_practice[is_out], PRACTICE, MISSING_CHOICE)
-    dropped = table.take(np.flatnonzero(is_out))
-    given = as_plain(reasons[is_out]).astype(object)
-    dropped = dropped.assign(left_out=given.where(given.notna(), ours))
-
-    table = table.assign(left_out=None).take(~is_out)
-    for name in labels:
-        table.check_filled(name, table[name].isna().to_numpy())
-    return table, dropped
+def _has_both_members(table: Tidy) -> bool:
+    """Say whether each member of a pair has a row, and we can tell the two apart."""
+    has_roles = SEAT in table or ("player" in table and table["player"].nunique() > 1)
+    return has_roles and "subject" in table
 
 
 def _a_row_for_each_player(table: Tidy) -> Tidy:
@@ -204,13 +132,32 @@ def _with_titles(table: Tidy, games: Games, game_of: Array) -> Tidy:
     return table.assign(period=whole_periods(table)) if "period" in table else table
 
 
-def _is_repeated(table: Tidy) -> bool:
-    """Say whether most choices are of subjects, or groups, who play one game in several periods."""
+def _is_repeated(table: Tidy, is_declared: bool | None) -> bool:
+    """Unless told, say whether most choices are by those who play one game in several periods."""
+    if is_declared and "period" not in table:
+        raise ValueError(
+            f"{table.name} needs a period column to be repeated play; it has "
+            f"{', '.join(table.headers)}. Name it with columns={{'period': ...}}."
+        )
+    if is_declared is not None or "period" not in table:
+        return bool(is_declared)
     who = ["subject"] if "subject" in table else TEAMS
     plays = group_by(table, ["study", "treatment", "session", "game", *who])
-    return "period" in table and bool(
-        np.mean(count_within(plays, table["period"])[plays] > 1) > 0.5
-    )
+    return bool(np.mean(count_within(plays, table["period"])[plays] > 1) > 0.5)
+
+
+def _with_actions(
+    table: Tidy, games: list[Game], game_of: Array, role_of: Array
+) -> tuple[Tidy, dict[str, Array]]:
+    """Look each column of actions up, and give it the games' own labels."""
+    places = {}
+    for name in ACTIONS:
+        if name in table:
+            sides = 2 * game_of + (1 - role_of if name == "opponent_action" else role_of)
+            places[name] = find_actions(table, name, games, sides)
+            labels = action_labels(games, sides, places[name], table[name].name)
+            table = table.assign(**{name: labels})
+    return table, places
 
 
 def _undeclared(table: Tidy, found: Found, declared: Declared) -> list[pd.Series]:

@@ -20,10 +20,10 @@ from gamelearn.datasets._columns import (
     Spellings,
     declare,
 )
-from gamelearn.datasets._description import list_omissions, tally_omissions
 from gamelearn.datasets._earnings import doubt_about_earnings
 from gamelearn.datasets._experiment import Experiment
 from gamelearn.datasets._grouping import group_by, lie_within
+from gamelearn.datasets._omissions import list_omissions, tally_omissions
 from gamelearn.datasets._play import RepeatedPlay
 from gamelearn.datasets._preparing import prepare
 from gamelearn.datasets._resolving import resolve_experiment, resolve_play

@@ -100,7 +100,8 @@ def find_runs(choices: Choices) -> tuple[RunNumbers, str]:
     stages = group_by(table, STAGE)[firsts]
     if "match" not in table and ("session" in table or not stages.any()):
         starts = -largest_within(stages, -starts)[stages]
-    labels = [table.take(firsts).texts(name) for name in ("session", *TEAMS) if name in table]
+    of_runs = table.take(firsts)
+    labels = [of_runs.texts(name) for name in ("session", *TEAMS) if name in table]
     names = [" ".join(parts) for parts in zip(*labels)] or [""] * len(firsts)
     runs = RunNumbers(run_of, periods - starts[run_of], names)
     return runs, _check_no_gaps(choices, runs, starts)

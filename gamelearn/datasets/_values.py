@@ -110,13 +110,9 @@ def _with_role_column(table: Tidy, declared: Declared) -> Tidy:
 
     if "player" in table:
         return table
-    columns = [
-        *(table[name] for name in LABELS if name in table),
-        *(c for _, c in table.others.items()),
-    ]
     found = [
         cells
-        for cells in columns
+        for cells in table.columns(LABELS)
         if says_roles(cells[:_ROWS_SEEN])
         and says_roles(cells)
         and not declared.naming.ignores(cells.name)
