@@ -118,8 +118,8 @@ class Structure:
         """The sessions, whose numbers may start afresh in each treatment; then their groups."""
         are_pairs = self._partners is not None and pairing_column(self.table) == "group"
         groups = ["run"] if are_pairs else ["run", "group"]
-        levels = [], ["treatment"], ["treatment", *groups]
-        return [group_by(self.table, ["study", "session", *names]) for names in levels]
+        levels = ["session"], ["session", "treatment"], ["session", "treatment", *groups]
+        return [group_by(self.table, ["study", *names]) for names in levels]
 
     def _is_result(self, cells: pd.Series) -> bool:
         """Say whether a column follows from both players' choices, as a payoff does."""
