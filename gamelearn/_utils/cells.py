@@ -106,10 +106,15 @@ def interleaved(columns: Sequence[pd.Series]) -> pd.Series:
 
 
 def joined(columns: Sequence[pd.Series]) -> pd.Series:
-    """Make one label of each row's cells in some columns, as in "high, 2"."""
-    first, *others = (as_plain(respelled(as_labels(cells), str)) for cells in columns)
-    header = ", ".join(str(cells.name) for cells in columns)
-    return first.str.cat(others, sep=", ", na_rep="").rename(header)
+    """Make one label of each row's filled cells in some columns, as in "high, 2"."""
+    parts = [distinct(as_labels(cells)) for cells in columns]
+    codes, combinations = pd.MultiIndex.from_arrays([codes for codes, _ in parts]).factorize()
+    labels = [
+        ", ".join(texts[code] for (_, texts), code in zip(parts, combination) if texts[code])
+        or None
+        for combination in combinations
+    ]
+    return from_codes(codes, labels, ", ".join(str(cells.name) for cells in columns))
 
 
 def _are_plain_integers(texts: list[str]) -> bool:

@@ -93,23 +93,35 @@ class FrameSource(Source):
     unlabelled: "pd.DataFrame | None" = None  # the same, without Stata's value labels
 
     def table_below(self, header: Line, naming: Naming) -> "Tidy":
-        from gamelearn._utils.cells import as_plain, keys_of, respelled
         from gamelearn._utils.tidy import make_table
 
         cells = self.frame.copy(deep=False)
         if self.unlabelled is not None:
             names = {
-                place: name
-                for name, places in naming.claims(header.cells).items()
-                for place in places
+                place: n for n, places in naming.claims(header.cells).items() for place in places
             }
             for place in np.flatnonzero(cells.dtypes == "category").tolist():
-                labels = as_plain(respelled(cells.iloc[:, place], str))
-                words = naming.vocabulary.get(names.get(place, ""))
-                is_foreign = words is not None and keys_of(labels).isdisjoint(words)
-                cells.isetitem(place, self.unlabelled.iloc[:, place] if is_foreign else labels)
+                labels, numbers = cells.iloc[:, place], self.unlabelled.iloc[:, place]
+                cells.isetitem(
+                    place, _labels_or_numbers(labels, numbers, names.get(place, ""), naming)
+                )
         line_of = header.number + 1 + np.arange(len(cells))
         return replace(make_table(self.sheet, line_of, header.cells, cells), is_text=False)
+
+
+def _labels_or_numbers(
+    labels: "pd.Series", numbers: "pd.Series", name: str, naming: Naming
+) -> "pd.Series":
+    """Take Stata's value labels for a column, unless the numbers behind them serve it better."""
+    from gamelearn._utils.cells import as_plain, keys_of, respelled
+
+    keys, number_keys = keys_of(labels) - {""}, keys_of(numbers) - {""}
+    if name in naming.vocabulary:
+        words = set(naming.vocabulary[name])
+        are_numbers_better = keys.isdisjoint(words) or (number_keys <= words and not keys <= words)
+    else:  # two sessions or treatments may share a label
+        are_numbers_better = name != "" and len(keys) < len(number_keys)
+    return numbers if are_numbers_better else as_plain(respelled(labels, str))
 
 
 def frame_source(frame: "pd.DataFrame") -> Source:
@@ -169,9 +181,11 @@ def table_of_lines(sheet: Sheet, headers: list[str], lines: list[Line]) -> "Tidy
                 f"{sheet.name}, line {number} has more cells than the header. "
                 "Put quotes around a cell that holds the separator."
             )
-    frame = pd.DataFrame([line.cells[: len(headers)] for line in lines], dtype=object)
+    width = len(headers)
+    rows = [[*line.cells[:width], *[None] * (width - len(line.cells))] for line in lines]
     line_of = np.array([line.number for line in lines], dtype=int)
-    return make_table(sheet, line_of, headers, frame.reindex(columns=range(len(headers))))
+    frame = pd.DataFrame(rows, columns=range(width), dtype=object)
+    return make_table(sheet, line_of, headers, frame)
 
 
 def _merit_of(

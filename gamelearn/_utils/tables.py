@@ -155,7 +155,7 @@ def split_lines(text: str, separator: str, name: str) -> Iterator[Line]:
     try:
         for cells in reader:
             if reader.line_num > start + 1:
-                _check_closed(source[start : reader.line_num], separator, name, start + 1)
+                check_closed(source[start : reader.line_num], separator, name, start + 1)
             trimmed = [cell.strip() for cell in cells]
             if any(trimmed):
                 yield Line(reader.line_num, trimmed)
@@ -166,7 +166,7 @@ def split_lines(text: str, separator: str, name: str) -> Iterator[Line]:
         raise ValueError(f"{name}, line {start + 1} is not part of a table: {error}.") from None
 
 
-def _check_closed(lines: list[str], separator: str, name: str, number: int) -> None:
+def check_closed(lines: list[str], separator: str, name: str, number: int) -> None:
     """Refuse a record of several lines whose quote runs to the end, or into another stray one."""
     record = [re.sub(r'" +', '"', line) for line in lines]
     try:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 from typing import Self
 
 import numpy as np
@@ -185,9 +184,8 @@ def stack_tables(tables: Sequence[Tidy]) -> Tidy:
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
-    """Return a name, with a number after it if it is taken."""
-    numbered = (f"{name}_{number}" for number in count(2))
-    return next(unused for unused in chain([name], numbered) if unused not in taken)
+    """Return a name, with underscores after it if it is taken. It is still spelled alike."""
+    return unused_name(f"{name}_", taken) if name in taken else name
 
 
 def _mark_asides(headers: Sequence[str], cells: pd.DataFrame) -> Array:

@@ -111,7 +111,7 @@ def declare(columns: Columns | None, values: Spellings | None, ignore_rest: bool
         }
         for ours, meanings in _as_dict(values, "values", example).items()
     }
-    naming = Naming(CHOICE_TABLE, mapped, ignored, joinable=(*LABELS, "game", *FLAGS))
+    naming = Naming(CHOICE_TABLE, mapped, ignored, joinable=(*LABELS, "game", "action", *FLAGS))
     return Declared(naming, spellings, ignore_rest)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from gamelearn._utils.cells import as_labels, as_typed, distinct, factorized, ke
 from gamelearn._utils.headers import spelled
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._columns import SAMPLE, SEAT, STAGE, TRUTHS, Declared
+from gamelearn.datasets._columns import SAMPLE, SEAT, STAGE, TEAMS, TRUTHS, Declared
 from gamelearn.datasets._counts import ABOUT_SHARES, holds_numbers, is_sample_size, mark_shares
 from gamelearn.datasets._grouping import (
     codes_of,
@@ -24,18 +25,18 @@ from gamelearn.datasets._grouping import (
     lie_within,
     number_groups,
 )
-from gamelearn.datasets._lookup import ROLE_WORDS, example_of_roles
+from gamelearn.datasets._lookup import ROLE_WORDS
 from gamelearn.datasets._meetings import NOBODY, find_partners, pairing_column
 from gamelearn.datasets._runs import find_stretches
 from gamelearn.datasets._units import number_decisions
 from gamelearn.datasets._values import is_flag
-from gamelearn.games import Game
 
 _ROWS_SEEN = 5000  # a label that is not repeated among these is none
 _FEW_TREATMENTS = 4  # more than these must be shared by two sessions each, on average
 _SHORTEST_MEAN_MATCH = 1.25  # periods; a running total may stand still once
 _SHORTEST_RETURNING = 3  # periods in each stretch, for a value that comes back as in A, B, A
 _LEVEL = re.compile(r"\D*|[\d.]{1,4}")  # a word or a small number
+_MOST_FLAGGED = 0.4  # the share of the rows that may be practice, or timeouts
 _SLIPS = 0.02  # the share of rows that may be mistyped
 # What is less likely than these by chance is taken to be by design. A flag has the stricter
 # limit, since a table may have dozens.
@@ -51,18 +52,28 @@ class Doubt(NamedTuple):
     values: Mapping[str, object] = {}  # its spellings, if we would not understand them
 
 
+def _stage(cells: pd.Series, reason: str) -> Doubt:
+    """Guess at a column of stages. Two that are a flag or words are practice, or treatments."""
+    codes, texts = distinct(cells)
+    if len(texts) > 2 or (holds_numbers(cells) and not is_flag(cells)):
+        return Doubt(reason, "match")
+    is_marked = TRUTHS.get(texts[0].lower(), texts[0] != "")
+    if is_marked and np.mean(codes == 0) < _MOST_FLAGGED:
+        return Doubt(reason, "practice", {} if is_flag(cells) else {texts[0]: 1})
+    return Doubt(reason, "treatment")
+
+
 @dataclass(frozen=True, eq=False)
 class Structure:
     """How a table's known columns arrange its rows, which a column is tested against."""
 
     table: Tidy
-    games: Sequence[Game]
     has_chosen: Array
     lacks_role: Array  # the choices in games with two roles that no column gives a role
     are_distinct: bool  # whether two rows with the same labels would be duplicates
     is_repeated: bool
 
-    def check(self, columns: Sequence[pd.Series], declared: Declared) -> None:
+    def check(self, columns: Sequence[pd.Series], declared: Declared, own: re.Pattern[str]) -> None:
         """Name every doubtful column, with the words that settle it. The rest are covariates."""
         labels = [as_labels(cells) for cells in columns if self._may_matter(cells)]
         # Of the columns that tell equal rows apart, the coarsest explains them.
@@ -70,32 +81,45 @@ class Structure:
         coarsest = min(separators, key=pd.Series.nunique, default=None)
         doubts = {}
         for cells in labels:
-            tests = [self._role, self._count, self._stretch, self._treatment, self._timeout]
+            tests = [
+                self._role,
+                self._count,
+                self._stretch,
+                self._treatment,
+                self._executed,
+                self._timeout,
+            ]
             if cells is coarsest:
                 tests = [self._role, self._label]
             if doubt := next(filter(None, (test(cells) for test in tests)), None):
                 doubts[cells.name] = doubt
         if doubts:
-            raise ValueError(f"{self.table.name}: {self._advice(doubts, declared)}")
+            raise ValueError(f"{self.table.name}: {self._advice(doubts, declared, own)}")
 
-    def _advice(self, doubts: Mapping[str, Doubt], declared: Declared) -> str:
+    def _advice(self, doubts: Mapping[str, Doubt], declared: Declared, own: re.Pattern[str]) -> str:
         columns: dict[str, list[str]] = {}
         values = {}
         for header, (_, name, spellings) in doubts.items():
             if name in columns and name not in declared.naming.joinable:
                 continue
-            known = [self.table[name].name] if name in self.table and name != "player" else []
+            # It refines a column that is known already, unless that is the platform's stand-in.
+            is_refined = name in self.table and name != "player"
+            known = (
+                [self.table[name].name]
+                if is_refined and not own.fullmatch(self.table[name].name)
+                else []
+            )
             columns.setdefault(name, list(declared.naming.mapped.get(name, known))).append(header)
             if spellings:
                 values[name] = spellings
         remedy = declared.pasted(**columns) + (f", values={values!r}" if values else "")
         if "player" in values:
             remedy += ", with the roles the right way round"
+        ignoring = declared.pasted(ignore=[*declared.naming.ignored, *doubts])
         reasons = " ".join(f"{header!r} {doubt.reason}." for header, doubt in doubts.items())
         return (
-            f"{reasons} If so, declare it, as in {remedy}. If not, keep it as a covariate with "
-            f"{declared.pasted(ignore=[*declared.naming.ignored, *doubts])}, or keep all that are "
-            "left with ignore_rest=True."
+            f"{reasons} If so, declare it under the name that fits, as in {remedy}. If not, keep "
+            f"it as a covariate with {ignoring}, or keep all that are left with ignore_rest=True."
         )
 
     def _may_matter(self, cells: pd.Series) -> bool:
@@ -108,6 +132,15 @@ class Structure:
     @cached_property
     def _subjects(self) -> Array:
         return group_by(self.table, ["study", "session", "subject"])
+
+    @cached_property
+    def _decisions(self) -> Array:
+        return number_decisions(self.table, across_pairs=True)
+
+    @cached_property
+    def _has_equal_rows(self) -> bool:
+        """Whether some rows have the same labels, their pairs included."""
+        return count_groups(number_decisions(self.table)) < len(self.table)
 
     @cached_property
     def _partners(self) -> Array | None:
@@ -148,7 +181,9 @@ class Structure:
         if not is_role or cells[rows].hasnans or not self._is_new_role(cells):
             return None
         reason = "splits the players in two, so it could be the role"
-        return Doubt(reason, "player", example_of_roles(cells, self.games))
+        texts = sorted(distinct(cells[rows])[1])
+        is_plain = keys_of(cells[rows]) <= ROLE_WORDS.keys()
+        return Doubt(reason, "player", {} if is_plain else dict(zip(texts, cycle(["row", "col"]))))
 
     def _is_new_role(self, cells: pd.Series) -> bool:
         """Say whether a column has two values in a game, and is neither the seat nor the winner."""
@@ -172,32 +207,39 @@ class Structure:
             raise ValueError(f"{table.name} has the column {cells.name!r}, but {ABOUT_SHARES}.")
         has_few_actions = 2 * count_groups(group_by(table, [*SAMPLE, "action"])) < len(table)
         is_numbering = count_groups(number_groups([group_by(table, SAMPLE), cells])) == len(table)
+        if has_few_actions and not is_numbering:
+            raise ValueError(
+                f"{table.name} has no subject column, so {cells.name!r} could be a count or a "
+                "label. Name what it has, as in columns={'subject': ..., 'period': ..., "
+                "'session': ...}, or take each row for one choice with ignore_rest=True."
+            )
         reason = "holds numbers and there are no subjects, so it could be the count or the subject"
-        return Doubt(reason, "subject" if has_few_actions and is_numbering else "count")
+        return Doubt(reason, "subject" if has_few_actions else "count")
 
     def _separates(self, cells: pd.Series) -> bool:
         """Say whether a column that is no index tells apart many rows that would be equal."""
-        decisions = number_decisions(self.table)
-        n_rows = len(decisions)
+        decisions, n_rows = self._decisions, len(self.table)
         if not self.are_distinct or count_groups(decisions) > (1 - _SLIPS) * n_rows:
             return False
-        is_coarse = cells.nunique() <= max(2, n_rows // 2)
+        # Where only their pairs tell the rows apart, a measure of each pair would do so too.
+        n_pairs = count_groups(group_by(self.table, [*STAGE, *TEAMS]))
+        n_units = n_rows if self._has_equal_rows else n_pairs
+        is_coarse = cells.nunique() <= max(2, n_units // 2)
         return is_coarse and count_groups(number_groups([decisions, cells])) == n_rows
 
     def _label(self, cells: pd.Series) -> Doubt:
         """The column that tells duplicates apart."""
         table = self.table
         lists_actions = count_groups(group_by(table, [*SAMPLE, "action"])) == len(table)
-        if "count" not in table and lists_actions and holds_numbers(cells):
+        if "count" not in table and self._has_equal_rows and lists_actions and holds_numbers(cells):
             return Doubt("varies among a subject's actions, so it could count them", "count")
+        reason = "tells equal rows apart, so it could be a session, run, period, match or treatment"
         if "subject" not in table:
-            name = "run" if self.is_repeated else "treatment"
-        elif "period" not in table:
-            name = "period" if cells.nunique() > 2 and holds_numbers(cells) else "treatment"
-        else:
-            name = "match" if "session" in table else "session"
-        reason = "tells equal rows apart, so it could be a treatment, session, run, match or period"
-        return Doubt(reason, name)
+            return Doubt(reason, "run" if self.is_repeated else "treatment")
+        if "period" not in table:
+            is_numbered = cells.nunique() > 2 and holds_numbers(cells)
+            return Doubt(reason, "period" if is_numbered else "treatment")
+        return _stage(cells, reason) if "session" in table else Doubt(reason, "session")
 
     def _stretch(self, cells: pd.Series) -> Doubt | None:
         """A column that cuts the periods into stretches, for a whole session at once."""
@@ -205,20 +247,22 @@ class Structure:
         if stretches is None or self._is_result(cells):
             return None
         lengths = stretches.lengths
-        if stretches.return_to_a_value and lengths.min() < _SHORTEST_RETURNING:
-            return None
-        if lengths.mean() < _SHORTEST_MEAN_MATCH and not is_flag(cells):
-            return None
+        if stretches.return_to_a_value:
+            is_design = lengths.min() >= _SHORTEST_RETURNING
+        elif cells.nunique(dropna=False) == 2:  # unless it only marks the last period, or a first
+            marks_last = lengths[1::2].max() == 1 < lengths[::2].max()
+            is_design = not marks_last and not (lengths[::2].max() == 1 and "match" in self.table)
+        else:
+            moments = group_by(self.table, [*STAGE, "period"])
+            totals = np.bincount(moments, codes_of(self.table["action"])).astype(int)[moments]
+            is_tally = count_groups(moments) > 2 * cells.nunique() and lie_within(
+                totals - totals.min(), cells
+            )
+            is_design = lengths.mean() >= _SHORTEST_MEAN_MATCH and not is_tally
         reason = "cuts the periods into stretches, so it could be a match, practice or a treatment"
-        # Practice is the shorter of two stretches, and comes first under a flag or a word.
-        codes, texts = distinct(cells)
-        first = texts[codes[stretches.first_rows[0]]]
-        is_marked = len(texts) == 2 and TRUTHS.get(first.lower(), first[:1].isalpha())
-        comes_first = np.ptp(codes[stretches.first_rows[::2]]) == 0
-        if is_marked and comes_first and lengths[0] < lengths[1]:
-            return Doubt(reason, "practice", {} if is_flag(cells) else {first: 1})
-        is_treatment = stretches.return_to_a_value or is_flag(cells)
-        return Doubt(reason, "treatment" if is_treatment else "match")
+        if is_design and stretches.return_to_a_value:
+            return Doubt(reason, "treatment")
+        return _stage(cells, reason) if is_design else None
 
     def _treatment(self, cells: pd.Series) -> Doubt | None:
         """A column that groups the sessions, in a way that the game and the treatment do not."""
@@ -263,26 +307,54 @@ class Structure:
         chance = float((shares**2).sum()) ** (len(traits) - n_units)
         return "subject" in self.table and chance > _CHANCE_OF_TREATMENT
 
+    def _executed(self, cells: pd.Series) -> Doubt | None:
+        """A column of actions from which some result follows, and not from the choices."""
+        table, partners, codes = self.table, self._partners, codes_of(cells)
+        if partners is None or "executed" in table or not self._holds_actions(cells):
+            return None
+        if "" in keys_of(cells[self.has_chosen]):  # as an earlier period's move is, at first
+            return None
+        moves = number_groups([group_by(table, ["game", "player"]), codes, codes[partners]])
+        for _, result in table.others.items():
+            is_payoff = lie_within(moves, result) and not self._holds_actions(result)
+            if is_payoff and result.nunique() > 2 and not self._is_result(result):
+                reason = f"explains {result.name!r}, so it could be the moves that were carried out"
+                return Doubt(reason, "executed")
+        return None
+
+    def _holds_actions(self, cells: pd.Series) -> bool:
+        return keys_of(cells[:_ROWS_SEEN]) - {""} <= self._actions
+
+    @cached_property
+    def _actions(self) -> set[str]:
+        return keys_of(self.table["action"])
+
     def _timeout(self, cells: pd.Series) -> Doubt | None:
         """A column that flags choices which are all one action, too often for chance."""
         if "count" in self.table or len(cells.cat.categories) > 2:
             return None
         codes, texts = distinct(cells)
-        views, actions = group_by(self.table, ["game", "player"]), group_by(self.table, ["action"])
-        shape = count_groups(views), count_groups(actions), len(texts)
-        places = (views * shape[1] + actions) * shape[2] + codes
-        counts = np.bincount(places, self.has_chosen, np.prod(shape)).reshape(shape)
-        shares = counts.sum(axis=2) / np.maximum(counts.sum(axis=(1, 2)), 1)[:, None]
+        views = group_by(self.table, ["game", "player"])
+        actions = group_by(self.table, ["game", "player", "action"])
         for code, text in enumerate(texts):
-            flagged = counts[:, :, code]
-            if np.count_nonzero(flagged, axis=1).max() != 1 or self._is_result(cells):
+            is_flagged = (codes == code) & self.has_chosen
+            if not 0 < is_flagged.mean() < _MOST_FLAGGED or not lie_within(
+                views[is_flagged], actions[is_flagged]
+            ):
                 continue
-            n_flagged = flagged.sum(axis=1)
+            if self._is_result(cells) or (self._holds_actions(cells) and not is_flag(cells)):
+                continue
+            rows = np.flatnonzero(is_flagged)
             if "subject" in self.table and lie_within(self._subjects, codes):
                 # It is a trait, and somebody who always does the same counts once.
-                choosers = first_members(number_groups([views, self._subjects]))
-                n_flagged = np.bincount(views[choosers], codes[choosers] == code)
-            chances = np.sum(shares ** n_flagged[:, None], axis=1)[n_flagged > 0]
+                rows = rows[first_members(number_groups([views[rows], self._subjects[rows]]))]
+            view_of = views[first_members(actions)]
+            shares = (
+                np.bincount(actions, self.has_chosen)
+                / np.bincount(views, self.has_chosen).clip(1)[view_of]
+            )
+            n_flagged = np.bincount(views[rows], minlength=count_groups(views))
+            chances = np.bincount(view_of, shares ** n_flagged[view_of])[n_flagged > 0]
             if chances.prod() < _CHANCE_OF_TIMEOUT:
                 reason = "flags choices that are all one action, so it could mark timeouts"
                 is_plain = is_flag(cells) and TRUTHS.get(text.lower(), False)

@@ -74,20 +74,14 @@ def role_meanings(cells: pd.Series, games: Sequence[Game]) -> dict[str, int]:
     return {key: role for key, role in meanings.items() if key in keys and role is not None}
 
 
-def example_of_roles(cells: pd.Series, games: Sequence[Game]) -> dict[str, object]:
-    """Return an example of ``values=`` for the roles in a column that we don't understand."""
-    known = {"", *role_meanings(cells, games)}
-    unknown = sorted(text for text in distinct(cells)[1] if label_key(text) not in known)
-    return dict(zip(unknown, ("row", "col")))
-
-
 def find_roles(table: Tidy, games: Sequence[Game], needs_role: Array) -> Array:
     """Return 0 for a row player and 1 for a column player. oTree's seat serves where no role is."""
     roles = np.full(len(table), MISSING)
     if "player" in table:
         meanings = {"": MISSING, **role_meanings(table["player"], games)}
         codes, texts = distinct(table["player"])
-        if example := example_of_roles(table["player"], games):
+        unknown = sorted(text for text in texts if label_key(text) not in meanings)
+        if example := dict(zip(unknown, ("row", "col"))):
             row = int(mark(table["player"], example.__contains__).argmax())
             raise ValueError(
                 f"{table.where(row)}: the player must be row or col; got {texts[codes[row]]!r}. "

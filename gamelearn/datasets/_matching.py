@@ -53,6 +53,7 @@ def opponents_in_twos(choices: Choices, runs: RunNumbers) -> Array:
     fullest = largest_within(runs.run_of, np.bincount(moments, is_there)[moments])
     partners = partners_in(moments)
     is_known = (partners != NOBODY) & (fullest[runs.run_of] == 2)
+    is_known &= ~choices.has_two_roles | (choices.role_of != choices.role_of[partners])
     return np.where(is_known, choices.executed_of[partners], MISSING)
 
 

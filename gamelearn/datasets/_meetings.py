@@ -131,25 +131,23 @@ def with_lasting_groups(choices: Choices, spell: Sequence[str]) -> Tidy:
 
     They must do so for a ``spell``: the rows that agree in these columns are one subject's.
     """
-    table, chosen = choices.table, choices.of_chosen
+    table, has_chosen = choices.table, choices.has_chosen
     name = pairing_column(table)
     meetings = _number_meetings(table)
     sessions = group_by(table, [label for label in STAGE if label in spell and label != "match"])
     spells = group_by(table, spell)
 
-    def changes_in_session(values: Array) -> Array:
-        changes = varies_within(chosen(spells), chosen(values))
-        return (np.bincount(chosen(sessions), changes, sessions.max() + 1) > 0)[sessions]
+    def changes_in_session(values: Array, rows: Array) -> Array:
+        changes = varies_within(spells[rows], values[rows])
+        return (np.bincount(sessions[rows], changes, sessions.max() + 1) > 0)[sessions]
 
-    if (
-        name != "group"
-        and "group" in table
-        and changes_in_session(distinct(table["group"])[0]).any()
-    ):
+    holds_pairs = name != "group" and "group" in table
+    if holds_pairs and changes_in_session(distinct(table["group"])[0], has_chosen).any():
         table = table.set_aside("group", "period_group")
     numbers, texts = distinct(table[name])
-    is_renumbered = changes_in_session(numbers)
-    largest = np.bincount(meetings)[chosen(meetings)].max()
+    is_renumbered = changes_in_session(numbers, has_chosen)
+    sizes = np.bincount(meetings)[meetings]
+    largest = sizes[has_chosen].max()
     if name != PERIOD_GROUP:
         # A larger group is a run even if its members change, unless each saw one opponent.
         if not is_renumbered.any() or (largest > 2 and "opponent_action" not in table):
@@ -157,16 +155,19 @@ def with_lasting_groups(choices: Choices, spell: Sequence[str]) -> Tidy:
         table = table.set_aside(name, f"period_{name}")
 
     # Groups that are numbered anew may still be the same. Each is known by one of its members.
-    leaders = np.where(is_renumbered, largest_within(meetings, spells)[meetings], spells)
-    is_rematched = is_renumbered & changes_in_session(leaders)
+    leaders = largest_within(meetings, spells)[meetings]
+    has_met = has_chosen & (sizes >= min(largest, 2))
+    is_rematched = is_renumbered & changes_in_session(leaders, has_met)
+    leaders = np.where(is_renumbered, largest_within(spells, leaders * has_met)[spells], spells)
     lasting = "pair" if largest == 2 else "group"
     if is_rematched.any():
         lasting = "run"
-    is_numbered = chosen(np.array(texts)[numbers] != "").all() if "" in texts else True
+    is_numbered = "" not in texts or not np.any(has_chosen & (numbers == texts.index("")))
     if is_rematched.all() or largest == 1 or lasting in table or not is_numbered:
         return table
     first_choices = first_members(spells)
-    first_choices[chosen(spells)[::-1]] = chosen(np.arange(len(table)))[::-1]
+    backwards = np.flatnonzero(has_chosen)[::-1]
+    first_choices[spells[backwards]] = backwards
     # If only some sessions are rematched, each of those is one run.
     codes = np.where(is_rematched, len(texts), numbers[first_choices[leaders]])
     return table.assign(**{lasting: as_labels(from_codes(codes, [*texts, "everyone"], lasting))})

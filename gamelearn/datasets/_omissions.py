@@ -1,5 +1,6 @@
 """Rows that hold no real choice: leaving them out, and keeping count."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -12,6 +13,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import (
     LEFT_OUT,
     MISSING_CHOICE,
+    PAIR_ACTIONS,
     PERIOD_GROUP,
     PRACTICE,
     SAMPLE,
@@ -19,11 +21,17 @@ from gamelearn.datasets._columns import (
 )
 
 _INITIAL_VALUES = "0", "-1"  # of an export's field, until somebody chooses
+_NOT_IN_A_CODE = re.compile(r"[^\w.,-]")
 
 
 def mark_chosen(table: Tidy, actions: Collection[str]) -> Array:
     """Mark the rows that hold a choice, given the keys of all games' actions."""
-    return mark(table["action"], lambda text: not is_missing(text) or label_key(text) in actions)
+    names = PAIR_ACTIONS if "row_action" in table else ["action"]
+    marks = [
+        mark(table[name], lambda text: not is_missing(text) or label_key(text) in actions)
+        for name in names
+    ]
+    return np.any(marks, axis=0)
 
 
 def without_filled_in(table: Tidy, name: str, is_late: Array, actions: Collection[str]) -> Tidy:
@@ -44,6 +52,13 @@ def split_off_no_data(table: Tidy, is_practice: Array, has_chosen: Array) -> tup
     labels = [name for name in SAMPLE if name in table]
     if SEAT in table and "player" in table:  # a role may follow from the seat
         labels.remove("player")
+    if "subject" in table and not has_chosen.all():
+        is_prose = mark(table["subject"], _NOT_IN_A_CODE.search)
+        if is_prose.any() and not has_chosen[is_prose].any():
+            raise ValueError(
+                f"{table.where(int(is_prose.argmax()))} seems to be a note, not a subject. Delete "
+                "it, or start it with #."
+            )
     is_unplaced = ~has_chosen & np.any([table[name].isna() for name in labels], axis=0)
     is_unplaced &= table["subject"].notna().to_numpy() if "subject" in table else False
     is_test = table[LEFT_OUT].notna().to_numpy() if LEFT_OUT in table else False

@@ -49,11 +49,14 @@ def is_otree_header(headers: Collection[str]) -> bool:
 
 
 def find_otree_header(source: Source) -> Line | None:
-    """Return the header of an export, in lower case if it was put in another."""
+    """Return the header of an export, spelled as oTree spells it."""
     for number, cells in source.head:
         if is_otree_header(cells):
-            is_as_written = not set(_MARKS).isdisjoint(cells)
-            return Line(number, cells if is_as_written else [cell.lower() for cell in cells])
+            usual = [cell.lower().replace(" ", "_") for cell in cells]
+            is_as_written = all(
+                header in cells for header in usual if OTREE_FIELDS.fullmatch(header)
+            )
+            return Line(number, cells if is_as_written else usual)
     return None
 
 
@@ -162,7 +165,11 @@ def _of_several_apps(table: Tidy, declared: Declared) -> Tidy:
     def group(*names: str) -> Array:
         return number_groups([as_labels(table[name]) for name in names if name in table])
 
-    rows = group("app", "session", "subject", "period", "game", "action", "row_action")
+    # Only the wide export has the settings, which may name the treatment.
+    stages = [
+        name for name in ("treatment", "match") if name in table and _is_filled(table[name]).all()
+    ]
+    rows = group("app", "session", "subject", "period", "game", "action", "row_action", *stages)
     table = table.take(table.sheet_of == table.sheet_of[first_members(rows)][rows])
     if not lie_within(group("session", "treatment", "game", "match", "subject"), group("app")):
         apps = table["app"].unique().tolist()
@@ -191,7 +198,7 @@ def _reasons_to_leave_out(table: Tidy) -> pd.Series:
 
 def _defaults(table: Tidy) -> dict[str, str]:
     """Return the field that each of our columns comes from, unless the user says otherwise."""
-    filled = [field for field, cells in table.others.items() if _is_filled(cells)]
+    filled = [field for field, cells in table.others.items() if _is_filled(cells).any()]
     defaults = dict(_DEFAULTS)
     has_numbers = "participant.id_in_session" in filled and "session.code" in filled
     defaults["subject"] = "participant.id_in_session" if has_numbers else "participant.code"
@@ -209,5 +216,5 @@ def _defaults(table: Tidy) -> dict[str, str]:
     return {ours: field for ours, field in defaults.items() if ours not in filled}
 
 
-def _is_filled(cells: pd.Series) -> bool:
-    return bool((cells.notna() & (cells != "")).any())
+def _is_filled(cells: pd.Series) -> pd.Series:
+    return cells.notna() & (cells != "")

@@ -193,7 +193,9 @@ class RepeatedPlay(Data):
             plays = number_groups([self.game_numbers[self.record_places], *labels])
             is_numbered = records["match"].dtype.kind == "i"
             matches = pd.factorize(records["match"], sort=is_numbered)[0]
-            is_first &= matches == -largest_within(plays, -matches)[plays]
+            for order in records["period"].to_numpy(), matches:  # the periods may run on
+                earliest = pd.Series(order).where(is_first).groupby(plays).transform("min")
+                is_first &= order == earliest.to_numpy()
         experiment = sort_into_views(
             records[is_first].drop(columns="match", errors="ignore").reset_index(drop=True),
             [self.games[run] for run in first_members(self.game_numbers)],

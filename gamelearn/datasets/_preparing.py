@@ -5,6 +5,7 @@ import pandas as pd
 
 from gamelearn._utils.cells import as_labels, distinct, from_codes, keys_of
 from gamelearn._utils.headers import places_called
+from gamelearn._utils.labels import is_missing
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
@@ -47,8 +48,6 @@ def prepare(
     is_late = mark_flagged(table, "timeout", declared)
     for name in PAIR_ACTIONS if has_both_actions else ["action"]:
         table = without_filled_in(table, name, is_late, actions)
-    if has_both_actions:  # they are swapped below, once the column players are known
-        table = table.assign(action=table["row_action"], opponent_action=table["col_action"])
     is_practice = mark_flagged(table, "practice", declared)
     table, dropped = split_off_no_data(table, is_practice, mark_chosen(table, actions))
     has_pairs = has_both_actions and not _has_both_members(table)
@@ -60,7 +59,7 @@ def prepare(
     two_roles = has_two_roles(games)[game_of]
     has_chosen = mark_chosen(table, actions)
     lacks_role = two_roles & has_chosen & ("player" not in table)
-    role_of = find_roles(table, games, two_roles & has_chosen)
+    role_of = find_roles(table, games, (two_roles | has_both_actions) & has_chosen)
     if "player" in table or role_of.any():
         table = table.assign(player=from_codes(role_of, ["row", "col"], "player"))
     if has_both_actions:
@@ -72,8 +71,8 @@ def prepare(
     is_one_row_a_pair = has_pairs and (is_repeated or "pair" in table)
     are_distinct = "count" in table or "subject" in table or is_one_row_a_pair
     if not declared.ignore_rest:
-        structure = Structure(table, games, has_chosen, lacks_role, are_distinct, is_repeated)
-        structure.check(_undeclared(table, found, declared), declared)
+        structure = Structure(table, has_chosen, lacks_role, are_distinct, is_repeated)
+        structure.check(_undeclared(table, found, declared), declared, found.platform_fields)
 
     table, places = _with_actions(table, games, game_of, role_of)
     _check_rows(table, declared, are_distinct=are_distinct, is_repeated=is_repeated)
@@ -110,15 +109,15 @@ def _a_row_for_each_player(table: Tidy) -> Tidy:
 
 
 def _with_actions_by_role(table: Tidy, role_of: Array) -> Tidy:
-    """Swap the two actions of the column players' rows, which hold the row player's first."""
-    row_codes, row_texts = distinct(table["action"])
-    col_codes, col_texts = distinct(table["opponent_action"])
-    both = row_codes, col_codes + len(row_texts)
+    """Give each row the action of its own role, and that of the other if it has it."""
+    row_codes, row_texts = distinct(table["row_action"])
+    col_codes, col_texts = distinct(table["col_action"])
+    col_codes = col_codes + len(row_texts)
     texts = [*row_texts, *col_texts]
-    return table.assign(
-        action=from_codes(np.where(role_of, *both[::-1]), texts, table["action"].name),
-        opponent_action=from_codes(np.where(role_of, *both), texts, table["opponent_action"].name),
-    )
+    own = from_codes(np.where(role_of, col_codes, row_codes), texts, table["row_action"].name)
+    met = from_codes(np.where(role_of, row_codes, col_codes), texts, table["col_action"].name)
+    table = table.assign(action=own, row_action=None, col_action=None)
+    return table if all(map(is_missing, keys_of(met))) else table.assign(opponent_action=met)
 
 
 def _with_titles(table: Tidy, games: Games, game_of: Array) -> Tidy:

@@ -14,12 +14,13 @@ from gamelearn._utils.parsing import Source
 from gamelearn._utils.tables import Line
 from gamelearn._utils.tidy import Tidy
 
+_IMPORT_ID = re.compile(r'\{"ImportId"', re.IGNORECASE)
 _BEFORE_A_TITLE = re.compile(r"^(game|choice|action|g(?=_?\d))_?")
 
 
 def without_qualtrics_headers(table: Tidy) -> Tidy:
     """Drop the questions' texts and their import ids, which Qualtrics puts below the header."""
-    has_ids = len(table) > 2 and str(table.others.iloc[1, 0]).lower().startswith('{"importid"')
+    has_ids = len(table) > 2 and any(map(_IMPORT_ID.match, map(str, table.others.iloc[1])))
     return table.take(np.arange(2, len(table))) if has_ids else table
 
 

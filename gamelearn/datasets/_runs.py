@@ -13,6 +13,7 @@ from gamelearn.datasets._columns import STAGE, TEAMS
 from gamelearn.datasets._grouping import (
     codes_of,
     count_groups,
+    count_within,
     first_members,
     group_by,
     largest_within,
@@ -116,29 +117,32 @@ def _check_no_gaps(choices: Choices, runs: RunNumbers, starts: Array) -> str:
     sides = [] if "subject" in table else ["player"]
     populations = group_by(table, [*STAGE, *TEAMS, *sides])
     moments = group_by(table, [*STAGE, *TEAMS, *sides, "period"])
-    is_filled = np.bincount(moments, choices.counts) > 0
+    filled = first_members(moments)[np.bincount(moments, choices.counts) > 0]  # a row of each
     firsts = first_members(populations)
-    n_periods = np.bincount(populations[first_members(moments)], is_filled)
+    n_periods = np.bincount(populations[filled], minlength=len(firsts))
     lengths = largest_within(runs.run_of, runs.period_of)[runs.run_of[firsts]] + 1
-    warning = ""
-    for population in np.flatnonzero(n_periods < lengths):
-        row = firsts[population]
-        is_its = populations == population
-        played = set(runs.period_of[is_its & is_filled[moments]].tolist())
+    short = np.flatnonzero(n_periods < lengths)
+    if not short.size:
+        return ""
+    may_skip = np.zeros(len(firsts), dtype=bool)
+    if not sides and "opponent_action" in table:
+        may_skip = (count_within(populations, table["subject"]) <= 2) & (2 * n_periods >= lengths)
+    by_population = filled[np.argsort(populations[filled], kind="stable")]
+    periods = np.split(runs.period_of[by_population], np.cumsum(n_periods))
+    for population in short[np.argsort(may_skip[short], kind="stable")]:  # the errors first
+        row, played = firsts[population], set(periods[population].tolist())
         start = starts[runs.run_of[row]]
         gaps = (str(start + step) for step in range(lengths[population]) if step not in played)
         # A row that was left out may belong to any run.
         period = next((gap for gap in gaps if gap not in choices.dropped_periods), None)
-        if period is None:
-            continue
-        message = f"{_name_run(table, runs, row)} has a missing period, {period}"
-        if sides and "player" in table:
-            message += f" for the {ROLE_NAMES[choices.role_of[row]]} players"
-        is_pair = not sides and table["subject"][is_its].nunique() <= 2
-        if not (is_pair and "opponent_action" in table) or 2 * len(played) < lengths[population]:
-            raise ValueError(f"{message}.")
-        warning = warning or f"{message}. A pair learns nothing from a period that it misses."
-    return warning
+        if period is not None:
+            message = f"{_name_run(table, runs, row)} has a missing period, {period}"
+            if sides and "player" in table:
+                message += f" for the {ROLE_NAMES[choices.role_of[row]]} players"
+            if not may_skip[population]:
+                raise ValueError(f"{message}.")
+            return f"{message}. A pair learns nothing from a period that it misses."
+    return ""
 
 
 def _name_run(table: Tidy, runs: RunNumbers, row: int) -> str:

@@ -1,6 +1,7 @@
 """Finding the games and the choices among the files that a user points to."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -15,7 +16,7 @@ from gamelearn._utils.labels import label_key
 from gamelearn._utils.parsing import Source, file_sources, frame_source, is_binary_workbook
 from gamelearn._utils.tidy import Tidy, stack_tables
 from gamelearn._utils.typing import FilePath
-from gamelearn.datasets._columns import ACTIONS, CHOICE_TABLE, FLAGS, PAIR_ACTIONS, Declared
+from gamelearn.datasets._columns import ACTIONS, CHOICE_TABLE, FLAGS, PAIR_ACTIONS, SAMPLE, Declared
 from gamelearn.datasets._lookup import ROLE_WORDS, action_keys
 from gamelearn.datasets._otree import (
     OTREE_FIELDS,
@@ -28,6 +29,7 @@ from gamelearn.datasets._payoffs import Games, a_row_for_each_cell, find_payoff_
 from gamelearn.datasets._reshaping import (
     a_row_for_each_game,
     find_wide_header,
+    game_columns,
     without_qualtrics_headers,
 )
 from gamelearn.datasets._ztree import ZTREE_FIELDS, is_ztree_header, read_ztree, treatment_tables
@@ -38,6 +40,7 @@ SourceLike: TypeAlias = FilePath | pd.DataFrame | Game
 
 _SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".dta"
 _HIDDEN = ".", "~$"  # the latter is the lock of a workbook that is open in Excel
+_COPY = 0.9  # of the rows; a copy may have lost some
 _SOURCES_SHOWN = 4
 _CHARACTERS_SHOWN = 300
 
@@ -146,7 +149,7 @@ def _with_vocabulary(declared: Declared, games: Games) -> Declared:
     players = {label_key(name) for game in games.values() for name in game.players}
     words: dict[str, Collection[str]] = dict.fromkeys(["period", "count", *FLAGS], ())
     words |= dict.fromkeys([*ACTIONS, *PAIR_ACTIONS], action_keys(games.values()))
-    words |= {"game": {title for _, title in games}, "player": {*ROLE_WORDS, *players}}
+    words |= {"game": {title for _, title in games}, "player": {*ROLE_WORDS, *players, *"012"}}
     spelled = {key for meanings in declared.values.values() for key in meanings}
     vocabulary = {name: {*keys, *spelled} for name, keys in words.items()}
     return replace(declared, naming=replace(declared.naming, vocabulary=vocabulary))
@@ -164,7 +167,7 @@ def _find_choices(
     layouts = {
         OTREE_FIELDS: read_otree(otree, declared, titles),
         ZTREE_FIELDS: read_ztree(ztree, declared),
-        re.compile("file"): _read_plain(others, naming, titles),
+        re.compile(""): _read_plain(others, naming, titles),
     }
     found = [(table, fields) for fields, table in layouts.items() if table is not None]
     if len(found) > 1:
@@ -187,28 +190,54 @@ def _read_plain(sources: list[Source], naming: Naming, titles: Collection[str]) 
     if is_wide:
         headers = [find_wide_header(source, naming, titles) for source in sources]
     found = [(source, header) for source, header in zip(sources, headers) if header]
-    tables: list[Tidy] = []
-    for source, header in found:
-        table = without_qualtrics_headers(source.table_below(header, naming))
-        if len(found) > 1 and "session" not in naming.claims(header.cells):  # each file is one
-            sessions = pd.Series(len(tables) + 1, table.others.index, name="file")
-            files = table.others.assign(file=table.others.get("file", Path(table.name).name))
-            table = replace(table, others=files).assign(session=sessions)
+    names = [Path(source.sheet.name).name for source, _ in found]
+    tables = []
+    for number, (source, header) in enumerate(found, start=1):
+        as_actions = {"action": list(game_columns(header.cells, naming, titles))} if is_wide else {}
+        table = source.table_below(header, replace(naming, mapped={**naming.mapped, **as_actions}))
+        table = without_qualtrics_headers(table)
+        if "file" not in table.others and any(
+            "file" in theirs for theirs in naming.mapped.values()
+        ):
+            name = names[number - 1] if len(set(names)) == len(names) else number
+            table = replace(table, others=table.others.assign(file=name))
         table = table.named(naming)
+        if len(found) > 1 and "session" not in table:
+            table = table.assign(session=pd.Series(number, table.others.index, name=""))
         tables.append(a_row_for_each_game(table, naming, titles) if is_wide else table)
-        for earlier in tables[:-1]:
-            if earlier.known.keys() != tables[-1].known.keys() or _is_copy(earlier, tables[-1]):
-                raise _two_tables(earlier, tables[-1])
-    return stack_tables(tables) if tables else None
+    if not tables:
+        return None
+    _check_joinable(tables)
+    labels = [name for name in SAMPLE if name in tables[0] and tables[0][name].name]
+    for source in (source for source, header in zip(sources, headers) if not header):
+        if "period" in labels and source.find_header(naming, labels):
+            raise ValueError(
+                f"{source.sheet.name} has the labels of {tables[0].name}, but no column of "
+                "actions. "
+                "List its name for them too, as in columns={'action': ['action', 'your name']}, or "
+                "pass only the files to be read."
+            )
+    return stack_tables(tables)
 
 
-def _is_copy(first: Tidy, second: Tidy) -> bool:
-    """Say whether two files hold the same choices, as when one was saved in another format."""
-    names = [name for name in first.known if first[name].name != "file"]
-    return len(first) == len(second) and all(
-        respelled(first[name], label_key).equals(respelled(second[name], label_key))
-        for name in names
-    )
+def _check_joinable(tables: list[Tidy]) -> None:
+    """Refuse tables of different layouts, and a file that is a session and repeats another."""
+    contents: dict[Tidy, Counter[tuple[str, ...]]] = {}
+    for table in tables:
+        if table.known.keys() - FLAGS != tables[0].known.keys() - FLAGS:
+            raise _two_tables(tables[0], table)
+        if "session" in table and not table["session"].name:
+            names = sorted(table.known.keys() - {"session", *FLAGS})
+            rows = Counter(
+                zip(
+                    *(respelled(table[name], label_key).astype(object).fillna("") for name in names)
+                )
+            )
+            for earlier, earlier_rows in contents.items():
+                is_as_long = min(len(table), len(earlier)) >= _COPY * max(len(table), len(earlier))
+                if is_as_long and (rows <= earlier_rows or earlier_rows <= rows):
+                    raise _two_tables(earlier, table)
+            contents[table] = rows
 
 
 def _two_tables(first: Tidy, second: Tidy) -> ValueError:

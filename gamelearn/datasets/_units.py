@@ -14,12 +14,12 @@ from gamelearn.datasets._grouping import (
     count_within,
     first_members,
     group_by,
+    largest_within,
     lie_within,
     number_groups,
 )
 
 UNITS = "session", "group", "pair", "run", "subject"  # the widest first
-_FEWEST_IN_TURN = 0.1  # the share of rows, below which a second choice in a period is a slip
 _HEADERS_SHOWN = 5
 
 
@@ -36,6 +36,7 @@ class Units:
         """Return the columns that together name a unit."""
         of_teams = ["study", "session"] + ([] if "treatment" in self.recurring else ["treatment"])
         wider = dict.fromkeys(TEAMS, of_teams)
+        wider["pair"] = [*of_teams, "run", "group"]
         wider |= {"session": ["study"], "subject": ["study", "session", *self.within]}
         return [*(name for name in wider.get(unit, []) if name in records), unit]
 
@@ -53,22 +54,17 @@ def find_units(table: Tidy, *, is_repeated: bool) -> Units:
     """Say who is one subject, where a number comes twice in a period or in several treatments."""
     if "subject" not in table:
         return Units()
-    within = _teams_that_number(table) if count_twins(table, []) else []
+    within = _teams_that_number(table)
     recurring = []
     n_twins = count_twins(table, within)
-    if (
-        n_twins
-        and "player" in table
-        and (n_left := count_twins(table, [*within, "player"])) < n_twins
-    ):
-        if not is_repeated:  # people may play both roles of a one-shot game
-            recurring.append("player")
-        elif not n_left and n_twins >= table["player"].value_counts().min() / 2:
-            within, n_twins = [*within, "player"], 0
-    # A subject may also play with several partners in turn, whose periods all start at 1.
-    is_slip = n_twins < _FEWEST_IN_TURN * len(table) or count_twins(table, TEAMS)
-    if n_twins and is_repeated and is_slip and "count" not in table:
-        _refuse_twins(table, group_by(table, [*STAGE, *within, "subject", "period"]))
+    n_in_a_role = count_twins(table, [*within, "player"]) if n_twins else 0
+    if n_in_a_role < n_twins and not is_repeated:  # people may play both roles of a one-shot game
+        recurring.append("player")
+    elif n_twins and is_repeated and "count" not in table:
+        if not n_in_a_role and n_twins >= table["player"].value_counts().min() / 2:
+            within.append("player")
+        elif not _play_in_turn(table):
+            _refuse_twins(table, group_by(table, [*STAGE, *within, "subject", "period"]))
     subjects = group_by(table, ["study", "session", *within, "subject"])
     if "treatment" in table and not lie_within(subjects, table["treatment"]):
         recurring.insert(0, "treatment")
@@ -80,9 +76,17 @@ def count_twins(table: Tidy, within: Sequence[str]) -> int:
     return len(table) - count_groups(group_by(table, [*STAGE, *within, "subject", "period"]))
 
 
+def _play_in_turn(table: Tidy) -> bool:
+    """Say whether subjects meet several partners in turn, in pairs that keep their members."""
+    teams = group_by(table, [*STAGE, *TEAMS])
+    moments = group_by(table, [*STAGE, *TEAMS, "period"])
+    most_at_once = largest_within(teams, np.bincount(moments)[moments])
+    return np.array_equal(count_within(teams, table["subject"]), most_at_once)
+
+
 def _teams_that_number(table: Tidy) -> list[str]:
     """Return the run, group or pair within which subjects are numbered, so that one holds all."""
-    names = [name for name in TEAMS if name in table]
+    names = [name for name in TEAMS if name in table and count_twins(table, [])]
     for length in range(1, len(names) + 1):
         teams = names[:length]
         largest = count_within(group_by(table, [*STAGE, *teams, "period"]), table["subject"]).max()
@@ -93,10 +97,12 @@ def _teams_that_number(table: Tidy) -> list[str]:
     return []
 
 
-def number_decisions(table: Tidy) -> Array:
+def number_decisions(table: Tidy, *, across_pairs: bool = False) -> Array:
     """Group the rows that count the same thing, or are one decision of a subject."""
     if "subject" in table and not count_twins(table, []):  # which is quicker to find
         return np.arange(len(table))
+    if across_pairs and "subject" in table and "count" not in table:
+        return group_by(table, [*STAGE, *_teams_that_number(table), "subject", "player", "period"])
     return group_by(table, [*SAMPLE, "action", "opponent_action"] if "count" in table else SAMPLE)
 
 
@@ -123,6 +129,7 @@ def _refuse_twins(table: Tidy, decisions: Array) -> None:
     if differing := [header for header, cells in both.items() if cells.nunique(dropna=False) > 1]:
         message += (
             f" They differ in {', '.join(differing[:_HEADERS_SHOWN])}. If one of these is the "
-            "period, the session or the like, say so with columns=; to pool them, ignore it there."
+            "period, the session or the like, say so with columns=. Only one-shot choices and "
+            "counts can be pooled over it, by ignoring it."
         )
     raise ValueError(message)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.cells import as_labels, from_codes, keys_of, mark, respelled
+from gamelearn._utils.cells import as_labels, distinct, from_codes, keys_of, mark, respelled
 from gamelearn._utils.headers import spelled
 from gamelearn._utils.labels import is_missing, label_key
 from gamelearn._utils.tidy import Tidy
@@ -16,7 +16,6 @@ from gamelearn.datasets._columns import (
     FLAGS,
     LABELS,
     PAIR_ACTIONS,
-    STAGE,
     TRUTHS,
     Declared,
 )
@@ -24,6 +23,7 @@ from gamelearn.datasets._grouping import count_groups, group_by, lie_within
 from gamelearn.datasets._lookup import PLAIN_ROLES, action_keys, has_two_roles, role_meanings
 from gamelearn.datasets._payoffs import Games
 from gamelearn.datasets._runs import find_stretches
+from gamelearn.datasets._units import count_twins
 
 _ERROR_VALUE = re.compile(r"#[A-Z/0]+[!?]|-?inf", re.IGNORECASE)
 _MAY_BE_WORDS = "none", "null", "na", "-"  # among other words, as the name of a treatment
@@ -37,27 +37,22 @@ def with_our_values(table: Tidy, declared: Declared, games: Games) -> Tidy:
         raise ValueError(
             f"values= spells the {unknown.pop()}, but no column is that; see columns=."
         )
-    titles = {title for _, title in games}
+    titles = {title for _, title in games} - {""}
     for name, cells in table.known.items():
-        is_action = name in (*ACTIONS, *PAIR_ACTIONS)
-        meanings = declared.values.get(name, declared.values.get("action") if is_action else None)
-        if name in FLAGS:
-            continue
-        if meanings:
+        of_actions = declared.values.get("action") if name in (*ACTIONS, *PAIR_ACTIONS) else None
+        meanings = declared.values.get(name, of_actions)
+        if meanings and name not in FLAGS:
             cells = _translated(cells, meanings)
         if name in LABELS:
             cells = _as_labels(cells)
         elif name in ("game", "player", "period"):
-            cells = as_labels(
-                cells, lambda text: _is_gap(text) and label_key(text) not in titles - {""}
-            )
+            cells = as_labels(cells, lambda text: _is_gap(text) and label_key(text) not in titles)
         table = table.assign(**{name: cells})
     for name in list(table.known):
         is_declared = name in declared.naming.mapped or name in declared.values
-        is_unused = (name in PAIR_ACTIONS and "action" in table) or (
-            name in LABELS and table[name].isna().all()
-        )
-        if is_unused or not (is_declared or _fits(table, name, games)):
+        is_empty = name in LABELS and table[name].isna().all()
+        is_spare = name in PAIR_ACTIONS and "action" in table
+        if is_empty or is_spare or not (is_declared or _fits(table, name, games)):
             table = table.set_aside(name)
     return _with_role_column(table, declared)
 
@@ -82,22 +77,21 @@ def _as_labels(cells: pd.Series) -> pd.Series:
 def _fits(table: Tidy, name: str, games: Games) -> bool:
     """Say whether a column that nobody has mapped holds what its name means to us."""
     cells = table[name]
-    if name == "timeout":
-        return is_flag(cells)
-    if name == "practice":  # and not a trait of those who have had some
-        return is_flag(cells) and not lie_within(group_by(table, ["session", "subject"]), cells)
+    if name in FLAGS:  # and not a trait of those who have had practice, or a session's time limit
+        units = group_by(table, ["session", "subject"] if name == "practice" else ["session"])
+        is_trait = count_groups(units) < len(table) / 2 and lie_within(units, cells)
+        return is_flag(cells) and not is_trait
     if name == "executed":
-        return all(key in action_keys(games.values()) or is_missing(key) for key in keys_of(cells))
+        actions = action_keys(games.values())
+        return mark(cells, lambda text: label_key(text) in actions or is_missing(text)).mean() > 0.5
     if name == "player":  # where roles matter, unknown ones are an error
         n_known = len(role_meanings(cells, list(games.values())))
         return 2 * n_known >= cells.nunique() or bool(has_two_roles(list(games.values())).any())
     if name == "match" and is_flag(cells) and cells.nunique() > 1:  # it may say if choices matched
         others = table.assign(match=None)
-        do_periods_restart = count_groups(group_by(others, [*STAGE, "subject", "period"])) < len(
-            table
-        )
         stretches = find_stretches(others, cells)
-        return do_periods_restart or (stretches is not None and not stretches.return_to_a_value)
+        runs_on = stretches is not None and not stretches.return_to_a_value
+        return runs_on or count_twins(others, []) > 0
     return True
 
 
@@ -132,22 +126,24 @@ def is_flag(cells: pd.Series) -> bool:
 
 def mark_flagged(table: Tidy, name: str, declared: Declared) -> Array:
     """Mark the rows at which a known flag is set, or any of several that were joined."""
-    meanings = declared.values.get(name)
-
-    def is_set(text: str) -> bool:
-        key = label_key(text)
-        if meanings and key in meanings:
-            return TRUTHS.get(label_key(meanings[key]), False)
-        if not meanings and key not in TRUTHS and not is_missing(key):
-            raise ValueError(
-                f"{table.name}: the {name}, {table[name].name!r}, must be 1 or 0 throughout. Or "
-                f"say which value marks it, as in values={{{name!r}: {{{text!r}: 1}}}}."
-            )
-        return not meanings and TRUTHS.get(key, False)
-
     if name not in table:
         return np.zeros(len(table), dtype=bool)
-    return mark(table[name], lambda text: any(map(is_set, text.split(", "))))
+    codes, texts = distinct(table[name])
+    parts = [[*map(label_key, text.split(", "))] for text in texts]
+    keys = {key for of_text in parts for key in of_text}
+    truths = {
+        key: TRUTHS.get(label_key(meaning))
+        for key, meaning in declared.values.get(name, {}).items()
+    }
+    if keys.isdisjoint(truths) and all(key in TRUTHS or is_missing(key) for key in keys):
+        truths = dict(TRUTHS)
+    elif keys.isdisjoint(truths) or None in truths.values():
+        raise ValueError(
+            f"{table.name}: the {name}, {table[name].name!r}, must be 1 or 0 throughout. Or say "
+            "which value marks it, as in "
+            f"values={{{name!r}: {{{texts[np.bincount(codes).argmin()]!r}: 1}}}}."
+        )
+    return np.array([any(map(truths.get, of_text)) for of_text in parts])[codes]
 
 
 def whole_periods(table: Tidy) -> pd.Series:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gamelearn._utils.cells import keys_of, respelled
+from gamelearn._utils.cells import respelled
 from gamelearn._utils.parsing import Source, table_of_lines
 from gamelearn._utils.tables import Line
 from gamelearn._utils.tidy import Tidy, stack_tables
 from gamelearn.datasets._columns import GUESSED_IN_EXPORTS, PERIOD_GROUP, PRACTICE, Declared
+from gamelearn.datasets._grouping import group_by, lie_within
 
 ZTREE_FIELDS = re.compile(
     r"NumPeriods|RepeatTreatment|Repetition|Treatment(Number|ID)|(Last)?ClientNumber|Group"
@@ -22,6 +23,7 @@ _DEFAULTS = {
     "period": "Period",
     PERIOD_GROUP: "Group",
 }
+_RUNNING_NUMBER = "ztree_treatment"
 # The tables that belong to the records, each with the variable that its rows start with.
 _TABLES = {"subjects": "period", "globals": "period", "session": "subject"}
 
@@ -49,12 +51,10 @@ def read_ztree(sources: Sequence[Source], declared: Declared) -> Tidy | None:
     )
     # Periods start again in each of z-Tree's treatments, so those stay apart beside the user's.
     free = [name for name in ("treatment", "match") if name not in table]
-    if (
-        free
-        and "ztree_treatment" in table.others
-        and len(keys_of(table.others["ztree_treatment"])) > 1
-    ):
-        table = table.identify(**{free[0]: "ztree_treatment"})
+    numbers = table.others.get(_RUNNING_NUMBER)
+    is_free = free and numbers is not None and not declared.naming.ignores(_RUNNING_NUMBER)
+    if is_free and not lie_within(group_by(table, ["session"]), numbers):
+        table = table.identify(**{free[0]: _RUNNING_NUMBER})
     if "period" in declared.naming.mapped:  # the user's own count may start at 0
         return table
     reasons = respelled(table["period"], lambda text: PRACTICE if text[:1] in ("0", "-") else "")
@@ -63,21 +63,26 @@ def read_ztree(sources: Sequence[Source], declared: Declared) -> Tidy | None:
 
 def treatment_tables(source: Source) -> Iterator[Tidy]:
     """Yield each treatment's ``subjects``, with the variables of ``globals`` and ``session``."""
-    treatments: dict[tuple[str, str], dict[str, list[Line]]] = {}
+    # By session and treatment, by table, and by its variables, which may grow over the periods.
+    treatments: dict[tuple[str, str], dict[str, dict[tuple[str, ...], list[Line]]]] = {}
+    current: dict[str, list[Line]] = {}
     for number, cells in source.all_lines():
-        if len(cells) > 3 and cells[2].lower() in _TABLES:
-            lines = treatments.setdefault((cells[0], cells[1]), {}).setdefault(cells[2].lower(), [])
-            if not lines and not is_ztree_header(cells):
-                raise ValueError(f"{source.sheet.name}, line {number} has no header above it.")
-            lines.append(Line(number, cells[3:]))
+        name = cells[2].lower() if len(cells) > 3 else ""
+        if is_ztree_header(cells):
+            blocks = treatments.setdefault((cells[0], cells[1]), {}).setdefault(name, {})
+            current[name] = blocks.setdefault(tuple(cells[3:]), [])
+        elif name in current:
+            current[name].append(Line(number, cells[3:]))
+        elif name in _TABLES:
+            raise ValueError(f"{source.sheet.name}, line {number} has no header above it.")
 
-    for (session, treatment), blocks in treatments.items():
-        # Each period repeats the header, which a table passes over.
-        tables = {
-            name: table_of_lines(source.sheet, header.cells, lines)
-            for name, (header, *lines) in blocks.items()
-            if any(line.cells != header.cells for line in lines)
-        }
+    for (session, treatment), by_name in treatments.items():
+        tables = {}
+        for name, blocks in by_name.items():
+            if parts := [
+                table_of_lines(source.sheet, [*h], lines) for h, lines in blocks.items() if lines
+            ]:
+                tables[name] = stack_tables(parts)
         if (subjects := tables.pop("subjects", None)) is None:
             continue
         cells = subjects.others.assign(ztree_session=session, ztree_treatment=treatment)

@@ -108,3 +108,16 @@ def test_grids_stand_for_the_table_of_payoffs(tmp_path):
     table = play.assign(game=np.where(play["session"] < 3, "hunt", "safe"))
     games = read_repeated_play(tmp_path, table, matrix="symmetric").games
     assert [game.payoffs[0, 1, 1] for game in games] == [2, 2, 3, 3]
+
+
+def test_each_role_may_have_its_own_column_of_actions():
+    table = frame("subject,player,offer,reply|1,row,Heads,|2,col,,Tails")
+    for columns in {"action": ["offer", "reply"]}, {"row_action": "offer", "col_action": "reply"}:
+        assert as_lists(read_experiment(PENNIES, table, columns=columns)) == [[1, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("meanings", [{"late": "timeout"}, {"slow": 1}])
+def test_spellings_of_a_flag_that_would_mark_nothing_are_refused(meanings):
+    table = frame("subject,action,x|1,Stag,ok|2,Hare,ok|3,Hare,late")
+    with pytest.raises(ValueError, match="values={'timeout': {'late': 1}}"):
+        read_experiment(HUNT, table, columns={"timeout": "x"}, values={"timeout": meanings})

@@ -47,6 +47,11 @@ def test_the_first_period_is_that_of_the_first_match(play):
     assert "112 lines after the first period" in first.describe()["left_out"][1]
 
 
+def test_the_first_match_is_the_one_that_was_played_first():
+    table = lab_play(stretch=6).eval("match = 1 + (session + (period > 6)) % 2")[::-1]
+    assert set(read_repeated_play(HUNT, table).first_period().records["period"]) == {1}
+
+
 @pytest.mark.parametrize(("stretch", "matching"), [(1, "random"), (12, "fixed")])
 def test_what_a_table_cannot_show_is_said(stretch, matching):
     records = read_repeated_play(HUNT, lab_play(stretch=stretch)).records

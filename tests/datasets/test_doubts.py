@@ -38,6 +38,12 @@ def with_timeouts(play, flag=(0, 1)):
     return play.assign(action=action, x=np.where(is_late, flag[1], flag[0]))
 
 
+def with_slips(play):
+    is_stag = (play["action"] == "Stag") ^ (np.random.default_rng(1).random(len(play)) < 0.1)
+    n_stags = is_stag.groupby([play["session"], play["period"], play["pair"]]).transform("sum")
+    return play.assign(x=np.where(is_stag, "Stag", "Hare"), earned=2 * n_stags - is_stag)
+
+
 PLAY = lab_play()
 FIXED = lab_play(stretch=12)
 SUPERGAMES = lab_play(stretch=3).eval("x = (period + 2) // 3")
@@ -65,6 +71,17 @@ DESIGNS = {
     "supergames": (SUPERGAMES, "match", "matches == 4 and matching == 'fixed'"),
     "periods restart": (SUPERGAMES.eval("period = (period - 1) % 3"), "match", "matches == 4"),
     "sessions": (PLAY.rename(columns={"session": "x"}), "session", "sessions == 4"),
+    "sessions whose pairs differ": (
+        PLAY.eval("pair = 10 * session + pair").rename(columns={"session": "x"}),
+        "session",
+        "subjects == 32 and matching == 'random'",
+    ),
+    "halves in words": (
+        PLAY.assign(x=np.where(PLAY["period"] < 7, "mit", "ohne")),
+        "treatment",
+        "periods == 6",
+    ),
+    "moves that go wrong": (with_slips(PLAY), "executed", "choices == 384"),
     "practice": (PLAY.eval("x = period < 3"), "practice", "periods == 10"),
     "practice in words": (
         PLAY.assign(x=np.where(PLAY["period"] < 3, "Übung", "Ernst")),
@@ -96,6 +113,8 @@ COVARIATES = {
     "running total": (PLAY["action"] == "Stag").groupby(PERSON).cumsum(),
     "public signal": NOISE[PLAY["session"] * 12 + PLAY["period"]] < 0.5,
     "paid period": PLAY["period"] == 5,
+    "last period": PLAY["period"] == 12,
+    "previous action": PLAY["action"].groupby(PERSON).shift().fillna("Stag"),
     "seat": PLAY.groupby(["session", "period", "pair"]).cumcount(),
     "square of the period": PLAY["period"] ** 2,
 }
@@ -163,6 +182,15 @@ def test_a_column_that_the_treatment_explains_is_no_doubt_but_one_that_refines_i
 def test_the_size_of_a_session_is_no_treatment():
     table = FIXED.query("session < 3 or pair > 1")
     assert verdict(HUNT, table.assign(x=np.where(table["session"] < 3, 8, 6))) == {}
+
+
+def test_the_last_period_s_moves_and_payoff_are_not_moves_that_went_wrong():
+    is_stag = FIXED["action"] == "Stag"
+    n_stags = is_stag.groupby([FIXED["session"], FIXED["period"], FIXED["pair"]]).transform("sum")
+    now = pd.DataFrame({"own": is_stag, "other": n_stags > is_stag})
+    now = now.map({True: "Stag", False: "Hare"}.get)
+    before = now.assign(earned=2 * n_stags - is_stag).groupby(PERSON).shift()
+    assert verdict(HUNT, FIXED.assign(**before)) == {}
 
 
 def test_somebody_who_always_does_the_same_is_no_timeout():

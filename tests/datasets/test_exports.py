@@ -295,6 +295,12 @@ def test_ztree_practice_periods_and_timeouts(tmp_path):
     assert as_lists(data) == [[1, 1]]
 
 
+def test_a_quiz_in_some_sessions_makes_no_treatments(tmp_path):
+    write_session(tmp_path, "a", frame("Period,Subject,Group,Answer|1,1,1,7"), PARTNERS)
+    write_session(tmp_path, "b", PARTNERS)
+    assert read_repeated_play(NUMBERED, tmp_path).describe()["sessions"].tolist() == [2]
+
+
 def test_no_time_of_a_button_makes_a_choice_missing(tmp_path):
     path = write_session(tmp_path, "a", PARTNERS.assign(TimeOKChoiceOK=[99999, 99998] * 4))
     assert read_repeated_play(NUMBERED, path).weights.sum() == 8

@@ -161,6 +161,18 @@ def test_a_lasting_group_of_four_may_lose_members(read):
         assert len(read(table[table["subject"] + table["period"] < 8])) == 1
 
 
+@pytest.mark.parametrize("absent", [8, 9])
+def test_pairs_that_are_numbered_anew_last_although_a_row_is_absent(read, absent):
+    table = session(rematched=False).eval("pair = (pair + period) % 4").drop(index=absent)
+    assert read(table).matchings.tolist() == ["fixed"] * 4
+
+
+def test_two_players_of_one_role_are_no_partners(read):
+    table = session(PENNIES, n_pairs=2).query("player == 'row'")
+    play = read(table.drop(columns=["pair", "opponent_action"]), PENNIES)
+    assert (play.matchings.tolist(), play.record_opponent_actions.max()) == (["unknown"], -1)
+
+
 def test_a_pair_needs_both_roles(read):
     table = session(PENNIES, rematched=False)
     table.loc[table["subject"] == 5, "player"] = "row"

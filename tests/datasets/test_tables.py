@@ -292,11 +292,9 @@ def test_a_number_is_one_label_however_it_is_written(tmp_path):
     assert as_lists(read_experiment(HUNT, write(tmp_path, "t.csv", text))) == [[2, 2], [1, 3]]
 
 
-def test_a_note_is_no_choice(table):
-    with pytest.warns(UserWarning, match="1 missing choice .*line 3"):
-        assert (
-            read_experiment(HUNT, table("subject,hunt|1,Stag|Source: our lab,")).counts.sum() == 1
-        )
+def test_a_note_is_not_a_subject(table):
+    with pytest.raises(ValueError, match="line 3 seems to be a note"):
+        read_experiment(HUNT, table("subject,hunt|1,Stag|Source: our lab,"))
     assert read_experiment(HUNT, table("subject,hunt|1,Stag|# Source: our lab,")).counts.sum() == 1
 
 
@@ -357,9 +355,36 @@ def test_files_without_sessions_are_one_each_unless_they_are_copies(tmp_path):
     assert read_experiment(HUNT, tmp_path).records["session"].tolist() == [1, 1, 2, 2]
     data = read_experiment(HUNT, tmp_path, columns={"treatment": "file"})
     assert data.views["treatment"].tolist() == ["chat.csv", "quiet.csv"]
-    choices.to_stata(tmp_path / "chat.dta", write_index=False)
+    choices[::-1].to_stata(tmp_path / "chat.dta", write_index=False)
     with pytest.raises(ValueError, match="in both .*chat.csv and .*chat.dta"):
         read_experiment(HUNT, tmp_path)
+
+
+def test_a_session_whose_actions_have_another_name_is_not_passed_over():
+    sessions = [frame(f"period,subject,{name}|1,1,Stag|2,1,Hare") for name in ("action", "pick")]
+    with pytest.raises(ValueError, match="no column of actions"):
+        read_repeated_play(HUNT, *sessions)
+
+
+def test_a_header_that_stands_twice_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="are both read as 'action'"):
+        read_experiment(HUNT, write(tmp_path, "t.csv", "subject,choice,choice\n1,Stag,Hare"))
+
+
+def test_treatments_that_share_a_value_label_stay_apart(tmp_path):
+    choices = pd.DataFrame({"subject": [1, 2], "treatment": [1, 2], "hunt": [2, 1]})
+    labels = {"treatment": {1: "chat", 2: "chat"}, "hunt": {1: "up", 2: "down"}}
+    choices.to_stata(tmp_path / "c.dta", write_index=False, value_labels=labels)
+    assert as_lists(read_experiment(Game(HUNT.payoffs, title="hunt"), tmp_path)) == [[0, 1], [1, 0]]
+
+
+def test_a_long_file_names_its_lines_below_a_cell_that_spans_some(tmp_path):
+    lines = ["subject,action,note", '0,Stag,"a\nb"', *(f"{n},Hare," for n in range(1, 3000))]
+    with pytest.raises(ValueError, match="line 3003: unknown action"):
+        read_experiment(HUNT, write(tmp_path, "t.csv", "\n".join([*lines, "3000,Elk,"])))
+    lines[2500], lines[2600] = '2499,Hare,"safe', '2599,Hare,"bold'
+    with pytest.raises(ValueError, match="line 2502 has a quote that is never closed"):
+        read_experiment(HUNT, write(tmp_path, "t.csv", "\n".join(lines)))
 
 
 def test_stata_files_are_read_by_labels_or_by_the_numbers_behind_them(tmp_path):
