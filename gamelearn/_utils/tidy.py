@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from typing import Self
 
 import numpy as np
@@ -160,7 +161,10 @@ def make_table(sheet: Sheet, line_of: Array, headers: Sequence[str], cells: pd.D
     kept: dict[str, pd.Series] = {}
     for place, column in table.others.items():
         if headers[place] or not _is_margin(column):
-            kept[unused_name(headers[place] or f"unnamed_{place + 1}", kept)] = column
+            header = headers[place] or f"unnamed_{place + 1}"
+            while header in kept:  # it stays spelled alike, so a known name is refused twice
+                header += "_"
+            kept[header] = column
     return replace(table, others=pd.DataFrame(kept, table.others.index, copy=False))
 
 
@@ -184,8 +188,9 @@ def stack_tables(tables: Sequence[Tidy]) -> Tidy:
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
-    """Return a name, with underscores after it if it is taken. It is still spelled alike."""
-    return unused_name(f"{name}_", taken) if name in taken else name
+    """Return a name, with a number after it if it is taken."""
+    numbered = (f"{name}_{number}" for number in count(2))
+    return next(unused for unused in chain([name], numbered) if unused not in taken)
 
 
 def _mark_asides(headers: Sequence[str], cells: pd.DataFrame) -> Array:

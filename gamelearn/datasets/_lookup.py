@@ -86,8 +86,7 @@ def find_roles(table: Tidy, games: Sequence[Game], needs_role: Array) -> Array:
             raise ValueError(
                 f"{table.where(row)}: the player must be row or col; got {texts[codes[row]]!r}. "
                 f"Say which is which, as in values={{'player': {example!r}}} or the other way "
-                "round. "
-                "If another column holds the roles, name it with columns={'player': ...}."
+                "round. If another column holds the roles, name it with columns={'player': ...}."
             )
         roles = np.array([meanings[label_key(text)] for text in texts])[codes]
     is_open = needs_role & (roles == MISSING)

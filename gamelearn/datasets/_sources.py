@@ -213,9 +213,8 @@ def _read_plain(sources: list[Source], naming: Naming, titles: Collection[str]) 
         if "period" in labels and source.find_header(naming, labels):
             raise ValueError(
                 f"{source.sheet.name} has the labels of {tables[0].name}, but no column of "
-                "actions. "
-                "List its name for them too, as in columns={'action': ['action', 'your name']}, or "
-                "pass only the files to be read."
+                "actions. List its name for them too, as in columns={'action': ['action', "
+                "'your name']}, or pass only the files to be read."
             )
     return stack_tables(tables)
 

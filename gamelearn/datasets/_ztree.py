@@ -64,12 +64,12 @@ def read_ztree(sources: Sequence[Source], declared: Declared) -> Tidy | None:
 def treatment_tables(source: Source) -> Iterator[Tidy]:
     """Yield each treatment's ``subjects``, with the variables of ``globals`` and ``session``."""
     # By session and treatment, by table, and by its variables, which may grow over the periods.
-    treatments: dict[tuple[str, str], dict[str, dict[tuple[str, ...], list[Line]]]] = {}
+    treatments: dict[tuple[str, int], dict[str, dict[tuple[str, ...], list[Line]]]] = {}
     current: dict[str, list[Line]] = {}
     for number, cells in source.all_lines():
         name = cells[2].lower() if len(cells) > 3 else ""
         if is_ztree_header(cells):
-            blocks = treatments.setdefault((cells[0], cells[1]), {}).setdefault(name, {})
+            blocks = treatments.setdefault((cells[0], int(cells[1])), {}).setdefault(name, {})
             current[name] = blocks.setdefault(tuple(cells[3:]), [])
         elif name in current:
             current[name].append(Line(number, cells[3:]))
@@ -85,7 +85,7 @@ def treatment_tables(source: Source) -> Iterator[Tidy]:
                 tables[name] = stack_tables(parts)
         if (subjects := tables.pop("subjects", None)) is None:
             continue
-        cells = subjects.others.assign(ztree_session=session, ztree_treatment=treatment)
+        cells = subjects.others.assign(ztree_session=session, ztree_treatment=str(treatment))
         for name, table in tables.items():
             key = table.others.columns[0]
             further = table.others.drop_duplicates(key, keep="last")
