@@ -91,7 +91,7 @@ def read_repeated_play(
     ignore_rest: bool = False,
     matrix: str | None = None,
 ) -> RepeatedPlay:
-    """Read repeated play; see :ref:`repeated-tables`.
+    """Read repeated play; see :ref:`its layouts <repeated-tables>`.
 
     The table of play has the columns ``run, period, action``, with a ``count`` or a ``subject``,
     and a ``player`` for two populations. Subjects who saw one opponent need an ``opponent_action``
