@@ -15,7 +15,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from gamelearn.datasets import is_column_player, read_repeated_play
+from gamelearn.datasets import read_repeated_play
 from gamelearn.dynamics import RULES, forecasters
 from gamelearn.estimation import Batched, Likelihood, LikelihoodModel
 
@@ -67,7 +67,7 @@ def fit(rule: str, plays: list) -> dict[str, float]:
 
 def outcomes(records: pd.DataFrame, game) -> pd.DataFrame:
     """Count the row players' meetings, by period from 0 and by cell."""
-    rows = records[~is_column_player(records)]
+    rows = records[records["player"] == "row"] if "player" in records else records
     periods = rows["period"] - rows["period"].min()
     counts = pd.crosstab(periods, [rows["action"], rows["opponent_action"]])
     cells = pd.MultiIndex.from_product([game.row_labels, game.col_labels])

@@ -27,7 +27,6 @@ class Stretches(NamedTuple):
     """The stretches of periods in which a column keeps its value, where there are several."""
 
     lengths: Array
-    first_rows: Array
     return_to_a_value: bool
     number_of: Array  # each row's stretch within its session, from 1
 
@@ -64,7 +63,6 @@ def find_stretches(table: Tidy, cells: pd.Series, *, by_subject: bool = False) -
     numbers[order] = n_so_far - n_so_far[is_new_session][sessions] + 1
     return Stretches(
         lengths=np.diff(np.flatnonzero(is_start), append=len(order))[is_cut],
-        first_rows=firsts[order][is_start][is_cut],
         return_to_a_value=count_groups(number_groups([session_of, codes[is_start]]))
         < len(session_of),
         number_of=numbers[moments],
