@@ -76,14 +76,15 @@ def read_first_choices(
 
 
 def announce(data: "Data | None", as_json: bool, field: str = "data") -> dict[str, object]:
-    """Print what was read, before any work on it, and return it as a field of the JSON."""
+    """Print what was read, before any work on it, or else return it as a field of the JSON."""
     if data is None:
         return {}
     from gamelearn.cli._description import description, paragraph
 
-    if not as_json:
-        show(paragraph(data) + "\n")
-    return {field: description(data)}
+    if as_json:
+        return {field: description(data)}
+    show(paragraph(data) + "\n")
+    return {}
 
 
 def _is_named(sources: Sequence[str]) -> bool:

@@ -161,9 +161,14 @@ def _find_choices(
     """Bring the choices to a plain table, in whichever layout they are."""
     naming = declared.naming
     titles = {title for _, title in games} - {""}
-    otree = [s.table_below(header, naming) for s in sources if (header := find_otree_header(s))]
-    ztree = [source for source in sources if _is_ztree(source)]
-    others = [s for s in sources if not find_otree_header(s) and not _is_ztree(s)]
+    otree, ztree, others = [], [], []
+    for source in sources:
+        if header := find_otree_header(source):
+            otree.append(source.table_below(header, naming))
+        elif _is_ztree(source):
+            ztree.append(source)
+        else:
+            others.append(source)
     layouts = {
         OTREE_FIELDS: read_otree(otree, declared, titles),
         ZTREE_FIELDS: read_ztree(ztree, declared),

@@ -86,13 +86,14 @@ def _play_in_turn(table: Tidy) -> bool:
 
 def _teams_that_number(table: Tidy) -> list[str]:
     """Return the run, group or pair within which subjects are numbered, so that one holds all."""
-    names = [name for name in TEAMS if name in table and count_twins(table, [])]
+    n_twins = count_twins(table, [])
+    if not n_twins:
+        return []
+    names = [name for name in TEAMS if name in table]
     for length in range(1, len(names) + 1):
         teams = names[:length]
         largest = count_within(group_by(table, [*STAGE, *teams, "period"]), table["subject"]).max()
-        if largest == table["subject"].nunique() and count_twins(table, teams) < count_twins(
-            table, []
-        ):
+        if largest == table["subject"].nunique() and count_twins(table, teams) < n_twins:
             return teams
     return []
 
