@@ -65,9 +65,9 @@ def fit(rule: str, plays: list) -> dict[str, float]:
     return {name: float(f"{value:.4g}") for name, value in model.params_.items()}
 
 
-def outcomes(records: pd.DataFrame, game) -> pd.DataFrame:
+def outcomes(play, game) -> pd.DataFrame:
     """Count the row players' meetings, by period from 0 and by cell."""
-    rows = records[records["player"] == "row"] if "player" in records else records
+    rows = play.records[play.record_sides == 0]
     periods = rows["period"] - rows["period"].min()
     counts = pd.crosstab(periods, [rows["action"], rows["opponent_action"]])
     cells = pd.MultiIndex.from_product([game.row_labels, game.col_labels])
@@ -88,7 +88,7 @@ def score(play, matching: str, values: dict) -> dict[str, float]:
     for title in play.runs["game"].unique():
         part = play.select(game=title)
         game = part.games[0]
-        counts = outcomes(part.records, game)
+        counts = outcomes(part, game)
         counts = counts[counts.sum(axis=1) >= FEWEST_MEETINGS].to_numpy()
         shape = -1, *game.payoffs.shape[1:]
         observed = (counts / counts.sum(axis=1, keepdims=True)).reshape(shape)

@@ -63,7 +63,7 @@ def as_labels(cells: pd.Series, is_gap: Callable[[str], bool] = "".__eq__) -> pd
         return from_codes(codes, numbers, cells.name)
     codes, texts = distinct(cells)
     if _are_plain_integers(texts):
-        return from_codes(codes, np.array(texts, dtype=object).astype(np.int64), cells.name)
+        return from_codes(codes, _integers(texts), cells.name)
     keys = [None if is_gap(text) else label_key(text) for text in texts]
     labels: dict[str | None, object] = dict(zip(reversed(keys), reversed(texts)))
     filled = [key for key in labels if key is not None]
@@ -88,11 +88,7 @@ def as_typed(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind != "O":
         return cells
     codes, texts = distinct(cells)
-    values = (
-        np.array(texts, dtype=object).astype(np.int64)
-        if _are_plain_integers(texts)
-        else _floats(texts)
-    )
+    values = _integers(texts) if _are_plain_integers(texts) else _floats(texts)
     if values is None:
         values = np.array([text or None for text in texts], dtype=object)
     return pd.Series(pd.Index(values).array.take(codes), name=cells.name, copy=False)
@@ -121,6 +117,10 @@ def _are_plain_integers(texts: list[str]) -> bool:
     """Match all texts in one go, a line each, which is quicker than one by one."""
     lines = "\n".join([*texts, ""])
     return lines.count("\n") == len(texts) and _PLAIN_INTEGERS.fullmatch(lines) is not None
+
+
+def _integers(texts: list[str]) -> Array:
+    return np.array(texts, dtype=object).astype(np.int64)
 
 
 def _floats(texts: list[str]) -> Array | None:

@@ -121,7 +121,11 @@ def _with_role_column(table: Tidy, declared: Declared) -> Tidy:
 
 def is_flag(cells: pd.Series) -> bool:
     """Say whether a column holds only truth values, such as 1 and 0, and gaps."""
-    return all(key in TRUTHS or is_missing(key) for key in keys_of(cells))
+    return _are_truths(keys_of(cells))
+
+
+def _are_truths(keys: set[str]) -> bool:
+    return all(key in TRUTHS or is_missing(key) for key in keys)
 
 
 def mark_flagged(table: Tidy, name: str, declared: Declared) -> Array:
@@ -135,7 +139,7 @@ def mark_flagged(table: Tidy, name: str, declared: Declared) -> Array:
         key: TRUTHS.get(label_key(meaning))
         for key, meaning in declared.values.get(name, {}).items()
     }
-    if keys.isdisjoint(truths) and all(key in TRUTHS or is_missing(key) for key in keys):
+    if keys.isdisjoint(truths) and _are_truths(keys):
         truths = dict(TRUTHS)
     elif keys.isdisjoint(truths) or None in truths.values():
         raise ValueError(

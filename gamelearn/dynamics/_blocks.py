@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import MISSING, RepeatedPlay, first_members, number_groups
+from gamelearn.datasets import MISSING, RepeatedPlay, first_members, largest_within, number_groups
 from gamelearn.games import Game, is_symmetric
 
 _SLIGHT_PADDING = 2000  # cells, which cost less than another loop over the periods
@@ -169,8 +169,7 @@ def _stacks(
     Runs or subjects of one kind go together, the longest first, until padding would make up more
     than half of the block.
     """
-    lengths = np.zeros(len(kinds), dtype=int)
-    np.maximum.at(lengths, owners, steps + 1)
+    lengths = largest_within(owners, steps) + 1
     block_of = np.empty(len(kinds), dtype=int)
     line_of = np.empty(len(kinds), dtype=int)
     block = -1

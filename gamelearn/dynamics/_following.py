@@ -8,7 +8,7 @@ import numpy as np
 
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import MISSING, RepeatedPlay
+from gamelearn.datasets import MISSING, RepeatedPlay, largest_within
 from gamelearn.dynamics._arena import Initial, initial_name
 from gamelearn.dynamics._blocks import blocks_of_runs, blocks_of_subjects
 from gamelearn.dynamics._filter import Filter, MakeRule
@@ -114,8 +114,7 @@ class Following:
 
 
 def _report_unseen(play: RepeatedPlay, histories: Array) -> None:
-    last_periods = np.zeros(histories.max() + 1, dtype=int)
-    np.maximum.at(last_periods, histories, play.record_periods)
+    last_periods = largest_within(histories, play.record_periods)
     goes_on = play.record_periods < last_periods[histories]
     n_unseen = play.weights[goes_on & (play.record_opponent_actions == MISSING)].sum()
     if n_unseen > 0:
