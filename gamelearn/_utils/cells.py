@@ -56,7 +56,12 @@ def respelled(cells: pd.Series, spell: Callable[[str], str]) -> pd.Series:
     return from_codes(codes, [spell(text) or None for text in texts], cells.name)
 
 
-def as_labels(cells: pd.Series, is_gap: Callable[[str], bool] = "".__eq__) -> pd.Series:
+def is_empty(text: str) -> bool:
+    """Say whether a cell has no text."""
+    return text == ""
+
+
+def as_labels(cells: pd.Series, is_gap: Callable[[str], bool] = is_empty) -> pd.Series:
     """Give each label the spelling that it first has. Plain whole numbers become integers."""
     if cells.dtype == np.int64:
         codes, numbers = pd.factorize(cells)
@@ -69,6 +74,7 @@ def as_labels(cells: pd.Series, is_gap: Callable[[str], bool] = "".__eq__) -> pd
     filled = [key for key in labels if key is not None]
     if _are_plain_integers(filled):
         labels = {key: int(key) for key in filled}
+    # Unlike from_codes, this keeps integers as they are beside a gap.
     values = pd.array([None if key is None else labels[key] for key in keys], dtype=object)
     merged, distinct_labels = pd.factorize(values)
     categories = pd.Categorical.from_codes(merged[codes], distinct_labels.tolist(), validate=False)
@@ -127,12 +133,12 @@ def _floats(texts: list[str]) -> Array | None:
     """Read numbers with decimal points, or with decimal commas; return None for anything else."""
     is_there = np.array([not is_missing(text) for text in texts], dtype=bool)
     numbers = np.array(texts, dtype=object)[is_there]
-    joined = "\n" + "\n".join(numbers)
+    lines = "\n" + "\n".join(numbers)
     has_only_missing_marks = any(texts) and not is_there.any()
-    if _NOT_IN_A_NUMBER.search(joined) or has_only_missing_marks:
+    if _NOT_IN_A_NUMBER.search(lines) or has_only_missing_marks:
         return None
-    if "," in joined:
-        if "." in joined or all(map(_MAY_BE_THOUSANDS.fullmatch, numbers)):
+    if "," in lines:
+        if "." in lines or all(map(_MAY_BE_THOUSANDS.fullmatch, numbers)):
             return None
         numbers = np.array([number.replace(",", ".") for number in numbers], dtype=object)
     floats = np.full(len(texts), np.nan)

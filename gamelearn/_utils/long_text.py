@@ -10,6 +10,7 @@ import pandas as pd
 from gamelearn._utils.cells import as_typed
 from gamelearn._utils.tables import Line, Sheet, check_closed
 from gamelearn._utils.tidy import Tidy, make_table
+from gamelearn._utils.typing import Array
 
 _SAMPLE_LINES = 2000  # these decide how each column is parsed
 _FEW_VALUES = 200  # among those lines
@@ -24,8 +25,7 @@ def parse_long_text(sheet: Sheet, text: str, header: Line, exact: Collection[int
     first_line = "x" + sheet.separator * (width - 1)  # it sets pandas' width
     body = text.rstrip("\n").split("\n", header.number)[header.number :]
     data = "\n".join([first_line, *body]).encode()
-    characters = np.frombuffer(data, dtype=np.uint8)
-    line_ends = np.flatnonzero(characters == ord("\n"))
+    line_ends = _places_of("\n", data)
     if not _SAMPLE_LINES <= len(line_ends) <= 2 * len(data) / width:  # or it is mostly padding
         return None
 
@@ -45,11 +45,10 @@ def parse_long_text(sheet: Sheet, text: str, header: Line, exact: Collection[int
     try:
         sample = parse(dtype=object, nrows=_SAMPLE_LINES)
         as_text = {
-            p: "category" if sample[p].nunique() <= _FEW_VALUES else "object" for p in sample
+            place: "category" if column.nunique() <= _FEW_VALUES else "object"
+            for place, column in sample.items()
         }
-        # The kinds of number that a column may come as. Few decimals may be labels, such as 0.10.
-        kinds = {p: "i" if p in exact or as_text[p] == "category" else "if" for p in sample}
-        kinds |= {place: "" for place in exact if as_text[place] == "category"}
+        kinds = {place: _kinds_of_number(as_text[place], place in exact) for place in sample}
         numbers = [place for place in sample if as_typed(sample[place]).dtype.kind in kinds[place]]
         texts = {place: as_text[place] for place in sample if place not in numbers}
         gaps = {place: ["", "NA", "NaN", "."] for place in numbers}
@@ -58,14 +57,33 @@ def parse_long_text(sheet: Sheet, text: str, header: Line, exact: Collection[int
         return None
     starts = np.arange(len(line_ends))  # the lines on which the rows start, from 0
     if len(cells) < len(starts):  # so some quotes span lines
-        n_quotes = np.searchsorted(np.flatnonzero(characters == ord('"')), line_ends)
-        starts = np.flatnonzero(n_quotes % 2 == 0)
-        ends = np.append(line_ends, len(data))[np.append(starts[1:], len(line_ends))]
-        for row in np.flatnonzero(np.diff(starts, append=len(line_ends)) > 1):
-            lines = data[line_ends[starts[row]] + 1 : ends[row]].decode().splitlines(keepends=True)
-            check_closed(lines, sheet.separator, sheet.name, header.number + 1 + starts[row])
+        starts = _starts_outside_quotes(sheet, header, data, line_ends)
     if len(cells) != len(starts) or not isinstance(cells.index, pd.RangeIndex):
         return None
     if misread := [place for place in numbers if cells[place].dtype.kind not in kinds[place]]:
         cells[misread] = parse(dtype=as_text, usecols=misread)
     return make_table(sheet, header.number + 1 + starts, header.cells, cells)
+
+
+def _kinds_of_number(text_type: str, is_exact: bool) -> tuple[str, ...]:
+    """Return numpy's kinds, "i" for integers and "f" for floats, that a column may be parsed as."""
+    if text_type == "category":  # a few decimals may be labels, such as 0.10
+        return () if is_exact else ("i",)
+    return ("i",) if is_exact else ("i", "f")
+
+
+def _starts_outside_quotes(sheet: Sheet, header: Line, data: bytes, line_ends: Array) -> Array:
+    """Return the lines on which the rows start, and check the quotes of rows that span several."""
+    n_quotes = np.searchsorted(_places_of('"', data), line_ends)
+    starts = np.flatnonzero(n_quotes % 2 == 0)
+    next_starts = np.append(starts[1:], len(line_ends))
+    bounds = np.append(line_ends, len(data))
+    is_long = next_starts - starts > 1
+    for start, next_start in zip(starts[is_long], next_starts[is_long]):
+        lines = data[bounds[start] + 1 : bounds[next_start]].decode().splitlines(keepends=True)
+        check_closed(lines, sheet.separator, sheet.name, header.number + 1 + start)
+    return starts
+
+
+def _places_of(character: str, data: bytes) -> Array:
+    return np.flatnonzero(np.frombuffer(data, dtype=np.uint8) == ord(character))

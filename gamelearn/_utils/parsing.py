@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
     from gamelearn._utils.tidy import Tidy
 
-FRAME_NAME = "the DataFrame"
 _HEADER_LINES = 50  # a header is among the first so many that are filled
 _HEAD_LINES = 200  # these decide the separator
 _MAX_BYTES = 1_000_000_000  # a million rows, with a hundred columns
@@ -58,7 +57,9 @@ class Source:
         """Among the lines with all columns of some layout, return the one with the most names."""
         claims = {line.number: naming.claims(line.cells).keys() for line in self.head}
         headers = [
-            line for line in self.head if any(claims[line.number] >= set(x) for x in layouts)
+            line
+            for line in self.head
+            if any(claims[line.number] >= set(layout) for layout in layouts)
         ]
         return max(headers, key=lambda line: len(claims[line.number]), default=None)
 
@@ -97,14 +98,12 @@ class FrameSource(Source):
 
         cells = self.frame.copy(deep=False)
         if self.unlabelled is not None:
-            names = {
-                place: n for n, places in naming.claims(header.cells).items() for place in places
-            }
+            claims = naming.claims(header.cells)
+            names = {place: name for name, places in claims.items() for place in places}
             for place in np.flatnonzero(cells.dtypes == "category").tolist():
                 labels, numbers = cells.iloc[:, place], self.unlabelled.iloc[:, place]
-                cells.isetitem(
-                    place, _labels_or_numbers(labels, numbers, names.get(place, ""), naming)
-                )
+                better = _labels_or_numbers(labels, numbers, names.get(place, ""), naming)
+                cells.isetitem(place, better)
         line_of = header.number + 1 + np.arange(len(cells))
         return replace(make_table(self.sheet, line_of, header.cells, cells), is_text=False)
 
@@ -130,7 +129,7 @@ def frame_source(frame: "pd.DataFrame") -> Source:
     if levels:
         frame = frame.reset_index(level=levels)
     header = Line(1, [cell_text(name) for name in frame.columns])
-    return FrameSource(Sheet(FRAME_NAME, [header] if any(header.cells) else []), frame)
+    return FrameSource(Sheet("the DataFrame", [header] if any(header.cells) else []), frame)
 
 
 def file_sources(path: FilePath, merit: Callable[[list[str]], int]) -> Sequence[Source]:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.cells import as_plain, as_typed, distinct, joined, mark
+from gamelearn._utils.cells import as_plain, as_typed, distinct, is_empty, joined, mark
 from gamelearn._utils.headers import Naming
 from gamelearn._utils.numbers import parse_numbers
 from gamelearn._utils.tables import Sheet
@@ -74,7 +74,8 @@ class Tidy:
             line_of=self.line_of[rows],
             others=self.others.take(rows).reset_index(drop=True),
             known={
-                name: pd.Series(c.array.take(rows), name=c.name) for name, c in self.known.items()
+                name: pd.Series(cells.array.take(rows), name=cells.name)
+                for name, cells in self.known.items()
             },
             groupings={},
         )
@@ -122,11 +123,11 @@ class Tidy:
                 )
         return self.identify(**single).assign(**several)
 
-    def check_filled(self, name: str, is_empty: Array) -> None:
+    def check_filled(self, name: str, is_gap: Array) -> None:
         """Refuse a known column that has an empty cell."""
-        if is_empty.any():
+        if is_gap.any():
             raise ValueError(
-                f"{self.where(int(is_empty.argmax()))}: the {name} is missing. Fill it in on every "
+                f"{self.where(int(is_gap.argmax()))}: the {name} is missing. Fill it in on every "
                 "line, with no merged cells, or delete the line."
             )
 
@@ -195,24 +196,22 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 def _mark_asides(headers: Sequence[str], cells: pd.DataFrame) -> Array:
     """Mark the empty rows, the comments, and the headers of tables that were pasted below."""
-    is_empty = np.ones(len(cells), dtype=bool)
+    is_blank = np.ones(len(cells), dtype=bool)
     is_header = np.ones(len(cells), dtype=bool)
     for place in reversed(range(len(headers))):
-        column = cells[place]
+        header, column = headers[place], cells[place]
         if column.dtype.kind != "O":
-            is_empty &= column.isna().to_numpy()
-            is_header &= not headers[place]
+            is_blank &= column.isna().to_numpy()
+            is_header &= not header
             continue
-        if is_empty.any():
-            is_empty[is_empty] = mark(
-                column[is_empty], _EMPTY_OR_COMMENT.match if place == 0 else "".__eq__
-            )
-        if is_header.any() and headers[place]:
-            spellings = {spell(headers[place]) for spell in (str, str.lower, str.upper, str.title)}
-            is_header &= column.isin(
-                {*spellings, f"\N{BYTE ORDER MARK}{headers[place]}"}
-            ).to_numpy()
-    return is_empty | is_header
+        if is_blank.any():
+            says_nothing = _EMPTY_OR_COMMENT.match if place == 0 else is_empty
+            is_blank[is_blank] = mark(column[is_blank], says_nothing)
+        if is_header.any() and header:
+            spellings = {header, header.lower(), header.upper(), header.title()}
+            spellings.add(f"\N{BYTE ORDER MARK}{header}")
+            is_header &= column.isin(spellings).to_numpy()
+    return is_blank | is_header
 
 
 def _is_margin(column: pd.Series) -> bool:

@@ -31,12 +31,15 @@ def table_and_remarks(data: "Data") -> tuple[pd.DataFrame, list[str]]:
     remarks = []
     for column, start in _REMARKS.items():
         for text, treatments in names.groupby(table.pop(column), sort=False):
-            is_everywhere = len(treatments) == len(names)
-            where = "" if is_everywhere else f" in {', '.join(treatments)}"
-            if is_everywhere and column == "left_out" and len(names) > 1:
+            if not text:
+                continue
+            if len(treatments) < len(names):
+                where = f" in {', '.join(treatments)}"
+            elif column == "left_out" and len(names) > 1:
                 where = " in each treatment"
-            if text:
-                remarks.append(f"{start}{where}: {text}.")
+            else:
+                where = ""
+            remarks.append(f"{start}{where}: {text}.")
     mean_periods = table.pop("mean_periods")
     if (mean_periods.round(1) != table["periods"]).any():
         table["periods"] = [

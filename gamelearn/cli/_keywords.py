@@ -39,6 +39,10 @@ def _options(keyword: str, text: str) -> Iterator[str]:
             for spelling, meaning in theirs.items():
                 yield f"--value {shlex.quote(f'{ours}:{spelling}={meaning}')}"
             continue
-        names = theirs if isinstance(theirs, list) else ["NAME" if theirs is ... else theirs]
-        for name in [",".join(names)] if ours == "payoffs" else names:
+        if theirs is ...:
+            theirs = "NAME"
+        names = theirs if isinstance(theirs, list) else [theirs]
+        if ours == "payoffs":  # one option lists them all
+            names = [",".join(names)]
+        for name in names:
             yield f"--column {shlex.quote(f'{ours}={name}')}"

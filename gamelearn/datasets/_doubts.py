@@ -253,16 +253,18 @@ class Structure:
             marks_last = lengths[1::2].max() == 1 < lengths[::2].max()
             is_design = not marks_last and not (lengths[::2].max() == 1 and "match" in self.table)
         else:
-            moments = group_by(self.table, [*STAGE, "period"])
-            totals = np.bincount(moments, codes_of(self.table["action"])).astype(int)[moments]
-            is_tally = count_groups(moments) > 2 * cells.nunique() and lie_within(
-                totals - totals.min(), cells
-            )
-            is_design = lengths.mean() >= _SHORTEST_MEAN_MATCH and not is_tally
+            is_design = lengths.mean() >= _SHORTEST_MEAN_MATCH and not self._is_tally(cells)
         reason = "cuts the periods into stretches, so it could be a match, practice or a treatment"
         if is_design and stretches.return_to_a_value:
             return Doubt(reason, "treatment")
         return _stage(cells, reason) if is_design else None
+
+    def _is_tally(self, cells: pd.Series) -> bool:
+        """Say whether a column follows from the sum of a session's choices in each period."""
+        moments = group_by(self.table, [*STAGE, "period"])
+        totals = np.bincount(moments, codes_of(self.table["action"])).astype(int)[moments]
+        has_few_values = count_groups(moments) > 2 * cells.nunique()
+        return has_few_values and lie_within(totals - totals.min(), cells)
 
     def _treatment(self, cells: pd.Series) -> Doubt | None:
         """A column that groups the sessions, in a way that the game and the treatment do not."""
@@ -338,9 +340,8 @@ class Structure:
         actions = group_by(self.table, ["game", "player", "action"])
         for code, text in enumerate(texts):
             is_flagged = (codes == code) & self.has_chosen
-            if not 0 < is_flagged.mean() < _MOST_FLAGGED or not lie_within(
-                views[is_flagged], actions[is_flagged]
-            ):
+            is_minority = 0 < is_flagged.mean() < _MOST_FLAGGED
+            if not is_minority or not lie_within(views[is_flagged], actions[is_flagged]):
                 continue
             if self._is_result(cells) or (self._holds_actions(cells) and not is_flag(cells)):
                 continue
@@ -348,15 +349,16 @@ class Structure:
             if "subject" in self.table and lie_within(self._subjects, codes):
                 # It is a trait, and somebody who always does the same counts once.
                 rows = rows[first_members(number_groups([views[rows], self._subjects[rows]]))]
-            view_of = views[first_members(actions)]
-            shares = (
-                np.bincount(actions, self.has_chosen)
-                / np.bincount(views, self.has_chosen).clip(1)[view_of]
-            )
-            n_flagged = np.bincount(views[rows], minlength=count_groups(views))
-            chances = np.bincount(view_of, shares ** n_flagged[view_of])[n_flagged > 0]
-            if chances.prod() < _CHANCE_OF_TIMEOUT:
+            if self._chance_of_agreeing(rows, views, actions) < _CHANCE_OF_TIMEOUT:
                 reason = "flags choices that are all one action, so it could mark timeouts"
                 is_plain = is_flag(cells) and TRUTHS.get(text.lower(), False)
                 return Doubt(reason, "timeout", {} if is_plain else {text: 1})
         return None
+
+    def _chance_of_agreeing(self, rows: Array, views: Array, actions: Array) -> float:
+        """Return the chance that as many choices, drawn at random, are one action in each view."""
+        view_of = views[first_members(actions)]
+        n_choices = np.bincount(views, self.has_chosen).clip(1)
+        shares = np.bincount(actions, self.has_chosen) / n_choices[view_of]
+        n_drawn = np.bincount(views[rows], minlength=count_groups(views))
+        return np.bincount(view_of, shares ** n_drawn[view_of])[n_drawn > 0].prod()

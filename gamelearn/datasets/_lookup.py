@@ -82,7 +82,7 @@ def find_roles(table: Tidy, games: Sequence[Game], needs_role: Array) -> Array:
         codes, texts = distinct(table["player"])
         unknown = sorted(text for text in texts if label_key(text) not in meanings)
         if example := dict(zip(unknown, ("row", "col"))):
-            row = int(mark(table["player"], example.__contains__).argmax())
+            row = int(mark(table["player"], lambda text: text in example).argmax())
             raise ValueError(
                 f"{table.where(row)}: the player must be row or col; got {texts[codes[row]]!r}. "
                 f"Say which is which, as in values={{'player': {example!r}}} or the other way "
@@ -135,7 +135,8 @@ def action_labels(games: Sequence[Game], sides: Array, places: Array, header: ob
     of_sides = [(None, *actions_of(game, role)) for game in games for role in (0, 1)]
     starts = np.cumsum([0, *map(len, of_sides)])
     labels = [label for of_side in of_sides for label in of_side]
-    return from_codes(starts[sides] + places - MISSING, labels, header)
+    # Each side's labels come after a None, at which the place MISSING arrives.
+    return from_codes(starts[sides] + 1 + places, labels, header)
 
 
 def action_keys(games: Iterable[Game]) -> Collection[str]:
@@ -165,9 +166,8 @@ def has_two_roles(games: Sequence[Game]) -> Array:
 def _spellings(labels: tuple[str, ...], header: str) -> dict[str, int]:
     """Map the ways in which a column may name the actions to their places."""
     keys = [*map(label_key, labels)]
-    places = {key: keys.index(key) for key in keys} | {
-        label: labels.index(label) for label in labels
-    }
+    places = {key: keys.index(key) for key in keys}
+    places |= {label: labels.index(label) for label in labels}
     # A field that is true or false: its values are the actions, or its name is one of them.
     truths = [TRUTHS.get(key) for key in keys]
     if set(truths) != {True, False}:

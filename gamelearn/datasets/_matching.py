@@ -99,34 +99,17 @@ def matchings_of_actions(choices: Choices, runs: RunNumbers, histories: Array) -
     def hashed(played: Array, met: Array) -> Array:
         return pd.util.hash_array((moments * width + played) * width + met) * is_seen
 
-    def add_up(groups: Array, hashes: Array) -> pd.Series:
-        sums = np.zeros(count_groups(groups), dtype=np.uint64)
-        np.add.at(sums, groups, hashes)
-        return pd.Series(sums)
-
-    own, mirrored = (
-        hashed(choices.executed_of, choices.opponent_of),
-        hashed(choices.opponent_of, choices.executed_of),
-    )
-    paths, mirrored_paths = add_up(histories, own), add_up(histories, mirrored)
-    tallies = paths.value_counts()
-    n_alike, n_mirrors = paths.map(tallies), mirrored_paths.map(tallies).fillna(0)
-    # Those who always met their own action mirror each other, two by two.
-    n_matched = np.where(
-        paths == mirrored_paths, n_alike - n_alike % 2, np.minimum(n_alike, n_mirrors)
-    )
-
+    own = hashed(choices.executed_of, choices.opponent_of)
+    mirrored = hashed(choices.opponent_of, choices.executed_of)
     treatments = group_by(table, ["study", "treatment", "game"])
-    of_histories = treatments[first_members(histories)]
-    is_fixed = np.bincount(of_histories, n_matched / n_alike) >= _MIRRORED_SHARE * np.bincount(
-        of_histories
+    is_fixed = _is_usual(
+        _share_mirrored(_add_up(histories, own), _add_up(histories, mirrored)),
+        treatments[first_members(histories)],
     )
     n_seen = np.bincount(moments, is_seen)[moments]
     is_even = (n_seen % 2 == 0) & (n_seen > 0)
-    is_mirrored = add_up(moments, own - mirrored).to_numpy()[moments] == 0
-    is_closed = np.bincount(treatments, is_even & is_mirrored) >= _MIRRORED_SHARE * np.bincount(
-        treatments
-    )
+    is_mirrored = _add_up(moments, own - mirrored).to_numpy()[moments] == 0
+    is_closed = _is_usual(is_even & is_mirrored, treatments)
     by_treatment = np.select([is_fixed, is_closed], ["fixed", "random"], UNKNOWN).astype(object)
 
     is_whole = n_seen == largest_within(runs.run_of, np.bincount(moments)[moments])[runs.run_of]
@@ -141,3 +124,25 @@ def matchings_of_actions(choices: Choices, runs: RunNumbers, histories: Array) -
         "carried out with columns={'executed': ...}."
     )
     return by_treatment[treatments[first_members(runs.run_of)]], doubt if is_suspect.any() else ""
+
+
+def _add_up(groups: Array, hashes: Array) -> pd.Series:
+    """Return a hash for each group, whatever the order of its rows."""
+    sums = np.zeros(count_groups(groups), dtype=np.uint64)
+    np.add.at(sums, groups, hashes)
+    return pd.Series(sums)
+
+
+def _share_mirrored(paths: pd.Series, mirrored_paths: pd.Series) -> Array:
+    """Return, for each history, the share of those like it for which there is a mirror image."""
+    tallies = paths.value_counts()
+    n_alike = paths.map(tallies).to_numpy()
+    n_mirrors = mirrored_paths.map(tallies).fillna(0).to_numpy()
+    # Those who always met their own action mirror each other, two by two.
+    n_paired = n_alike - n_alike % 2
+    return np.where(paths == mirrored_paths, n_paired, np.minimum(n_alike, n_mirrors)) / n_alike
+
+
+def _is_usual(is_mirrored: Array, treatments: Array) -> Array:
+    """Mark the treatments in which enough is mirrored."""
+    return np.bincount(treatments, is_mirrored) >= _MIRRORED_SHARE * np.bincount(treatments)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.cells import as_labels, from_codes, keys_of, mark, respelled
+from gamelearn._utils.cells import as_labels, from_codes, keys_of, mark
 from gamelearn._utils.headers import Naming, column_name, places_called
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.parsing import Source
@@ -137,10 +137,9 @@ def _apps_of_wide(
         for fields in rounds.values()
         for header in fields
     ]
+    has_several_rounds = any(len(rounds) > 1 for rounds in played.values())
     for name in declared.naming.mapped.get("action", []):
-        if (parts := _FIELD_OF_A_ROUND.fullmatch(name)) and any(
-            len(r) > 1 for r in played.values()
-        ):
+        if has_several_rounds and (parts := _FIELD_OF_A_ROUND.fullmatch(name)):
             raise ValueError(
                 f"{table.name}: {name!r} is the choice of round {parts[2]} alone. Pass "
                 f"{declared.pasted(action=[f'{parts[1]}.{parts[3]}'])} for all rounds, and select "
@@ -189,11 +188,14 @@ def _reasons_to_leave_out(table: Tidy) -> pd.Series:
     codes = np.full(len(table), -1)
     for code, (field, truth) in enumerate(flags.items()):
         if field in table.others:
-            spellings = [key for key in TRUTHS if TRUTHS[key] is truth]
-            is_out = mark(respelled(table.others[field], label_key), spellings.__contains__)
+            is_out = _mark_truth(table.others[field], truth)
             if code == 0 or np.any((codes < 0) & ~is_out):
                 codes[(codes < 0) & is_out] = code
     return from_codes(codes, reasons, "left_out")
+
+
+def _mark_truth(cells: pd.Series, truth: bool) -> Array:
+    return mark(cells, lambda text: TRUTHS.get(label_key(text)) is truth)
 
 
 def _defaults(table: Tidy) -> dict[str, str]:

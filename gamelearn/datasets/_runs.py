@@ -61,10 +61,10 @@ def find_stretches(table: Tidy, cells: pd.Series, *, by_subject: bool = False) -
     n_so_far = np.cumsum(is_start)
     numbers = np.empty_like(order)
     numbers[order] = n_so_far - n_so_far[is_new_session][sessions] + 1
+    n_values = count_groups(number_groups([session_of, codes[is_start]]))
     return Stretches(
         lengths=np.diff(np.flatnonzero(is_start), append=len(order))[is_cut],
-        return_to_a_value=count_groups(number_groups([session_of, codes[is_start]]))
-        < len(session_of),
+        return_to_a_value=n_values < len(session_of),
         number_of=numbers[moments],
     )
 

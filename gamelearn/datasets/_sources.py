@@ -128,15 +128,14 @@ def _with_grids(
             except ValueError as error:
                 failures.append(f" As a grid: {error}")
     if not listed:
-        rows_of_games = [
-            h[1:] for h in map(_likely_header, sources) if [*declared.naming.claims(h)] == ["game"]
-        ]
-        cells = [*rows_of_games, ["UL", "UR", "DL", "DR"]][0]
+        headers = map(_likely_header, sources)
+        of_games = (cells[1:] for cells in headers if [*declared.naming.claims(cells)] == ["game"])
+        example = next(of_games, ["UL", "UR", "DL", "DR"])
         raise ValueError(
             "Found no table of payoffs: it needs the columns row, col, row_payoff and col_payoff, "
             "or others that columns= maps to them. For a row for each game, list the row player's "
             "cells row by row, and then the column player's unless the game is symmetric, as in "
-            f"{declared.pasted(payoffs=cells)}. {_list_headers(sources)}{''.join(failures[:1])}"
+            f"{declared.pasted(payoffs=example)}. {_list_headers(sources)}{''.join(failures[:1])}"
         )
     games = {("", label_key(game.title)): game for game in listed}
     if len(games) < len(listed):
@@ -196,14 +195,13 @@ def _read_plain(sources: list[Source], naming: Naming, titles: Collection[str]) 
         headers = [find_wide_header(source, naming, titles) for source in sources]
     found = [(source, header) for source, header in zip(sources, headers) if header]
     names = [Path(source.sheet.name).name for source, _ in found]
+    wants_file = any("file" in theirs for theirs in naming.mapped.values())
     tables = []
     for number, (source, header) in enumerate(found, start=1):
         as_actions = {"action": list(game_columns(header.cells, naming, titles))} if is_wide else {}
         table = source.table_below(header, replace(naming, mapped={**naming.mapped, **as_actions}))
         table = without_qualtrics_headers(table)
-        if "file" not in table.others and any(
-            "file" in theirs for theirs in naming.mapped.values()
-        ):
+        if wants_file and "file" not in table.others:
             name = names[number - 1] if len(set(names)) == len(names) else number
             table = replace(table, others=table.others.assign(file=name))
         table = table.named(naming)
@@ -231,17 +229,19 @@ def _check_joinable(tables: list[Tidy]) -> None:
         if table.known.keys() - FLAGS != tables[0].known.keys() - FLAGS:
             raise _two_tables(tables[0], table)
         if "session" in table and not table["session"].name:
-            names = sorted(table.known.keys() - {"session", *FLAGS})
-            rows = Counter(
-                zip(
-                    *(respelled(table[name], label_key).astype(object).fillna("") for name in names)
-                )
-            )
+            rows = _count_rows(table)
             for earlier, earlier_rows in contents.items():
                 is_as_long = min(len(table), len(earlier)) >= _COPY * max(len(table), len(earlier))
                 if is_as_long and (rows <= earlier_rows or earlier_rows <= rows):
                     raise _two_tables(earlier, table)
             contents[table] = rows
+
+
+def _count_rows(table: Tidy) -> Counter[tuple[str, ...]]:
+    """Count the rows that agree in their known columns, as labels are compared."""
+    names = sorted(table.known.keys() - {"session", *FLAGS})
+    columns = [respelled(table[name], label_key).astype(object).fillna("") for name in names]
+    return Counter(zip(*columns))
 
 
 def _two_tables(first: Tidy, second: Tidy) -> ValueError:

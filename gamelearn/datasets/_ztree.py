@@ -79,9 +79,12 @@ def treatment_tables(source: Source) -> Iterator[Tidy]:
     for (session, treatment), by_name in treatments.items():
         tables = {}
         for name, blocks in by_name.items():
-            if parts := [
-                table_of_lines(source.sheet, [*h], lines) for h, lines in blocks.items() if lines
-            ]:
+            parts = [
+                table_of_lines(source.sheet, list(headers), lines)
+                for headers, lines in blocks.items()
+                if lines
+            ]
+            if parts:
                 tables[name] = stack_tables(parts)
         if (subjects := tables.pop("subjects", None)) is None:
             continue
