@@ -52,6 +52,11 @@ def test_one_option_ignores_the_rest(run, tmp_path):
     run("fit", "stag_hunt", tmp_path, "--value", "Stag=1", error="COLUMN:YOURS=OURS")
 
 
+def test_a_warning_names_the_option_that_settles_it(run, tmp_path):
+    lab_play(stretch=4).to_csv(tmp_path / "play.csv", index=False)
+    run("fit", "stag_hunt", tmp_path, *QUICK, warning="name them with --column match=NAME")
+
+
 def test_a_users_text_that_looks_like_a_keyword_does_no_harm():
     assert "{a b}" in with_options("unknown action 'columns={a b}'")
     assert (
