@@ -1,7 +1,8 @@
 """The replicator equation in continuous time.
 
 It is integrated in the logs of the shares. So shares stay positive and sum to 1, and a share of
-1e-300 can still come back when its action pays.
+1e-300 can still come back when its action pays. Where a path is unstable, rounding would carry
+play off it. So actions that must keep equal shares share one logarithm, and a rest point rests.
 """
 
 from itertools import pairwise
@@ -14,11 +15,12 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch, with_both_players
 from gamelearn.solvers._checks import check_levels, check_strategy
 from gamelearn.solvers._one_population import symmetric_batch
-from gamelearn.solvers._symmetry import joint_matrix
+from gamelearn.solvers._symmetry import equal_earners, joint_matrix
 
 MAX_TIME = 1e6  # times the payoff range
 MAX_SHARES = 200_000_000
 _TOLERANCE = 1e-11  # for the root mean square of the errors in a call of the integrator
+_ROUNDING = 1e-13  # of a share, or of a payoff relative to its range
 _SHARES_PER_CALL = 4096
 
 
@@ -28,6 +30,8 @@ def replicator_paths(
     """Follow the replicator equation (Taylor and Jonker 1978), for one population or two.
 
     Each action's share grows at the rate by which its payoff exceeds its population's mean.
+    Populations that start alike in a symmetric game stay alike, and a start that is a rest point,
+    but for rounding, stays there.
 
     Parameters
     ----------
@@ -142,9 +146,10 @@ def _follow(matrices: Array, starts: Array, populations: list[slice], times: Arr
     # Time runs from 0 to 1, so the integrator meets the same numbers in any unit.
     end = times[-1] or 1.0
     rates = matrices * times[-1]
+    twins = _twins(matrices, starts, populations)
 
     def shares_after(growth: Array) -> Array:
-        logs = first_logs + growth
+        logs = first_logs + growth.reshape(*growth.shape[:-3], -1)[..., twins]
         shares = [softmax(logs[..., actions, :], axis=-2) for actions in populations]
         return np.concatenate(shares, axis=-2)
 
@@ -155,6 +160,10 @@ def _follow(matrices: Array, starts: Array, populations: list[slice], times: Arr
             mean_payoff = (payoffs[:, actions] * shares[:, actions]).sum(axis=1, keepdims=True)
             payoffs[:, actions] -= mean_payoff
         return np.where(is_present, payoffs, 0.0).ravel()
+
+    first_rates = np.abs(growth_rates(0, np.zeros(shape)).reshape(shape))
+    rests = first_rates.max(axis=1) <= _ROUNDING * rates.max(axis=(1, 2))[:, None]
+    is_present = is_present & ~rests[:, None]  # so that nothing grows there
 
     solution = solve_ivp(
         growth_rates,
@@ -168,3 +177,25 @@ def _follow(matrices: Array, starts: Array, populations: list[slice], times: Arr
     if not solution.success:
         raise ArithmeticError(f"The replicator equation could not be followed: {solution.message}")
     return shares_after(solution.y.T.reshape(len(times), *shape))
+
+
+def _twins(matrices: Array, starts: Array, populations: list[slice]) -> Array:
+    """For each game, action and start, find the first action that must always have its share.
+
+    The result indexes a flattened array of that shape.
+    """
+    n_games, n_actions, _ = matrices.shape
+    places = np.arange(n_games * n_actions * len(starts)).reshape(n_games, n_actions, len(starts))
+    first, second = populations[0], populations[-1]  # a lone population meets itself
+    games = np.stack([matrices[:, first, second], matrices[:, second, first].mT], axis=1)
+    games /= np.maximum(games.max(axis=(1, 2, 3), keepdims=True), np.finfo(float).tiny)
+    for place, start in enumerate(starts):
+        are_alike = np.isclose(start[:, None], start, rtol=_ROUNDING, atol=0)
+        if are_alike.sum() == n_actions:
+            continue
+        by_share = are_alike.argmax(axis=1)
+        coarsest = np.tile(np.r_[by_share[first], by_share[second]], (n_games, 1))
+        classes = equal_earners(games, _ROUNDING, coarsest)[:, :n_actions]
+        firsts = (classes[:, :, None] == classes[:, None]).argmax(axis=2)
+        places[:, :, place] = np.take_along_axis(places[:, :, place], firsts, axis=1)
+    return places

@@ -38,14 +38,17 @@ def _mark(payoffs: Array, opponents_payoffs: Array) -> Array:
     return np.exp(payoffs + _SLANT * opponents_payoffs + _TWIST * payoffs * opponents_payoffs)
 
 
-def equal_earners(games: Array, tolerance: float) -> Array:
+def equal_earners(games: Array, tolerance: float, coarsest: Array | None = None) -> Array:
     """Class the actions that earn the same against any play that treats a class's actions alike.
 
-    Rows share classes with columns only if every class then has as many of each.
+    Rows share classes with columns only if every class then has as many of each. Actions that
+    ``coarsest`` classes apart stay apart.
     """
     n_games, _, n_rows, n_cols = games.shape
     joint = joint_matrix(games)
-    classes = _refined(joint, np.zeros((n_games, n_rows + n_cols), dtype=int), tolerance)
+    if coarsest is None:
+        coarsest = np.zeros((n_games, n_rows + n_cols), dtype=int)
+    classes = _refined(joint, coarsest, tolerance)
     lopsided = ~is_mirrored(classes, n_rows)
     by_side = classes[lopsided]
     by_side[:, n_rows:] += n_rows + n_cols

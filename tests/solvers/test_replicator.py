@@ -204,3 +204,37 @@ def test_what_is_refused(monkeypatch):
     monkeypatch.setattr(_rest_points, "MAX_POINTS", 3)
     with pytest.raises(ValueError, match="over 3 rest points"):
         rest_points(entry)
+
+
+def test_two_populations_that_start_alike_stay_alike():
+    rng = np.random.default_rng(0)
+    games = make_symmetric(rng.uniform(0, 10, (40, 3, 3)))
+    start = rng.dirichlet(np.ones(3))
+    alone = replicator_paths(games, start, times=200)
+    row, col = replicator_paths(games, start, start, times=200)
+    np.testing.assert_allclose([row, col], [alone, alone], atol=1e-6)
+    # The order of the columns, and the column player's zero, change nothing.
+    shuffled = games[..., [2, 0, 1]] + np.array([0, 7.3])[:, None, None]
+    row, col = replicator_paths(shuffled, start, start[[2, 0, 1]], times=200)
+    np.testing.assert_allclose([row, col[:, [1, 2, 0]]], [alone, alone], atol=1e-6)
+
+
+def test_a_slight_lead_still_parts_two_populations():
+    chicken = make_symmetric([[0, 10], [9, 9]])
+    row, col = replicator_paths(chicken, [0.3 + 1e-9, 0.7 - 1e-9], [0.3, 0.7], times=200)
+    np.testing.assert_allclose([row, col], np.eye(2), atol=1e-6)
+
+
+def test_unstable_rest_points_rest():
+    for game in np.random.default_rng(1).uniform(0, 10, (40, 2, 3, 3)):
+        found = nash_equilibria(game)
+        row, col = replicator_paths(game, found.row, found.col, times=200)
+        np.testing.assert_allclose([row, col], [found.row, found.col], atol=1e-12)
+    hunt = [[9, 0], [7, 6]]
+    np.testing.assert_allclose(replicator_paths(hunt, [0.75, 0.25], times=1e4), [0.75, 0.25])
+
+
+def test_actions_that_are_alike_keep_equal_shares():
+    coordination = [[0.7, 0.1, 0.3], [0.1, 0.7, 0.3], [0.2, 0.2, 0.1]]
+    end = replicator_paths(coordination, [0.1, 0.1, 0.8], times=2000)
+    np.testing.assert_allclose(end, [0.5, 0.5, 0], atol=1e-9)
