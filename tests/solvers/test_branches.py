@@ -1,6 +1,7 @@
 """Whole branches of logit equilibria."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -167,15 +168,17 @@ def test_every_equilibrium_of_gambits_games_ends_a_branch(reference):
         np.testing.assert_allclose(ends(logit_branches(game)), extreme_equilibria(game), atol=1e-6)
 
 
+#: By file: the precision and all shares at each point of pygambit 16.7's
+#: ``qre.logit_solve_branch(game, maxregret=1e-8)``.
+PYGAMBIT = Path(__file__).parents[1] / "data" / "pygambit_branches.npz"
+
+
 def test_principal_branches_agree_with_pygambit(reference):
-    pygambit = pytest.importorskip("pygambit")
+    answers = np.load(PYGAMBIT)
     n_whole = 0
     for path in files_without_ties(reference):
-        game, theirs = read_nfg(path).payoffs, pygambit.read_nfg(str(path))
-        actions = [action for player in theirs.players for action in player.strategies]
-        points = pygambit.qre.logit_solve_branch(theirs, maxregret=1e-8)
-        precision = np.array([point.lam for point in points])
-        shares = np.array([[point.profile[action] for action in actions] for point in points])
+        game = read_nfg(path).payoffs
+        precision, shares = answers[path.name][:, 0], answers[path.name][:, 1:]
 
         # At a bifurcation pygambit gives up the game's symmetry. We go straight on.
         (classes,) = action_classes(game[None])
