@@ -225,7 +225,7 @@ def _beliefs(games: Array, hierarchy: CognitiveHierarchy) -> dict[str, Array]:
         "maximin": softmax(_FAIRLY_FIRM * other.min(axis=1)),
         "efficient": softmax(_FAIRLY_FIRM * (own + other).max(axis=1)),
         "the hierarchy": hierarchy.predict_proba(swap_players(games)),
-        "equilibrium": mean_equilibrium(games)[1],
+        "equilibrium": mean_equilibrium(games, symmetric=False)[1],
     }
 
 

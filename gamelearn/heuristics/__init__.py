@@ -1,9 +1,10 @@
 """Simple rules of play, and finding which of them explain a player."""
 
 from gamelearn.heuristics._conditional import ConditionalLogit, identified_features
+from gamelearn.heuristics._equilibrium import mean_equilibrium, pure_equilibria
 from gamelearn.heuristics._featurizer import HeuristicFeaturizer
 from gamelearn.heuristics._logit import fit_conditional_logit
-from gamelearn.heuristics._rules import MAX_LEVEL, level_k, mean_equilibrium, prescriptions, share
+from gamelearn.heuristics._rules import MAX_LEVEL, level_k, prescriptions, share
 
 __all__ = [
     "MAX_LEVEL",
@@ -14,5 +15,6 @@ __all__ = [
     "level_k",
     "mean_equilibrium",
     "prescriptions",
+    "pure_equilibria",
     "share",
 ]

@@ -5,16 +5,12 @@ import numpy as np
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_exact_batch, comparable, swap_players
+from gamelearn.heuristics._equilibrium import mean_equilibrium
 from gamelearn.solvers import (
     BestReplies,
-    action_classes,
     dominant_actions,
     dominated_actions,
-    has_tables,
     is_best,
-    lemke_howson,
-    nash_equilibria,
-    pure_nash,
 )
 
 MAX_LEVEL = 100
@@ -34,7 +30,8 @@ def prescriptions(
     ``level1``, ``level2``, ...  the best reply to uniform play, to level 1, ...
     ``br_dominant``              the best reply to a strictly dominant action, if there is one
     ``dominated``                1 for each action that another strictly dominates
-    ``equilibrium``              the mean of the extreme equilibrium strategies
+    ``equilibrium``              the mean of the extreme equilibria; only symmetric ones, in a
+                                 symmetric game
     ============================ ===========================================================
 
     Parameters
@@ -95,33 +92,3 @@ def level_k(batch: Array, max_level: int) -> list[Array]:
         row, col = share(row_replies.against(col)), share(col_replies.against(row))
         levels.append(row)
     return levels
-
-
-def mean_equilibrium(batch: Array) -> tuple[Array, Array]:
-    """Return each player's mean strategy over the extreme equilibria of each game."""
-    if not has_tables(*batch.shape[2:]):
-        cells = pure_nash(batch).astype(float)
-        for game in np.flatnonzero(~cells.any(axis=(1, 2))):
-            cells[game] = np.outer(*_unlabelled_equilibrium(batch[game]))
-        return share(cells.sum(axis=2)), share(cells.sum(axis=1))
-    found = nash_equilibria(batch)
-    counts = found.counts
-    starts = counts.cumsum() - counts
-    row = np.add.reduceat(found.row, starts) / counts[:, None]
-    col = np.add.reduceat(found.col, starts) / counts[:, None]
-    return row, col
-
-
-def _unlabelled_equilibrium(game: Array) -> tuple[Array, Array]:
-    """Solve the game between classes of alike actions, whose order the payoffs alone decide."""
-    (classes,) = action_classes(game[None])
-    n_rows = game.shape[1]
-    row_mixtures = _even_mixtures(classes[:n_rows])
-    col_mixtures = _even_mixtures(classes[n_rows:])
-    row, col = lemke_howson(row_mixtures @ game @ col_mixtures.T)
-    return row @ row_mixtures, col @ col_mixtures
-
-
-def _even_mixtures(classes: Array) -> Array:
-    """Return, for each class, the strategy that plays its actions equally often."""
-    return share(np.unique(classes)[:, None] == classes)
