@@ -94,6 +94,15 @@ class Experiment(Data):
         by_view = np.split(tally(cells, self.weights, ends[-1]), ends[:-1])
         return np.fromiter(by_view, dtype=object)
 
+    @property
+    def payoffs(self) -> list[Array]:
+        """The games of each batch."""
+        return [batch.games for batch in self.batches]
+
+    def with_payoffs_times(self, rate: float) -> Self:
+        """Return the same choices, with the payoffs in another unit."""
+        return replace(self, games=self.games * rate)
+
     def counts_of(self, batch: Batch) -> Array:
         """Return the counts of one of ``batches``, of shape (n_games, n_rows)."""
         counts = self.counts[batch.places]

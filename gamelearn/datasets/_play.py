@@ -112,6 +112,19 @@ class RepeatedPlay(Data):
         """Each run's game, numbered from 0. Runs of one game share the object."""
         return number_groups([np.array([id(game) for game in self.games])])
 
+    @property
+    def payoffs(self) -> list[Array]:
+        """The payoffs of each game once, however many runs play it."""
+        return [self.games[run].payoffs for run in first_members(self.game_numbers)]
+
+    def with_payoffs_times(self, rate: float) -> Self:
+        """Return the same choices, with the payoffs in another unit."""
+        scaled = [self.games[run].scaled(rate) for run in first_members(self.game_numbers)]
+        origin = self.origin and self.origin._replace(
+            play=self.origin.play.with_payoffs_times(rate)
+        )
+        return replace(self, games=[scaled[number] for number in self.game_numbers], origin=origin)
+
     def lay_out_cells(self) -> tuple[Array, int]:
         """Line up a cell for each run, role, period and action.
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -64,6 +64,20 @@ class Data(ABC):
     @abstractmethod
     def copies(self) -> Array:
         """The :func:`~gamelearn.choice.game_groups` of the views, or of the runs."""
+
+    @property
+    @abstractmethod
+    def counts(self) -> Any:
+        """How often each action was chosen in each view, or in each period of each run."""
+
+    @property
+    @abstractmethod
+    def payoffs(self) -> list[Array]:
+        """The payoffs of the games, alone or in batches."""
+
+    @abstractmethod
+    def with_payoffs_times(self, rate: float) -> Self:
+        """Return the same choices, with the payoffs in another unit."""
 
     @abstractmethod
     def take(self, keep: Array) -> Self:

@@ -93,6 +93,13 @@ class Game:
     def __repr__(self) -> str:
         return f"<Game {self.title!r}, {len(self.row_labels)}x{len(self.col_labels)}>"
 
+    def scaled(self, rate: float) -> "Game":
+        """Return the game with its payoffs multiplied by ``rate``, as in another unit."""
+        labels = {
+            name: value for name, value in vars(self).items() if isinstance(value, str | tuple)
+        }
+        return Game(rate * self.payoffs, **labels)  # type: ignore[arg-type]
+
     def to_frame(self) -> "pd.DataFrame":
         """Return the payoff table as a DataFrame, with both payoffs in each cell."""
         import pandas as pd
