@@ -109,7 +109,7 @@ def selection_play(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
         where no game applies. The measures ``pd``, ``rd``, ``pd_only``, ``rd_only``, ``both`` and
         ``neither`` are the mean chance of an equilibrium that is payoff or risk dominant in that
         way. ``rd_share`` is RD / (PD + RD) over games where both exist and differ. A tie selects
-        nothing.
+        nothing. Risk dominance is by the criterion of :func:`~gamelearn.solvers.risk_dominant`.
     """
     seen = observe(player, games)
     by_payoff = _selected(*payoff_dominant(seen.games))

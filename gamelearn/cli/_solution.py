@@ -23,6 +23,8 @@ _DOMINANCE = {
     "weakly": {"weak": True, "mixed": False},
     "weakly_by_mixture": {"weak": True, "mixed": True},
 }
+#: Beyond 2x2 there are several; this is that of solvers.risk_dominant.
+RISK_CRITERION = "the best-reply volumes of Spiliopoulos (2008)"
 
 
 # The fields of these tuples are keys of the JSON.
@@ -107,6 +109,7 @@ class Solution:
             },
             "payoff_dominant": _labelled_selection(self.payoff_dominant, game),
             "risk_dominant": _labelled_selection(self.risk_dominant, game),
+            "risk_criterion": RISK_CRITERION,
             "sets": self.sets,
             "evolutionarily_stable": self.evolutionarily_stable,
             "logit_limit": self.logit_limit,

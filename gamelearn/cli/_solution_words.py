@@ -7,7 +7,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.cli._output import counted, wrap
-from gamelearn.cli._solution import Correlated, EquilibriumSet, Product, Solution
+from gamelearn.cli._solution import RISK_CRITERION, Correlated, EquilibriumSet, Product, Solution
 from gamelearn.games import LONGEST_RATIO, Game, readable
 from gamelearn.solvers import Selection
 
@@ -76,9 +76,11 @@ class Wording:
     def selections(self) -> list[str]:
         """Return a line for each criterion, with what it picks."""
         solution = self.solution
+        is_2x2 = solution.game.payoffs.shape[1:] == (2, 2)
+        criterion = "" if is_2x2 else f", by {RISK_CRITERION}"
         lines = [
             f"Payoff dominant: {self._selected(solution.payoff_dominant)}",
-            f"Risk dominant: {self._selected(solution.risk_dominant)}",
+            f"Risk dominant{criterion}: {self._selected(solution.risk_dominant)}",
         ]
         if solution.evolutionarily_stable is not None:
             stable = [mixture(strategy, self.rows) for strategy in solution.evolutionarily_stable]

@@ -86,7 +86,8 @@ def write_spiliopoulos_report(path: Path, replication: Replication, data: Data |
         "softmax gradient: the mean over replicates, with their range. A dash is a figure that is "
         "unreadable or absent in the paper, or that this run has no data for. Games are 3x3 "
         "unless stated. psi1 to psi10 are the heterogeneous agents, from linear to (50, 50, 50); "
-        "pd and rd are payoff and risk dominance."
+        "pd and rd are payoff and risk dominance, the latter by the paper's best-reply volumes "
+        "(its appendix C.2), which beyond 2x2 is not the criterion of Harsanyi and Selten."
     )
     sections = [Section("Tables", guide)]
     for name, cells in replication.comparison.groupby("table", sort=False):

@@ -55,7 +55,8 @@ def risk_dominant(games: GamesLike) -> Selection:
 
     The game is cut down to the actions of its pure equilibria. Each player expects the other
     to play an action as often as it is a best reply to a uniformly drawn belief, and replies
-    best to that. With two actions each, this picks the larger Nash product.
+    best to that. With two actions each, this picks the larger Nash product, as Harsanyi and
+    Selten (1988) do. Beyond that their criterion, and p-dominance, may pick another equilibrium.
 
     The shares of beliefs are exact for up to five actions, and replies within 1e-12 of the payoff
     range tie. Beyond that the shares come from quasi-random points, and replies within 0.2% tie.

@@ -159,3 +159,7 @@ def test_an_action_is_written_one_way_in_all_lines(run, tmp_path, labels, first,
     result = json.loads(run("solve", game, "--json"))
     assert result["dominated"]["row"]["strictly"] == [labels[0]]
     assert result["risk_dominant"]["cells"] == [[labels[1], labels[1]]]
+
+
+def test_risk_dominance_names_its_criterion_beyond_2x2(run):
+    assert "Risk dominant, by the best-reply volumes of Spil" in run("solve", "rock_paper_scissors")
