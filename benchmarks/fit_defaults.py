@@ -61,7 +61,9 @@ class Pooled(LikelihoodModel):
 
 def fit(rule: str, plays: list) -> dict[str, float]:
     with warnings.catch_warnings(action="ignore"):
-        model = Pooled(RULES[rule](**SETTINGS), plays).estimate(plays[0])
+        model = Pooled(RULES[rule](free=list(RULES[rule].parameters), **SETTINGS), plays).estimate(
+            plays[0]
+        )
     return {name: float(f"{value:.4g}") for name, value in model.params_.items()}
 
 

@@ -17,7 +17,7 @@ from scipy.optimize import minimize  # noqa: E402
 
 from gamelearn.datasets import read_repeated_play  # noqa: E402
 from gamelearn.dynamics import EWA  # noqa: E402
-from gamelearn.estimation._climbing import Surface  # noqa: E402
+from gamelearn.estimation._local_search import Surface  # noqa: E402
 
 SETTINGS = {"initial": "uniform", "fixed": {"eps": 0, "n0": 1}}
 BOUNDS = [(0, 10), (0, 1), (0, 1), (0, 1)]
@@ -34,13 +34,14 @@ class VectorizedEWA(EWA):
 
 
 def starts_of_our_search(play) -> list[np.ndarray]:
-    starts, climb = [], Surface.climb
+    starts, search = [], Surface.search_from
 
     def noting(surface, wave, known=()):
-        starts.extend(map(surface.space.point_at, wave))
-        return climb(surface, wave, known)
+        if len(surface.space.names) == len(BOUNDS):  # and not for an interval
+            starts.extend(map(surface.space.point_at, wave))
+        return search(surface, wave, known)
 
-    with mock.patch.object(Surface, "climb", noting):
+    with mock.patch.object(Surface, "search_from", noting):
         EWA(**SETTINGS).fit(play)
     return starts
 
@@ -78,7 +79,8 @@ def growth(n_groups: int, n_periods: int, rule: str, job: str) -> tuple[float, f
         "draw = partial(truth.simulate_play, [[1, 0, 2], [2, 1, 0], [0, 2, 1]], n_players=6)\n"
         "model.fit(draw(12, n_periods=10, random_state=0))\n"
         f"play = draw({n_groups}, n_periods={n_periods}, random_state=0)\n"
-        "trials = [dict(lam=0.5, phi=x, rho=x, delta=x) for x in np.linspace(0, 1, 100)]"
+        "grid = np.linspace(0, 1, 100)\n"
+        "trials = [dict(lam=0.5, phi=x, rho=x, delta=x, n0=1, eps=0) for x in grid]"
     )
     return run_apart(setup, job)
 
@@ -98,7 +100,7 @@ if __name__ == "__main__":
             f"{rule.__name__}: {seconds:.2f} s, {model.log_likelihood_:.2f}, {peer / seconds:.1f}x"
         )
         print(f"{line} ({verdict(peer / seconds, 3)})" if rule is EWA else line)
-    trying = "model.objective(play).totals(trials)"
+    trying = "model.likelihood(play).totals(trials)"
     for rule, job in ("EWA", "model.fit(play)"), ("EWA", trying), ("VectorizedEWA", trying):
         print(f"{rule}, {job}:")
         for n_groups, n_periods in (12, 300), (120, 300), (12, 3000):

@@ -1,8 +1,9 @@
 """How often 95% intervals hold the truth, and how often a placebo is significant at 5%.
 
-Usage: python benchmarks/intervals.py {estimates,gaps} [N_STUDIES]
+Usage: python benchmarks/intervals.py {estimates,gaps} [N_STUDIES] [WORDS IN A DESIGN'S NAME]
 
-The simulated subjects keep a type, so their choices are not independent.
+Every fit has the default settings. One-shot subjects keep a type, so their choices are not
+independent. Half of the subjects or sessions get a placebo.
 """
 
 import sys
@@ -13,13 +14,15 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from scipy.stats import chi2, norm, poisson
+from scipy.stats import poisson
+from scipy.stats import t as student
 from sklearn.base import clone
 
 from gamelearn import choice
-from gamelearn.datasets import Experiment, as_experiment, as_play
-from gamelearn.dynamics import MentalReplicator
-from gamelearn.estimation import Mixture, cross_validate, equality_test, likelihood_ratio_test
+from gamelearn.datasets import Experiment, as_experiment, as_play, read_repeated_play
+from gamelearn.dynamics import EWA, MentalReplicator
+from gamelearn.estimation import Mixture, cross_validate, fit_models
+from gamelearn.games import Game, make_symmetric
 
 GAMES = np.random.default_rng(0).integers(0, 101, (12, 2, 3, 3))
 PRECISION, TAU = 10.0, 1.5
@@ -72,6 +75,38 @@ def groups(n_runs, rng):
     return play
 
 
+def sessions(n_sessions, truth, rng, *, start=0.5, spread=0.0, n_games=1):
+    """Draw stag hunts among 12 rematched subjects, for 30 periods.
+
+    ``start`` is the chance of Stag in period 1. ``spread`` is that of the sessions' log precisions.
+    """
+    games = [
+        Game(make_symmetric([[9, 0], [7, 6 - 4 * game / n_games]]), title=str(game))
+        for game in range(n_games)
+    ]
+    tables = []
+    for session in range(n_sessions):
+        values = {**truth, "lam": truth["lam"] * rng.lognormal(0, spread)}
+        rule = EWA(matching="random", initial=[start, 1 - start], eps=0, n0=1, **values)
+        game = games[session % n_games]
+        play = rule.simulate_play(game, 1, n_players=12, n_periods=30, random_state=rng)
+        arm = (session + session // n_games * (n_games % 2 == 0)) % 2
+        tables.append(play.records.assign(session=session, game=game.title, treatment=arm))
+    play = read_repeated_play(*games, pd.concat(tables))
+    play.records["arm"] = play.records["treatment"]
+    return play
+
+
+def learning(n_sessions, truth, **settings):
+    """Where sessions differ, no one set of values is true, and only the placebo is judged."""
+    draw = partial(sessions, n_sessions, truth, **settings)
+    return draw, EWA(), {} if "spread" in settings else truth
+
+
+USUAL = {"lam": 0.5, "phi": 0.8, "rho": 0.7, "delta": 0.3}
+ON_A_BOUND = {"lam": 0.2, "phi": 0.5, "rho": 0.0, "delta": 0.5}
+LONG_MEMORY = {"lam": 0.7, "phi": 0.9, "rho": 0.9, "delta": 0.7}
+CUMULATIVE = {"lam": 0.05, "phi": 0.95, "rho": 0.2, "delta": 0.5}
 hierarchy = partial(people, LEVELS, LEVEL_SHARES)
 typed = partial(people, TYPES, list(SHARES.values()))
 HIERARCHY = choice.CognitiveHierarchy(), {"tau": TAU, "precision": PRECISION}
@@ -83,10 +118,24 @@ MIXTURE = (
 DESIGNS = {
     "hierarchy, 100 subjects": (partial(hierarchy, 100, None), *HIERARCHY),
     "hierarchy, 30 subjects": (partial(hierarchy, 30, None), *HIERARCHY),
-    "hierarchy, 10 sessions of 16": (partial(hierarchy, 160, 10), *HIERARCHY),
+    "hierarchy, 6 sessions of 16": (partial(hierarchy, 96, 6), *HIERARCHY),
+    "hierarchy, 8 sessions of 16": (partial(hierarchy, 128, 8), *HIERARCHY),
     "level-k, 100 subjects": (partial(typed, 100, None), *LEVEL_K),
+    "level-k, no level 3": (
+        partial(typed, 100, None),
+        choice.LevelK(3),
+        {**LEVEL_K[1], "share_3": 0},
+    ),
     "mixture, 100 subjects": (partial(typed, 100, None), *MIXTURE),
     "replicator, 12 groups": (partial(groups, 12), MentalReplicator(fixed=["beta", "eps"]), {}),
+    "EWA, 6 sessions": learning(6, USUAL),
+    "EWA, 8 sessions": learning(8, LONG_MEMORY),
+    "EWA, 6 unlike sessions": learning(6, USUAL, spread=0.4),
+    "EWA, 8 unlike sessions": learning(8, USUAL, spread=0.4),
+    "EWA, rho on its bound": learning(10, ON_A_BOUND),
+    "EWA, a skewed start": learning(10, USUAL, start=0.85),
+    "EWA, a skewed start that lasts": learning(8, CUMULATIVE, start=0.85),
+    "EWA, a skewed start in 12 games": learning(12, USUAL, start=0.85, n_games=12),
 }
 
 
@@ -94,39 +143,28 @@ def study(design: str, seed: int) -> dict[tuple[str, str], float]:
     draw, model, truth = DESIGNS[design]
     data, outcomes = draw(np.random.default_rng(seed)), {}
     with warnings.catch_warnings(action="ignore"):
-        pooled = clone(model).fit(data)
-        apart = clone(model).set_params(by="arm").fit(data)
-    intervals = pooled.conf_int()
-    naive_errors = np.sqrt(np.diag(pooled.covariance_.naive(np.eye(len(intervals)))))
-    for (name, line), naive_error in zip(intervals.iterrows(), naive_errors):
-        if name in truth:
-            is_held = line["low"] <= truth[name] <= line["high"]
-            is_near = abs(line["estimate"] - truth[name]) <= norm.isf(0.025) * naive_error
-            has_interval = line["status"] == "ok"
-            outcomes[f"covers {name}", "default"] = is_held if has_interval else np.nan
-            outcomes[f"covers {name}", "no clusters"] = is_near if has_interval else np.nan
-    for name, test in ("ratio", partial(likelihood_ratio_test, pooled)), ("Wald", equality_test):
-        try:
-            result = test(apart)
-        except ValueError:  # an estimate has no standard error
-            continue
-        outcomes[f"placebo, {name}", "default"] = result.pvalue < 0.05
-        if name == "ratio":
-            outcomes["placebo, ratio", "no clusters"] = chi2.sf(result.statistic, result.df) < 0.05
-    if "tau" in truth:
-        held = clone(model).set_params(fixed={"tau": TAU}).fit(data)
-        result = likelihood_ratio_test(held, pooled)
-        outcomes["true tau rejected, ratio", "default"] = result.pvalue < 0.05
+        intervals = clone(model).fit(data).conf_int()
+        tests = fit_models({"model": model}, data, by="arm").tests
+    for name, value in truth.items():
+        estimate, error, low, high, df, _ = intervals.loc[name]
+        is_near = abs(estimate - value) <= student.isf(0.025, df) * error
+        outcomes["covers", name] = np.nan if np.isnan(low) else low <= value <= high
+        outcomes["by the standard error", name] = np.nan if np.isnan(error) else is_near
+        outcomes["bias", name] = estimate - value
+    for hypothesis, pvalue in zip(tests["hypothesis"], tests["pvalue"]):
+        name = hypothesis.removesuffix(" equal in each arm")
+        outcomes["placebo", name] = np.nan if np.isnan(pvalue) else pvalue < 0.05
     return outcomes
 
 
-def estimates(n_studies: int) -> None:
-    for design in DESIGNS:
+def estimates(n_studies: int, words: str = "") -> None:
+    for design in filter(lambda name: words in name, DESIGNS):
         tasks = (joblib.delayed(study)(design, seed) for seed in range(n_studies))
         outcomes = pd.DataFrame(joblib.Parallel(-1)(tasks), dtype=float)
         outcomes.columns = pd.MultiIndex.from_tuples(outcomes.columns)
-        table = outcomes.mean().unstack()
-        table["no answer"] = outcomes.isna().mean().unstack()["default"]
+        table = outcomes.mean().unstack(0)
+        missing = outcomes.isna().mean().unstack(0)
+        table = table.assign(no_interval=missing.get("covers"), no_test=missing["placebo"])
         print(design, table.round(3).to_string(), "", sep="\n", flush=True)
 
 
@@ -150,5 +188,5 @@ def gaps(n_studies: int) -> None:
 
 
 if __name__ == "__main__":
-    job, *size = sys.argv[1:]
-    {"estimates": estimates, "gaps": gaps}[job](int(size[0]) if size else 400)
+    job = {"estimates": estimates, "gaps": gaps}[sys.argv[1]]
+    job(int(sys.argv[2]) if sys.argv[2:] else 400, *sys.argv[3:])

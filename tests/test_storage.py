@@ -1,5 +1,6 @@
 import inspect
 import json
+import sys
 from dataclasses import dataclass
 from datetime import time
 from pathlib import Path
@@ -8,14 +9,16 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from data.models_v1 import make
 from helpers import TYPE_GAMES, typed_subjects
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from gamelearn import GameSampler, PopulationLearner, choice, dynamics, load_model, save_model
-from gamelearn.estimation import LikelihoodModel, Mixture, Parameter, wald_test
+from gamelearn.estimation import LikelihoodModel, Mixture, Parameter, results_table, wald_test
 from gamelearn.games import load_game
 from gamelearn.population import Equivariant
 from gamelearn.storage._kinds import OUR_KINDS
@@ -58,8 +61,8 @@ def data_of(model):
     return PLAY if isinstance(model, dynamics.Dynamic) else STUDY
 
 
-def through_file(model, folder, **options):
-    save_model(model, folder / "model.npz")
+def through_file(model, folder, *, subjects=True, **options):
+    save_model(model, folder / "model.npz", subjects=subjects)
     return load_model(folder / "model.npz", **options)
 
 
@@ -69,6 +72,7 @@ def test_a_fitted_model_comes_back_whole(name, model, tmp_path):
     fitted = clone(model).fit(data)
     loaded = through_file(fitted, tmp_path)
     assert vars(loaded).keys() == vars(fitted).keys()
+    assert '"own":' not in str(np.load(tmp_path / "model.npz")["header"])  # the format names all
     np.testing.assert_array_equal(loaded.log_likelihoods(data), fitted.log_likelihoods(data))
     if hasattr(fitted, "summary_"):
         pd.testing.assert_frame_equal(loaded.conf_int(), fitted.conf_int(), check_exact=True)
@@ -115,6 +119,94 @@ def behaviour(model):
 @pytest.mark.parametrize(("name", "expected"), json.loads(PREDICTED.read_text()).items())
 def test_files_of_version_1_keep_opening(name, expected):
     assert behaviour(load_model(STORED / f"{name}.npz")) == pytest.approx(expected, rel=1e-5)
+
+
+FIGURES = json.loads((STORED / "figures.json").read_text())
+
+
+@pytest.mark.parametrize(("name", "expected"), FIGURES.items())
+def test_files_of_version_1_keep_their_estimates_and_scores(name, expected, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "skops.io", None)  # so that nothing can rely on it
+    data = make.studies()[expected["is_repeated"]]
+    model = load_model(STORED / f"{name}.npz")
+    for opened in model, through_file(model, tmp_path):
+        found = {"is_repeated": expected["is_repeated"], **make.figures(opened, data)}
+        pd.testing.assert_frame_equal(
+            pd.json_normalize(found), pd.json_normalize(expected), rtol=1e-6
+        )
+    assert '"own":' not in str(np.load(tmp_path / "model.npz")["header"])
+    if "intervals" in expected:
+        assert "Log-likelihood" in str(results_table({name: model}))
+
+
+def test_a_rule_of_version_1_fits_as_it_did():
+    refitted = clone(load_model(STORED / "default_ewa.npz")).fit(make.studies()[1])
+    assert refitted.log_likelihood_ == pytest.approx(FIGURES["default_ewa"]["in_sample"], abs=0.05)
+    assert load_model(STORED / "unfitted.npz").values() == dynamics.EWA(lam=0.1).values()
+
+
+def test_a_mixture_saves_no_identifier_unless_asked(tmp_path):
+    study = typed_subjects(24, 0)
+    study.records["subject"] = study.records["subject"].map("person{}@example.org".format)
+    mixture = unfitted()["types"].fit(study)
+    for subjects in True, False:
+        loaded = through_file(mixture, tmp_path, subjects=subjects)
+        text = "".join(str(array.tolist()) for array in np.load(tmp_path / "model.npz").values())
+        assert ("example.org" in text) == hasattr(loaded, "posterior_") == subjects
+    pd.testing.assert_frame_equal(loaded.posterior(study), mixture.posterior_)
+
+
+def test_a_file_remembers_the_unit_and_the_first_period(tmp_path):
+    loaded = through_file(dynamics.EWA().fit(PLAY), tmp_path)
+    assert loaded.initial_.to_frame()["count"].sum() == 24
+    with pytest.raises(ValueError, match="another unit"):
+        loaded.simulate(100 * DILEMMA.payoffs)
+    in_cents = through_file(loaded.with_exchange_rate(0.01), tmp_path)
+    np.testing.assert_array_equal(
+        in_cents.simulate(100 * DILEMMA.payoffs, 5, random_state=0),
+        loaded.simulate(DILEMMA, 5, random_state=0),
+    )
+
+
+def test_boosted_trees_are_saved_without_scikit_learn(tmp_path, monkeypatch):
+    fitted = dynamics.HistoryModel(random_state=0).fit(PLAY)
+    monkeypatch.setitem(sys.modules, "skops.io", None)
+    loaded = through_file(fitted, tmp_path)
+    assert not isinstance(loaded.estimator_, HistGradientBoostingClassifier)
+    arrays = dict(np.load(path := tmp_path / "model.npz"))
+    np.savez(path, **arrays | {"array_3": 0 * arrays["array_3"]})  # each node leads to the first
+    with pytest.raises(ValueError, match="not trees"):
+        load_model(path)
+
+
+def test_another_classifier_is_saved_with_a_warning_and_its_version_is_blamed(
+    tmp_path, monkeypatch
+):
+    fitted = dynamics.HistoryModel(estimator=LogisticRegression(max_iter=500)).fit(PLAY)
+    with pytest.warns(UserWarning, match="sure to open only under scikit-learn"):
+        assert through_file(fitted, tmp_path).score(PLAY) == fitted.score(PLAY)
+    monkeypatch.delattr(sys.modules[LogisticRegression.__module__], "LogisticRegression")
+    with pytest.raises(ValueError, match="does not open under scikit-learn .* which fitted it"):
+        load_model(tmp_path / "model.npz")
+
+
+def test_numbers_that_are_not_finite_are_neither_saved_nor_loaded(tmp_path):
+    model = choice.CognitiveHierarchy().fit(STUDY)
+    save_model(model, path := tmp_path / "model.npz")
+    for source in path, STORED / "equilibrium.npz":
+        arrays = dict(np.load(source))
+        estimate = repr(next(iter(load_model(source).params_.values())))
+        for changes in (
+            {"header": str(arrays["header"]).replace(estimate, "NaN")},
+            {"header": str(arrays["header"]).replace(estimate, "Infinity")},
+            {"array_3": np.nan * arrays["array_3"]},
+        ):
+            np.savez(tmp_path / "spoilt.npz", **arrays | changes)
+            with pytest.raises(ValueError, match="finite"):
+                load_model(tmp_path / "spoilt.npz")
+    model.params_["tau"] = np.nan
+    with pytest.raises(ValueError, match="cannot be saved"):
+        save_model(model, path)
 
 
 @dataclass(frozen=True)
@@ -172,7 +264,7 @@ def test_other_and_damaged_files_are_refused(tmp_path):
     whole, arrays = path.read_bytes(), dict(np.load(path))
     renamed = str(arrays["header"]).replace("LevelK", "Popen")
     for changes, cause in [
-        ({"version": 2}, "Upgrade gamelearn"),
+        ({"version": 3}, "Upgrade gamelearn"),
         ({"format": "gamelearn.population"}, r"something else \(gamelearn.population\)"),
         ({"header": renamed}, "holds a Popen"),
         ({"header": "[1]"}, "holds no model"),

@@ -2,11 +2,12 @@
 
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._by_shape import Rankings, compare_by_shape
-from gamelearn.choice._catalogue import grow_for, make_models, pick
-from gamelearn.choice._comparison import Comparison, compare_models
+from gamelearn.choice._catalogue import UnknownModelError, grow_for, make_models, pick
+from gamelearn.choice._comparison import compare_models
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import FineTunedPopulation
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
+from gamelearn.choice._intervals import best_concentration, concentration_fit
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._metrics import (
     flatten,
@@ -23,15 +24,14 @@ from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._simulation import simulate_subjects
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
-from gamelearn.choice._study import USUAL_MODELS, StudyFit, fit_study
+from gamelearn.choice._study import StudyFit, fit_study
 from gamelearn.choice._types import PlayerType, make_types
 from gamelearn.choice._utility import CRRA, InequityAversion, Utility
 from gamelearn.datasets import game_groups
-from gamelearn.estimation import GameKFold, Parameter
+from gamelearn.estimation import Comparison, GameKFold, Parameter
 
 __all__ = [
     "CRRA",
-    "USUAL_MODELS",
     "ChoiceModel",
     "CognitiveHierarchy",
     "Comparison",
@@ -56,9 +56,12 @@ __all__ = [
     "StackedModel",
     "StudyFit",
     "Uniform",
+    "UnknownModelError",
     "Utility",
+    "best_concentration",
     "compare_by_shape",
     "compare_models",
+    "concentration_fit",
     "fit_study",
     "flatten",
     "game_groups",

@@ -9,16 +9,17 @@ import pandas as pd
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._catalogue import POPULATION_MODELS, grow_for, make_models
-from gamelearn.choice._comparison import MIN_GAMES, Comparison, compare_models
+from gamelearn.choice._comparison import MIN_GAMES, compare_models
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.datasets import Experiment
+from gamelearn.estimation import Comparison
 from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints
 
 _MAX_QRE_ACTIONS = 30
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rankings:
     """A comparison of models for each size of game.
 
@@ -46,6 +47,9 @@ class Rankings:
             for shape, comparison in self.comparisons.items()
         ]
         return pd.concat(tables, ignore_index=True)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table.round(3).to_string(index=False), *self.notes])
 
 
 def compare_by_shape(

@@ -11,6 +11,7 @@ from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation, tuning_obstacle
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
+from gamelearn.choice._parametric import ParametricModel
 from gamelearn.choice._population import HumanDataScorer
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._stacking import StackedModel
@@ -24,6 +25,23 @@ Model = TypeVar("Model")
 POPULATION_MODELS = "population", "fine-tuned population"
 _GENERATIONS = 100_000  # of a population that is grown to be a model
 _SHORT_NAMES = {"qre": "logitqre", "ch": "cognitivehierarchy"}
+
+
+class UnknownModelError(ValueError):
+    """No model has the given name."""
+
+
+def parametric_models() -> dict[str, ParametricModel]:
+    """Return the literature's models that have parameters to estimate."""
+    return {
+        "noisy equilibrium": NoisyEquilibrium(),
+        "logit QRE": LogitQRE(),
+        "level-k": LevelK(),
+        "cognitive hierarchy": CognitiveHierarchy(),
+        "Poisson hierarchy": PoissonHierarchy(),
+        "heuristic logit": HeuristicLogit(),
+        "HS99, refitted": HaruvyStahl(refit=True),
+    }
 
 
 def make_models(
@@ -48,14 +66,8 @@ def make_models(
     seed = resolve_seed(random_state)
     models: dict[str, ChoiceModel] = {
         "uniform": Uniform(),
-        "noisy equilibrium": NoisyEquilibrium(),
-        "logit QRE": LogitQRE(utility="rescaled"),
-        "level-k": LevelK(),
-        "cognitive hierarchy": CognitiveHierarchy(),
-        "Poisson hierarchy": PoissonHierarchy(),
-        "heuristic logit": HeuristicLogit(),
+        **{name: m.set_params(utility="rescaled") for name, m in parametric_models().items()},
         "HS99, published": HaruvyStahl(),
-        "HS99, refitted": HaruvyStahl(refit=True),
         "corrected hierarchy": CorrectedHierarchy(random_state=seed),
         "pretrained": PretrainedModel(subjects=subjects, random_state=seed),
     }
@@ -88,7 +100,7 @@ def pick(models: Mapping[str, Model], names: Sequence[str]) -> dict[str, Model]:
         spelling = known.get(_letters(name))
         if spelling is None:
             listed = ", ".join(map(repr, models))
-            raise ValueError(f"The model must be one of {listed}; got {name!r}.")
+            raise UnknownModelError(f"The model must be one of {listed}; got {name!r}.")
         picked[spelling] = models[spelling]
     return picked
 

@@ -1,7 +1,7 @@
 """Haruvy and Stahl's mixture of types."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import ClassVar, NamedTuple, Self
 
@@ -11,19 +11,13 @@ from sklearn.utils import Tags
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.choice._levels import mix_with_uniform
-from gamelearn.choice._parametric import ParametricModel
+from gamelearn.choice._parametric import PRECISION, ParametricModel
 from gamelearn.datasets import Data
-from gamelearn.estimation import Parameter, Values
+from gamelearn.estimation import Likelihood, Parameter, Values, declared, held_values
 from gamelearn.games import swap_players, unit_payoffs
-from gamelearn.heuristics import level_k, mean_equilibrium, share
+from gamelearn.heuristics import level_k, mean_equilibrium, pure_equilibria, share
 from gamelearn.solvers import (
-    action_classes,
     action_values,
-    class_means,
-    has_tables,
-    is_mirrored,
-    nash_equilibria,
-    pure_nash,
 )
 
 
@@ -40,7 +34,7 @@ _TYPES = {
     "nash": _Type(0.023, 0.902),
     "worldly": _Type(0.422, 0.248),
 }
-_SAME_SHARE = 1e-5  # payoffs that were float32 move an equilibrium by less
+_PRECISION = PRECISION._replace(high=5)  # per point
 
 
 class _Plays(NamedTuple):
@@ -78,10 +72,10 @@ class HaruvyStahl(ParametricModel):
     """
 
     parameters: ClassVar = {
-        **{f"share_{name}": Parameter(kind.share, 0, 1) for name, kind in _TYPES.items()},
-        **{f"precision_{name}": Parameter(kind.precision, 0, 5) for name, kind in _TYPES.items()},
+        **{f"share_{n}": Parameter(t.share, 0, 1, share_of="share") for n, t in _TYPES.items()},
+        **{f"precision_{n}": _PRECISION._replace(start=t.precision) for n, t in _TYPES.items()},
         "belief_in_level1": Parameter(0.845, 0, 1),
-        "believed_precision": Parameter(0.045, 0, 5),
+        "believed_precision": _PRECISION._replace(start=0.045),
     }
     rescaled_range: ClassVar = 100.0
     nesting_settings: ClassVar = ("refit",)
@@ -125,10 +119,13 @@ class HaruvyStahl(ParametricModel):
                 plays.append(prepared.simple(name, precision))
         return mix_with_uniform([params[f"share_{name}"] for name in _TYPES], np.array(plays))
 
-    def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
-        """Return the fixed values, which without ``refit`` include all the published ones."""
-        fixed = super().held_values(parameters)
-        return fixed if self.refit else _PUBLISHED | fixed
+    def likelihood(self, data: Data) -> Likelihood:
+        """Return the likelihood, which without ``refit`` holds the published values."""
+        likelihood = super().likelihood(data)
+        held = (
+            {} if self.refit else {n: p._replace(held=p.start) for n, p in self.parameters.items()}
+        )
+        return replace(likelihood, parameters={**likelihood.parameters, **held})
 
     def estimate(self, data: Data) -> Self:
         """Fit to the records. Without ``refit``, ``params_`` holds the published values."""
@@ -141,7 +138,7 @@ class HaruvyStahl(ParametricModel):
         """Return the value of every parameter; before a fit, the fixed or the published one."""
         if hasattr(self, "params_"):
             return _PUBLISHED | super().values()
-        return _PUBLISHED | self.held_values(self.parameters)
+        return _PUBLISHED | held_values(declared(self.parameters, self.fixed))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -153,24 +150,8 @@ _PUBLISHED = {name: parameter.start for name, parameter in HaruvyStahl.parameter
 
 
 def _opponents_equilibrium(games: Array) -> Array:
-    """Return the mean of the pure equilibrium actions, or else of the mixed equilibria.
-
-    In a game that is symmetric under some order of its columns, only symmetric equilibria count.
-    """
-    n_rows = games.shape[2]
-    classes = action_classes(games)
-    is_symmetric = is_mirrored(classes, n_rows)
-    is_diagonal = classes[:, :n_rows, None] == classes[:, None, n_rows:]
-    is_nash = pure_nash(games)
-    is_nash[is_symmetric] &= is_diagonal[is_symmetric]
-    weights = is_nash.any(axis=1).astype(float)
-    mixed = np.flatnonzero(~weights.any(axis=1) & is_symmetric)
-    if mixed.size and has_tables(*games.shape[2:]):
-        found = nash_equilibria(games[mixed])
-        game = mixed[found.game]
-        lead_of_rows = action_values(class_means(classes[game]), np.hstack([found.row, -found.col]))
-        is_alike = np.isclose(lead_of_rows, 0, atol=_SAME_SHARE).all(axis=1)
-        np.add.at(weights, game[is_alike], found.col[is_alike])
+    """Return the mean of the pure equilibrium actions, or else of the mixed equilibria."""
+    weights = pure_equilibria(games).any(axis=1).astype(float)
     has_none = ~weights.any(axis=1)
     if has_none.any():
         weights[has_none] = mean_equilibrium(games[has_none])[1]

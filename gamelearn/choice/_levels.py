@@ -1,8 +1,8 @@
 """Models of players who reason a few steps deep."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import gammaln
@@ -12,16 +12,17 @@ from gamelearn._utils.checks import check_integer
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.choice._parametric import PRECISION, ParametricModel
-from gamelearn.estimation import Parameter, Values
+from gamelearn.datasets import Data
+from gamelearn.estimation import Likelihood, Parameter, Values
 from gamelearn.games import swap_players, unit_payoffs
 from gamelearn.heuristics import MAX_LEVEL, level_k, share
 from gamelearn.solvers import action_values
 
-_TAU = Parameter(1.5, 1e-3, 10.0)
+_TAU = Parameter(1.5, 1e-3, 10.0, payoff_power=0, link="log")
 _FAR_LEVEL = 30  # even the largest tau leaves under a millionth of the players above it
 _NOBODY = 1e-10  # a share of the players that changes no prediction
 _LEAST_UNIFORM = 1e-9  # a share of uniform play that leaves no action impossible
-_START_ABOVE_LEVEL_0 = 0.7  # the usual share of all the higher levels together
+_START_ABOVE_LEVEL_0 = 0.7  # the starting share of all the higher levels
 _SAME_PAYOFF = 1e-10  # of the payoff range
 
 
@@ -46,7 +47,7 @@ class LevelK(ParametricModel):
     def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:
         """Return the precision, and a share for each level."""
         n_levels = check_integer(self.max_level, "max_level", 1, 10)
-        even_share = Parameter(_START_ABOVE_LEVEL_0 / n_levels, 0, 1)
+        even_share = Parameter(_START_ABOVE_LEVEL_0 / n_levels, 0, 1, share_of="share")
         shares = {f"share_{level}": even_share for level in range(1, n_levels + 1)}
         return {"precision": PRECISION, **shares}
 
@@ -93,11 +94,13 @@ class CognitiveHierarchy(ParametricModel):
         """Build the levels from the bottom up."""
         return _hierarchy(params["precision"] * prepared, params["tau"], self.max_level, softmax)
 
-    def loosened(self) -> Self | None:
-        """Return the model with as many levels as any tau can fill."""
+    def likelihood(self, data: Data) -> Likelihood:
+        """Return the likelihood, which can be loosened to as many levels as any tau can fill."""
+        likelihood = super().likelihood(data)
         if self.max_level >= _FAR_LEVEL:
-            return None
-        return clone(self).set_params(max_level=_FAR_LEVEL)
+            return likelihood
+        deeper = clone(self).set_params(max_level=_FAR_LEVEL)
+        return replace(likelihood, loosened=lambda: deeper.likelihood(data))
 
 
 class PoissonHierarchy(ParametricModel):

@@ -1,11 +1,10 @@
 """Choice models with a few parameters."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -15,10 +14,22 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._utility import Utility, as_utility
 from gamelearn.datasets import Data, Experiment
-from gamelearn.estimation import Batched, By, Likelihood, LikelihoodModel, Parameter, Shares, Values
+from gamelearn.estimation import (
+    Batched,
+    By,
+    Likelihood,
+    LikelihoodModel,
+    Parameter,
+    Values,
+    blend_treatments,
+    exchange_rate,
+    in_unit,
+    unit_of,
+    varying_columns,
+)
 from gamelearn.games import unit_payoffs
 
-PRECISION = Parameter(8.0, 0.0, 500.0)
+PRECISION = Parameter(8.0, 0.0, 500.0, payoff_power=-1, link="log")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -26,9 +37,8 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
     """A choice model with a few parameters, fitted by maximum likelihood.
 
     To add one, set ``parameters`` and write :meth:`shares`; see :ref:`new-choice-model`.
-    Parameters whose names start with ``share_`` sum to at most 1. The usual value and the bounds
-    of one with ``precision`` in its name are for rescaled payoffs, and follow any other utility's
-    unit. See :class:`~gamelearn.estimation.LikelihoodModel` for the fitted attributes.
+    A precision's starting value and range are for rescaled payoffs. See
+    :class:`~gamelearn.estimation.LikelihoodModel` for the fitted attributes.
 
     Parameters
     ----------
@@ -41,7 +51,7 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         See :class:`~gamelearn.estimation.LikelihoodModel`.
     """
 
-    #: How many points the search tries for each parameter. A rough likelihood needs more.
+    #: How many candidate points the search tries for each parameter.
     n_probes: ClassVar[int] = 48
     #: The range of the payoffs that :meth:`shares` applies a precision to, if they are rescaled.
     rescaled_range: ClassVar[float] = 1.0
@@ -72,7 +82,7 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         if not isinstance(data, Experiment):
             raise TypeError(f"A choice model needs an Experiment; got {type(data).__name__}.")
         utility = as_utility(self.utility)
-        payoffs = [batch.games for batch in data.batches]
+        payoffs = data.payoffs
         tastes = utility.parameters(min(games.min() for games in payoffs))
 
         def utilities(*values: float) -> list[Array]:
@@ -95,51 +105,30 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         # Candidates whose tastes differ face different utilities, so they go one at a time.
         pass_size = 1 if tastes else self._pass_size(payoffs)
         usual = utilities(*(taste.start for taste in tastes.values()))
-        parameters = dict(self.parameters_for(usual))
+        parameters = {**self.parameters_for(usual), **tastes}
+        unit = None
         if self.utility != "rescaled":
             lowest = utilities(*(taste.low for taste in tastes.values()))
             highest = utilities(*(taste.high for taste in tastes.values()))
-            parameters |= self._precisions_per_unit(parameters, usual, [lowest, highest])
-        shares = tuple(name for name in parameters if name.startswith("share_"))
+            ranges = _ranges([*usual, *lowest, *highest]) / self.rescaled_range
+            typical = np.median(_ranges(usual)) / self.rescaled_range
+            parameters = in_unit(parameters, typical, [ranges.min(), ranges.max()])
+            unit = unit_of(payoffs, parameters)
         return Likelihood(
-            {**parameters, **tastes},
+            parameters,
             Batched(one_pass, pass_size),
             data.records,
             data.record_cells,
             data.weights,
             n_choices=data.weights.sum().item(),
-            shares=[Shares(shares)] if shares else [],
             n_probes=self.n_probes,
             situations=data.record_places,
+            unit=unit,
         )
-
-    def estimate(self, data: Data) -> Self:
-        """Fit to the records. This is what ``fit`` calls, once it has an experiment."""
-        super().estimate(data)
-        common = [name for name, column in self.treatments_.column_of.items() if column is None]
-        has_one_precision = self.utility != "rescaled" and any("precision" in n for n in common)
-        if has_one_precision and data.column("study").nunique() > 1:
-            warnings.warn(
-                "One precision per unit of payoff serves several studies. If their units differ, "
-                "pass by='study' or utility='rescaled'.",
-                stacklevel=3,
-            )
-        return self
-
-    def unlike_settings(self, larger: LikelihoodModel) -> list[str]:
-        """Name the settings that keep this model from being a special case of a larger one.
-
-        Payoffs as given are a special case of the utilities with parameters; rescaled ones are not.
-        """
-        unlike = super().unlike_settings(larger)
-        if self.utility == "given" and getattr(larger, "utility", None) != "rescaled":
-            return [name for name in unlike if name != "utility"]
-        return unlike
 
     def predict_batch(self, games: Array) -> Array:
         """Return the row player's shares in checked games of one shape."""
-        params = self.values()
-        return self.shares(self.prepare(as_utility(self.utility)(games, params)), params)
+        return self.shares(self._prepared(games), self.values())
 
     def predict_proba(self, X: Experiment | GamesLike) -> Array:
         """Return the row player's shares in each game or view, of shape (n_games, n_rows).
@@ -148,9 +137,14 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         parameters differ by treatment, pass an experiment, or choose one with :meth:`at`.
         """
         check_is_fitted(self)
-        if isinstance(X, Experiment) and self.varying_columns():
-            return self.blend_treatments(X)
+        if isinstance(X, Experiment) and varying_columns(self):
+            return blend_treatments(self, X)
         return super().predict_proba(X)
+
+    def _prepared(self, games: Array) -> Any:
+        if (rate := exchange_rate(self, [games])) != 1:
+            games = rate * games
+        return self.prepare(as_utility(self.utility)(games, self.values()))
 
     def _shares_of_each(self, prepared: Any, candidates: Sequence[Values]) -> list[Array]:
         """Return :meth:`shares` for each set of values. A model may know a faster way."""
@@ -159,18 +153,6 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
     def _pass_size(self, games: list[Array]) -> int:
         """Return how many sets of values that faster way takes at once, in batches of games."""
         return 1
-
-    def _precisions_per_unit(
-        self, parameters: Mapping[str, Parameter], usual: list[Array], extremes: list[list[Array]]
-    ) -> dict[str, Parameter]:
-        """Bring the precisions' usual values and bounds to the unit of the utilities."""
-        typical = np.median(_ranges(usual)) / self.rescaled_range
-        narrowest = min(_ranges(games).min() for games in (usual, *extremes)) / self.rescaled_range
-        return {
-            name: Parameter(start / typical, low / typical, high / narrowest)
-            for name, (start, low, high) in parameters.items()
-            if "precision" in name
-        }
 
 
 def _ranges(games: list[Array]) -> Array:

@@ -15,7 +15,7 @@ from gamelearn.games import Game, as_game, swap_players
 _OWN_COLUMNS = "player", "action", "low", "high"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Prediction:
     """The expected play of one game. :func:`predict_game` makes it.
 
@@ -40,6 +40,9 @@ class Prediction:
     def leader(self) -> str:
         """The name of the model that leads."""
         return next(iter(self.models))
+
+    def __repr__(self) -> str:
+        return repr(self.shares.round(3))
 
     def side(self, player: str) -> pd.DataFrame:
         """Return the lines of ``shares`` for the "row" or the "col" player."""

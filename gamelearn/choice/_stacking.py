@@ -8,9 +8,8 @@ from gamelearn._utils.checks import check_option
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._held_out import held_out_shares
 from gamelearn.datasets import Experiment
-from gamelearn.estimation import Splits, fit_copy, make_folds
+from gamelearn.estimation import Splits, fit_copy, make_folds, predict_folds
 
 _N_ITERATIONS = 2000  # of expectation-maximisation
 
@@ -72,8 +71,8 @@ class StackedModel(ChoiceModel):
     def _fitted_weights(self, data: Experiment, start: Array) -> Array:
         """Maximise the likelihood of the held-out folds."""
         named = {str(place): model for place, model in enumerate(self.models)}
-        _, predicted = held_out_shares(named, data, make_folds(data, cv=self.cv))
-        by_model = [np.concatenate(shares) for shares in predicted.values()]
+        predicted = predict_folds(named, data, make_folds(data, cv=self.cv))
+        by_model = [np.concatenate(held_out.shares) for held_out in predicted.values()]
         chances = np.array(by_model).clip(min=TINY)  # (n_models, the actions of all views)
         observed = np.concatenate(data.counts)
         weights = start.copy()

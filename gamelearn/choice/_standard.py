@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._parametric import PRECISION, ParametricModel
-from gamelearn.choice._utility import Utility, as_utility
+from gamelearn.choice._utility import Utility
 from gamelearn.estimation import Parameter, Values
 from gamelearn.games import check_game
 from gamelearn.heuristics import (
@@ -22,7 +22,7 @@ from gamelearn.heuristics import (
 from gamelearn.solvers import Branch, logit_branches, logit_qre
 
 _SHARPEST_QRE = 1e4  # precision times payoff range; play is as good as equilibrium by then
-_PRECISIONS_PER_PASS = 64  # enough for all the probes of a search
+_PRECISIONS_PER_PASS = 64  # enough for all the candidate points of a search
 _PAYOFFS_PER_PASS = 10_000_000  # counted once for each precision; this bounds the memory
 
 
@@ -45,17 +45,25 @@ class Uniform(ParametricModel):
         return tags
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class NoisyEquilibrium(ParametricModel):
     """Players follow a random extreme Nash equilibrium or, with chance ``noise``, pick at random.
 
-    See :class:`ParametricModel` for the options and the fitted attributes.
+    See :class:`ParametricModel` for the other options and the fitted attributes.
+
+    Parameters
+    ----------
+    symmetric : bool, default=True
+        In a symmetric game, count only the symmetric equilibria, as players without roles must.
     """
 
-    parameters: ClassVar = {"noise": Parameter(0.5, 1e-4, 1.0)}
+    parameters: ClassVar = {"noise": Parameter(0.5, 1e-4, 1.0, payoff_power=0)}
+
+    symmetric: bool = True
 
     def prepare(self, games: Array) -> Array:
         """Return the mean equilibrium strategies."""
-        return mean_equilibrium(games)[0]
+        return mean_equilibrium(games, symmetric=self.symmetric)[0]
 
     def shares(self, prepared: Array, params: Values) -> Array:
         """Mix the equilibrium with uniform play."""
@@ -94,8 +102,7 @@ class LogitQRE(ParametricModel):
 
     def branches(self, game: GamesLike) -> list[Branch]:
         """Trace all branches of one game under this model's utility, in its unit of precision."""
-        utilities = as_utility(self.utility)(check_game(game)[None], self.values())
-        return logit_branches(self.prepare(utilities)[0])
+        return logit_branches(self._prepared(check_game(game)[None])[0])
 
     def _shares_of_each(self, prepared: Array, candidates: Sequence[Values]) -> list[Array]:
         """Follow each game's branch once, past all the precisions."""
@@ -137,7 +144,7 @@ class HeuristicLogit(ParametricModel):
     max_level : int, default=4
     """
 
-    n_probes: ClassVar = 0  # a conditional logit has one peak
+    n_probes: ClassVar = 0  # a conditional logit has one maximum
     nesting_settings: ClassVar = ("max_level",)
 
     max_level: int = 4
@@ -155,4 +162,4 @@ class HeuristicLogit(ParametricModel):
     def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:
         """Return a coefficient for each heuristic that the games identify."""
         names = identified_features([self.prepare(batch) for batch in games])
-        return dict.fromkeys(names, Parameter(0.5, -5, 5))
+        return dict.fromkeys(names, Parameter(0.5, -5, 5, payoff_power=0))

@@ -47,17 +47,20 @@ class PlayerType(ParametricModel):
     errors : {"logit", "tremble"}, default="logit"
         A logit choice on the values, with a ``precision``; or the best action, and with chance
         ``eps`` a random one. A trembling "nash" type plays the equilibrium mixture itself.
+    symmetric : bool, default=True
+        See :class:`NoisyEquilibrium`.
     """
 
     rule: str = "level 1"
     errors: str = "logit"
+    symmetric: bool = True
 
     def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:
         """Return the one parameter of the errors."""
         check_option(self.errors, "errors", ("logit", "tremble"))
         if self.errors == "logit":
             return {"precision": PRECISION}
-        return {"eps": Parameter(0.3, 1e-4, 1.0)}
+        return {"eps": Parameter(0.3, 1e-4, 1.0, payoff_power=0)}
 
     def prepare(self, games: Array) -> Array:
         """Return the actions' values or, with trembles, the intended play."""
@@ -66,7 +69,7 @@ class PlayerType(ParametricModel):
         if self.errors == "logit":
             return self._values(super().prepare(games)[:, 0], games)
         if self.rule == "nash":
-            return mean_equilibrium(games)[0]
+            return mean_equilibrium(games, symmetric=self.symmetric)[0]
         return best_actions(self._values(unit_payoffs(games)[:, 0], games))
 
     def shares(self, prepared: Array, params: Values) -> Array:
@@ -82,7 +85,7 @@ class PlayerType(ParametricModel):
             return action_values(payoffs, level_below)
         match self.rule:
             case "nash":
-                return action_values(payoffs, mean_equilibrium(games)[1])
+                return action_values(payoffs, mean_equilibrium(games, symmetric=self.symmetric)[1])
             case "dominance 1":
                 return action_values(payoffs, share(~dominated_actions(swap_players(games))))
             case "maximax" | "altruistic":

@@ -70,7 +70,10 @@ class InequityAversion(Utility):
 
     def parameters(self, lowest_payoff: float) -> Mapping[str, Parameter]:
         """Return ``envy`` and ``guilt``."""
-        return {"envy": Parameter(0.2, -1.0, 5.0), "guilt": Parameter(0.2, -1.0, 1.0)}
+        return {
+            "envy": Parameter(0.2, -1.0, 5.0, payoff_power=0),
+            "guilt": Parameter(0.2, -1.0, 1.0, payoff_power=0),
+        }
 
     def __call__(self, games: Array, params: Values) -> Array:
         """Return the utilities."""

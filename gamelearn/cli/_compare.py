@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options
-from gamelearn.cli._output import claim_folder, on_files, show, show_json
+from gamelearn.cli._folder import claim_folder
+from gamelearn.cli._output import on_files, show, show_json
 
 _RESULTS = "ranking.csv", "predictions.csv", "report.html"
 
@@ -53,8 +54,7 @@ def compare(
     Example:
       gamelearn compare games.csv choices.csv --out ranking
     """
-    _inputs.check_apart(out, data)
-    with claim_folder(out, _RESULTS, overwrite):
+    with claim_folder(out, _RESULTS, overwrite) as results:
         from gamelearn._utils.tables import write_csv
         from gamelearn.choice import compare_by_shape
         from gamelearn.cli import _rankings
@@ -71,13 +71,15 @@ def compare(
             n_jobs=jobs,
             progress=True,
         )
-        files = []
         if out is not None:
-            _rankings.write_ranking_report(out / "report.html", rankings, hold_out, experiment)
-            write_csv(rankings.table, out / "ranking.csv")
-            write_csv(rankings.by_action(), out / "predictions.csv")
-            files = [out / name for name in _RESULTS]
+            _rankings.write_ranking_report(
+                results.path("report.html"), rankings, hold_out, experiment
+            )
+            write_csv(rankings.table, results.path("ranking.csv"))
+            write_csv(rankings.by_action(), results.path("predictions.csv"))
     if as_json:
-        show_json({**read, "ranking": rankings.table, "notes": rankings.notes, "files": files})
+        show_json(
+            {**read, "ranking": rankings.table, "notes": rankings.notes, "files": results.files}
+        )
     else:
-        show(*_rankings.paragraphs(rankings, hold_out), *on_files(files))
+        show(*_rankings.paragraphs(rankings, hold_out, experiment), *on_files(results.files))

@@ -1,62 +1,24 @@
 """``gamelearn fit``."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
+import gamelearn  # which loads each package on first use
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._output import claim_folder, on_files, show, show_json, warn_of_leftovers
+from gamelearn.cli._folder import claim_folder
+from gamelearn.cli._output import on_files, show, show_json
 
 if TYPE_CHECKING:
-    from gamelearn.cli._fit_report import StudyReport
-    from gamelearn.cli._play_report import PlayReport
-
-_Report: TypeAlias = "StudyReport | PlayReport"
+    from gamelearn.cli._fit_report import Fit
+    from gamelearn.datasets import Data
 
 _TABLES = "estimates.csv", "tests.csv", "fit.csv", "ranking.csv", "periods.csv"
 _RESULTS = *_TABLES, "table.tex", "report.html", _saved.MODEL_FILES
-
-
-class _DataKind(NamedTuple):
-    """One of the two ways to take the data."""
-
-    models: tuple[str, ...]  # as fit_study or fit_play names them
-    unused_options: tuple[str, ...]
-    advice: str
-
-
-_ONE_SHOT = _DataKind(
-    models=(
-        "logit QRE",
-        "cognitive hierarchy",
-        "Poisson hierarchy",
-        "level-k",
-        "noisy equilibrium",
-        "heuristic logit",
-        "HS99, refitted",
-        "types",
-    ),
-    unused_options=("matching", "initial", "free", "cooperate", "hold_out"),
-    advice="The data were taken as one-shot choices; --repeated changes that.",
-)
-_REPEATED = _DataKind(
-    models=(
-        "EWA",
-        "reinforcement",
-        "fictitious play",
-        "self-tuning EWA",
-        "impulse matching",
-        "mental replicator",
-        "Erev-Roth",
-        "LBRIAE",
-        "strategies",
-    ),
-    unused_options=("utility",),
-    advice="The data were taken as repeated play; --one-shot changes that.",
-)
+_ONE_SHOT_OPTIONS = ("utility",)
+_REPEATED_OPTIONS = "matching", "initial", "free", "constrain_n0", "cooperate"
 
 
 @click.command(short_help="Estimate models on your experiment, for a paper.")
@@ -77,7 +39,7 @@ _REPEATED = _DataKind(
     "--cluster",
     default="auto",
     metavar="COLUMN",
-    help="The independent units. auto takes the widest that there are ten of; none takes each "
+    help="The independent units. auto takes the widest, such as sessions; none takes each "
     "choice as independent.",
 )
 @click.option(
@@ -99,9 +61,9 @@ _REPEATED = _DataKind(
 )
 @click.option(
     "--initial",
-    type=click.Choice(_options.INITIALS, case_sensitive=False),
-    default="uniform",
-    help="Repeated: the first period's play.",
+    type=click.Choice(["auto", *_options.INITIALS], case_sensitive=False),
+    default="auto",
+    help="Repeated: the first period's play. auto estimates it.",
 )
 @click.option(
     "--free",
@@ -109,6 +71,7 @@ _REPEATED = _DataKind(
     multiple=True,
     help="Repeated: also estimate the tremble, or the first experience. May be repeated.",
 )
+@click.option("--constrain-n0", is_flag=True, help="Repeated: estimate n0, up to 1 / (1 - rho).")
 @click.option(
     "--cooperate",
     default="C",
@@ -118,7 +81,7 @@ _REPEATED = _DataKind(
 @click.option(
     "--hold-out",
     metavar="COLUMN",
-    help="Repeated: the units that the ranking holds out; by default runs, or subjects.",
+    help="The units that a ranking holds out. In repeated play, by default runs or subjects.",
 )
 @_options.reading
 @_options.select
@@ -131,15 +94,8 @@ def fit(
     data: tuple[str, ...],
     out: Path | None,
     model: tuple[str, ...],
-    by: str | None,
     cluster: str,
-    utility: str | None,
     repeated: bool | None,
-    matching: str,
-    initial: str,
-    free: tuple[str, ...],
-    cooperate: str,
-    hold_out: str | None,
     reading: _options.Reading,
     select: dict[str, list[str]],
     matrix: str | None,
@@ -147,6 +103,7 @@ def fit(
     jobs: int,
     overwrite: bool,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Estimate models of one-shot choice or of learning, with clustered errors and tests.
 
@@ -161,77 +118,38 @@ def fit(
       gamelearn fit games.csv choices.dta --column action=pick --by treatment --out fit
       gamelearn fit payoffs.csv otree_export.csv --column action=player.pick --out fit
     """
-    _inputs.check_apart(out, data)
-    with claim_folder(out, _RESULTS, overwrite):
-        from gamelearn.datasets import RepeatedPlay
+    with claim_folder(out, _RESULTS, overwrite) as results:
+        from gamelearn.cli import _fit_report as report
 
         study = _inputs.read_study(data, reading, matrix, is_repeated=repeated).select(**select)
         read = _inputs.announce(study, as_json)
-        cluster_column = None if cluster.casefold() == "none" else cluster
-        report: _Report
-        if isinstance(study, RepeatedPlay):
-            from gamelearn.cli._play_report import PlayReport
-            from gamelearn.dynamics import USUAL_RULES, fit_play
-
-            _check_options(_REPEATED, model)
-            play_fit = fit_play(
-                study,
-                model or USUAL_RULES,
-                matching=matching,
-                initial=initial,
-                free=free,
-                cooperate=cooperate,
-                by=by,
-                cluster=cluster_column,
-                hold_out=hold_out,
-                random_state=seed,
-                n_jobs=jobs,
-                progress=True,
-            )
-            report = PlayReport(play_fit)
-        else:
-            from gamelearn.choice import USUAL_MODELS, fit_study
-            from gamelearn.cli._fit_report import StudyReport
-
-            _check_options(_ONE_SHOT, model)
-            study_fit = fit_study(
-                study, model or USUAL_MODELS, utility=utility, by=by, cluster=cluster_column
-            )
-            report = StudyReport(study_fit)
-        files = [] if out is None else _write(out, report)
+        options["cluster"] = None if cluster.casefold() == "none" else cluster
+        fits = _fit(study, model, **options, random_state=seed, n_jobs=jobs, progress=True)
+        if out is not None:
+            report.write(fits, results)
+            _saved.write_models(results, fits.models)
     if as_json:
-        show_json({**read, **report.results(), "files": files})
+        show_json({**read, **report.results(fits), "files": results.files})
     else:
-        show(*report.paragraphs(), *on_files(files))
+        show(*report.paragraphs(fits), *on_files(results.files))
 
 
-def _check_options(kind: _DataKind, model_names: Sequence[str]) -> None:
-    """Refuse the options and the models that are not for this kind of data."""
-    from gamelearn.choice import pick
+def _fit(study: "Data", names: tuple[str, ...], **options: Any) -> "Fit":
+    """Fit, and refuse the options and the models that are not for this kind of data."""
+    from gamelearn.choice import UnknownModelError
+    from gamelearn.datasets import Experiment
 
-    context = click.get_current_context()
-    for name in kind.unused_options:
-        if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
-            raise click.UsageError(f"--{name.replace('_', '-')} does not apply. {kind.advice}")
+    is_one_shot = isinstance(study, Experiment)
+    kind, other = ("one-shot choices", "repeated") if is_one_shot else ("repeated play", "one-shot")
+    advice = f"The data were taken as {kind}; --{other} changes that."
+    for name in _REPEATED_OPTIONS if is_one_shot else _ONE_SHOT_OPTIONS:
+        if click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name.replace('_', '-')} does not apply. {advice}")
+        del options[name]
+    front: Any = gamelearn.choice.fit_study if is_one_shot else gamelearn.dynamics.fit_play
+    if names:
+        options["names"] = names
     try:
-        pick(dict.fromkeys(kind.models), model_names)
-    except ValueError as error:
-        raise ValueError(f"{error} {kind.advice}") from None
-
-
-def _write(out: Path, report: _Report) -> list[Path]:
-    from gamelearn._utils.files import write_text
-    from gamelearn._utils.tables import write_csv
-
-    tables = {
-        "estimates.csv": report.fit.estimates(),
-        "tests.csv": report.fit.tests,
-        **report.tables(),
-    }
-    for name, table in tables.items():
-        write_csv(table, out / name)
-    write_text(out / "table.tex", report.fit.table().to_latex())
-    report.write_page(out / "report.html")
-    files = [out / name for name in (*tables, "table.tex", "report.html")]
-    warn_of_leftovers(out, _TABLES, files)
-    return [*files, *_saved.write_models(out, report.fit.models)]
+        return front(study, **options)
+    except UnknownModelError as error:
+        raise ValueError(f"{error} {advice}") from None

@@ -1,16 +1,13 @@
 """``gamelearn forecast``."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._output import claim_folder, show, show_json
-
-if TYPE_CHECKING:
-    from gamelearn.dynamics import Dynamic, Initial
+from gamelearn.cli._folder import claim_folder
+from gamelearn.cli._output import on_files, show, show_json
 
 _RESULTS = "forecast.csv", "report.html"
 
@@ -39,6 +36,7 @@ _RESULTS = "forecast.csv", "report.html"
     "period. May be repeated.",
 )
 @_options.at
+@_options.exchange_rate
 @click.option(
     "--players",
     type=click.IntRange(1),
@@ -73,6 +71,7 @@ def forecast(
     initial: tuple[str, ...],
     model: tuple[str, ...],
     at: dict[str, list[str]],
+    exchange_rate: float | None,
     players: int | None,
     opponents: int | None,
     periods: int,
@@ -96,14 +95,17 @@ def forecast(
       gamelearn forecast stag_hunt --matching random --players 12 --out forecast
       gamelearn forecast new_game.csv --model fit/model-ewa.npz --initial pretrained
     """
-    with claim_folder(out, _RESULTS, overwrite):
+    with claim_folder(out, _RESULTS, overwrite) as results:
         from gamelearn._utils.tables import write_csv
         from gamelearn.choice import PopulationChoiceModel
         from gamelearn.cli import _forecast_words as words
         from gamelearn.dynamics import make_outlook, shared_matching, usual_initials
 
         game = _inputs.read_game(source, matrix)
-        rules, initials = _rules_and_initials(model, at, initial)
+        saved = _saved.load_models(model, at, exchange_rate)
+        rules = {file: saved[file] for file in saved if _saved.is_dynamic(saved[file])}
+        initials: dict[str, Any] = {name: name for name in initial}
+        initials |= {file: saved[file] for file in saved if file not in rules}
         matching = shared_matching(rules, matching)
         if population is not None:
             if not initials and not rules:
@@ -121,36 +123,18 @@ def forecast(
             payoff_range=payoff_range,
             random_state=seed,
         )
-        files = []
         if out is not None:
             from gamelearn.cli._forecast_report import write_forecast_report
 
-            write_forecast_report(out / "report.html", outlook, seed)
-            write_csv(outlook.regions, out / "forecast.csv")
-            files = [out / name for name in _RESULTS]
+            write_forecast_report(results.path("report.html"), outlook, seed)
+            write_csv(outlook.regions, results.path("forecast.csv"))
     if as_json:
-        show_json({**words.results(outlook), "files": files})
+        show_json({**words.results(outlook), "files": results.files})
         return
     paragraphs = words.paragraphs(outlook)
     if details:
         paragraphs += words.details(outlook)
-    if files:
-        paragraphs.append(f"Wrote {files[0]} and {files[1]}.")
-    show(*paragraphs)
-
-
-def _rules_and_initials(
-    files: Sequence[str], at: Mapping[str, list[str]], initial_names: Sequence[str]
-) -> "tuple[dict[str, Dynamic], dict[str, Initial]]":
-    """Return the saved dynamics, and the first periods: those named, and saved choice models."""
-    rules: dict[str, Dynamic] = {}
-    initials: dict[str, Initial] = {name: name for name in initial_names}
-    for file, model in _saved.load_models(files, at).items():
-        if _saved.is_dynamic(model):
-            rules[file] = model
-        else:
-            initials[file] = model
-    return rules, initials
+    show(*paragraphs, *on_files(results.files))
 
 
 def _group_sizes(

@@ -112,11 +112,3 @@ def population_of_size(path: Path, shape: tuple[int, ...]) -> "Checkpoints":
     saved = load_population(path)
     saved.last.check_shape(shape)
     return saved
-
-
-def check_apart(out: Path | None, sources: Sequence[str]) -> None:
-    """Refuse to write results into a folder of data."""
-    if out is not None and out.resolve() in {Path(source).resolve() for source in sources}:
-        raise click.UsageError(
-            "--out must not be the data folder; its files would be read as data."
-        )

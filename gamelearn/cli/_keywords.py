@@ -9,7 +9,12 @@ from collections.abc import Iterator
 _QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
 _INNER = rf"""\{{(?:{_QUOTED}|[^{{}}'"])*\}}"""
 _DECLARATION = re.compile(rf"""(columns|values)=(\{{(?:{_QUOTED}|{_INNER}|[^{{}}'"])*\}})""")
-_OPTIONS = {"ignore_rest=True": "--ignore-rest", "columns=": "--column", "values=": "--value"}
+_OPTIONS = {
+    "ignore_rest=True": "--ignore-rest",
+    "columns=": "--column",
+    "values=": "--value",
+    "model.with_exchange_rate(RATE)": "--exchange-rate RATE",
+}
 # These stay, and get a word on what they come to.
 _HINTS = {
     "payoff_range=(low, high)": "payoff_range is --payoff-range LOW HIGH",

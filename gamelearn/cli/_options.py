@@ -162,3 +162,9 @@ at = click.option(
     metavar="COLUMN=VALUE",
     help="The treatment to take, of a saved model that was fitted with --by.",
 )
+exchange_rate = click.option(
+    "--exchange-rate",
+    type=click.FloatRange(0, min_open=True),
+    metavar="RATE",
+    help="What one unit of this game's payoffs is worth in the unit of a saved model's fit.",
+)

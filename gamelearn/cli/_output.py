@@ -1,14 +1,10 @@
-"""Output folders, and printing results."""
+"""Printing results."""
 
-import errno
 import json
 import math
 import sys
-import tempfile
 import textwrap
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,65 +14,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LINE_WIDTH = 100
-_NO_LOCKS = errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP
 
 
 class Interrupted(click.ClickException):
     """Ctrl-C, with a word on how to go on."""
 
     exit_code = 130  # as shells report it
-
-
-@contextmanager
-def claim_folder(
-    folder: Path | None, results: Sequence[str], overwrite: bool, advice: str = ""
-) -> Iterator[None]:
-    """Lock a writable folder for one run.
-
-    ``results`` are the names or patterns of the files that the run writes. Unless ``overwrite``, a
-    folder that holds one is refused; ``advice`` names other options to pass in that case.
-    """
-    if folder is None:
-        yield
-        return
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise click.ClickException(f"Cannot write to {folder}: {error.strerror}.") from None
-    with _lock(folder):
-        found = [path.name for name in results for path in folder.glob(name)]
-        if found and not overwrite:
-            raise click.ClickException(
-                f"{folder} already holds {found[0]}. Choose another folder, or pass "
-                f"{advice}--overwrite to replace it."
-            )
-        for name in results:  # what a killed run left half written
-            for leftover in folder.glob(f".{name}.*.partial"):
-                leftover.unlink()
-        yield
-
-
-def _lock(folder: Path) -> AbstractContextManager[object]:
-    """Lock a folder, unless it is on a mount that has no locks."""
-    from filelock import FileLock, Timeout
-
-    try:
-        return FileLock(folder / ".gamelearn.lock").acquire(blocking=False)
-    except Timeout:
-        raise click.ClickException(f"Another gamelearn run is writing to {folder}.") from None
-    except (OSError, NotImplementedError) as error:  # older filelocks raise the latter for ENOSYS
-        if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
-            raise
-    warnings.warn(f"{folder} cannot be locked; start no other run in it.", stacklevel=1)
-    return nullcontext()
-
-
-def warn_of_leftovers(folder: Path, results: Sequence[str], written: Sequence[Path]) -> None:
-    """Point out the files that match ``results``, but that this run did not write."""
-    found = {path for name in results for path in folder.glob(name)}
-    for earlier in sorted(found - set(written)):
-        warnings.warn(f"{earlier} is left from an earlier run, not fitted anew.", stacklevel=1)
 
 
 def wrap(text: str) -> str:

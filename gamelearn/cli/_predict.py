@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._output import claim_folder, on_files, show, show_json
+from gamelearn.cli._folder import claim_folder
+from gamelearn.cli._output import on_files, show, show_json
 
-_RESULTS = "prediction.csv", "report.html", _saved.MODEL_FILES
+_RESULTS = "prediction.csv", "report.html"
 _POPULATION_UNUSED = (
     "The population takes no part: --model names no model that has one, or --data has no game of "
     "its size."
@@ -34,6 +35,7 @@ _POPULATION_UNUSED = (
     help="A model as compare names it, or a saved one, which is used as it is. May be repeated.",
 )
 @_options.at
+@_options.exchange_rate
 @_options.reading
 @_options.population("Also ask a saved population.")
 @_options.matrix
@@ -48,6 +50,7 @@ def predict(
     data: tuple[str, ...],
     model: tuple[str, ...],
     at: dict[str, list[str]],
+    exchange_rate: float | None,
     reading: _options.Reading,
     population: Path | None,
     matrix: str | None,
@@ -72,15 +75,15 @@ def predict(
     has_only_files = bool(model_files) and not model_names
     if has_only_files and data:
         raise click.UsageError("A saved model is used as it is; --data needs a model by name.")
-    _inputs.check_apart(out, data)
-    with claim_folder(out, _RESULTS, overwrite):
+    names = [*_RESULTS, _saved.MODEL_FILES] if data else _RESULTS
+    with claim_folder(out, names, overwrite) as results:
         from gamelearn._utils.tables import write_csv
         from gamelearn.choice import has_population, make_predictors, predict_game
         from gamelearn.cli import _predict_report as report
 
         game = _inputs.read_game(source, matrix)
         shape = game.payoffs.shape[1:]
-        saved = _saved.load_choice_models(model_files, at)
+        saved = _saved.load_choice_models(model_files, at, exchange_rate)
         experiment = _inputs.read_first_choices(data, reading, matrix) if data else None
         read = _inputs.announce(experiment, as_json)
         checkpoints = None if population is None else _inputs.population_of_size(population, shape)
@@ -102,14 +105,14 @@ def predict(
         models = {**saved, **named} if is_file_first else {**named, **saved}
         prediction = predict_game(game, models, n_subjects=players)
         basis = report.basis(prediction, experiment, list(named))
-        files = []
         if out is not None:
-            write_csv(prediction.shares, out / "prediction.csv")
-            report.write_prediction_report(out / "report.html", prediction, basis, experiment)
-            files = [out / "prediction.csv", out / "report.html"]
+            write_csv(prediction.shares, results.path("prediction.csv"))
+            report.write_prediction_report(
+                results.path("report.html"), prediction, basis, experiment
+            )
             if experiment is not None:
-                files += _saved.write_models(out, named)
+                _saved.write_models(results, named)
     if as_json:
-        show_json({**read, **report.results(prediction), "files": files})
+        show_json({**read, **report.results(prediction), "files": results.files})
     else:
-        show(*report.paragraphs(prediction, basis), *on_files(files))
+        show(*report.paragraphs(prediction, basis), *on_files(results.files))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from gamelearn.cli import _inputs, _options
-from gamelearn.cli._output import claim_folder, format_table, show, show_json
+from gamelearn.cli._folder import claim_folder
+from gamelearn.cli._output import format_table, on_files, show, show_json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +58,7 @@ def spiliopoulos(
     Example:
       gamelearn replicate spiliopoulos --out trial --generations 20000 --replicates 2
     """
-    with claim_folder(out, _RESULTS, overwrite):
+    with claim_folder(out, _RESULTS, overwrite) as results:
         from gamelearn.cli._spiliopoulos_report import write_spiliopoulos_report
         from gamelearn.replication import replicate_spiliopoulos
 
@@ -71,9 +72,9 @@ def spiliopoulos(
             n_jobs=jobs,
             progress=True,
         )
-        write_spiliopoulos_report(out / _REPORT, result, one_shot)
-        _write_comparison(out / _COMPARISON, result.comparison)
-    _show_summary(out, result.comparison, read, as_json)
+        write_spiliopoulos_report(results.path(_REPORT), result, one_shot)
+        _write_comparison(results.path(_COMPARISON), result.comparison)
+    _show_summary(results.files, result.comparison, read, as_json)
 
 
 @replicate.command("haruvy-stahl", short_help="Robust initial conditions for learning (2000).")
@@ -111,7 +112,7 @@ def haruvy_stahl(
     Example:
       gamelearn replicate haruvy-stahl --out replication --paths 10000
     """
-    with claim_folder(out, _RESULTS, overwrite):
+    with claim_folder(out, _RESULTS, overwrite) as results:
         from gamelearn.choice import grow_for
         from gamelearn.cli._haruvy_stahl_report import write_haruvy_stahl_report
         from gamelearn.dynamics import INITIALS, goodness_of_fit, make_dynamics
@@ -129,9 +130,9 @@ def haruvy_stahl(
         comparison = replicate_haruvy_stahl(
             checkpoints, one_shot=one_shot, n_paths=paths, random_state=seed
         )
-        write_haruvy_stahl_report(out / _REPORT, comparison, fits, one_shot, play)
-        _write_comparison(out / _COMPARISON, comparison)
-    _show_summary(out, comparison, read, as_json)
+        write_haruvy_stahl_report(results.path(_REPORT), comparison, fits, one_shot, play)
+        _write_comparison(results.path(_COMPARISON), comparison)
+    _show_summary(results.files, comparison, read, as_json)
 
 
 def _write_comparison(path: Path, comparison: "pd.DataFrame") -> None:
@@ -147,13 +148,13 @@ def _as_printed(figure: float) -> Decimal:
 
 
 def _show_summary(
-    out: Path, comparison: "pd.DataFrame", read: dict[str, object], as_json: bool
+    files: list[Path], comparison: "pd.DataFrame", read: dict[str, object], as_json: bool
 ) -> None:
     """Print how far our figures lie from the published ones, table by table."""
     gaps = comparison.assign(gap=(comparison["ours"] - comparison["published"]).abs())
     by_table = gaps.dropna(subset="gap").groupby("table", sort=False)["gap"]
     summary = by_table.agg(cells="size", median_difference="median").reset_index()
     if as_json:
-        show_json({**read, "tables": summary, "files": [out / name for name in _RESULTS]})
+        show_json({**read, "tables": summary, "files": files})
     else:
-        show(format_table(summary), f"Wrote {out / _COMPARISON} and {out / _REPORT}.")
+        show(format_table(summary), *on_files(files))

@@ -3,16 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import gamelearn  # which loads its storage only on first use
-from gamelearn.cli._output import warn_of_leftovers
-
-if TYPE_CHECKING:
-    from gamelearn.choice import ChoiceModel
-    from gamelearn.estimation import LikelihoodModel
+from gamelearn.cli._folder import Results
 
 MODEL_FILES = "model-*.npz"
 
@@ -22,27 +18,29 @@ def is_file(source: str) -> bool:
     return Path(source).suffix.lower() == ".npz" or Path(source).is_file()
 
 
-def write_models(folder: Path, models: Mapping[str, "ChoiceModel | LikelihoodModel"]) -> list[Path]:
-    """Save each model under its name, and return the paths. Other models' files are pointed out."""
-    paths = []
+def write_models(results: Results, models: Mapping[str, Any]) -> None:
+    """Save each model under its name."""
     for name, model in models.items():
         hyphenated_name = re.sub(r"\W+", "-", name.lower())
-        path = folder / MODEL_FILES.replace("*", hyphenated_name)
-        gamelearn.save_model(model, path)
-        paths.append(path)
-    warn_of_leftovers(folder, [MODEL_FILES], paths)
-    return paths
+        gamelearn.save_model(model, results.path(MODEL_FILES.replace("*", hyphenated_name)))
 
 
-def load_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dict[str, Any]:
+def load_models(
+    files: Sequence[str], at: Mapping[str, list[str]], exchange_rate: float | None
+) -> dict[str, Any]:
     """Read models, each under the name of its file. ``at`` chooses among their treatments."""
+    if exchange_rate is not None and not files:
+        raise click.UsageError("--exchange-rate is for a saved model; name one with --model.")
     models = {}
     unused_columns = set(at)
     for file in files:
         model = gamelearn.load_model(file)
         _check_no_mixture_of_dynamics(model, file)
-        treatment = _chosen_treatment(model, file, at)
-        models[file] = model.at(**treatment) if treatment else model
+        if treatment := _chosen_treatment(model, file, at):
+            model = model.at(**treatment)
+        if exchange_rate is not None and hasattr(model, "unit_"):
+            model = model.with_exchange_rate(exchange_rate)
+        models[file] = model
         unused_columns -= set(treatment)
     if unused_columns:
         raise click.UsageError(
@@ -52,10 +50,10 @@ def load_models(files: Sequence[str], at: Mapping[str, list[str]]) -> dict[str, 
 
 
 def load_choice_models(
-    files: Sequence[str], at: Mapping[str, list[str]]
-) -> dict[str, "ChoiceModel"]:
+    files: Sequence[str], at: Mapping[str, list[str]], exchange_rate: float | None
+) -> dict[str, Any]:
     """Read models that must all be of one-shot choice."""
-    models = load_models(files, at)
+    models = load_models(files, at, exchange_rate)
     for file, model in models.items():
         if is_dynamic(model):
             raise click.UsageError(f"{file} holds a model of repeated play; pass it to forecast.")
@@ -79,14 +77,10 @@ def _check_no_mixture_of_dynamics(model: object, file: str) -> None:
         )
 
 
-def _chosen_treatment(model: object, file: str, at: Mapping[str, list[str]]) -> dict[str, str]:
+def _chosen_treatment(model: Any, file: str, at: Mapping[str, list[str]]) -> dict[str, str]:
     """Return the value of --at for each column by which a model's estimates differ."""
-    from gamelearn.estimation import LikelihoodModel
-
-    if not isinstance(model, LikelihoodModel):
-        return {}
     treatment = {}
-    for column in model.varying_columns():
+    for column in getattr(model, "by_", []):
         values = at.get(column, [])
         if len(values) != 1:
             raise click.UsageError(

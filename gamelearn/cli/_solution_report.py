@@ -1,12 +1,11 @@
 """The files of ``gamelearn solve --out``."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from gamelearn import solvers
 from gamelearn._utils.tables import write_csv
+from gamelearn.cli._folder import Results
 from gamelearn.cli._report import Picture, Section, game_section, write_report
 from gamelearn.cli._solution import MAX_DRAWN_ACTIONS, Solution
 from gamelearn.cli._solution_words import Wording, mixture, title
@@ -24,8 +23,8 @@ _MOST_TURNS = 6  # that are listed of one branch
 _MOST_LINES = 200  # of one list on the page
 
 
-def write_solution(folder: Path, solution: Solution) -> list[Path]:
-    """Write the tables and the page, and return their paths."""
+def write_solution(results: Results, solution: Solution) -> None:
+    """Write the tables and the page."""
     game = solution.game
     words = Wording(solution)
     notes = list(solution.notes)
@@ -35,22 +34,14 @@ def write_solution(folder: Path, solution: Solution) -> list[Path]:
         branches = []
         notes.append(f"Left out the logit equilibria: {error}")
 
-    equilibria_file = folder / "equilibria.csv"
-    branches_file = folder / "branches.csv"
-    page_file = folder / "report.html"
-    write_csv(_equilibria_table(solution), equilibria_file)
-    written = [equilibria_file]
+    write_csv(_equilibria_table(solution), results.path("equilibria.csv"))
     sections = [game_section(game), _equilibria_section(words), _selection_section(words)]
     if branches:
-        write_csv(_branch_table(branches), branches_file)
-        written.append(branches_file)
+        write_csv(_branch_table(branches), results.path("branches.csv"))
         sections.append(_logit_section(game, words, branches))
-    else:
-        branches_file.unlink(missing_ok=True)  # of an earlier game, under --overwrite
     if max(game.payoffs.shape[1:]) <= _MOST_EVOLVING_ACTIONS:
         sections.append(_replicator_section(game, words))
-    write_report(page_file, title(game), " ".join(notes), sections)
-    return [*written, page_file]
+    write_report(results.path("report.html"), title(game), " ".join(notes), sections)
 
 
 def _branches(solution: Solution) -> list[solvers.Branch]:

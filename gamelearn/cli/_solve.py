@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options
-from gamelearn.cli._output import claim_folder, on_files, show, show_json
+from gamelearn.cli._folder import claim_folder
+from gamelearn.cli._output import on_files, show, show_json
 
 _RESULTS = "equilibria.csv", "branches.csv", "report.html"
 
@@ -33,19 +34,16 @@ def solve(
       gamelearn solve stag_hunt --out solved --json
     """
     game = _inputs.read_game(source, matrix)
-    if out is not None and Path(source).resolve() in {(out / name).resolve() for name in _RESULTS}:
-        raise click.UsageError(f"--out would replace {source}; choose another folder.")
-    with claim_folder(out, _RESULTS, overwrite):
+    with claim_folder(out, _RESULTS, overwrite) as results:
         from gamelearn.cli._solution import find_all, find_one
         from gamelearn.cli._solution_words import paragraphs
 
         solution = find_one(game) if one else find_all(game, for_report=out is not None)
-        files = []
         if out is not None:
             from gamelearn.cli._solution_report import write_solution
 
-            files = write_solution(out, solution)
+            write_solution(results, solution)
     if as_json:
-        show_json({**solution.results(), "files": files})
+        show_json({**solution.results(), "files": results.files})
     else:
-        show(*paragraphs(solution), *on_files(files))
+        show(*paragraphs(solution), *on_files(results.files))

@@ -11,7 +11,8 @@ from click.core import ParameterSource
 
 from gamelearn._utils.files import write_text
 from gamelearn.cli import _options
-from gamelearn.cli._output import Interrupted, claim_folder, format_table, show, show_json, wrap
+from gamelearn.cli._folder import claim_folder
+from gamelearn.cli._output import Interrupted, format_table, on_files, show, show_json, wrap
 
 if TYPE_CHECKING:
     from gamelearn.population import PopulationLearner
@@ -82,8 +83,9 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
     n_sizes = len({tuple(sorted(shape)) for shape in settings["actions"]})
     if n_sizes > 1 and settings["population"] != "equivariant" and not resume:
         raise click.UsageError("A mix of shapes needs --population equivariant.")
-    results = _MODEL, _HISTORY, _REPORT
-    with claim_folder(out, results, resume or overwrite, "--resume to go on or "):
+    names = _MODEL, _HISTORY, _REPORT
+    with claim_folder(out, names, resume or overwrite, "--resume to go on or ") as results:
+        results.files.append(out / _MODEL)  # which is saved as it grows
         if resume:
             learner, shapes = _resumed(out, settings)
         else:
@@ -96,20 +98,16 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
         from gamelearn.cli._population_report import describe, paper_note, write_population_report
         from gamelearn.replication import summarize
 
-        write_csv(learner.history_, out / _HISTORY)
+        write_csv(learner.history_, results.path(_HISTORY))
         summary = summarize(learner)
-        write_population_report(out / _REPORT, learner, summary)
-    files = [out / name for name in results]
+        write_population_report(results.path(_REPORT), learner, summary)
     if as_json:
-        show_json({"generations": learner.n_generations_, "figures": summary, "files": files})
+        show_json(
+            {"generations": learner.n_generations_, "figures": summary, "files": results.files}
+        )
     else:
         table = format_table(summary.dropna(axis=1, how="all"))
-        show(
-            describe(learner),
-            table,
-            wrap(paper_note(summary)),
-            f"Wrote {', '.join(map(str, files))}.",
-        )
+        show(describe(learner), table, wrap(paper_note(summary)), *on_files(results.files))
 
 
 def _fresh(settings: dict[str, Any]) -> tuple["PopulationLearner", Shapes]:

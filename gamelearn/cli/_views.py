@@ -2,25 +2,24 @@
 
 from collections.abc import Mapping
 
-import pandas as pd
-
 from gamelearn._utils.typing import Array
 from gamelearn.cli._output import counted
-from gamelearn.datasets import Experiment
+from gamelearn.cli._report import Section
+from gamelearn.datasets import Data, Experiment
 
 _ACTIONS_SHOWN = 6
 _VIEWS_SHOWN = 200
-#: What the table of :func:`shares_by_view` holds, for its caption.
-EXTENT = f"first {_ACTIONS_SHOWN} actions of up to {_VIEWS_SHOWN} views"
 
 
-def counted_games(data: Experiment) -> str:
+def counted_games(data: Data) -> str:
     """Say how many games there are. Each may have several views."""
-    return counted(len(data.views.drop_duplicates(["study", "game"])), "game")
+    return counted(len(data.places.drop_duplicates(["study", "game"])), "game")
 
 
-def shares_by_view(data: Experiment, predictions: Mapping[str, Array]) -> pd.DataFrame:
-    """Return a line for each of the first views, with its observed and predicted shares as text."""
+def section(title: str, data: Experiment, predictions: Mapping[str, Array]) -> Section:
+    """Set the observed shares beside each model's, in pictures and for the first views."""
+    from gamelearn.plotting import CalibrationDisplay
+
     views = data.views[:_VIEWS_SHOWN]
     names = [name for name in ("study", "treatment", "match", "game", "player") if name in views]
     filled_names = [name for name in names if (views[name] != "").any()]
@@ -29,7 +28,9 @@ def shares_by_view(data: Experiment, predictions: Mapping[str, Array]) -> pd.Dat
     table["observed"] = [_as_text(counts / counts.sum()) for counts in data.counts[:_VIEWS_SHOWN]]
     for name, proba in predictions.items():
         table[name] = [_as_text(shares) for shares in proba[:_VIEWS_SHOWN]]
-    return table
+    pictures = [(f"Under {n}.", CalibrationDisplay(data.counts, p)) for n, p in predictions.items()]
+    text = f"The table has the first {_ACTIONS_SHOWN} actions of up to {_VIEWS_SHOWN} views."
+    return Section(title, text, [table], pictures)
 
 
 def _as_text(shares: Array) -> str:

@@ -21,6 +21,7 @@ from gamelearn.dynamics._comparison import (
 from gamelearn.dynamics._design import each_population, usual_size
 from gamelearn.dynamics._ewa import EWA, FictitiousPlay, Reinforcement, SelfTuningEWA
 from gamelearn.dynamics._feedback import Feedback
+from gamelearn.dynamics._first_period import FirstChoices, FirstPeriod
 from gamelearn.dynamics._history_model import HistoryModel
 from gamelearn.dynamics._impulses import ImpulseMatching
 from gamelearn.dynamics._matching import MATCHINGS
@@ -33,7 +34,7 @@ from gamelearn.dynamics._regions import (
 )
 from gamelearn.dynamics._replay import Replay
 from gamelearn.dynamics._rules import LBRIAE, ErevRoth, MentalReplicator
-from gamelearn.dynamics._study import USUAL_RULES, PlayFit, fit_play
+from gamelearn.dynamics._study import PlayFit, fit_play
 from gamelearn.estimation import IdentificationWarning, Parameter
 
 __all__ = [
@@ -43,12 +44,13 @@ __all__ = [
     "LBRIAE",
     "MATCHINGS",
     "RULES",
-    "USUAL_RULES",
     "Automaton",
     "Dynamic",
     "ErevRoth",
     "Feedback",
     "FictitiousPlay",
+    "FirstChoices",
+    "FirstPeriod",
     "HistoryModel",
     "IdentificationWarning",
     "ImpulseMatching",

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice import ChoiceModel, HaruvyStahl, PretrainedModel
+from gamelearn.dynamics._first_period import FirstPeriod
 from gamelearn.dynamics._units import PayoffRange, in_points, looks_like_points
 from gamelearn.games import Game, as_game, is_symmetric, swap_players
 
-Initial: TypeAlias = str | ArrayLike | ChoiceModel
+Initial: TypeAlias = str | ArrayLike | ChoiceModel | FirstPeriod
 
 #: The first periods of Haruvy and Stahl (2000).
 INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled", "actual"
@@ -128,8 +129,8 @@ def _named_proba(name: str, arena: Arena) -> list[Array]:
     if name in INITIALS:
         return [np.full(n_actions, 1 / n_actions) for n_actions in arena.n_actions]
     raise ValueError(
-        f"initial must be one of {', '.join(map(repr, INITIALS))}, 'pretrained', a vector or "
-        f"a choice model; got {name!r}."
+        f"initial must be one of {', '.join(map(repr, INITIALS))}, 'pretrained', 'auto', a "
+        f"vector or a choice model; got {name!r}."
     )
 
 

@@ -65,8 +65,7 @@ class Automaton(Dynamic):
     eps: float = 0.05
     initial: Initial = "uniform"
 
-    parameters: ClassVar = {"eps": Parameter(eps, 0.0, 0.5)}
-    payoff_powers: ClassVar = {}
+    parameters: ClassVar = {"eps": Parameter(eps, 0.0, 0.5, payoff_power=0)}
     vectorized: ClassVar = True
 
     def begin(self, proba: Array, role: Role) -> tuple[_Machine, Array]:

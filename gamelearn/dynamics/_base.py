@@ -4,8 +4,8 @@ import copy
 import inspect
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -18,7 +18,7 @@ from gamelearn._utils.checks import check_integer, check_real
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import Data, RepeatedPlay, Runs, as_play, shaped_like
-from gamelearn.dynamics._arena import Initial, Role, first_proba, initial_name, make_arena
+from gamelearn.dynamics._arena import Arena, Initial, Role, first_proba, initial_name, make_arena
 from gamelearn.dynamics._design import (
     MAX_PERIODS,
     Design,
@@ -29,8 +29,9 @@ from gamelearn.dynamics._design import (
 )
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
+from gamelearn.dynamics._first_period import FirstPeriod
 from gamelearn.dynamics._following import Following, Predicted
-from gamelearn.dynamics._matching import BOTH, check_matching
+from gamelearn.dynamics._matching import BOTH, check_matching, matching_to_follow
 from gamelearn.dynamics._measures import Predictions, gather_predictions, measure_periods
 from gamelearn.dynamics._simulation import draw_counts, draw_records, trace_means
 from gamelearn.dynamics._units import PayoffRange, check_points, for_single_subjects, per_unit
@@ -38,10 +39,18 @@ from gamelearn.estimation import (
     Batched,
     By,
     IdentificationWarning,
+    KnockOn,
     Likelihood,
     LikelihoodModel,
     Parameter,
     Values,
+    declared,
+    each_treatment,
+    exchange_rate,
+    held_values,
+    in_fitted_unit,
+    mean_log_likelihood,
+    unit_of,
 )
 from gamelearn.games import Game, as_game
 
@@ -56,7 +65,7 @@ class Dynamic(LikelihoodModel):
     A subclass sets ``parameters``, each of which becomes a keyword and an attribute, and writes
     :meth:`update`; see :ref:`new-dynamic`. After a fit the estimates replace the constructor's
     values everywhere. See :class:`~gamelearn.estimation.LikelihoodModel` for the fitted
-    attributes, beside ``matching_``.
+    attributes, beside ``matching_`` and the estimated first period, ``initial_``.
 
     Parameters
     ----------
@@ -64,35 +73,40 @@ class Dynamic(LikelihoodModel):
         Under "mean", each player is paid against the whole group, and sees its play. Under the
         others each sees one opponent, who is drawn anew each period or stays. "auto" takes the
         :ref:`matching of the records <matching>`, and simulates "mean" until it is fitted.
-    initial : str, array-like or choice model, default="hs99"
-        The first period: "uniform", "level1", "hs99", "pretrained", "period0", "period0_sampled"
-        or "actual" (see :ref:`initial-conditions`), probabilities, or a choice model that can
-        predict.
+    initial : str, array-like or choice model, default="auto"
+        :ref:`The first period <initial-conditions>`. "auto" is estimated by a fit, and is "hs99"
+        before one. Or "uniform", "level1", "hs99", "pretrained", "period0", "period0_sampled",
+        "actual", probabilities, or a choice model that can predict.
     payoff_range : (float, float) or "own", optional
         The payoffs that stand for 0 and 100; "own" takes each player's lowest and highest in each
         game. Without it, payoffs stay as given, so a precision is per unit of payoff. Default
         parameters are for the scale 0-100, and then refuse payoffs that lie outside it or span
         less than 20.
+    free : sequence of str, default=()
+        Parameters to estimate that a fit would hold as published, such as EWA's ``eps`` and ``n0``.
     fixed, by, cluster
         See :class:`~gamelearn.estimation.LikelihoodModel`. A parameter that ``fixed`` only names
         keeps the constructor's value; a default one needs the scale 0-100, as above. A value that
         ``fixed`` gives replaces the constructor's, also before a fit.
     """
 
-    #: The parameters' bounds alone. A subclass whose attributes hold the usual values may set this.
+    #: The parameters' ranges alone, for a subclass whose attributes hold the starting values.
     bounds: ClassVar[Mapping[str, tuple[float, float]]] = {}
 
-    #: The power of the payoffs' unit in each parameter that has one, such as -1 for a precision.
-    #: None stands for a rule that is only known to work on the scale 0-100.
+    #: The ``payoff_power`` of those parameters that have one. If neither this nor a parameter
+    #: declares any, the rule is only known to work on the scale 0-100.
     payoff_powers: ClassVar[Mapping[str, int] | None] = None
 
     #: Whether the rule still works if a parameter is a column with a value for each run. A fit
     #: then tries many values at once. Each class says so for itself.
     vectorized: ClassVar[bool] = False
 
+    nesting_settings: ClassVar[Sequence[str]] = ("free",)
+
     matching: str = "auto"
-    initial: Initial = "hs99"
+    initial: Initial = "auto"
     payoff_range: PayoffRange = None
+    free: Sequence[str] = ()
     fixed: Sequence[str] | Values = ()
     by: By = None
     cluster: str | None = "auto"
@@ -105,7 +119,19 @@ class Dynamic(LikelihoodModel):
                 name: Parameter(getattr(cls, name, (low + high) / 2), low, high)
                 for name, (low, high) in cls.bounds.items()
             }
-        cls.bounds = {name: (low, high) for name, (_, low, high) in cls.parameters.items()}
+        powers = {
+            n: p.payoff_power for n, p in cls.parameters.items() if p.payoff_power is not None
+        }
+        if powers or cls.payoff_powers is not None:
+            cls.payoff_powers = powers = {
+                **(cls.payoff_powers or {}),
+                **powers,
+                **vars(cls).get("payoff_powers", {}),
+            }
+            cls.parameters = {
+                n: p._replace(payoff_power=powers.get(n, 0)) for n, p in cls.parameters.items()
+            }
+        cls.bounds = {name: (p.low, p.high) for name, p in cls.parameters.items()}
         if "__init__" not in vars(cls):
             cls._make_constructor()
 
@@ -145,18 +171,6 @@ class Dynamic(LikelihoodModel):
         if not hasattr(self, "design_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet.")
         return self.design_["matching"]
-
-    def matching_to_simulate(self) -> str:
-        """Return ``matching`` or, for "auto", that of the fit, and "mean" before one."""
-        if check_matching(self.matching) != "auto":
-            return self.matching
-        matching = self.matching_ if hasattr(self, "design_") else "mean"
-        if matching == BOTH:
-            raise ValueError(
-                "The model was fitted on both fixed and random matching. Choose one to simulate, "
-                "as in model.set_params(matching='fixed')."
-            )
-        return matching
 
     def simulate(
         self,
@@ -219,10 +233,9 @@ class Dynamic(LikelihoodModel):
 
         ``starts`` has shape (n_paths, n_actions), and the result (n_paths, n_periods, n_actions).
         """
-        if self.matching_to_simulate() != "mean":
+        if matching_to_simulate(self) != "mean":
             raise ValueError("Paths without noise need matching='mean'; use simulate instead.")
-        self._check_units([as_game(game)])
-        arena = make_arena(game, 1, self.payoff_range)
+        arena = self._arena(game, 1)
         first = np.array([first_proba(start, arena)[0] for start in np.atleast_2d(starts)])
         (size,) = check_sizes(n_players, "mean")
         n_periods = check_integer(n_periods, "n_periods", 1, MAX_PERIODS)
@@ -254,24 +267,24 @@ class Dynamic(LikelihoodModel):
         """Return the likelihood of the records; from period 2 on if ``initial="actual"``."""
         if not isinstance(data, RepeatedPlay):
             raise TypeError(f"A dynamic needs RepeatedPlay; got {type(data).__name__}.")
-        following = Following(data, self.matching, self.initial, self.payoff_range)
+        estimated = None
+        if initial_name(self.initial) == "auto":
+            is_of_groups = matching_to_follow(data.surroundings.play, self.matching) == "mean"
+            estimated = FirstPeriod.of(data, elsewhere="hs99" if is_of_groups else "uniform")
+        following = Following(data, self.matching, estimated or self.initial, self.payoff_range)
         weights = data.weights
         if initial_name(self.initial) == "actual":
             weights = np.where(following.is_first, 0, weights)
         if not weights.any():
             raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
-        parameters = self.parameters
-        if following.matching != "mean":
-            parameters = for_single_subjects(parameters, self.payoff_powers or {})
-        if self.payoff_range is None and self.payoff_powers:
-            games = _distinct_payoffs(data)
-            self._check_units_of_fixed(games)
-            parameters = per_unit(parameters, self.payoff_powers, games)
+        parameters = self._parameters_to_fit(data.payoffs, following.matching)
 
-        def one_pass(candidates: Sequence[Values]) -> Array:
-            return np.hstack([self._log_proba(follow, candidates) for follow in following.filters])
+        def one_pass(
+            candidates: Sequence[Values], filters: list[Filter] = following.filters
+        ) -> Array:
+            return np.hstack([self._log_proba(follow, candidates) for follow in filters])
 
-        return Likelihood(
+        likelihood = Likelihood(
             parameters,
             Batched(one_pass, following.n_abreast if self.vectorized else 1),
             data.records,
@@ -281,31 +294,40 @@ class Dynamic(LikelihoodModel):
             starts=[self._constructor_values()],
             situations=following.situations,
             design={"matching": following.matching},
+            unit=None if isinstance(self.payoff_range, str) else unit_of(data.payoffs, parameters),
         )
+        if estimated is None:
+            return likelihood
+
+        def knock_on(values: Values) -> KnockOn:
+            terms = one_pass([values])[0]
+
+            def changes(action: int, weight: float) -> Array:
+                leaning = [follow.leaning_toward(action, weight) for follow in following.filters]
+                return (one_pass([values], leaning)[0] - terms)[following.terms]
+
+            return estimated.knock_on(data, changes)
+
+        design = {**likelihood.design, "first period": "estimated"}
+        return replace(likelihood, design=design, initial=estimated, knock_on=knock_on)
 
     def log_likelihoods(self, data: Data) -> Array:
         """Return each record's log-likelihood; NaN for one that the model takes as given."""
         if isinstance(data, RepeatedPlay):
-            self._check_units(_distinct_payoffs(data))
+            self._check_units(data.payoffs)
         model = copy.copy(self)
         model.matching = self._matching_to_follow()
+        model.initial = self._initial()
         if hasattr(self, "params_"):
             model.fixed = ()  # their values are in fixed_ by now
         return LikelihoodModel.log_likelihoods(model, data)
-
-    def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
-        """Return the fixed values. A parameter that is only named keeps the constructor's."""
-        given = self._constructor_values()
-        with_given_starts = {
-            name: parameter._replace(start=given[name]) for name, parameter in parameters.items()
-        }
-        return super().held_values(with_given_starts)
 
     def values(self) -> dict[str, float]:
         """Return the value of every parameter: as fitted, as fixed, or else the constructor's."""
         values = self._constructor_values()
         if isinstance(self.fixed, Mapping) and not hasattr(self, "params_"):
-            values |= self.held_values(self._allowed_values())
+            held = held_values(declared(self._allowed_values(), self.fixed))
+            values |= {name: held[name] for name in self.fixed}
         return values | super().values()
 
     def predict_proba(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> Runs:
@@ -323,23 +345,19 @@ class Dynamic(LikelihoodModel):
         Returns
         -------
         DataFrame
-            A line per ``run`` and ``period`` (from 1): ``n_choices``, ``log_likelihood`` with no
+            A row per ``run`` and ``period`` (from 1): ``n_choices``, ``log_likelihood`` with no
             multinomial coefficient, the shares' ``mse``, and Pearson's ``chi_square``. Runs in
             arrays are numbered from 0; those of a RepeatedPlay come with all their labels.
         """
         play = as_play(X, y)
-        measures = self.measure_periods(play)
+        measures = measure_periods(play, self._predict(play))
         places = measures.pop("place")
         labels = play.runs[["run"]] if y is not None else play.runs.drop(columns="n_periods")
         return labels.take(places).reset_index(drop=True).join(measures)
 
-    def measure_periods(self, play: RepeatedPlay) -> pd.DataFrame:
-        """Like :meth:`evaluate`, but each run has only its ``place`` among the runs."""
-        return measure_periods(play, self._predict(play))
-
     def score(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> float:
         """Return the mean log-likelihood per choice; from period 2 on if ``initial="actual"``."""
-        return self.mean_log_likelihood(as_play(X, y))
+        return mean_log_likelihood(self, as_play(X, y))
 
     def __sklearn_clone__(self) -> Self:
         # The first-period model is given, not fitted here, so cloning must not empty it.
@@ -350,56 +368,72 @@ class Dynamic(LikelihoodModel):
         tags.requires_fit = False
         return tags
 
-    def _allowed_values(self) -> dict[str, Parameter]:
-        """Return the parameters, with no upper bound where that depends on the payoffs' unit."""
+    def _parameters_to_fit(self, games: Sequence[Array], matching: str) -> dict[str, Parameter]:
+        """Bring the parameters to the games' unit, and say at which values some are held."""
+        free, named = _as_list(self.free), _as_list(self.fixed)
+        if unknown := sorted(set(free) - set(self.parameters)):
+            raise ValueError(f"free must be among {list(self.parameters)}; got {unknown}.")
         parameters = dict(self.parameters)
-        for name, parameter in self.parameters.items():
-            if self.payoff_range is None and name in (self.payoff_powers or {}):
-                parameters[name] = parameter._replace(high=np.inf)
-        return parameters
-
-    def _constructor_values(self) -> dict[str, float]:
-        return {
-            name: check_real(getattr(self, name), name, low, high)
-            for name, (_, low, high) in self._allowed_values().items()
-        }
-
-    def _check_units(self, games: Sequence[Array]) -> None:
-        """Refuse to use default parameters, which are for the scale 0-100, on other payoffs."""
-        if self.payoff_range is not None or hasattr(self, "summary_"):
-            return
-        if self.payoff_powers is None:
-            if not hasattr(self, "params_"):
-                rule = type(self).__name__
-                reason = f"{rule} sets no payoff_powers, so it is taken to need payoffs of 0-100"
-                check_points(games, reason)
-            return
-        chosen = getattr(self, "params_", {})  # by with_values, which may leave some out
-        if any(name not in chosen for name in self._defaults_with_unit()):
-            check_points(games, "The default parameters assume payoffs of 0-100")
-
-    def _check_units_of_fixed(self, games: Sequence[Array]) -> None:
-        """Refuse to hold a parameter at a default that is for another unit of payoff."""
-        if isinstance(self.fixed, Mapping):
-            return
-        names = [self.fixed] if isinstance(self.fixed, str) else self.fixed
+        for name, value in self._constructor_values().items():
+            parameter = parameters[name]
+            if name in named or (parameter.held is not None and value != parameter.start):
+                parameters[name] = parameter._replace(held=value)
+            if name in free and name not in named:
+                parameters[name] = parameter._replace(held=None)
+        if matching != "mean":
+            parameters = for_single_subjects(parameters)
+        if self.payoff_range is not None:
+            return parameters
         for name in self._defaults_with_unit():
-            if name in names:
+            if name in named:
                 reason = (
                     f"fixed holds {name} at its default, which assumes payoffs of 0-100 "
                     f"(to hold this very value, pass fixed={{{name!r}: {getattr(self, name):g}}})"
                 )
                 check_points(games, reason)
+        return per_unit(parameters, games)
+
+    def _allowed_values(self) -> dict[str, Parameter]:
+        """Return the parameters, with no upper bound where that depends on the payoffs' unit."""
+        return {
+            name: p._replace(high=np.inf) if p.payoff_power and self.payoff_range is None else p
+            for name, p in self.parameters.items()
+        }
+
+    def _constructor_values(self) -> dict[str, float]:
+        allowed = self._allowed_values().items()
+        return {name: check_real(getattr(self, name), name, p.low, p.high) for name, p in allowed}
+
+    def _check_units(self, games: Sequence[Array]) -> None:
+        """Refuse to use default parameters, which are for the scale 0-100, on other payoffs."""
+        if self.payoff_range is not None or hasattr(self, "unit_"):
+            return
+        chosen = getattr(self, "params_", {})  # by with_values, which may leave some out
+        if self.payoff_powers is None and not chosen:
+            rule = type(self).__name__
+            check_points(games, f"{rule} declares no payoff_power, so it needs payoffs of 0-100")
+        if any(name not in chosen for name in self._defaults_with_unit()):
+            check_points(games, "The default parameters assume payoffs of 0-100")
 
     def _defaults_with_unit(self) -> list[str]:
         """Name the parameters that depend on the payoffs' unit, and were left at their default."""
         given = self.fixed if isinstance(self.fixed, Mapping) else {}
-        powers = self.payoff_powers or {}
         return [
             name
-            for name, parameter in self.parameters.items()
-            if name in powers and name not in given and getattr(self, name) == parameter.start
+            for name, p in self.parameters.items()
+            if p.payoff_power and name not in given and getattr(self, name) == p.start
         ]
+
+    def _initial(self) -> Initial:
+        if initial_name(self.initial) != "auto":
+            return self.initial
+        return getattr(self, "initial_", None) or "hs99"
+
+    def _arena(self, game: GamesLike, n_populations: int) -> Arena:
+        self._check_units([as_game(game)])
+        if (rate := exchange_rate(self, [as_game(game)])) != 1:
+            game = (game if isinstance(game, Game) else Game(as_game(game))).scaled(rate)
+        return make_arena(game, n_populations, self.payoff_range)
 
     def _matching_to_follow(self) -> str:
         if check_matching(self.matching) != "auto" or not hasattr(self, "design_"):
@@ -414,17 +448,15 @@ class Dynamic(LikelihoodModel):
         n_periods: int,
         first_period: Runs | None,
     ) -> Design:
-        matching = self.matching_to_simulate()
+        matching = matching_to_simulate(self)
         sizes = check_sizes(n_players, matching)
-        arena = make_arena(game, len(sizes), self.payoff_range)
-        self._check_units([as_game(game)])
         return make_design(
-            arena,
+            self._arena(game, len(sizes)),
             matching,
             sizes,
             n_runs=n_runs,
             n_periods=n_periods,
-            initial=self.initial,
+            initial=self._initial(),
             first_period=first_period,
         )
 
@@ -449,11 +481,13 @@ class Dynamic(LikelihoodModel):
 
     def _predict(self, play: RepeatedPlay) -> Predictions:
         """Follow the runs, each record under its own treatment's estimates."""
-        self._check_units(_distinct_payoffs(play))
-        following = Following(play, self._matching_to_follow(), self.initial, self.payoff_range)
+        self._check_units(play.payoffs)
+        converted = in_fitted_unit(self, play)
+        matching = self._matching_to_follow()
+        following = Following(converted, matching, self._initial(), self.payoff_range)
 
         def predictions() -> Iterator[Predicted]:
-            for model, is_member in self.each_treatment(play):
+            for model, is_member in each_treatment(self, play):
                 for records, proba, log_proba in following.predict(self._rule_for, model.values()):
                     kept = is_member[records]
                     yield Predicted(records[kept], proba[kept], log_proba[kept])
@@ -461,6 +495,18 @@ class Dynamic(LikelihoodModel):
         return gather_predictions(play, predictions())
 
 
-def _distinct_payoffs(play: RepeatedPlay) -> list[Array]:
-    """Return the payoffs of each game once, however many runs play it."""
-    return list({id(game): game.payoffs for game in play.games}.values())
+def matching_to_simulate(rule: Dynamic) -> str:
+    """Return a rule's ``matching`` or, for "auto", that of its fit, and "mean" before one."""
+    if check_matching(rule.matching) != "auto":
+        return rule.matching
+    matching = rule.matching_ if hasattr(rule, "design_") else "mean"
+    if matching == BOTH:
+        raise ValueError(
+            "The model was fitted on both fixed and random matching. Choose one to simulate, "
+            "as in model.set_params(matching='fixed')."
+        )
+    return matching
+
+
+def _as_list(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -36,6 +36,7 @@ class Block(NamedTuple):
     """Lines that play one game, for about as long."""
 
     game: Game
+    runs: Array  # of each line
     n_populations: int
     sides: list[Side]
     sizes: list[int] | None  # of the populations at the start; None for single subjects
@@ -79,7 +80,9 @@ def blocks_of_runs(play: RepeatedPlay, most_lines: int) -> Iterator[Block]:
             kept = records[has_role]
             choices.append(_Choices(role, kept, lines[has_role], steps[kept], teaches[kept]))
         sides = _sides_of_runs(play, choices, members, steps[records].max(), first_counts)
-        yield Block(play.games[run], n_populations, sides, sizes[run, :n_populations].tolist())
+        yield Block(
+            play.games[run], members, n_populations, sides, sizes[run, :n_populations].tolist()
+        )
 
 
 def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_lines: int) -> Iterator[Block]:
@@ -114,7 +117,7 @@ def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_lines: int) ->
         )
         # The opponents' own lines may be absent, as when a computer plays the other role.
         n_populations = play.n_populations[run] if is_symmetric(play.games[run].payoffs) else 2
-        yield Block(play.games[run], n_populations, [side], sizes=None)
+        yield Block(play.games[run], run_of[members], n_populations, [side], sizes=None)
 
 
 def _count_present(play: RepeatedPlay) -> Array:

@@ -8,23 +8,27 @@ from importlib.resources import files
 import pandas as pd
 
 from gamelearn.dynamics._arena import Initial
-from gamelearn.dynamics._base import Dynamic
+from gamelearn.dynamics._base import Dynamic, matching_to_simulate
 from gamelearn.dynamics._ewa import EWA, FictitiousPlay, Reinforcement, SelfTuningEWA
 from gamelearn.dynamics._impulses import ImpulseMatching
 from gamelearn.dynamics._matching import MATCHINGS, check_matching
 from gamelearn.dynamics._rules import LBRIAE, ErevRoth, MentalReplicator
 from gamelearn.dynamics._units import PayoffRange
+from gamelearn.estimation import held_values
 
-RULES: dict[str, type[Dynamic]] = {
-    "mr": MentalReplicator,
-    "erev_roth": ErevRoth,
-    "ewa": EWA,
-    "lbriae": LBRIAE,
-    "reinforcement": Reinforcement,
-    "fictitious_play": FictitiousPlay,
-    "self_tuning_ewa": SelfTuningEWA,
-    "impulse_matching": ImpulseMatching,
-}
+#: Each rule's short name, its name in a table, and its class.
+_NAMED: list[tuple[str, str, type[Dynamic]]] = [
+    ("mr", "mental replicator", MentalReplicator),
+    ("erev_roth", "Erev-Roth", ErevRoth),
+    ("ewa", "EWA", EWA),
+    ("lbriae", "LBRIAE", LBRIAE),
+    ("reinforcement", "reinforcement", Reinforcement),
+    ("fictitious_play", "fictitious play", FictitiousPlay),
+    ("self_tuning_ewa", "self-tuning EWA", SelfTuningEWA),
+    ("impulse_matching", "impulse matching", ImpulseMatching),
+]
+RULES = {short: kind for short, _, kind in _NAMED}
+RULES_BY_TITLE = {title: kind for _, title, kind in _NAMED}
 FORECASTING_INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled"
 _RULES_OF_THE_PAPER = "mr", "erev_roth", "ewa", "lbriae"
 _DEFAULTS = files("gamelearn.dynamics") / "data" / "defaults.json"  # by benchmarks/fit_defaults.py
@@ -37,6 +41,8 @@ def make_dynamics(
     payoff_range: PayoffRange = None,
 ) -> dict[str, Dynamic]:
     """Return the rules under each initial condition, with names such as "ewa/hs99".
+
+    A fit of one estimates all its parameters.
 
     Parameters
     ----------
@@ -72,7 +78,9 @@ def make_dynamics(
     for rule, values in values_by_rule.items():
         for name, initial in _by_name(initials).items():
             model = RULES[rule](matching=matching, initial=initial, payoff_range=payoff_range)
-            models[f"{rule}/{name}"] = model.set_params(**values)
+            models[f"{rule}/{name}"] = model.set_params(
+                free=list(held_values(model.parameters)), **values
+            )
     return models
 
 
@@ -83,7 +91,7 @@ def shared_matching(rules: Mapping[str, Dynamic], matching: str | None) -> str:
             raise ValueError(f"{name} is a {type(rule).__name__}; only a Dynamic can be simulated.")
     if matching is not None:
         return check_matching(matching, MATCHINGS)
-    matchings = sorted({rule.matching_to_simulate() for rule in rules.values()})
+    matchings = sorted({matching_to_simulate(rule) for rule in rules.values()})
     if len(matchings) > 1:
         raise ValueError(
             f"The rules are for {' and '.join(matchings)} matching. Choose one for all of them, "
@@ -112,6 +120,8 @@ def with_settings(
                     "what its estimates mean. Give the game in the units of that fit."
                 )
             model.payoff_range = payoff_range
+            if getattr(model, "unit_", None):  # the range says how the game relates to the fit's
+                model = model.with_exchange_rate(1)
         if initials is None:
             models[name] = model
             continue
@@ -140,7 +150,7 @@ def held_out_errors() -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A line for each ``study``, with its ``matching``. ``share_error`` is the mean absolute error
+        A row for each ``study``, with its ``matching``. ``share_error`` is the mean absolute error
         of an action's share in a period, for the mean forecast of the rules. ``outcome_error`` is
         the share of meetings that it puts in the wrong cell. ``loss`` is the rules' median
         negative log-likelihood per choice. Each has a counterpart for guessing.

@@ -1,6 +1,7 @@
 """Several dynamics and initial conditions side by side."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,8 @@ from gamelearn.datasets import RepeatedPlay, Runs, as_play
 from gamelearn.dynamics._arena import action_labels
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._design import Players, each_population
-from gamelearn.dynamics._history_model import HistoryModel
 from gamelearn.dynamics._regions import region_names, region_probabilities
-from gamelearn.estimation import LikelihoodModel, make_folds, rank_models, score_folds
+from gamelearn.estimation import LikelihoodModel, cross_validate
 
 
 def forecast(
@@ -112,11 +112,11 @@ def goodness_of_fit(
         raise ValueError(
             f"names must name the game of each of the {len(play)} runs; got {game_names.size}."
         )
+    numbered = replace(play, runs=play.runs.assign(place=range(len(play)), game=game_names))
     measures = pd.concat(
-        model.measure_periods(play).assign(model=name) for name, model in models.items()
+        model.evaluate(numbered).assign(model=name) for name, model in models.items()
     )
     measures["periods"] = np.where(measures["period"] == 1, "first", "later")
-    measures["game"] = game_names[measures["place"]]
 
     keys = ["model", "periods"]
     over_periods = {"log_likelihood": "sum", "chi_square": "sum", "mse": "mean"}
@@ -139,60 +139,28 @@ def horse_race(
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Fit each model without each fold of runs, and rank the models on those folds.
-
-    If a model starts from the actual first period, all are scored from period 2 on.
+    """Rank dynamics on held-out runs.
 
     Parameters
     ----------
     models : mapping of str to Dynamic, or to a Mixture of them
+        With a :class:`HistoryModel` among them, each gets its ``completeness``.
     games, runs
         See :meth:`Dynamic.fit`.
-    hold_out : str, default="run"
-        Or "session", "game", "subject" or any other column. A run is never split, except that
-        subjects who saw one opponent at a time can be held out from a larger group.
-    n_splits : int, default=5
-    random_state : int or numpy generator, default=0
-    n_jobs : int, optional
-        The number of workers, as in joblib.
-    progress : bool, default=False
+    hold_out, n_splits, random_state, n_jobs, progress
+        See :func:`~gamelearn.estimation.cross_validate`, whose ``cv`` is ``n_splits``.
 
     Returns
     -------
     DataFrame
-        A line per ``model``, best first. ``nll`` is the negative log-likelihood per choice, and
-        ``gap`` its excess over the best model's, with the :ref:`95% interval <gap-intervals>`
-        ``low`` to ``high``. ``rmse`` is that of the shares, and ``chi_square`` is per period.
-        If a :class:`HistoryModel` takes part, ``completeness`` is how much of the way from
-        guessing to it each model goes; NaN if it does no better than guessing.
+        As from that function.
     """
-    play = as_play(games, runs)
-    folds = make_folds(play, hold_out, n_splits, random_state=resolve_seed(random_state))
-    results = score_folds(models, play, folds, _measure_periods, n_jobs=n_jobs, progress=progress)
-    fits = {name: result.log_likelihoods for name, result in results.items()}
-    table = rank_models(fits, play, hold_out)
-    is_given = np.isnan(list(fits.values())).any(axis=0)  # to some model, as its first period
-    is_scored = ~is_given & (play.weights > 0)
-    periods = play.n_earlier[play.record_places] + play.record_periods + 1
-    first_period = periods[is_scored].min()
-    for place, result in enumerate(results.values()):
-        measures = pd.concat(result.extras)
-        means = measures[measures["period"] >= first_period].mean()
-        table.loc[place, ["rmse", "chi_square"]] = np.sqrt(means["mse"]), means["chi_square"]
-    is_yardstick = [isinstance(model, HistoryModel) for model in models.values()]
-    if any(is_yardstick):
-        guessing = _loss_of_guessing(play, is_scored)
-        reach = guessing - table.loc[is_yardstick, "nll"].min()
-        table["completeness"] = (guessing - table["nll"]) / reach if reach > 0 else np.nan
-    return table.sort_values("nll", kind="stable", ignore_index=True)
-
-
-def _loss_of_guessing(play: RepeatedPlay, is_scored: Array) -> float:
-    n_actions = play.n_actions[play.record_places, play.record_sides]
-    return float(np.average(np.log(n_actions), weights=np.where(is_scored, play.weights, 0)))
-
-
-def _measure_periods(model: LikelihoodModel, test: RepeatedPlay) -> pd.DataFrame:
-    if isinstance(model, Dynamic):
-        return model.measure_periods(test)
-    return pd.DataFrame(columns=["period", "mse", "chi_square"], dtype=float)  # as for a mixture
+    return cross_validate(
+        models,
+        as_play(games, runs),
+        hold_out=hold_out,
+        cv=n_splits,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        progress=progress,
+    )

@@ -1,6 +1,6 @@
 """Experience-weighted attraction, its two special cases, and its self-tuning form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -11,8 +11,10 @@ from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._ewa_kernel import ewa_log_proba
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
-from gamelearn.dynamics._responses import PAYOFF_ROUNDING, logs, tremble
-from gamelearn.estimation import LikelihoodModel, Parameter, Values
+from gamelearn.dynamics._responses import PAYOFF_ROUNDING, logs, precision, tremble
+from gamelearn.estimation import Parameter, Values
+
+_MOST_EXPERIENCE = 100.0
 
 
 class Attractions(NamedTuple):
@@ -33,14 +35,28 @@ class Attractions(NamedTuple):
 class _CaseOfEWA(Dynamic):
     """A rule whose likelihood the compiled code gives."""
 
-    #: Each parameter of EWA that the rule lacks equals a number, or one of its own parameters.
-    _restrictions: ClassVar[Mapping[str, float | str]] = {}
+    nesting_settings: ClassVar = ("free", "constrain_n0")
+    constrain_n0 = False
 
-    def restrictions_of(self, larger: LikelihoodModel) -> Mapping[str, float | str] | None:
-        """Say what makes EWA into this model."""
-        return self._restrictions if isinstance(larger, EWA) else None
+    def _parameters_to_fit(self, games: Sequence[Array], matching: str) -> dict[str, Parameter]:
+        parameters = super()._parameters_to_fit(games, matching)
+        if self.constrain_n0:
+            del parameters["n0"]
+            parameters["n0_share"] = Parameter(0.5, 0.0, 1.0)
+        return parameters
+
+    def values(self) -> dict[str, float]:
+        """Return the value of every parameter: as fitted, as fixed, or else the constructor's."""
+        return self._with_n0(super().values())
+
+    def _with_n0(self, values: Values) -> dict[str, float]:
+        if "n0_share" not in values:
+            return dict(values)
+        long_run = 1 / max(1 - self._as_ewa(values)["rho"], 1 / _MOST_EXPERIENCE)
+        return {**values, "n0": values["n0_share"] * long_run}
 
     def _log_proba(self, follow: Filter, candidates: Sequence[Values]) -> Array:
+        candidates = [self._with_n0(values) for values in candidates]
         is_built_in = type(self) in (EWA, Reinforcement, FictitiousPlay)  # a subclass may differ
         if not (is_built_in and follow.is_plain):
             return super()._log_proba(follow, candidates)
@@ -49,7 +65,7 @@ class _CaseOfEWA(Dynamic):
     def _as_ewa(self, values: Values) -> Values:
         """Add the values of those parameters of EWA that the rule lacks."""
         completed = dict(values)
-        for name, equal in self._restrictions.items():
+        for name, equal in self.special_case_of.get(EWA, {}).items():
             completed[name] = values[equal] if isinstance(equal, str) else equal
         return completed
 
@@ -60,6 +76,9 @@ class EWA(_CaseOfEWA):
     For single subjects this is their model, with a tremble. Their ``kappa`` is ``1 - rho / phi``,
     and ``initial="uniform"`` starts all attractions at 0. For a population it is a
     reconstruction, whose defaults were fitted to the tables of Haruvy and Stahl (2000).
+
+    A fit estimates the first period, ``lam``, ``phi``, ``rho`` and ``delta``. It holds ``eps`` at 0
+    and ``n0`` at 1, or at values that you gave, unless ``free`` names them. Its cases do too.
 
     Parameters
     ----------
@@ -75,7 +94,10 @@ class EWA(_CaseOfEWA):
         The weight of forgone payoffs.
     eps : float, default=0.0687
         The chance of a tremble to uniform play.
-    matching, initial, payoff_range, fixed, by, cluster
+    constrain_n0 : bool, default=False
+        Estimate ``n0`` under their constraint ``n0 <= 1 / (1 - rho)``, by which experience never
+        falls. The estimate is ``n0_share = n0 * (1 - rho)``, and :meth:`values` has ``n0`` too.
+    matching, initial, payoff_range, free, fixed, by, cluster
         See :class:`Dynamic`.
 
     Examples
@@ -93,16 +115,16 @@ class EWA(_CaseOfEWA):
     n0: float = 1.974
     delta: float = 0.698
     eps: float = 0.0687
+    constrain_n0: bool = False
 
     parameters: ClassVar = {
-        "lam": Parameter(lam, 0.0, 10.0),
+        "lam": precision(lam),
         "phi": Parameter(phi, 0.0, 1.0),
         "rho": Parameter(rho, 0.0, 1.0),
-        "n0": Parameter(n0, 0.0, 100.0),
+        "n0": Parameter(n0, 0.0, _MOST_EXPERIENCE, held=1.0),
         "delta": Parameter(delta, 0.0, 1.0),
-        "eps": Parameter(eps, 0.0, 1.0),
+        "eps": Parameter(eps, 0.0, 1.0, held=0.0),
     }
-    payoff_powers: ClassVar = {"lam": -1}
     vectorized: ClassVar = True
 
     def start(self, proba: Array, payoffs: Array) -> Attractions:
@@ -127,7 +149,7 @@ class Reinforcement(_CaseOfEWA):
         The weight of past attractions.
     eps : float, default=0.05
         The chance of a tremble to uniform play.
-    matching, initial, payoff_range, fixed, by, cluster
+    matching, initial, payoff_range, free, fixed, by, cluster
         See :class:`Dynamic`. The defaults are round numbers; :func:`make_dynamics` has fitted ones.
     """
 
@@ -136,13 +158,12 @@ class Reinforcement(_CaseOfEWA):
     eps: float = 0.05
 
     parameters: ClassVar = {
-        "lam": Parameter(lam, 0.0, 10.0),
+        "lam": precision(lam),
         "phi": Parameter(phi, 0.0, 1.0),
-        "eps": Parameter(eps, 0.0, 1.0),
+        "eps": Parameter(eps, 0.0, 1.0, held=0.0),
     }
-    payoff_powers: ClassVar = {"lam": -1}
     vectorized: ClassVar = True
-    _restrictions: ClassVar = {"delta": 0.0, "rho": 0.0, "n0": 1.0}
+    special_case_of: ClassVar = {EWA: {"delta": 0.0, "rho": 0.0, "n0": 1.0}}
 
     def start(self, proba: Array, payoffs: Array) -> Array:
         """Start from the attractions, kept times ``lam``, that give the first period's play."""
@@ -169,7 +190,9 @@ class FictitiousPlay(_CaseOfEWA):
         The weight of the first belief, in periods.
     eps : float, default=0.05
         The chance of a tremble to uniform play.
-    matching, initial, payoff_range, fixed, by, cluster
+    constrain_n0 : bool, default=False
+        See :class:`EWA`.
+    matching, initial, payoff_range, free, fixed, by, cluster
         See :class:`Dynamic`. The defaults are round numbers; :func:`make_dynamics` has fitted ones.
     """
 
@@ -177,16 +200,16 @@ class FictitiousPlay(_CaseOfEWA):
     phi: float = 0.8
     n0: float = 1.0
     eps: float = 0.05
+    constrain_n0: bool = False
 
     parameters: ClassVar = {
-        "lam": Parameter(lam, 0.0, 10.0),
+        "lam": precision(lam),
         "phi": Parameter(phi, 0.0, 1.0),
-        "n0": Parameter(n0, 0.0, 100.0),
-        "eps": Parameter(eps, 0.0, 1.0),
+        "n0": Parameter(n0, 0.0, _MOST_EXPERIENCE, held=1.0),
+        "eps": Parameter(eps, 0.0, 1.0, held=0.0),
     }
-    payoff_powers: ClassVar = {"lam": -1}
     vectorized: ClassVar = True
-    _restrictions: ClassVar = {"delta": 1.0, "rho": "phi"}
+    special_case_of: ClassVar = {EWA: {"delta": 1.0, "rho": "phi"}}
 
     def start(self, proba: Array, payoffs: Array) -> Attractions:
         """Start from the attractions that give the first period's play."""
@@ -215,15 +238,14 @@ class SelfTuningEWA(Dynamic):
         The precision of the logit choice.
     eps : float, default=0.05
         The chance of a tremble to uniform play.
-    matching, initial, payoff_range, fixed, by, cluster
+    matching, initial, payoff_range, free, fixed, by, cluster
         See :class:`Dynamic`. The defaults are round numbers; :func:`make_dynamics` has fitted ones.
     """
 
     lam: float = 0.05
     eps: float = 0.05
 
-    parameters: ClassVar = {"lam": Parameter(lam, 0.0, 10.0), "eps": Parameter(eps, 0.0, 1.0)}
-    payoff_powers: ClassVar = {"lam": -1}
+    parameters: ClassVar = {"lam": precision(lam), "eps": Parameter(eps, 0.0, 1.0, held=0.0)}
     vectorized: ClassVar = True
 
     def start(self, proba: Array, payoffs: Array) -> _Tuning:

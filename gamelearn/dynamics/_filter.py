@@ -1,5 +1,6 @@
 """Following one block of observed play, one period ahead."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, pairwise
 from math import comb, prod
@@ -16,6 +17,7 @@ from gamelearn.datasets import RepeatedPlay
 from gamelearn.dynamics._arena import Initial, first_proba, initial_name, make_arena
 from gamelearn.dynamics._blocks import Block, Side
 from gamelearn.dynamics._feedback import Feedback
+from gamelearn.dynamics._first_period import FirstPeriod
 from gamelearn.dynamics._play import Populations, Rule, misfit
 from gamelearn.dynamics._units import PayoffRange
 from gamelearn.estimation import Values
@@ -68,12 +70,15 @@ class Filter:
         self.cells = [_find_cells(side, play, self.n_steps) for side in block.sides]
 
         name = initial_name(initial)
-        first = first_proba(initial, arena)
         #: Each side's starting probabilities, of shape (n_actions, n_lines).
         self.first: list[Array]
         if name == "actual":
             self.first = [side.first_shares for side in block.sides]
+        elif isinstance(initial, FirstPeriod):
+            runs = play.runs.take(block.runs)
+            self.first = [initial.in_runs(role.game, runs).T for role in self.roles]
         else:
+            first = first_proba(initial, arena)
             self.first = [np.tile(first[side.role][:, None], self.n_lines) for side in block.sides]
         has_period0 = name in ("period0", "period0_sampled")
         #: Whether the lines are single subjects, who start from ``first``.
@@ -89,6 +94,13 @@ class Filter:
         size = max(1, _VALUES_PER_PASS // n_values)
         passes = [candidates[start : start + size] for start in range(0, len(candidates), size)]
         return np.concatenate([self._one_pass(make_rule, some) for some in passes])
+
+    def leaning_toward(self, action: int, weight: float) -> "Filter":
+        """Return a copy whose first period puts some more weight on one action."""
+        leaning = copy.copy(self)
+        goals = [np.eye(len(first))[:, [min(action, len(first) - 1)]] for first in self.first]
+        leaning.first = [first + weight * (goal - first) for first, goal in zip(self.first, goals)]
+        return leaning
 
     def forecasts(self, make_rule: MakeRule, candidates: Sequence[Values]) -> Iterator[Forecast]:
         """Yield each step's forecast, which holds until the next is asked for."""

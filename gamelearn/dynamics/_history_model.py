@@ -32,7 +32,7 @@ class _Examples(NamedTuple):
 
 
 class HistoryModel(Dynamic):
-    """A flexible learner that predicts each choice from the history: the yardstick for the rules.
+    """A flexible learner that predicts each choice from the history: the benchmark for the rules.
 
     A classifier scores each action by :ref:`what the past says about it <history-model>`, the
     first period included, and the scores are scaled to sum to 1. So one fit serves games of any
@@ -67,6 +67,8 @@ class HistoryModel(Dynamic):
     initial: Initial = "uniform"
 
     payoff_powers: ClassVar = {}
+    #: A ranking measures the others' completeness against it.
+    is_benchmark: ClassVar = True
 
     def fit(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> Self:
         """Train the classifier. The arguments are those of :meth:`Dynamic.fit`."""

@@ -27,15 +27,15 @@ class ImpulseMatching(Dynamic):
     Parameters
     ----------
     eps : float, default=0.0
-        The chance of a tremble to uniform play. The published rule has none.
-    matching, initial, payoff_range, fixed, by, cluster
+        The chance of a tremble to uniform play. The published rule has none, and nor has a fit
+        unless ``free`` names it.
+    matching, initial, payoff_range, free, fixed, by, cluster
         See :class:`Dynamic`.
     """
 
     eps: float = 0.0
 
-    parameters: ClassVar = {"eps": Parameter(eps, 0.0, 1.0)}
-    payoff_powers: ClassVar = {}
+    parameters: ClassVar = {"eps": Parameter(eps, 0.0, 1.0, payoff_power=0, held=0.0)}
     vectorized: ClassVar = True
 
     def start(self, proba: Array, payoffs: Array) -> _Impulses:

@@ -30,7 +30,7 @@ _TIE = 3  # Monte Carlo standard errors
 Pattern: TypeAlias = Literal["settles", "cycles", "mixed"]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Outlook:
     """What several models forecast for one game. :func:`make_outlook` makes it.
 
@@ -82,6 +82,9 @@ class Outlook:
     is_of_pairs: bool
     can_settle: bool
     needs_reciprocity: bool
+
+    def __repr__(self) -> str:
+        return f"Shares in period {self.n_periods}:\n{self.shares.round(3)!r}"
 
 
 def make_outlook(

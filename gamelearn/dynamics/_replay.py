@@ -45,6 +45,9 @@ class Replay(NamedTuple):
             self.counts, totals, out=np.full(self.counts.shape, np.nan), where=totals > 0
         )
 
+    def __repr__(self) -> str:
+        return repr(self.to_frame().round(3))
+
     def to_frame(self) -> pd.DataFrame:
         """Return a line for each model, period and action."""
         period, action = np.indices(self.counts.shape).reshape(2, -1)
@@ -67,7 +70,7 @@ def replay(models: Mapping[str, Dynamic], play: RepeatedPlay, seed: int) -> Iter
     """Simulate each game of each treatment under some fitted models."""
     names = [name for name in ("study", "treatment", "game") if name in play.runs]
     for model in models.values():
-        names += model.varying_columns()
+        names += model.by_
     columns = {name: play.column(name) for name in names}
     conditions = number_groups([*columns.values(), play.n_populations[play.record_places]])
     for number, first in enumerate(first_members(conditions)):
@@ -92,8 +95,9 @@ def _replay_condition(
     n_players = _usual_players(play, matching)
     simulated = {}
     for name, model in models.items():
-        fitted = model.at(**{column: labels[column] for column in model.varying_columns()})
+        fitted = model.at(**{column: labels[column] for column in model.by_})
         fitted.set_params(matching=matching)
+        fitted.initial_ = model.initial_ and model.initial_.at(labels)
         simulated[name] = _replicas(fitted, play, n_players, share_of_work, seed)
 
     game = play.games[0]

@@ -3,10 +3,16 @@
 import numpy as np
 
 from gamelearn._utils.typing import Array
+from gamelearn.estimation import Parameter
 
 #: Payoffs that differ by less than this share of their size are equal but for rounding.
 PAYOFF_ROUNDING = 1e-12
 _LEAST_PROBABILITY = 1e-4  # stands in for an action that nobody played in the first period
+
+
+def precision(start: float) -> Parameter:
+    """Declare the precision of a logit choice, per point."""
+    return Parameter(start, 0.0, 10.0, payoff_power=-1, link="log")
 
 
 def logs(proba: Array) -> Array:

@@ -12,7 +12,7 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._feedback import Feedback
-from gamelearn.dynamics._responses import logs, tremble
+from gamelearn.dynamics._responses import logs, precision, tremble
 from gamelearn.estimation import Parameter
 
 
@@ -38,11 +38,10 @@ class MentalReplicator(Dynamic):
     eps: float = 0.1186
 
     parameters: ClassVar = {
-        "nu": Parameter(nu, 0.0, 10.0),
+        "nu": precision(nu),
         "beta": Parameter(beta, 0.0, 1.0),
         "eps": Parameter(eps, 0.0, 1.0),
     }
-    payoff_powers: ClassVar = {"nu": -1}
     vectorized: ClassVar = True
 
     def start(self, proba: Array, payoffs: Array) -> Array:
@@ -89,12 +88,11 @@ class ErevRoth(Dynamic):
     parameters: ClassVar = {
         "beta": Parameter(beta, 0.0, 1.0),
         "strength": Parameter(strength, 0.0, 100.0),
-        "floor": Parameter(floor, 0.001, 100.0),
+        "floor": Parameter(floor, 0.001, 100.0, payoff_power=1, link="log"),
         "eps": Parameter(eps, 0.0, 1.0),
         "aspiration": Parameter(aspiration, 0.0, 2.0),
         "gamma": Parameter(gamma, 0.0, 1.0),
     }
-    payoff_powers: ClassVar = {"floor": 1}
     vectorized: ClassVar = True
 
     def start(self, proba: Array, payoffs: Array) -> tuple[Array, Array]:
@@ -142,12 +140,11 @@ class LBRIAE(Dynamic):
     eps: float = 0.054
 
     parameters: ClassVar = {
-        "nu": Parameter(nu, 0.0, 10.0),
+        "nu": precision(nu),
         "delta": Parameter(delta, 0.0, 1.0),
         "theta": Parameter(theta, 0.0, 1.0),
         "eps": Parameter(eps, 0.0, 1.0),
     }
-    payoff_powers: ClassVar = {"nu": -1}
     vectorized: ClassVar = True
 
     def start(self, proba: Array, payoffs: Array) -> Array:

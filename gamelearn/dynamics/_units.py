@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.estimation import Parameter
+from gamelearn.estimation import Parameter, in_unit
 
 PayoffRange: TypeAlias = tuple[float, float] | Literal["own"] | None
 
@@ -46,41 +46,27 @@ def in_points(game: Array, payoff_range: PayoffRange) -> Array:
     return 100 * ((payoffs / 2 - low / 2) / (high / 2 - low / 2))  # halves cannot overflow
 
 
-def for_single_subjects(
-    parameters: Mapping[str, Parameter], powers: Mapping[str, int]
-) -> dict[str, Parameter]:
+def for_single_subjects(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
     """Centre the search on a lower precision, since one opponent's choice is noisy evidence."""
     lowered = dict(parameters)
-    for name, (start, low, high) in parameters.items():
-        is_precision = powers.get(name) == -1
-        if is_precision:
-            lower_start = max(min(start, _SUBJECTS_PRECISION), low)
-            lowered[name] = Parameter(lower_start, low, high)
+    for name, p in parameters.items():
+        if p.payoff_power == -1:
+            lowered[name] = p._replace(start=max(min(p.start, _SUBJECTS_PRECISION), p.low))
     return lowered
 
 
-def per_unit(
-    parameters: Mapping[str, Parameter], powers: Mapping[str, int], games: Sequence[Array]
-) -> dict[str, Parameter]:
-    """Convert the usual values and upper bounds from points to the unit of some games.
+def per_unit(parameters: Mapping[str, Parameter], games: Sequence[Array]) -> dict[str, Parameter]:
+    """Convert parameters from points to the unit of some games.
 
-    A rule may respond to the payoffs' size or only to their differences, so a bound allows for
+    A rule may respond to the payoffs' size or only to their differences, so a range allows for
     both.
     """
     spans = [float(np.ptp(game)) for game in games if np.ptp(game) > 0]
     if not spans or all(map(looks_like_points, games)):
         return dict(parameters)
     # The widest range of a game's payoffs and 0 stands for their size.
-    reach = max(float(np.ptp([0, game.min(), game.max()])) for game in games)
-    converted = dict(parameters)
-    for name in powers.keys() & parameters.keys():
-        start, low, high = parameters[name]
-        by_reach = (reach / 100) ** powers[name]
-        by_span = (min(spans) / 100) ** powers[name]
-        start = max(start * by_reach, low)
-        high *= max(by_reach, by_span)
-        converted[name] = Parameter(start, low, max(high, start))
-    return converted
+    size = max(float(np.ptp([0, game.min(), game.max()])) for game in games)
+    return in_unit(parameters, size / 100, [min(spans) / 100])
 
 
 def _checked_range(game: Array, payoff_range: PayoffRange) -> tuple[float, float]:

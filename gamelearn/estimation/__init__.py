@@ -3,69 +3,80 @@
 from gamelearn.estimation._batches import Batched, Values
 from gamelearn.estimation._bootstrap import Bootstrap, cluster_bootstrap
 from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
-from gamelearn.estimation._fits import (
-    Fits,
-    Question,
-    against_settings,
-    answer_questions,
-    treatment_questions,
-)
-from gamelearn.estimation._folds import Fold, GameKFold, Splits, held_out_units, make_folds
+from gamelearn.estimation._estimates import Estimates
+from gamelearn.estimation._fits import Fits, fit_models
+from gamelearn.estimation._folds import GameKFold, Splits, held_out_units, make_folds
+from gamelearn.estimation._held_out import fit_copy, predict_folds
 from gamelearn.estimation._hypotheses import (
     HypothesisTest,
     equality_test,
     likelihood_ratio_test,
     wald_test,
 )
-from gamelearn.estimation._likelihood import Likelihood, Parameter, Shares
+from gamelearn.estimation._likelihood import KnockOn, Likelihood
 from gamelearn.estimation._mixture import Mixture
-from gamelearn.estimation._model import IdentificationWarning, LikelihoodModel
-from gamelearn.estimation._table import ResultsTable, results_table
-from gamelearn.estimation._treatments import By, Treatments
-from gamelearn.estimation._validation import (
-    cross_validate,
-    fit_copy,
-    in_sample_note,
-    rank_models,
-    score_folds,
-    scored_records,
+from gamelearn.estimation._model import (
+    IdentificationWarning,
+    LikelihoodModel,
+    blend_treatments,
+    each_treatment,
+    exchange_rate,
+    in_fitted_unit,
+    mean_log_likelihood,
+    varying_columns,
 )
+from gamelearn.estimation._parameters import Parameter, Shares, declared, held_values
+from gamelearn.estimation._profile import Profile
+from gamelearn.estimation._ranking import Comparison, compare, cross_validate, rank_models
+from gamelearn.estimation._table import BIC_OF_MIXTURES, ResultsTable, results_table
+from gamelearn.estimation._treatments import By
+from gamelearn.estimation._unit import PayoffUnit, in_unit, unit_of
 
 __all__ = [
+    "BIC_OF_MIXTURES",
     "Batched",
     "Bootstrap",
     "By",
     "ClusteredCovariance",
+    "Comparison",
     "Covariance",
+    "Estimates",
     "Fits",
-    "Fold",
     "GameKFold",
     "HypothesisTest",
     "IdentificationWarning",
+    "KnockOn",
     "Likelihood",
     "LikelihoodModel",
     "Mixture",
     "Parameter",
-    "Question",
+    "PayoffUnit",
+    "Profile",
     "ResultsTable",
     "Shares",
     "Splits",
-    "Treatments",
     "Values",
-    "against_settings",
-    "answer_questions",
+    "blend_treatments",
     "cluster_bootstrap",
+    "compare",
     "cross_validate",
+    "declared",
+    "each_treatment",
     "equality_test",
+    "exchange_rate",
     "fit_copy",
+    "fit_models",
     "held_out_units",
-    "in_sample_note",
+    "held_values",
+    "in_fitted_unit",
+    "in_unit",
     "likelihood_ratio_test",
     "make_folds",
+    "mean_log_likelihood",
+    "predict_folds",
     "rank_models",
     "results_table",
-    "score_folds",
-    "scored_records",
-    "treatment_questions",
+    "unit_of",
+    "varying_columns",
     "wald_test",
 ]

@@ -13,17 +13,17 @@ from gamelearn._utils.checks import check_integer, check_real
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
-from gamelearn.datasets import Data, Units, first_members, lie_within
+from gamelearn.datasets import Data, first_members, lie_within
 from gamelearn.estimation._batches import remembering
-from gamelearn.estimation._likelihood import Likelihood
-from gamelearn.estimation._model import LikelihoodModel
+from gamelearn.estimation._model import LikelihoodModel, with_named_columns
 from gamelearn.estimation._search import maximize
+from gamelearn.estimation._treatments import Treatments
 
 _RESAMPLES_PER_TASK = 20
 _REMEMBERED_TERMS = 10_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Bootstrap:
     """Estimates from resampled clusters.
 
@@ -32,7 +32,7 @@ class Bootstrap:
     summary : DataFrame
         Each parameter's ``estimate``, ``std_err``, and interval from ``low`` to ``high``.
     estimates : DataFrame
-        A line for each resample, from which any function of the parameters gets its interval.
+        A row for each resample, from which any function of the parameters gets its interval.
     n_unconverged : int
         How many resamples may have missed their maximum. They are kept.
     """
@@ -40,6 +40,9 @@ class Bootstrap:
     summary: pd.DataFrame
     estimates: pd.DataFrame
     n_unconverged: int
+
+    def __repr__(self) -> str:
+        return self.summary.to_string()
 
 
 def cluster_bootstrap(
@@ -54,7 +57,7 @@ def cluster_bootstrap(
 ) -> Bootstrap:
     """Fit a model again and again, on clusters drawn with replacement.
 
-    It needs no derivatives, so it serves estimates near a bound or at a jump. Clusters are drawn
+    It needs no derivatives, so it serves estimates at a jump. Clusters are drawn
     within each treatment of ``by``, if none spans several. To allow for few clusters, G - 1 are
     drawn from G (Rao and Wu 1988), and the percentiles are moved out as Student's t asks.
     A model that has no clusters resamples single choices.
@@ -87,13 +90,13 @@ def cluster_bootstrap(
     check_is_fitted(model, "summary_")
     check_integer(n_resamples, "n_resamples", 2, 10**6)
     tail = (1 - check_real(level, "level", 0, 1, "()")) / 2
-    likelihood = model.objective(data)
+    resampler = _Resampler(model, data)
+    likelihood = resampler.likelihood
     is_same_fit = list(likelihood.parameters) == list(model.params_) and np.isclose(
         likelihood.total(model.params_), model.log_likelihood_
     )
     if not is_same_fit:
         raise ValueError("data must be what the model was fitted on.")
-    df = _Resampler(model, likelihood, data.units).degrees_of_freedom
     seeds = np.random.SeedSequence(resolve_seed(random_state)).spawn(n_resamples)
     tasks = [
         joblib.delayed(_refit)(model, data, seeds[start : start + _RESAMPLES_PER_TASK])
@@ -104,7 +107,7 @@ def cluster_bootstrap(
         progress_bar(results, "Resampling", len(tasks), disable=not progress, unit="part")
     )
     estimates = pd.concat([table for table, _ in results], ignore_index=True)
-    widened_tail = stats.norm.sf(stats.t.isf(tail, df))
+    widened_tail = stats.norm.sf(stats.t.isf(tail, resampler.degrees_of_freedom))
     summary = model.summary_[["estimate"]].assign(
         std_err=estimates.std(),
         low=estimates.quantile(widened_tail),
@@ -116,14 +119,17 @@ def cluster_bootstrap(
 class _Resampler:
     """Draws new weights for the records of a likelihood."""
 
-    def __init__(self, model: LikelihoodModel, likelihood: Likelihood, units: Units) -> None:
+    def __init__(self, model: LikelihoodModel, data: Data) -> None:
+        whole = model.likelihood(with_named_columns(model, data))
+        free = Treatments(whole, model.fixed, model.by)
+        likelihood = self.likelihood = free.likelihood
         self._weights = likelihood.weights
         self._clusters: Array | None = None
         self.degrees_of_freedom = np.inf
         if model.cluster_ is None:
             return
-        self._clusters = units.number(likelihood.records, model.cluster_)
-        treatments = model.treatments_.number(likelihood.records)
+        self._clusters = data.units.number(likelihood.records, model.cluster_)
+        treatments = free.numbers
         if not lie_within(self._clusters, treatments):
             treatments = np.zeros_like(treatments)
         stratum_of = treatments[first_members(self._clusters)]
@@ -147,9 +153,9 @@ def _refit(
     model: LikelihoodModel, data: Data, seeds: list[np.random.SeedSequence]
 ) -> tuple[pd.DataFrame, int]:
     """Return the estimates of some resamples, and how many of them are in doubt."""
-    likelihood = model.objective(data)
-    resampler = _Resampler(model, likelihood, data.units)
-    # Every search tries the same probes, whose terms do not depend on the weights.
+    resampler = _Resampler(model, data)
+    likelihood = resampler.likelihood
+    # Every search tries the same candidates, whose terms do not depend on the weights.
     log_proba = remembering(likelihood.log_proba, _REMEMBERED_TERMS // len(likelihood.term_weights))
     likelihood = replace(likelihood, log_proba=log_proba, starts=[model.params_])
     with threadpool_limits(1):

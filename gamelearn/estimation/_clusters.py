@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import UNITS, Units, lie_within, number_groups
+from gamelearn.datasets import UNITS, Data, RepeatedPlay, first_members, lie_within, number_groups
 
-_ENOUGH_CLUSTERS = 10
-_ENOUGH_IN_EACH_TREATMENT = 4
-_FEWEST_CLUSTERS = 3
+_ENOUGH_CLUSTERS = 5  # with fewer, Student's t alone widens an interval by more than half
 
 
 class Clusters(NamedTuple):
@@ -25,40 +24,46 @@ class Clusters(NamedTuple):
 
 
 def choose_clusters(
-    records: pd.DataFrame, units: Units, cluster: str | None, treatments: Array
+    records: pd.DataFrame, data: Data, cluster: str | None, treatments: Array
 ) -> Clusters | None:
-    """Return the clusters that a model's ``cluster`` asks for; None for independent choices.
+    """Return the clusters of a likelihood's records; None for independent choices.
 
-    "auto" takes the widest unit that there are enough of, or else the most numerous one.
+    "auto" takes the widest unit that there are enough of, or else the narrowest. But it parts
+    subjects who met only if nothing else gives two clusters.
     """
     if cluster is None:
         return None
     if cluster != "auto":
-        clusters = Clusters(cluster, units.number(records, cluster))
+        clusters = Clusters(cluster, data.units.number(records, cluster))
         if clusters.size < 2:
             raise ValueError(f"cluster={cluster!r} needs at least 2 clusters; these data have one.")
         return clusters
-    named = [Clusters(unit, units.number(records, unit)) for unit in UNITS if unit in records]
-    if "subject" in records:
-        subjects = named[-1]
-        named = [clusters for clusters in named if _holds_subjects(records, clusters, subjects)]
-    for clusters in named:
-        fewest = pd.Series(clusters.numbers).groupby(treatments).nunique().min()
-        if clusters.size >= _ENOUGH_CLUSTERS and fewest >= _ENOUGH_IN_EACH_TREATMENT:
+    named = [Clusters(unit, data.units.number(records, unit)) for unit in UNITS if unit in records]
+    usable = [c for c in named if c.size > 1 and _holds_subjects(data, c.name)]
+    independent = [clusters for clusters in usable if _holds_runs(data, clusters.name)] or usable
+    for clusters in independent:
+        in_treatments = treatments[first_members(number_groups([treatments, clusters.numbers]))]
+        if clusters.size >= _ENOUGH_CLUSTERS and np.bincount(in_treatments).min() > 1:
             return clusters
-    usable = [clusters for clusters in named if clusters.size >= _FEWEST_CLUSTERS]
-    return max(usable, key=lambda clusters: clusters.size, default=None)
+    return max(independent, key=lambda clusters: clusters.size, default=None)
 
 
-def _holds_subjects(records: pd.DataFrame, clusters: Clusters, subjects: Clusters) -> bool:
+def _holds_runs(data: Data, unit: str) -> bool:
+    """Say whether all who learn from each other share a unit."""
+    if not isinstance(data, RepeatedPlay):
+        return True
+    return lie_within(data.record_places, data.units.number(data.records, unit))
+
+
+def _holds_subjects(data: Data, unit: str) -> bool:
     """Say whether a unit is at least as wide as a subject.
 
     A group that is drawn anew for each round is not. The pairs of repeated play count even if a
     subject goes on to a second, as long as there are no more pairs than subjects.
     """
-    if lie_within(subjects.numbers, clusters.numbers):
+    if "subject" not in data.records:
         return True
-    if clusters.name != "pair" or "period" not in records:
-        return False
-    plays = [records[name] for name in ("match", "game") if name in records]
-    return number_groups([clusters.numbers, *plays]).max() < subjects.size
+    subjects = data.units.number(data.records, "subject")
+    if lie_within(subjects, data.units.number(data.records, unit)):
+        return True
+    return unit == "pair" and isinstance(data, RepeatedPlay) and len(data) <= subjects.max() + 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import eigvalsh
 from scipy.sparse import csr_array
 
 from gamelearn._utils.stats import TINY
@@ -36,6 +37,10 @@ class Covariance:
         """Return the degrees of freedom of that covariance, or NaN if it cannot be estimated."""
         return np.inf
 
+    def design_effects(self, contrasts: Array) -> Array:
+        """Return how many times the clusters raise the variance of each principal mix of them."""
+        return np.ones(len(contrasts))
+
 
 @dataclass(frozen=True, eq=False)
 class ClusteredCovariance(Covariance):
@@ -61,11 +66,13 @@ class ClusteredCovariance(Covariance):
         terms: Array,
         clusters: Array,
         situations: Array,
+        added: Array | None = None,
     ) -> Self:
         """Add up the slopes of the records' terms within clusters.
 
         A leverage must depend on what a cluster faced, and not on what it happened to choose. So
-        each record gets the mean information of all records in its situation.
+        each record gets the mean information of all records in its situation. ``added`` holds
+        what each record adds to its own slope by its part in a first step.
         """
 
         def table(rows: Array, columns: Array, n_columns: int) -> csr_array:
@@ -76,7 +83,11 @@ class ClusteredCovariance(Covariance):
         exposures = table(clusters, situations, outcomes.shape[0])
         sizes = np.maximum(outcomes.sum(axis=1), TINY)[:, None]
         information = slopes.T @ (slopes * members.sum(axis=0)[:, None])
-        slopes = slopes @ _power(information, -0.5)
+        sums = members @ slopes
+        if added is not None:
+            np.add.at(sums, clusters, weights[:, None] * added)
+        whitening = _power(information, -0.5)
+        slopes = slopes @ whitening
         leverages = np.empty((members.shape[0], *information.shape))
         for direction, slope in enumerate(slopes.T):
             leverages[:, direction] = exposures @ (outcomes @ (slopes * slope[:, None]) / sizes)
@@ -85,13 +96,22 @@ class ClusteredCovariance(Covariance):
             enlargements = identity + leverages / 2  # the same to first order, and much faster
         else:
             enlargements = _power(identity - leverages, -0.5)
-        scores = np.einsum("gij,gj->gi", enlargements, members @ slopes)
+        scores = np.einsum("gij,gj->gi", enlargements, sums @ whitening)
         return cls(basis, basis @ _power(information, 0.5), scores, leverages, enlargements)
 
     def of(self, contrasts: Array) -> Array:
         """Return the covariance of some contrasts."""
         influences = self.scores @ (contrasts @ self.loadings).T
         return influences.T @ influences
+
+    def design_effects(self, contrasts: Array) -> Array:
+        """Compare with the observed information, and with that of the records' scores.
+
+        The larger effects count. The first allows for a wrong model, but is erratic on a ridge.
+        """
+        loadings = contrasts @ self.loadings
+        independent = self.naive(contrasts), loadings @ loadings.T
+        return max((eigvalsh(self.of(contrasts), each) for each in independent), key=np.mean)
 
     def degrees_of_freedom(self, contrasts: Array) -> float:
         """Match the variance of a Wishart distribution (Pustejovsky and Tipton 2018).
@@ -117,6 +137,25 @@ class ClusteredCovariance(Covariance):
         straight = direct_traces @ (direct_traces - 2 * shared_traces)
         straight += (np.einsum("ssij->ij", overlaps) ** 2).sum()
         return float(n_contrasts * (n_contrasts + 1) / (crossed + straight))
+
+
+class ClusteredMean:
+    """The variance of a weighted mean of the records, with the same corrections, and its ``df``."""
+
+    def __init__(self, weights: Array, clusters: Array) -> None:
+        one = np.ones((1, 1))  # the mean is the only parameter, and every choice has a slope of 1
+        sizes = np.bincount(clusters, weights) / weights.sum()
+        alike = np.zeros(len(sizes), dtype=int)
+        design = ClusteredCovariance.from_slopes(
+            one, one, sizes, terms=alike, clusters=np.arange(len(sizes)), situations=alike
+        )
+        self._clusters = clusters
+        self._factors = design.enlargements.ravel() / weights.sum()
+        self.df = design.degrees_of_freedom(one)
+
+    def variance(self, residuals: Array) -> float:
+        """Return the variance, given each record's residual times its weight."""
+        return float(np.sum((np.bincount(self._clusters, residuals) * self._factors) ** 2))
 
 
 def _power(matrices: Array, exponent: float) -> Array:

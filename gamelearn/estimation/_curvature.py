@@ -8,17 +8,15 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._batches import Values
 from gamelearn.estimation._likelihood import Likelihood
-from gamelearn.estimation._search import ABOUT_AS_HIGH
 from gamelearn.estimation._space import Space
 
 Losses: TypeAlias = Callable[[Sequence[Array]], Array]  # at each of some points
 
-FAR = 4  # standard errors, which is twice as far as an interval reaches
 _STEP = 1e-3  # of the finite differences, relative to the estimate
 _LEAST_JUMP = 0.01  # in points of log-likelihood
-_WIDE = 8  # steps, over which a smooth peak falls 16 times as far as over two
+_WIDE = 8  # steps, over which a smooth maximum falls 16 times as far as over two
 _CLIFF = 3  # a fall that grows by less than this factor over those steps is a jump
-_AGREEMENT = 0.05  # the most by which two Hessians of a smooth peak differ, relative to their size
+_AGREEMENT = 0.05  # the most by which two Hessians of a smooth likelihood differ, relatively
 _CLEAR = 100  # times the noise
 _LEAST_SIZE = 0.1  # of the parameter's scale; a smaller estimate takes the step of this size
 # The error of the finite differences, relative to all curvature and to the log-likelihood.
@@ -67,16 +65,13 @@ def measure_curvature(likelihood: Likelihood, values: Values) -> Curvature:
     # An interval wider than all that is plausible says nothing about the parameter.
     plausible = np.minimum((space.high - space.low) / 2, 2 * np.maximum(np.abs(best), space.scale))
     is_vague = ~(errors < plausible)
-    basis = steps.T @ mixes[:, ~is_flat]
-    for place in np.flatnonzero(~is_vague & (errors > 0)).tolist():
-        one_error = basis @ basis[place] / errors[place]  # the other estimates move along
-        is_vague[place] = _stays_high(losses, space, best, one_error)
     status = np.select(
         [at_bound, at_jump, is_vague],
         ["at bound", "at a jump", "not identified"],
         "ok",
     )
-    return Curvature(status.astype(object), basis, slopes @ mixes[:, ~is_flat])
+    curved = mixes[:, ~is_flat]
+    return Curvature(status.astype(object), steps.T @ curved, slopes @ curved)
 
 
 def _term_slopes(likelihood: Likelihood, space: Space, best: Array, steps: Array) -> Array:
@@ -102,7 +97,7 @@ def _hessian(losses: Losses, best: Array, steps: Array) -> Array:
 
 
 def _agree(fine: Array, coarse: Array, noise: float) -> bool:
-    """Say whether two Hessians show the same peak, in every direction that is not flat."""
+    """Say whether two Hessians show the same shape, in every direction that is not flat."""
     curvatures, axes = np.linalg.eigh(coarse)
     is_curved = curvatures > _CLEAR * noise
     units = axes[:, is_curved] / np.sqrt(curvatures[is_curved])
@@ -116,26 +111,12 @@ def _free_steps(space: Space, best: Array) -> Array:
     is_free = (best - 2 * sizes >= space.low) & (best + 2 * sizes <= space.high)
     steps = np.diag(sizes)
     for is_member, shares in space.shares:
-        if shares.exhaustive:  # the largest share makes room for the others
+        is_full = best[is_member].sum() + 2 * sizes[is_member].max() > shares.total
+        if is_full:  # the largest share makes room for the others
             largest = np.argmax(np.where(is_member, best, -1))
             steps[is_member, largest] = -sizes[is_member]
             is_free[largest] = False
-        elif best[is_member].sum() + 2 * sizes[is_member].max() > shares.total:
-            is_free[is_member] = False
     return steps[is_free]
-
-
-def _stays_high(losses: Losses, space: Space, best: Array, step: Array) -> bool:
-    """Say whether values far off on both sides fit about as well, given one standard error."""
-    reaches = FAR * np.array([1, 1.5, 2])
-
-    def stays_high(direction: Array) -> bool:
-        ends = (best + reach * direction for reach in reaches)
-        allowed = [end for end in ends if np.allclose(end, space.nearest(end), rtol=1e-9, atol=0)]
-        at_best, *at_ends = losses([best, *allowed])
-        return any(loss < at_best + ABOUT_AS_HIGH for loss in at_ends)
-
-    return stays_high(step) and stays_high(-step)
 
 
 def _jumps(losses: Losses, space: Space, best: Array, step: Array) -> bool:

@@ -1,20 +1,159 @@
-"""Several models that were fitted to one study, and the tests between them."""
+"""Fitting, testing, ranking and tabulating any models on any data."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
+from gamelearn._utils.tables import format_pvalue
+from gamelearn._utils.typing import Seed
+from gamelearn._utils.warning import each_warning_once
 from gamelearn.datasets import Data
-from gamelearn.estimation._hypotheses import HypothesisTest, equality_test, likelihood_ratio_test
-from gamelearn.estimation._model import LikelihoodModel
+from gamelearn.estimation._batches import Values
+from gamelearn.estimation._estimates import find_estimates
+from gamelearn.estimation._folds import held_out_units
+from gamelearn.estimation._hypotheses import (
+    HypothesisTest,
+    equality_test,
+    likelihood_ratio_test,
+    restrictions_of,
+)
+from gamelearn.estimation._model import LikelihoodModel, with_named_columns
+from gamelearn.estimation._ranking import cross_validate
 from gamelearn.estimation._table import ResultsTable, results_table
 
+_MOST_FOLDS = 5
+_RATIO = "likelihood ratio"
 
-class Question(NamedTuple):
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Fits:
+    """Several models, fitted to one study. All figures but the ranking are in-sample.
+
+    Attributes
+    ----------
+    data : Experiment or RepeatedPlay
+    models : dict of fitted models
+    tests : DataFrame
+        A row for each ``model``, ``hypothesis`` and ``test``, with the fields of a
+        :class:`~gamelearn.estimation.HypothesisTest`, or a ``note`` on why it cannot be made.
+    ranking : DataFrame or None
+        As from :func:`~gamelearn.estimation.cross_validate`, with one set of parameters for all
+        treatments. None if nothing is held out, or if there is only one unit to hold out.
+    hold_out : str or None
+        The unit that the ranking holds out.
+    """
+
+    data: Data
+    models: dict[str, LikelihoodModel]
+    tests: pd.DataFrame
+    ranking: pd.DataFrame | None
+    hold_out: str | None
+
+    def table(self, digits: int = 3) -> ResultsTable:
+        """Return the models side by side, with the subjects and the tests of special cases."""
+        table = results_table(self.models, digits=digits)
+        rows: dict[str, dict[str, str]] = {}
+        if "subject" in self.data.records:
+            n_subjects = self.data.units.number(self.data.records, "subject").max() + 1
+            rows["Subjects"] = dict.fromkeys(self.models, f"{n_subjects:,}")
+        notes = table.notes
+        pvalues = self.tests.set_index(["model", "hypothesis"])["pvalue"].dropna().to_dict()
+        for larger, special, hypothesis in _special_cases(self.models):
+            if (larger, hypothesis) in pvalues:
+                row = rows.setdefault(f"p against {larger}", {})
+                row[special] = format_pvalue(pvalues[larger, hypothesis])
+                notes = *table.notes, "p is from a likelihood-ratio test that allows for clusters."
+        more = pd.DataFrame(list(rows.values()), index=list(rows), columns=table.frame.columns)
+        return replace(table, frame=pd.concat([table.frame, more.fillna("")]), notes=notes)
+
+    def estimates(self) -> pd.DataFrame:
+        """Return each ``parameter`` of each ``model``, with its 95% interval."""
+        tables = {name: model.conf_int() for name, model in self.models.items()}
+        return pd.concat(tables, names=["model"]).reset_index()
+
+    def __repr__(self) -> str:
+        return self.table().to_string()
+
+
+@each_warning_once()
+def fit_models(
+    models: Mapping[str, BaseEstimator],
+    data: Data,
+    *,
+    by: str | None = None,
+    cluster: str | None = "auto",
+    restrictions: Sequence[Values] = (),
+    hold_out: str | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Fits:
+    """Estimate any models on one study, test them, and rank them on held-out choices.
+
+    It tests each declared special case against its larger model. Where parameters differ by
+    treatment, it tests that all are equal, and then each.
+
+    Parameters
+    ----------
+    models : mapping of str to model
+        Copies are fitted. One that has no parameters to read, such as a network, is only ranked.
+    data : Experiment or RepeatedPlay
+    by, cluster
+        See :class:`LikelihoodModel`. By default each model keeps its own.
+    restrictions : sequence of mappings, default=()
+        Values to test, as in ``[{"tau": 1.5}]``, in each model that estimates those parameters.
+    hold_out : str, optional
+        The unit to hold out for a ranking, in up to five folds.
+    random_state, n_jobs, progress
+        See :func:`cross_validate`.
+
+    Returns
+    -------
+    Fits
+
+    Examples
+    --------
+    >>> from gamelearn.choice import CognitiveHierarchy, LevelK
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> models = {"hierarchy": CognitiveHierarchy(), "level 1": LevelK(1)}
+    >>> fits = fit_models(models, load_haruvy_stahl(), restrictions=[{"tau": 1.5}], hold_out="game")
+    >>> fits.tests["hypothesis"].tolist(), len(fits.ranking)
+    (['tau = 1.5'], 2)
+    """
+    settings: dict[str, str | None] = {} if by is None else {"by": by}
+    if cluster != "auto":
+        settings["cluster"] = cluster
+    fitted = {
+        name: _refit(model, data, **settings)
+        for name, model in models.items()
+        if isinstance(model, LikelihoodModel) and not getattr(model, "is_benchmark", False)
+    }
+    if not fitted:
+        raise ValueError("models must hold at least one parametric model, dynamic or mixture.")
+    tests = _answers(_questions(fitted, data, restrictions))
+    ranking = None
+    n_units = 0 if hold_out is None else len(set(held_out_units(data, hold_out).tolist()))
+    if hold_out is not None and n_units > 1:
+        ranking = cross_validate(
+            {
+                name: clone(m).set_params(by=None) if name in fitted else m
+                for name, m in models.items()
+            },
+            data,
+            hold_out=hold_out,
+            cv=min(n_units, _MOST_FOLDS),
+            random_state=random_state,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+    return Fits(data=data, models=fitted, tests=tests, ranking=ranking, hold_out=hold_out)
+
+
+class _Question(NamedTuple):
     """A test that has yet to be made."""
 
     model: str
@@ -23,48 +162,77 @@ class Question(NamedTuple):
     answer: Callable[[], HypothesisTest]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Fits:
-    """The base of :class:`~gamelearn.choice.StudyFit` and :class:`~gamelearn.dynamics.PlayFit`."""
+def _questions(
+    models: Mapping[str, LikelihoodModel], data: Data, restrictions: Sequence[Values]
+) -> Iterator[_Question]:
+    for larger, special, hypothesis in _special_cases(models):
+        test = partial(likelihood_ratio_test, models[special], models[larger])
+        yield _Question(larger, hypothesis, _RATIO, test)
+    for name, model in models.items():
+        estimated = [model.parameters_[parameter] for parameter in model.params_]
+        column_of = {p.pooled_name: p.treatment[0] for p in estimated if p.treatment}
+        if column_of:
+            hypothesis = f"all parameters equal in each {' and '.join(model.by_)}"
+            yield _Question(name, hypothesis, _RATIO, partial(_against, model, data, by=None))
+        for parameter, column in column_of.items():
+            hypothesis = f"{parameter} equal in each {column}"
+            if any(p.share_of and p.pooled_name == parameter for p in estimated):
+                # One share cannot be pooled while the others differ.
+                yield _Question(name, hypothesis, "Wald", partial(equality_test, model, parameter))
+            else:
+                others = {other: by for other, by in column_of.items() if other != parameter}
+                yield _Question(name, hypothesis, _RATIO, partial(_against, model, data, by=others))
+        for values in restrictions:
+            if set(values) <= {p.pooled_name for p in estimated}:
+                test = partial(_against, model, data, fixed={**model.fixed_, **values})
+                yield _Question(name, _equations(values), _RATIO, test)
 
-    models: dict[str, LikelihoodModel]
-    tests: pd.DataFrame
 
-    def table(self, digits: int = 3) -> ResultsTable:
-        """Return the models side by side."""
-        return results_table(self.models, digits=digits)
-
-    def estimates(self) -> pd.DataFrame:
-        """Return each ``parameter`` of each ``model``, with its 95% interval."""
-        tables = {name: model.conf_int() for name, model in self.models.items()}
-        return pd.concat(tables, names=["model"]).reset_index()
-
-
-def answer_questions(questions: Iterable[Question]) -> pd.DataFrame:
-    """Return a line for each test, with its result or a ``note`` on why it cannot be made."""
-    lines = []
+def _answers(questions: Iterable[_Question]) -> pd.DataFrame:
+    rows = []
     for model, hypothesis, test, answer in questions:
-        line = {"model": model, "hypothesis": hypothesis, "test": test, "note": ""}
+        row = {"model": model, "hypothesis": hypothesis, "test": test, "note": ""}
         try:
-            lines.append(line | answer()._asdict())
+            rows.append(row | answer()._asdict())
         except ValueError as error:
-            lines.append(line | {"note": str(error)})
+            rows.append(row | {"note": str(error)})
     columns = ["model", "hypothesis", "test", *HypothesisTest._fields, "note"]
-    return pd.DataFrame(lines, columns=columns).astype({"df": "Int64"})
+    return pd.DataFrame(rows, columns=columns).astype({"df": "Int64"})
 
 
-def against_settings(model: LikelihoodModel, data: Data, **settings: object) -> HypothesisTest:
+def _against(model: LikelihoodModel, data: Data, **narrower: Any) -> HypothesisTest:
     """Test a fitted model against itself with narrower settings."""
-    return likelihood_ratio_test(clone(model).set_params(**settings).fit(data), model)
+    smaller = clone(model).set_params(**narrower)
+    data = with_named_columns(model, data)
+    estimates = find_estimates(
+        smaller.likelihood(data),
+        data,
+        fixed=smaller.fixed,
+        by=smaller.by,
+        cluster=model.cluster_,
+        larger=model.estimates_,
+    )
+    vars(smaller).update(estimates.attributes())
+    return likelihood_ratio_test(smaller, model)
 
 
-def treatment_questions(name: str, model: LikelihoodModel, data: Data) -> Iterator[Question]:
-    """Ask whether all parameters of a model with ``by`` are equal, and then whether each is."""
-    if not model.varying_columns():
-        return
-    everywhere = f"equal in each {model.by}"
-    pooled = partial(against_settings, model, data, by=None)
-    yield Question(name, f"all parameters {everywhere}", "likelihood ratio", pooled)
-    for parameter in model.treatments_.column_of:
-        equal = partial(equality_test, model, parameter)
-        yield Question(name, f"{parameter} {everywhere}", "Wald", equal)
+def _refit(model: LikelihoodModel, data: Data, **settings: object) -> LikelihoodModel:
+    copy = clone(model).set_params(**settings)
+    return copy.fit(data) if hasattr(copy, "fit") else copy.estimate(data)
+
+
+def _special_cases(models: Mapping[str, LikelihoodModel]) -> Iterator[tuple[str, str, str]]:
+    """Yield the names of a model and of one that it holds, and the hypothesis of the smaller."""
+    for special, model in models.items():
+        for name, larger in models.items():
+            restrictions = restrictions_of(model, larger)
+            if binding := {key: to for key, to in restrictions.items() if key not in larger.fixed_}:
+                yield name, special, f"{special} ({_equations(binding)})"
+
+
+def _equations(values: Mapping[str, float | str]) -> str:
+    """Write restrictions as in "delta = rho = 0, n0 = 1"."""
+    sides: dict[str, list[str]] = {}
+    for name, value in values.items():
+        sides.setdefault(value if isinstance(value, str) else f"{value:g}", []).append(name)
+    return ", ".join(" = ".join([*names, value]) for value, names in sides.items())

@@ -1,6 +1,5 @@
 """Tests of hypotheses that respect the clusters."""
 
-import re
 import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._model import LikelihoodModel
-from gamelearn.estimation._treatments import is_kind
+from gamelearn.estimation._parameters import Parameter
 
 _ROUNDING = 0.05  # in points of log-likelihood
 _NO_VARIANCE = 1e-8  # a standard error, relative to those of the estimates in a contrast
@@ -70,6 +69,16 @@ def wald_test(model: LikelihoodModel, hypothesis: Mapping[str, float | str]) -> 
     check_is_fitted(model, "summary_")
     if not hypothesis:
         raise ValueError("hypothesis must name at least one parameter.")
+    return _wald_test(model, hypothesis, model.summary_["estimate"].to_numpy(), scales=1.0)
+
+
+def _wald_test(
+    model: LikelihoodModel,
+    hypothesis: Mapping[str, float | str],
+    estimates: Array,
+    scales: Array | float,
+) -> HypothesisTest:
+    """Test some functions of the estimates, whose derivatives are ``scales``."""
     contrasts = np.array([_contrast(model, name) for name in hypothesis])
     targets = np.zeros(len(contrasts))
     for place, value in enumerate(hypothesis.values()):
@@ -79,19 +88,25 @@ def wald_test(model: LikelihoodModel, hypothesis: Mapping[str, float | str]) -> 
             targets[place] = value
     if np.linalg.matrix_rank(contrasts @ _free_directions(model)) < len(contrasts):
         raise ValueError("A part of the hypothesis follows from the others; leave it out.")
-    df_clusters = _df_clusters(model, contrasts)
-    gaps = contrasts @ model.summary_["estimate"].to_numpy() - targets
-    statistic = float(gaps @ np.linalg.solve(model.covariance_.of(contrasts), gaps))
-    # Hotelling's distribution, since the covariance is estimated from the clusters.
+    gaps = contrasts @ estimates - targets
+    contrasts *= scales
     df = len(contrasts)
+    df_clusters = _df_clusters(model, contrasts)
+    covariance = model.covariance_
+    statistic = float(gaps @ np.linalg.solve(covariance.of(contrasts), gaps))
+    # Hotelling's distribution, since the covariance is estimated from the clusters.
     shrinkage = 1 - (df - 1) / df_clusters
     f_test = _f_test(shrinkage * statistic / df, df, df_clusters - df + 1)
-    design_effect = float(_design_effects(model, contrasts).mean())
-    return HypothesisTest(statistic, df, **f_test, design_effect=design_effect)
+    effect = float(covariance.design_effects(contrasts).mean())
+    clustered = HypothesisTest(statistic, df, **f_test, design_effect=effect)
+    naive = float(gaps @ np.linalg.solve(covariance.naive(contrasts), gaps))
+    return max(clustered, _corrected(naive, df, np.inf, np.ones(1)), key=lambda test: test.pvalue)
 
 
 def equality_test(model: LikelihoodModel, parameter: str | None = None) -> HypothesisTest:
     """Test, by Wald's method, that the parameters of a model with ``by`` are the same everywhere.
+
+    Each is compared on the scale of its link, so precisions by their ratio.
 
     Parameters
     ----------
@@ -105,22 +120,24 @@ def equality_test(model: LikelihoodModel, parameter: str | None = None) -> Hypot
     HypothesisTest
     """
     check_is_fitted(model, "summary_")
-    varying = [name for name, column in model.treatments_.column_of.items() if column]
-    tested = [name for name in varying if parameter is None or is_kind(name, parameter)]
+    varying = [p for p in _declarations(model) if p.treatment]
+    tested = [p for p in varying if parameter is None or p.answers_to(parameter)]
     if not tested:
+        names = list(dict.fromkeys(p.pooled_name for p in varying))
         raise ValueError(
-            f"A test of equality needs a parameter that differs through by=; those are {varying}."
+            f"A test of equality needs a parameter that differs through by=; those are {names}."
         )
-    contrasts: dict[str, float | str] = {}
-    for plain in tested:
-        first, *others = (name for name in _names(model) if is_kind(name, plain))
-        contrasts |= dict.fromkeys(others, first)
-    for shares in model.shares_of_:  # if all other shares are equal, so is the last
+    firsts = {p.pooled_name: p.name for p in reversed(tested)}
+    contrasts = {p.name: firsts[p.pooled_name] for p in tested if p.name not in firsts.values()}
+    for shares in model.estimates_.shares:  # if all other shares are equal, so is the last
         if shares.exhaustive and set(shares.names) <= set(contrasts):
             del contrasts[shares.names[-1]]
     if not contrasts:
         raise ValueError("There is only one treatment, so nothing can differ.")
-    return wald_test(model, contrasts)
+    estimates = model.summary_["estimate"].to_numpy()
+    is_log = np.array([p.link == "log" for p in _declarations(model)]) & (estimates > 0)
+    positive = np.where(is_log, estimates, 1)
+    return _wald_test(model, contrasts, np.where(is_log, np.log(positive), estimates), 1 / positive)
 
 
 def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) -> HypothesisTest:
@@ -155,10 +172,9 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
     stands_for = _nesting(restricted, full)
     statistic = max(2 * (full.log_likelihood_ - restricted.log_likelihood_), 0.0)
     df = full.n_parameters_ - restricted.n_parameters_
+    results = [_corrected(statistic, df, np.inf, np.ones(1))]  # clusters never lower a p-value
     if full.cluster_ is None:
-        return HypothesisTest(
-            statistic, df, **_f_test(statistic / df, df, np.inf), design_effect=1.0
-        )
+        return results[0]
 
     # A parameter at a bound has no variance. The other restrictions then stand for it or, if
     # there are none, all the parameters do.
@@ -169,15 +185,16 @@ def likelihood_ratio_test(restricted: LikelihoodModel, full: LikelihoodModel) ->
         measured = _with_variance(full, np.eye(len(_names(full))))
     if not len(measured):
         raise ValueError("No estimate is free to vary, so the effect of the clusters is unknown.")
-    results = [
-        _corrected(statistic, df, _df_clusters(full, measured), _design_effects(full, measured))
-    ]
+    effects = full.covariance_.design_effects(measured)
+    results.append(_corrected(statistic, df, _df_clusters(full, measured), effects))
     # A chance difference between treatments both raises the ratio and lowers the variance within
-    # them. The restricted fit counts that difference as variance, as a score test does.
+    # them. Over several restrictions that adds up. The restricted fit counts the difference as
+    # variance, as a score test does.
     stands_for_several = stands_for.sum(axis=0) > 1
     pooled = _with_variance(restricted, np.eye(len(_names(restricted)))[stands_for_several])
-    if len(pooled) and restricted.cluster_ == full.cluster_:
-        results.append(_corrected(statistic, df, np.inf, _design_effects(restricted, pooled)))
+    if df > 1 and len(pooled) and restricted.cluster_ == full.cluster_:
+        effects = restricted.covariance_.design_effects(pooled)
+        results.append(_corrected(statistic, df, np.inf, effects))
     return max(results, key=lambda result: result.pvalue)
 
 
@@ -193,6 +210,10 @@ def _names(model: LikelihoodModel) -> list[str]:
     return model.summary_.index.tolist()
 
 
+def _declarations(model: LikelihoodModel) -> list[Parameter]:
+    return [model.parameters_[name] for name in _names(model)]
+
+
 def _contrast(model: LikelihoodModel, name: str) -> Array:
     if name not in _names(model):
         raise ValueError(f"The model estimates {_names(model)}; got {name!r}.")
@@ -204,45 +225,71 @@ def _contrast(model: LikelihoodModel, name: str) -> Array:
 
 def _free_directions(model: LikelihoodModel) -> Array:
     """Return, as columns, the moves of the parameters that keep the shares' sums."""
-    sums = [model.summary_.index.isin(s.names) for s in model.shares_of_ if s.exhaustive]
+    sums = [model.summary_.index.isin(s.names) for s in model.estimates_.shares if s.exhaustive]
     return linalg.null_space(np.array(sums, dtype=float)) if sums else np.eye(len(_names(model)))
 
 
 def _nesting(restricted: LikelihoodModel, full: LikelihoodModel) -> Array:
     """Mark, for each of the full model's parameters, the restricted one that stands for it."""
-    if (restricted.fingerprint_, restricted.n_choices_) != (full.fingerprint_, full.n_choices_):
+    if len({(model.estimates_.fingerprint, model.n_choices_) for model in (restricted, full)}) > 1:
         raise ValueError("The models must be fitted on the same choices.")
     if not (restricted.converged_ and full.converged_):
         raise ValueError("A fit did not converge, so the ratio of the likelihoods means nothing.")
-    # "tau" stands for "tau[high]" and for "tau[low]".
+    restrictions = restrictions_of(restricted, full)
     stands_for = np.zeros((len(_names(full)), len(_names(restricted))))
-    restrictions = restricted.restrictions_of(full)
-    tied = {name: other for name, other in (restrictions or {}).items() if isinstance(other, str)}
-    parts_of_full = [{tied.get(part, part) for part in _parts(name)} for name in _names(full)]
-    for place, name in enumerate(_names(restricted)):
-        stands_for[:, place] = [_parts(name) <= parts for parts in parts_of_full]
+    for place, ours in enumerate(_declarations(restricted)):
+        stands_for[:, place] = [_stands_for(ours, p, restrictions) for p in _declarations(full)]
     if restricted.n_parameters_ == full.n_parameters_ or not stands_for.any(axis=0).all():
         raise ValueError(
             f"The models are not nested: one estimates {_names(restricted)}, and the other "
             f"{_names(full)}. Compare them by AIC, BIC or cross_validate."
         )
-    if _names(restricted) and (unlike := restricted.unlike_settings(full)):
+    if _names(restricted) and (unlike := _unlike_settings(restricted, full)):
         raise ValueError(f"The models are not nested: they differ in {' and '.join(unlike)}.")
     if restricted.log_likelihood_ > full.log_likelihood_ + _ROUNDING:
         raise ValueError("The smaller model fits better, so it is no special case of the larger.")
     are_related = isinstance(restricted, type(full)) or isinstance(full, type(restricted))
-    if _names(restricted) and not are_related and restrictions is None:
+    if _names(restricted) and not are_related and not restrictions:
         warnings.warn(
             f"The test holds only if {type(restricted).__name__} is a special case of "
-            f"{type(full).__name__}, which their parameters' names cannot show.",
+            f"{type(full).__name__}, which it does not declare.",
             stacklevel=3,
         )
     return stands_for
 
 
-def _parts(name: str) -> set[str]:
-    """Split a name such as "tau[high]" into "tau" and "[high]"."""
-    return set(re.split(r"(?=\[)", name))
+def restrictions_of(model: LikelihoodModel, larger: LikelihoodModel) -> Mapping[str, float | str]:
+    """Return what makes a model of a larger class into this one; nothing, if that is not known."""
+    known = [rules for kind, rules in model.special_case_of.items() if isinstance(larger, kind)]
+    return known[0] if known else {}
+
+
+def _stands_for(ours: Parameter, theirs: Parameter, tied: Mapping[str, float | str]) -> bool:
+    """Say whether a restricted model's parameter takes another's place, as tau does tau[high]'s."""
+    return (
+        ours.symbol in (theirs.symbol, tied.get(theirs.symbol))
+        and ours.of_type in (None, theirs.of_type)
+        and ours.treatment in (None, theirs.treatment)
+    )
+
+
+def _unlike_settings(model: LikelihoodModel, larger: LikelihoodModel) -> list[str]:
+    """Name the settings that keep a model from being a special case of a larger one."""
+    ours = model.get_params(deep=False) | model.design_
+    theirs = larger.get_params(deep=False) | larger.design_
+    common = (set(ours) & set(theirs)) - {"fixed", "by", "cluster", *larger.parameters}
+    unlike = {name for name in common if repr(ours[name]) != repr(theirs[name])}
+    if ours.get("utility") == "given" and theirs.get("utility") != "rescaled":
+        unlike.discard("utility")  # the utilities with parameters start from the payoffs as given
+    for name, kind in ours.get("types", {}).items():
+        if repr(kind) != repr(theirs.get("types", {}).get(name)):
+            unlike.add(f"the type {name!r}")
+    held = {**model.fixed_, **restrictions_of(model, larger)}
+    for name, value in larger.fixed_.items():
+        our_value = held.get(name, value)
+        if held.get(our_value, our_value) != value:  # it may be tied to another parameter
+            unlike.add(name)
+    return sorted(unlike - set(model.nesting_settings))
 
 
 def _with_variance(model: LikelihoodModel, contrasts: Array) -> Array:
@@ -264,11 +311,6 @@ def _df_clusters(model: LikelihoodModel, contrasts: Array) -> float:
             "parameters, or cluster by a narrower unit."
         )
     return df
-
-
-def _design_effects(model: LikelihoodModel, contrasts: Array) -> Array:
-    covariance = model.covariance_
-    return linalg.eigvalsh(covariance.of(contrasts), covariance.naive(contrasts))
 
 
 def _f_test(f_statistic: float, f_df: float, df_clusters: float) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """A table of estimates in LaTeX."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -28,11 +29,11 @@ def to_latex(
 
 
 def _parameter(name: str) -> str:
-    """Write a parameter by its symbol, if it has one, and keep any treatment behind it."""
-    plain, bracket, treatment = name.partition("[")
+    """Write a parameter by its symbol, if it has one, and keep what is behind it."""
+    plain = re.split(r"[\[ ]", name)[0]
     if plain not in _SYMBOLS:
         return _escaped(name)
-    return f"{_SYMBOLS[plain]} {_escaped(bracket + treatment)}".strip()
+    return f"{_SYMBOLS[plain]} {_escaped(name.removeprefix(plain).strip())}".strip()
 
 
 def _cell(text: str) -> str:

@@ -1,34 +1,33 @@
 """What a model hands over to be estimated."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Protocol, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._batches import Batched, LogProba, Values, as_batched
+from gamelearn.estimation._parameters import Parameter, Shares
+from gamelearn.estimation._unit import PayoffUnit
 
 _ROUNDING = 1e-9  # in a sum of shares
 
 
-class Parameter(NamedTuple):
-    """A parameter's usual value, which also sets its scale, and its bounds."""
-
-    start: float
-    low: float
-    high: float
+#: From the records' slopes, what each record adds to them by its part in a first step.
+KnockOn: TypeAlias = Callable[[Array], Array]
 
 
-class Shares(NamedTuple):
-    """Parameters that sum to ``total`` or, unless they are ``exhaustive``, to less."""
+class FirstStep(Protocol):
+    """What a model estimates from the records before its parameters, such as the first period."""
 
-    names: tuple[str, ...]
-    total: float = 1.0
-    exhaustive: bool = False
+    @property
+    def n_parameters(self) -> int: ...
+
+    def at(self, labels: Mapping[str, object]) -> Self:
+        """Return the part that belongs to one treatment."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +49,24 @@ class Likelihood:
         Each record's term, and how many times it counts.
     n_choices : float
     shares : sequence of Shares
+        By default, the sets that the parameters declare.
     starts : sequence of mappings
-        Good values to start a search from, beside the parameters' usual ones.
+        Good values to start a search from, beside the parameters' starting values.
     n_probes : int
-        How many points a search tries for each parameter, to find where to start; 0 if there is
-        only one peak.
+        How many candidate points a search tries for each parameter, to find where to start; 0 if
+        there is only one local maximum.
     situations : ndarray of int of shape (n_records,), optional
         Equal for records that faced the same choice, such as one game. By default all did.
     design : mapping of str to str, optional
         The settings that the model may have taken from the records, such as the matching.
+    unit, initial : optional
+        The unit of the payoffs, where the estimates depend on it, and an estimated first period.
+    knock_on : callable, optional
+        Gives, for the parameters' values, the effect of that first period's own error.
+    n_subjects : int, optional
+        The number of records, if each holds all of a subject's choices. BIC then counts those.
+    loosened : callable, optional
+        Gives the likelihood with an arbitrary cut-off, such as a top level, moved far out.
     """
 
     parameters: Mapping[str, Parameter]
@@ -72,6 +80,15 @@ class Likelihood:
     n_probes: int = 48
     situations: Array | None = None
     design: Mapping[str, str] = field(default_factory=dict)
+    unit: PayoffUnit | None = None
+    initial: FirstStep | None = None
+    knock_on: Callable[[Values], KnockOn] | None = None
+    n_subjects: int | None = None
+    loosened: "Callable[[], Likelihood] | None" = None
+
+    def __post_init__(self) -> None:
+        if not self.shares:
+            object.__setattr__(self, "shares", Shares.among(self.parameters))
 
     @cached_property
     def term_weights(self) -> Array:
@@ -137,18 +154,3 @@ class Likelihood:
             log_proba=Batched(one_pass, self.batched.size),
             shares=shares,
         )
-
-
-def fixed_values(
-    fixed: Sequence[str] | Values, parameters: Mapping[str, Parameter]
-) -> dict[str, float]:
-    """Return the value of each fixed parameter; one that is only named keeps its usual value."""
-    names = [fixed] if isinstance(fixed, str) else list(fixed)
-    if unknown := sorted(set(names) - set(parameters)):
-        raise ValueError(f"fixed must be among {list(parameters)}; got {unknown}.")
-    values = {}
-    for name in names:
-        start, low, high = parameters[name]
-        value = fixed[name] if isinstance(fixed, Mapping) else start
-        values[name] = check_real(value, name, low, high)
-    return values

@@ -1,9 +1,8 @@
 """Finite mixtures, in which each subject keeps one type."""
 
-import copy
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -23,11 +22,18 @@ from gamelearn.datasets import (
     number_groups,
 )
 from gamelearn.estimation._batches import Batched, Values, remembering
-from gamelearn.estimation._likelihood import Likelihood, Parameter, Shares
-from gamelearn.estimation._model import LikelihoodModel
+from gamelearn.estimation._likelihood import Likelihood
+from gamelearn.estimation._model import (
+    FROM_RECORDS,
+    LikelihoodModel,
+    blend_treatments,
+    each_treatment,
+    mean_log_likelihood,
+    varying_columns,
+    with_named_columns,
+)
+from gamelearn.estimation._parameters import Parameter, Shares, by_name, declared
 from gamelearn.estimation._treatments import By, columns_of
-
-Item = TypeVar("Item")
 
 
 class Mixture(LikelihoodModel):
@@ -54,7 +60,7 @@ class Mixture(LikelihoodModel):
     shares_ : Series
         By type. If they differ by treatment, a DataFrame with a column for each.
     posterior_ : DataFrame
-        A line for each subject, with their chance of being each type.
+        A row for each subject, with their chance of being each type.
 
     Examples
     --------
@@ -90,7 +96,7 @@ class Mixture(LikelihoodModel):
     def fit(self, X: Data, y: None = None) -> Self:
         """Fit to an experiment, or to repeated play, whose records name the subjects."""
         subjects = self._subjects(X)
-        records = self.with_named_columns(X).records
+        records = with_named_columns(self, X).records
         for column in columns_of(self.by):
             if not lie_within(subjects, number_groups([records[column]])):
                 raise ValueError(
@@ -119,86 +125,38 @@ class Mixture(LikelihoodModel):
     def shares_(self) -> pd.Series | pd.DataFrame:
         """The types' shares."""
         check_is_fitted(self)
-        values = {**getattr(self, "fixed_", {}), **self.params_}
         names = pd.Index(list(self.types), name="type")
-        if all(_share(name) in values for name in names):
-            return pd.Series([values[_share(name)] for name in names], names, name="share")
-        lines = [_by_treatment(values, _share(name)) for name in names]
-        table = pd.DataFrame(lines, names)
-        for name in names:
-            if _share(name) in values:  # it was fixed
-                table.loc[name] = values[_share(name)]
-        return table
+        parameters = self.parameters_.values() if varying_columns(self) else []
+        treatments = [p.treatment for p in parameters if p.symbol == "share" and p.treatment]
+        values = {**getattr(self, "fixed_", {}), **self.params_}
+        shares = [_share(name) for name in names]
+        if not treatments:
+            return pd.Series([values[share.name] for share in shares], names, name="share")
+        table = {
+            label: [
+                values.get(share.name, values.get(share._replace(treatment=(column, label)).name))
+                for share in shares  # one that was fixed is the same in all
+            ]
+            for column, label in treatments
+        }
+        return pd.DataFrame(table, names)
 
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood of all of each subject's choices, with a record for each."""
-        subjects = self._subjects(data)
         by_type = {name: model.likelihood(data) for name, model in self._checked_types().items()}
-        our_names = {name: self._our_names(name, by_type[name].parameters) for name in by_type}
-        parameters, shares = self._all_parameters(by_type, our_names)
-        first, *others = by_type.values()
-        if any(other.n_choices != first.n_choices for other in others):
-            raise ValueError("Either all types or none must take the first period as given.")
-        totals = {name: _by_subject(by_type[name], subjects) for name in by_type}
-
-        def one_pass(candidates: Sequence[Values]) -> Array:
-            joint = np.empty((len(by_type), len(candidates), subjects.max() + 1))
-            for place, (name, renamed) in enumerate(our_names.items()):
-                of_type = [
-                    {plain: values[ours] for plain, ours in renamed.items()}
-                    for values in candidates
-                ]
-                priors = np.log([max(values[_share(name)], TINY) for values in candidates])
-                joint[place] = np.array(list(totals[name].each(of_type))) + priors[:, None]
-            return np.logaddexp.reduce(joint)
-
-        records = self._subject_records(data, subjects)
-        return Likelihood(
-            parameters,
-            Batched(one_pass, min(total.size for total in totals.values())),
-            records,
-            terms=np.arange(len(records)),
-            weights=np.ones(len(records)),
-            n_choices=first.n_choices,
-            shares=shares,
-            design=first.design if all(other.design == first.design for other in others) else {},
-        )
-
-    def held_values(self, parameters: Mapping[str, Parameter]) -> dict[str, float]:
-        """Return the fixed values, the types' own included."""
-        held: dict[str, float] = {}
-        for name, model in self.types.items():
-            of_type = model.held_values(_of_type(parameters, name))
-            held |= {f"{plain}[{name}]": value for plain, value in of_type.items()}
-        return held | super().held_values(parameters)
-
-    def unlike_settings(self, larger: LikelihoodModel) -> list[str]:
-        """Name the settings, and the types, that keep this from being a special case."""
-        theirs = getattr(larger, "types", {})
-        unlike = [
-            name for name, model in self.types.items() if repr(model) != repr(theirs.get(name))
-        ]
-        return super().unlike_settings(larger) + [f"the type {name!r}" for name in unlike]
-
-    def loosened(self) -> Self | None:
-        """Return the mixture of the loosened types, if any has a cut-off."""
-        looser = {name: model.loosened() for name, model in self.types.items()}
-        if all(model is None for model in looser.values()):
-            return None
-        mixture = copy.copy(self)
-        mixture.types = {name: looser[name] or model for name, model in self.types.items()}
-        return mixture
+        return self._mix(by_type, data)
 
     def fitted_types(self) -> dict[str, LikelihoodModel]:
         """Return each type with its estimates, ready to predict or simulate."""
         check_is_fitted(self)
         values = self.values()
-        shared = {name: values[name] for name in self._shared()}
+        shared = {symbol: values[symbol] for symbol in self._shared()}
         types = {}
         for name, model in self.types.items():
-            types[name] = model.with_values(shared | _of_type(values, name))
-            if design := getattr(self, "design_", {}):
-                types[name].design_ = design
+            own = {p.symbol: values[p.pooled_name] for p in self._parameters_of(name, values)}
+            types[name] = model.with_values(shared | own)
+            for attribute in FROM_RECORDS & vars(self).keys():
+                setattr(types[name], attribute, getattr(self, attribute))
         return types
 
     def posterior(self, data: Data) -> pd.DataFrame:
@@ -234,7 +192,7 @@ class Mixture(LikelihoodModel):
 
     def score(self, X: Data, y: None = None) -> float:
         """Return the mean log-likelihood per choice, with each subject keeping one type."""
-        return self.mean_log_likelihood(X)
+        return mean_log_likelihood(self, X)
 
     def evaluate(self, data: Experiment) -> pd.DataFrame:
         """Return each action of each view, with its ``observed`` and ``predicted`` share."""
@@ -245,34 +203,80 @@ class Mixture(LikelihoodModel):
         check_is_fitted(self)
         if isinstance(X, RepeatedPlay):
             raise TypeError("A mixture of dynamics predicts through its fitted_types().")
-        if isinstance(X, Experiment) and self.varying_columns():
-            return self.blend_treatments(X)
+        if isinstance(X, Experiment) and varying_columns(self):
+            return blend_treatments(self, X)
         values = self.values()
         return sum(  # type: ignore[return-value]
-            values[_share(name)] * model.predict_proba(X)
+            values[_share(name).name] * model.predict_proba(X)
             for name, model in self.fitted_types().items()
         )
 
-    def _our_names(self, type_name: str, parameters: Mapping[str, Parameter]) -> dict[str, str]:
-        """Return the mixture's name for each parameter of a type. One that it holds is its own."""
-        shared = set(self._shared()) - set(self.types[type_name].held_values(parameters))
-        return {name: name if name in shared else f"{name}[{type_name}]" for name in parameters}
+    def _parameters_of(self, type_name: str, values: Values) -> list[Parameter]:
+        """Return a type's own parameters: those of the fit, or else those that a user named."""
+        parameters = getattr(self, "parameters_", None)
+        if parameters is None:
+            symbols = [name.removesuffix(f"[{type_name}]") for name in values]
+            parameters = by_name(_share(type_name)._replace(symbol=symbol) for symbol in symbols)
+        own = [p for p in parameters.values() if p.of_type == type_name and p.symbol != "share"]
+        return [p for p in own if p.pooled_name in values]
 
-    def _all_parameters(
-        self, by_type: Mapping[str, Likelihood], our_names: Mapping[str, Mapping[str, str]]
-    ) -> tuple[dict[str, Parameter], list[Shares]]:
-        """Return the types' shares and their parameters, and the sets of shares among those."""
-        parameters = {_share(name): Parameter(1 / len(by_type), 0, 1) for name in by_type}
-        share_sets = [Shares(tuple(parameters), exhaustive=True)]
-        for name, likelihood in by_type.items():
-            renamed = our_names[name]
-            for plain, parameter in likelihood.parameters.items():
-                parameters.setdefault(renamed[plain], parameter)
-            for shares in likelihood.shares:
-                share_sets.append(shares._replace(names=tuple(renamed[n] for n in shares.names)))
+    def _mix(self, by_type: Mapping[str, Likelihood], data: Data) -> Likelihood:
+        subjects = self._subjects(data)
+        parts = list(by_type.values())
+        if len({part.n_choices for part in parts}) > 1:
+            raise ValueError("Either all types or none must take the first period as given.")
+        shares = {name: _share(name)._replace(start=1 / len(parts)) for name in by_type}
+        versions = {name: self._versions(name, part) for name, part in by_type.items()}
+        names = {name: {own: p.name for own, p in versions[name].items()} for name in by_type}
+        parameters = by_name(
+            [*shares.values(), *(p for of in versions.values() for p in of.values())]
+        )
         if unknown := [name for name in self._shared() if name not in parameters]:
             raise ValueError(f"shared names {unknown[0]!r}, which no type estimates.")
-        return parameters, list(dict.fromkeys(share_sets))
+        share_sets = [Shares(tuple(share.name for share in shares.values()), exhaustive=True)]
+        for name, part in by_type.items():
+            for own in part.shares:
+                share_sets.append(own._replace(names=tuple(names[name][n] for n in own.names)))
+        totals = {name: _by_subject(part, subjects) for name, part in by_type.items()}
+
+        def one_pass(candidates: Sequence[Values]) -> Array:
+            joint = np.empty((len(parts), len(candidates), subjects.max() + 1))
+            for place, (name, renamed) in enumerate(names.items()):
+                of_type = [{own: values[renamed[own]] for own in renamed} for values in candidates]
+                priors = np.log([max(values[shares[name].name], TINY) for values in candidates])
+                joint[place] = np.array(list(totals[name].each(of_type))) + priors[:, None]
+            return np.logaddexp.reduce(joint)
+
+        def loosened() -> Likelihood:
+            looser = {name: p.loosened() if p.loosened else p for name, p in by_type.items()}
+            return self._mix(looser, data)
+
+        records = self._subject_records(data, subjects)
+        common = set.intersection(*(set(part.design.items()) for part in parts))
+        return Likelihood(
+            parameters,
+            Batched(one_pass, min(total.size for total in totals.values())),
+            records,
+            terms=np.arange(len(records)),
+            weights=np.ones(len(records)),
+            n_choices=parts[0].n_choices,
+            shares=list(dict.fromkeys(share_sets)),
+            design=dict(sorted(common, reverse=True)),
+            unit=next(filter(None, (part.unit for part in parts)), None),
+            initial=next(filter(None, (part.initial for part in parts)), None),
+            n_subjects=len(records),
+            loosened=loosened if any(part.loosened for part in parts) else None,
+        )
+
+    def _versions(self, type_name: str, likelihood: Likelihood) -> dict[str, Parameter]:
+        """Return our version of each parameter of a type. One that it holds is its own."""
+        parameters = declared(likelihood.parameters, self.types[type_name].fixed)
+        if "share" in parameters:
+            raise ValueError(f"The type {type_name!r} must not call a parameter 'share'.")
+        return {
+            name: p if name in self._shared() and p.held is None else p._replace(of_type=type_name)
+            for name, p in parameters.items()
+        }
 
     def _subject_records(self, data: Data, subjects: Array) -> pd.DataFrame:
         """Return a record for each subject, with the columns that may name clusters or groups."""
@@ -289,7 +293,7 @@ class Mixture(LikelihoodModel):
         check_is_fitted(self)
         priors = np.empty((len(data.records), len(self.types)))
         fits = np.empty_like(priors)
-        for mixture, is_member in self.each_treatment(data):
+        for mixture, is_member in each_treatment(self, data):
             priors[is_member] = np.log(np.maximum(mixture.shares_.to_numpy(), TINY))
             for place, model in enumerate(mixture.fitted_types().values()):
                 fits[is_member, place] = model.log_likelihoods(data)[is_member]
@@ -323,26 +327,8 @@ class Mixture(LikelihoodModel):
         return number_groups([data.column(name) for name in self._subject_columns(data)])
 
 
-def _share(type_name: str) -> str:
-    return f"share[{type_name}]"
-
-
-def _of_type(named: Mapping[str, Item], type_name: str) -> dict[str, Item]:
-    """Return a type's own parameters, or their values, under their plain names."""
-    suffix = f"[{type_name}]"
-    return {
-        name.removesuffix(suffix): item
-        for name, item in named.items()
-        if name.endswith(suffix) and name != _share(type_name)
-    }
-
-
-def _by_treatment(values: Values, parameter: str) -> dict[str, float]:
-    """Return a parameter's values by the labels of their treatments."""
-    prefix = f"{parameter}["
-    return {
-        name[len(prefix) : -1]: value for name, value in values.items() if name.startswith(prefix)
-    }
+def _share(type_name: str) -> Parameter:
+    return Parameter(0, 0, 1, payoff_power=0, share_of="share", symbol="share", of_type=type_name)
 
 
 def _by_subject(likelihood: Likelihood, subjects: Array) -> Batched:

@@ -1,4 +1,4 @@
-"""The search for the highest of a likelihood's peaks."""
+"""The search for the global maximum of a likelihood."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -9,17 +9,17 @@ from scipy.spatial import KDTree
 
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._batches import Values
-from gamelearn.estimation._climbing import Peak, Surface
 from gamelearn.estimation._likelihood import Likelihood
+from gamelearn.estimation._local_search import Point, Surface
 
-_SAME_PEAK = 0.5  # an estimate this far below the top is one standard error from it
-_UNSEEN = 0.02  # the share of starts that may be expected to lead to peaks not yet found
-_MOST_CLIMBS = 32
-_MOST_CLIMBS_ON_A_LINE = 8
+_SAME_MAXIMUM = 0.5  # an estimate this far below the maximum is one standard error from it
+_UNSEEN = 0.02  # the share of starts that may be expected to lead to maxima not yet found
+_MOST_SEARCHES = 32
+_MOST_SEARCHES_ON_A_LINE = 8
 _HOP = 0.2  # in coordinates
 _MOST_HOPS = 6
 _MOST_POLISHED = 3
-ABOUT_AS_HIGH = 1.92  # the fall in log-likelihood at the end of a 95% interval
+_ABOUT_AS_HIGH = 1.92  # the fall in log-likelihood at the end of a 95% interval
 _APART = 0.3  # in coordinates
 _ROUNDING = 1e-12  # coordinates, or their spread, below this are 0
 
@@ -30,108 +30,108 @@ class Maximum(NamedTuple):
     values: dict[str, float]
     height: float
     doubt: str = ""
-    rivals: Sequence[Values] = ()  # the ends of other climbs, which fit about as well
+    rivals: Sequence[Values] = ()  # the ends of other local searches, which fit about as well
 
 
-End = TypeVar("End", Peak, Maximum)  # of a climb, before or after its polish
+End = TypeVar("End", Point, Maximum)  # of a local search, before or after its polish
 
 
 def maximize(likelihood: Likelihood) -> Maximum:
-    """Climb from many starts, until it is unlikely that a peak has been missed.
+    """Search locally from many starts, until it is unlikely that a maximum has been missed.
 
-    The starts are the usual values, and then the most promising of many probes. Each new peak
-    shows a rougher surface, and asks for more climbs (Boender and Rinnooy Kan 1987).
+    The starting values come first, and then the most promising of many candidate points. Each new
+    local maximum asks for more searches (Boender and Rinnooy Kan 1987).
     """
     if not likelihood.parameters:
         return Maximum({}, likelihood.total({}))
     surface = Surface(likelihood)
-    peaks = _climb_from_starts(surface)
-    is_rough = len(peaks) == _MOST_CLIMBS
+    ends = _search_from_starts(surface)
+    is_rough = len(ends) == _MOST_SEARCHES
     if is_rough:
-        peaks = _with_hops(surface, peaks)
+        ends = _with_hops(surface, ends)
 
-    contenders = _contenders(peaks)
-    tops = [_finish(surface, peak) for peak in contenders]
-    if is_rough and _highest(tops).height > _highest(peaks).height + _SAME_PEAK:
-        # The climbs all stalled below this top, so only other polished ones can confirm it.
-        for peak in _runners_up(peaks, contenders):
-            if not _is_lone(tops):
+    contenders = _contenders(ends)
+    maxima = [_finish(surface, point) for point in contenders]
+    if is_rough and _highest(maxima).height > _highest(ends).height + _SAME_MAXIMUM:
+        # The searches all stalled below this maximum, so only other polished ones can confirm it.
+        for point in _runners_up(ends, contenders):
+            if not _is_lone(maxima):
                 break
-            tops.append(_finish(surface, peak))
-        is_unconfirmed = _is_lone(tops)
+            maxima.append(_finish(surface, point))
+        is_unconfirmed = _is_lone(maxima)
     else:
-        is_unconfirmed = is_rough and _is_lone(_distinct(peaks))
-    found = _highest(tops)
+        is_unconfirmed = is_rough and _is_lone(_distinct(ends))
+    found = _highest(maxima)
     doubt = found.doubt
     if is_unconfirmed and not doubt:
-        doubt = f"only one of {len(peaks)} searches reached this peak, so there may be a higher one"
-    near = [peak.coordinates for peak in peaks if peak.height > found.height - ABOUT_AS_HIGH]
+        doubt = f"only one of {len(ends)} local searches reached it, so there may be a higher one"
+    near = [point.coordinates for point in ends if point.height > found.height - _ABOUT_AS_HIGH]
     rivals = [surface.space.values_at(coordinates) for coordinates in near]
     return found._replace(doubt=doubt, rivals=rivals)
 
 
 def maximize_near(likelihood: Likelihood, values: Values) -> Maximum:
-    """Climb the peak that some values lie on."""
+    """Find the local maximum that some values lead to."""
     surface = Surface(likelihood)
     start = surface.space.coordinates(surface.space.point_of(values))
-    return _finish(surface, surface.climb([start])[0])
+    return _finish(surface, surface.search_from([start])[0])
 
 
-def _climb_from_starts(surface: Surface) -> list[Peak]:
-    """Return the end of each climb. One that headed for a known peak ends as that very object."""
-    peaks: list[Peak] = []
+def _search_from_starts(surface: Surface) -> list[Point]:
+    """Return the end of each search. One that headed for a known end returns that very object."""
+    ends: list[Point] = []
     starts = _starts(surface)
     while True:
-        wave = list(islice(starts, min(_n_climbs_wanted(peaks), surface.n_abreast)))
+        wave = list(islice(starts, min(_n_searches_wanted(ends), surface.n_abreast)))
         if not wave:
-            return peaks
-        peaks += surface.climb(wave, peaks)
+            return ends
+        ends += surface.search_from(wave, ends)
 
 
-def _with_hops(surface: Surface, peaks: list[Peak]) -> list[Peak]:
-    """Add climbs from around the top while it is lone, since it may have a higher neighbour."""
+def _with_hops(surface: Surface, ends: list[Point]) -> list[Point]:
+    """Add searches from around a lone maximum, since it may have a higher neighbour."""
     rng = np.random.default_rng(0)
     for _ in range(_MOST_HOPS):
-        if not _is_lone(_distinct(peaks)):
+        if not _is_lone(_distinct(ends)):
             break
-        best = _highest(peaks).coordinates
-        peaks = peaks + surface.climb([best + rng.normal(0, _HOP, len(best))])
-    return peaks
+        best = _highest(ends).coordinates
+        ends = ends + surface.search_from([best + rng.normal(0, _HOP, len(best))])
+    return ends
 
 
 def _starts(surface: Surface) -> Iterator[Array]:
-    """Yield the given starts, the probes that stand above their neighbours, and the others."""
+    """Yield the given starts, the candidates that beat their neighbours, and the others."""
     likelihood = surface.likelihood
     space = surface.space
     given = [space.point_of(values) for values in (*likelihood.starts, {})]
     yield from map(space.coordinates, np.unique(given, axis=0))
     if not likelihood.n_probes or not likelihood.n_free:
         return
-    probes = space.probes(likelihood.n_probes * likelihood.n_free)
-    heights = np.array([peak.height for peak in surface.visit(probes)])
-    spread = probes / np.maximum(np.ptp(probes, axis=0), _ROUNDING)
-    n_neighbours = min(2 * likelihood.n_free + 2, len(probes))
+    candidates = space.candidates(likelihood.n_probes * likelihood.n_free)
+    heights = np.array([point.height for point in surface.visit(candidates)])
+    spread = candidates / np.maximum(np.ptp(candidates, axis=0), _ROUNDING)
+    n_neighbours = min(2 * likelihood.n_free + 2, len(candidates))
     _, neighbours = KDTree(spread).query(spread, k=range(1, n_neighbours + 1))
-    is_overtopped = heights[neighbours].max(axis=1) > heights
-    order = np.lexsort([-heights, is_overtopped])
-    if likelihood.n_free == 1:  # on a line the probes are dense, and show every peak
-        order = order[: min(np.sum(~is_overtopped), _MOST_CLIMBS_ON_A_LINE)]
-    yield from probes[order]
+    is_beaten = heights[neighbours].max(axis=1) > heights
+    order = np.lexsort([-heights, is_beaten])
+    if likelihood.n_free == 1:  # on a line the candidates are dense, and show every maximum
+        order = order[: min(np.sum(~is_beaten), _MOST_SEARCHES_ON_A_LINE)]
+    yield from candidates[order]
 
 
-def _n_climbs_wanted(peaks: list[Peak]) -> int:
-    """Return how many more climbs will do, if they find no new peak."""
-    gaps = np.diff(sorted(peak.height for peak in peaks))
-    n_peaks = 1 + np.count_nonzero(gaps > _SAME_PEAK)
-    for n_climbs in range(len(peaks), _MOST_CLIMBS):
-        if n_peaks * (n_peaks + 1) < _UNSEEN * n_climbs * (n_climbs - 1):
-            return n_climbs - len(peaks)
-    return _MOST_CLIMBS - len(peaks)
+def _n_searches_wanted(ends: list[Point]) -> int:
+    """Return how many more searches will do, if they find no new maximum."""
+    gaps = np.diff(sorted(point.height for point in ends))
+    n_maxima = 1 + np.count_nonzero(gaps > _SAME_MAXIMUM)
+    for n_searches in range(len(ends), _MOST_SEARCHES):
+        if n_maxima * (n_maxima + 1) < _UNSEEN * n_searches * (n_searches - 1):
+            return n_searches - len(ends)
+    return _MOST_SEARCHES - len(ends)
 
 
-def _distinct(peaks: list[Peak]) -> list[Peak]:
-    """Leave out the climbs that just headed for another's peak."""
-    return list({id(peak): peak for peak in peaks}.values())
+def _distinct(ends: list[Point]) -> list[Point]:
+    """Leave out the searches that just headed for another's end."""
+    return list({id(point): point for point in ends}.values())
 
 
 def _highest(ends: Sequence[End]) -> End:
@@ -141,30 +141,30 @@ def _highest(ends: Sequence[End]) -> End:
 def _is_lone(ends: Sequence[End]) -> bool:
     """Say whether no other end is about as high as the highest."""
     heights = np.array([end.height for end in ends])
-    return np.count_nonzero(heights > heights.max() - _SAME_PEAK) == 1
+    return np.count_nonzero(heights > heights.max() - _SAME_MAXIMUM) == 1
 
 
-def _contenders(peaks: list[Peak]) -> list[Peak]:
-    """Return the best climb, and a few that ended elsewhere and nearly as high."""
-    best, *others = sorted(peaks, key=lambda peak: -peak.height)
+def _contenders(ends: list[Point]) -> list[Point]:
+    """Return the best search, and a few that ended elsewhere and nearly as high."""
+    best, *others = sorted(ends, key=lambda point: -point.height)
     kept = [best]
-    for peak in others:
-        is_apart = all(peak.distance_to(other) > _APART for other in kept)
-        if is_apart and peak.height > best.height - ABOUT_AS_HIGH:
-            kept.append(peak)
+    for point in others:
+        is_apart = all(point.distance_to(other) > _APART for other in kept)
+        if is_apart and point.height > best.height - _ABOUT_AS_HIGH:
+            kept.append(point)
     return kept[:_MOST_POLISHED]
 
 
-def _runners_up(peaks: list[Peak], contenders: list[Peak]) -> list[Peak]:
-    """Return the best few climbs that are not among the contenders."""
-    taken = {id(peak) for peak in contenders}
-    others = [peak for peak in _distinct(peaks) if id(peak) not in taken]
-    return sorted(others, key=lambda peak: -peak.height)[:_MOST_POLISHED]
+def _runners_up(ends: list[Point], contenders: list[Point]) -> list[Point]:
+    """Return the best few searches that are not among the contenders."""
+    taken = {id(point) for point in contenders}
+    others = [point for point in _distinct(ends) if id(point) not in taken]
+    return sorted(others, key=lambda point: -point.height)[:_MOST_POLISHED]
 
 
-def _finish(surface: Surface, peak: Peak) -> Maximum:
-    top, is_reached = surface.polish(peak)
-    point = surface.space.point_at(top.coordinates)
-    point[np.abs(point) < _ROUNDING * surface.space.scale] = 0
+def _finish(surface: Surface, point: Point) -> Maximum:
+    best, is_reached = surface.polish(point)
+    values = surface.space.point_at(best.coordinates)
+    values[np.abs(values) < _ROUNDING * surface.space.scale] = 0
     doubt = "" if is_reached else "the likelihood was still rising when the search stopped"
-    return Maximum(surface.space.named(point), top.height, doubt)
+    return Maximum(surface.space.named(values), best.height, doubt)

@@ -10,9 +10,9 @@ from gamelearn._utils.typing import Array
 from gamelearn.estimation._batches import Values
 from gamelearn.estimation._likelihood import Likelihood
 
-_PROBED_REACH = 4.0  # from the usual value, in coordinates: a factor of about 50
+_CANDIDATE_REACH = 4.0  # from the starting value, in coordinates: a factor of about 50
 _FARTHEST = 100.0  # a coordinate whose value still fits a float
-_TYPICAL_SHARE_OF_RANGE = 0.3  # the scale of a parameter whose usual value is 0
+_TYPICAL_SHARE_OF_RANGE = 0.3  # the scale of a parameter whose starting value is 0
 
 
 class _ShareSet(NamedTuple):
@@ -35,8 +35,8 @@ class Space:
 
     def __init__(self, likelihood: Likelihood) -> None:
         self.names = list(likelihood.parameters)
-        table = np.array(list(likelihood.parameters.values()), dtype=float).reshape(-1, 3)
-        self.start, self.low, self.high = table.T
+        table = [(p.start, p.low, p.high) for p in likelihood.parameters.values()]
+        self.start, self.low, self.high = np.array(table, dtype=float).reshape(-1, 3).T
         typical = _TYPICAL_SHARE_OF_RANGE * np.minimum(self.high - self.low, 1)
         self.scale = np.where(self.start != 0, np.abs(self.start), typical)
         self.shares = [(np.isin(self.names, shares.names), shares) for shares in likelihood.shares]
@@ -61,7 +61,7 @@ class Space:
         return dict(zip(self.names, point.tolist()))
 
     def point_of(self, values: Values) -> Array:
-        """Return the point with some values, and the usual ones for the other parameters."""
+        """Return the point with some values, and the starting ones for the other parameters."""
         point = [values.get(name, start) for name, start in zip(self.names, self.start)]
         return self.nearest(np.array(point))
 
@@ -103,18 +103,18 @@ class Space:
             coordinates[share_set.places] /= max(coordinates[share_set.places].sum(), TINY)
         return coordinates
 
-    def probes(self, n_probes: int) -> Array:
+    def candidates(self, n_candidates: int) -> Array:
         """Return coordinates that are spread evenly over all that is plausible."""
         centre = self.coordinates(self.start)
-        low = np.maximum(self.bounds[0], centre - _PROBED_REACH)
-        high = np.minimum(self.bounds[1], centre + _PROBED_REACH)
-        draws = qmc.Halton(self.n_coordinates, rng=0).random(n_probes)
-        probes = low + draws * (high - low)
+        low = np.maximum(self.bounds[0], centre - _CANDIDATE_REACH)
+        high = np.minimum(self.bounds[1], centre + _CANDIDATE_REACH)
+        draws = qmc.Halton(self.n_coordinates, rng=0).random(n_candidates)
+        candidates = low + draws * (high - low)
         for share_set in self._share_sets:
             # Exponential weights give uniform shares.
             weights = -np.log(draws[:, share_set.places])
-            probes[:, share_set.places] = weights / weights.sum(axis=1, keepdims=True)
-        return probes
+            candidates[:, share_set.places] = weights / weights.sum(axis=1, keepdims=True)
+        return candidates
 
     def _clipped(self, point: Array) -> Array:
         return np.minimum(np.maximum(point, self.low), self.high)

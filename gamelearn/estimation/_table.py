@@ -1,15 +1,19 @@
 """Several fitted models side by side, as a paper prints them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer
+from gamelearn.estimation._hypotheses import restrictions_of
 from gamelearn.estimation._latex import to_latex
 from gamelearn.estimation._model import LikelihoodModel
+from gamelearn.estimation._parameters import Parameter
+
+BIC_OF_MIXTURES = "A mixture's BIC counts subjects, and another model's choices."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,22 +25,30 @@ class ResultsTable:
     frame : DataFrame
         The cells as text, with a column for each model.
     notes : tuple of str
-        Lines that go below the table in LaTeX.
+        Sentences that go below the table in LaTeX.
+    labels : dict of str to str
+        How some rows are printed, such as "lam (precision)".
     """
 
     frame: pd.DataFrame
     notes: tuple[str, ...] = ("Standard errors are in brackets.",)
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def labelled(self) -> pd.DataFrame:
+        """The frame as it is printed."""
+        return self.frame.rename(index=self.labels)
 
     def to_string(self) -> str:
         """Return the table as plain text."""
-        return self.frame.to_string()
+        return self.labelled.to_string()
 
     def to_latex(self, *, caption: str | None = None, label: str | None = None) -> str:
         """Return the table for LaTeX's booktabs, with symbols for the usual parameters.
 
         All names are escaped. ``caption`` and ``label`` are LaTeX, and make the table a float.
         """
-        return to_latex(self.frame, self.notes, caption, label)
+        return to_latex(self.labelled, self.notes, caption, label)
 
     def __repr__(self) -> str:
         return self.to_string()
@@ -76,35 +88,34 @@ def results_table(models: Mapping[str, LikelihoodModel], *, digits: int = 3) -> 
         raise ValueError("models must hold at least one fitted model.")
     for model in models.values():
         check_is_fitted(model, "summary_")
-    names = dict.fromkeys(n for model in models.values() for n in model.params_ | model.fixed_)
+    parameters = {n: p for model in models.values() for n, p in model.parameters_.items()}
     footers = {title: _footer(model) for title, model in models.items()}
     facts = list(dict.fromkeys(fact for footer in footers.values() for fact in footer))
     columns = {}
     for title, model in models.items():
-        imposed = _imposed(model, models.values())
-        cells = [cell for name in names for cell in _cells(model, name, imposed, digits)]
+        imposed = {n: v for m in models.values() for n, v in restrictions_of(model, m).items()}
+        cells = [cell for p in parameters.values() for cell in _cells(model, p, imposed, digits)]
         columns[title] = cells + [footers[title].get(fact, "") for fact in facts]
-    labels = [label for name in names for label in (name, "")] + facts
-    return ResultsTable(pd.DataFrame(columns, index=labels))
-
-
-def _imposed(model: LikelihoodModel, others: Iterable[LikelihoodModel]) -> dict[str, float | str]:
-    """Return the restrictions that make a model a special case of others in the table."""
-    imposed: dict[str, float | str] = {}
-    for other in others:
-        imposed |= model.restrictions_of(other) or {}
-    return imposed
+    labels = [label for name in parameters for label in (name, "")] + facts
+    notes = ResultsTable.notes
+    if any(model.estimates_.n_subjects for model in models.values()):
+        notes += (BIC_OF_MIXTURES,)
+    if any(model.unit_ for model in models.values()):
+        notes += ("A precision on payoffs as given is per unit of payoff.",)
+    precisions = [n for n, p in parameters.items() if p.payoff_power == -1 and "precision" not in n]
+    printed = {name: f"{name} (precision)" for name in precisions}
+    return ResultsTable(pd.DataFrame(columns, index=labels), notes, printed)
 
 
 def _cells(
-    model: LikelihoodModel, name: str, imposed: Mapping[str, float | str], digits: int
+    model: LikelihoodModel, parameter: Parameter, imposed: Mapping[str, float | str], digits: int
 ) -> tuple[str, str]:
     """Return an estimate, and what goes below it."""
+    name = parameter.name
     if name in model.fixed_:
         return f"{model.fixed_[name]:g}", "(fixed)"
-    plain_name = name.partition("[")[0]
-    if plain_name in imposed:
-        value = imposed[plain_name]
+    if parameter.symbol in imposed:
+        value = imposed[parameter.symbol]
         return f"= {value}" if isinstance(value, str) else f"{value:g}", "(fixed)"
     if name not in model.params_:
         return "", ""
@@ -129,6 +140,6 @@ def _footer(model: LikelihoodModel) -> dict[str, str]:
 
 
 def _clusters(model: LikelihoodModel) -> str:
-    if not model.n_parameters_:  # there is no error to cluster
+    if not model.params_:  # there is no error to cluster
         return ""
     return "none" if model.cluster_ is None else f"{model.n_clusters_:,} by {model.cluster_}"

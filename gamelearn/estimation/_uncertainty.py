@@ -1,26 +1,46 @@
 """How sure a fit is of each estimate."""
 
-import numpy as np
+from typing import NamedTuple
 
+import numpy as np
+from scipy.stats import norm
+from scipy.stats import t as student
+
+from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import number_groups
 from gamelearn.estimation._clusters import Clusters
-from gamelearn.estimation._covariance import ClusteredCovariance, Covariance
-from gamelearn.estimation._curvature import FAR, measure_curvature
-from gamelearn.estimation._likelihood import Likelihood
+from gamelearn.estimation._covariance import ClusteredCovariance, ClusteredMean, Covariance
+from gamelearn.estimation._curvature import measure_curvature
+from gamelearn.estimation._profile import TAIL, DesignEffect, Profile, Profiler
 from gamelearn.estimation._search import Maximum
+from gamelearn.estimation._space import Space
+from gamelearn.estimation._treatments import Treatments
+
+_FAR = 2  # times as far as the standard error says that a 95% interval reaches
+_FIRST_GUESS = 0.1  # of a parameter's scale, for a standard error that it lacks
 
 
-def measure_uncertainty(
-    likelihood: Likelihood, found: Maximum, clusters: Clusters | None, treatment_of: Array
-) -> tuple[Array, Covariance]:
-    """Return each estimate's status, and their covariance."""
+class Uncertainty(NamedTuple):
+    """Each estimate's status, their covariance, and the profiles of those that have an interval."""
+
+    status: dict[str, str]
+    covariance: Covariance
+    profiles: dict[str, Profile]
+
+
+def measure_errors(
+    treatments: Treatments, found: Maximum, clusters: Clusters | None
+) -> Uncertainty:
+    """Measure the likelihood's curvature at its maximum."""
+    likelihood = treatments.likelihood
     status, basis, slopes = measure_curvature(likelihood, found.values)
     covariance = Covariance(basis)
     if clusters is not None and basis.size:
-        situations = treatment_of
+        situations = treatments.numbers
         if likelihood.situations is not None:
-            situations = number_groups([treatment_of, likelihood.situations])
+            situations = number_groups([situations, likelihood.situations])
+        knock_on = treatments.knock_on(found.values)
         covariance = ClusteredCovariance.from_slopes(
             basis,
             slopes,
@@ -28,21 +48,65 @@ def measure_uncertainty(
             terms=likelihood.terms,
             clusters=clusters.numbers,
             situations=situations,
+            added=None if knock_on is None else knock_on(slopes[likelihood.terms]),
         )
-    contrasts = np.eye(len(status))
-    for place in np.flatnonzero(status == "ok"):
-        if np.isnan(covariance.degrees_of_freedom(contrasts[[place]])):
+    for place, axis in enumerate(np.eye(len(status))):
+        if status[place] == "ok" and np.isnan(covariance.degrees_of_freedom(axis[None])):
             status[place] = "too few clusters"
-    variances = np.maximum(np.diag(covariance.of(contrasts)), np.diag(covariance.naive(contrasts)))
-    status[_has_far_rival(found, np.sqrt(variances)) & (status == "ok")] = "not identified"
-    return status, covariance
+    return Uncertainty(dict(zip(found.values, status)), covariance, {})
 
 
-def _has_far_rival(found: Maximum, errors: Array) -> Array:
-    """Mark the estimates whose standard errors miss values that fit about as well."""
-    best = np.array(list(found.values.values()))
-    is_missed = np.zeros(len(best), dtype=bool)
-    for rival in found.rivals:
-        point = np.array(list({**found.values, **rival}.values()))
-        is_missed |= np.abs(point - best) > FAR * errors
-    return is_missed
+def add_profiles(
+    uncertainty: Uncertainty, treatments: Treatments, found: Maximum, clusters: Clusters | None
+) -> None:
+    """Trace the likelihood further out, and mark the estimates whose errors that belies."""
+    status, covariance, profiles = uncertainty
+    likelihood = treatments.likelihood
+    space = Space(likelihood)
+    best = space.point_of(found.values)
+    rivals = [space.point_of({**found.values, **rival}) for rival in found.rivals]
+    for place, (name, axis) in enumerate(zip(found.values, np.eye(len(best)))):
+        if status[name] in ("at bound", "not identified"):
+            effect, df = _effect_on_changes(treatments, found, clusters, name)
+            if not np.isnan(df):
+                profiler = Profiler(likelihood, best, place, effect, df)
+                profiles[name] = profiler.trace(_FIRST_GUESS * space.scale * axis, rivals)
+        elif status[name] == "ok":
+            df = covariance.degrees_of_freedom(axis[None])
+            effect = max(covariance.design_effects(axis[None]).item(), _least_effect(df))
+            moves = covariance.basis @ covariance.basis[place]
+            one_error = moves * np.sqrt(effect / moves[place])
+            profiles[name] = Profiler(likelihood, best, place, effect, df).trace(one_error, rivals)
+            reach = _FAR * student.isf(TAIL, df) * one_error[place]
+            is_flat = np.abs(profiles[name].interval() - best[place]).min() > reach
+            if is_flat or any(abs(rival - best)[place] > reach for rival in rivals):
+                status[name] = "not identified"
+
+
+def _least_effect(df: float) -> float:
+    """Return the design effect at which a 95% interval is as wide as without clusters."""
+    return (norm.isf(TAIL) / student.isf(TAIL, df)) ** 2
+
+
+def _effect_on_changes(
+    treatments: Treatments, found: Maximum, clusters: Clusters | None, name: str
+) -> tuple[DesignEffect, float]:
+    """Return the design effect and the degrees of freedom of an estimate with no standard error.
+
+    That is how many times the clusters raise the variance of a change in the log-likelihood.
+    """
+    if clusters is None:
+        return 1.0, np.inf
+    records = treatments.records_of(name)
+    weights = treatments.likelihood.weights[records]
+    mean = ClusteredMean(weights, number_groups([clusters.numbers[records]]))
+    knock_on = treatments.knock_on(found.values) or np.zeros_like
+
+    def effect(changes_of_terms: Array) -> float:
+        changes = changes_of_terms[treatments.likelihood.terms]
+        plain, whole = changes[records], (changes + knock_on(changes[:, None])[:, 0])[records]
+        independent = np.cov(plain, aweights=weights, ddof=0) / weights.sum()
+        clustered = mean.variance(weights * (whole - np.average(whole, weights=weights)))
+        return max(clustered / max(independent, TINY), 1.0)
+
+    return effect, mean.df

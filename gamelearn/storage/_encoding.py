@@ -4,7 +4,9 @@ What JSON lacks is an object whose ``type`` says how to read its other entries.
 """
 
 import inspect
+import math
 import os
+import warnings
 from collections.abc import Mapping
 from datetime import date
 from numbers import Integral, Real
@@ -12,21 +14,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 from sklearn.base import BaseEstimator
 
 from gamelearn._utils.archives import Unusable
 from gamelearn._utils.typing import Array
+from gamelearn.dynamics import FirstPeriod
 from gamelearn.population import Checkpoints
+from gamelearn.storage import _format_1
+from gamelearn.storage._fits import read_first_period, read_fit, write_first_period, write_fit
 from gamelearn.storage._kinds import OUR_KINDS, OWN_BASES
+from gamelearn.storage._trees import BoostedTrees, trees_in_skops, trees_of
 
-# Beside what skops trusts by itself: the trees of HistoryModel's usual classifier.
+# Beside what skops trusts by itself: boosted trees, as in a pipeline.
 _TRUSTED = ["sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"]
 
 
 class Encoder:
     """Encodes values, and gathers their arrays."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, subjects: bool) -> None:
+        self.subjects = subjects
         self.arrays: dict[str, Array] = {}
         self._names: dict[int, str] = {}  # by identity, as an ensemble's parts share their weights
 
@@ -44,7 +52,9 @@ class Encoder:
             case Integral():
                 return int(value)
             case Real():
-                return float(value)
+                return (
+                    float(value) if math.isfinite(value) else {"type": "float", "text": str(value)}
+                )
             case os.PathLike():
                 return os.fspath(value)
             case np.random.Generator() | np.random.RandomState():
@@ -53,6 +63,12 @@ class Encoder:
                 return self._entry("time", text=value.isoformat())
             case Checkpoints():
                 return self._entry("checkpoints", items=list(value.values()))
+            case FirstPeriod():
+                return self._entry("first period", fields=write_first_period(value))
+            case BoostedTrees():
+                return self._entry("trees", fields=vars(value))
+            case Mapping() if all(isinstance(key, str) and key != "type" for key in value):
+                return {key: self.encode(item) for key, item in value.items()}
             case Mapping():
                 return self._entry("dict", items=[[*pair] for pair in value.items()])
             case set() | frozenset():
@@ -76,7 +92,9 @@ class Encoder:
                 columns = [_as_array(column) for _, column in value.items()]
                 return self._entry("frame", items=columns, index=value.index, columns=value.columns)
         if type(value).__module__.startswith("sklearn."):
-            return self._entry("sklearn", packed=_pack(value))
+            if trees := trees_of(value):
+                return self.encode(trees)
+            return self._entry("sklearn", packed=_pack(value), version=sklearn.__version__)
         raise TypeError(f"The model holds a {type(value).__name__}, which cannot be saved.")
 
     def _entry(self, kind: str, **parts: Any) -> dict[str, Any]:
@@ -93,10 +111,12 @@ class Encoder:
                 f"attribute of that name, and has none for {lost[0]}."
             )
         settings = {keyword: getattr(value, keyword) for keyword in keywords}
-        fitted = {}
+        fit = {}
         if isinstance(value, BaseEstimator):
-            fitted = {key: item for key, item in vars(value).items() if key not in settings}
-        return {"class": name, "settings": self.encode(settings), "fitted": self.encode(fitted)}
+            fit = write_fit(value, settings, subjects=self.subjects)
+        if _is_spoilt(type(value), settings, fit):
+            raise ValueError(f"{name} cannot be saved: it holds a number that is not finite.")
+        return {"class": name, "settings": self.encode(settings), "fit": self.encode(fit)}
 
     def _stored(self, array: Array) -> str:
         """Keep an array for the file, and return its name there."""
@@ -106,15 +126,25 @@ class Encoder:
 
 
 class Decoder:
-    """Undoes :class:`Encoder`, from the innermost object out."""
+    """Undoes :class:`Encoder`, in either version of the format."""
 
     def __init__(self, arrays: Mapping[str, Array], users_classes: Mapping[str, type]) -> None:
         self.arrays = arrays
         self.users_classes = users_classes
 
-    def decode(self, entry: dict[str, Any]) -> Any:
-        """Return the value of one JSON object, whose entries are decoded already."""
+    def decode(self, value: Any) -> Any:
+        """Return what some JSON stands for."""
+        if isinstance(value, list):
+            return [self.decode(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        entry = {key: self.decode(item) for key, item in value.items()}
+        return self._typed(entry) if "type" in entry else entry
+
+    def _typed(self, entry: dict[str, Any]) -> Any:
         match entry["type"]:
+            case "ours" if entry["class"] in _format_1.RECORDS:
+                return entry["settings"]
             case "ours":
                 if entry["class"] not in OUR_KINDS:
                     raise Unusable(f"holds a {entry['class']}, which needs a newer gamelearn.")
@@ -127,6 +157,12 @@ class Decoder:
                         f"again, in Python: load_model(path, classes=[{name}])."
                     )
                 return _built(self.users_classes[name], entry)
+            case "float":
+                return float(entry["text"])
+            case "first period":
+                return read_first_period(entry["fields"])
+            case "trees":
+                return BoostedTrees(**entry["fields"])
             case "time":
                 return pd.Timestamp(entry["text"])
             case "checkpoints":
@@ -150,7 +186,9 @@ class Decoder:
                 frame = pd.DataFrame(dict(enumerate(entry["items"])), entry["index"])
                 return frame.set_axis(entry["columns"], axis="columns")
             case "sklearn":
-                return _unpack(entry["packed"])
+                return trees_in_skops(entry["packed"]) or _unpack(
+                    entry["packed"], entry.get("version")
+                )
         raise ValueError(f"it holds a value of the unknown type {entry['type']!r}")
 
 
@@ -166,11 +204,37 @@ def _as_array(column: pd.Series) -> Array:
 
 
 def _built(kind: type, entry: dict[str, Any]) -> Any:
-    """Make an object from its settings, and give a model its fitted attributes."""
-    value = kind(**entry["settings"])
+    """Make an object from its settings, and give a model its fit."""
+    if "fitted" in entry:
+        settings, fit = _format_1.upgraded(kind, entry["settings"], entry["fitted"])
+    else:
+        settings, fit = entry["settings"], entry["fit"]
+    if _is_spoilt(kind, settings, fit):
+        raise ValueError(f"its {kind.__name__} holds a number that is not finite")
+    value = kind(**settings)
     if isinstance(value, BaseEstimator):
-        vars(value).update(entry["fitted"])
+        read_fit(value, fit)
     return value
+
+
+def _is_spoilt(kind: type, settings: dict[str, Any], fit: dict[str, Any]) -> bool:
+    """Look for NaN in all that is ours. What a user's own class holds may have a use for it."""
+    is_ours = OUR_KINDS.get(kind.__name__) is kind
+    return _has_nan([settings if is_ours else {}, {**fit, "own": {}}])
+
+
+def _has_nan(value: Any) -> bool:
+    """Say whether there is a NaN, or an array with an infinity. A bound may be infinite."""
+    match value:
+        case BoostedTrees():
+            return _has_nan(vars(value))
+        case dict():
+            return any(map(_has_nan, value.values()))
+        case list() | tuple():
+            return any(map(_has_nan, value))
+        case np.ndarray():
+            return value.dtype.kind == "f" and not np.isfinite(value).all()
+    return isinstance(value, float) and math.isnan(value)
 
 
 def _pack(estimator: Any) -> Array:
@@ -183,10 +247,22 @@ def _pack(estimator: Any) -> Array:
             f"The model's {type(estimator).__name__} cannot be saved: it holds {unknown[0]}, which "
             "is not safe to load."
         )
+    if hasattr(estimator, "classes_"):
+        warnings.warn(
+            f"The fitted {type(estimator).__name__} is sure to open only under scikit-learn "
+            f"{sklearn.__version__}. HistoryModel's default classifier opens under any.",
+            stacklevel=2,
+        )
     return np.frombuffer(packed, dtype=np.uint8)
 
 
-def _unpack(packed: Array) -> Any:
+def _unpack(packed: Array, version: str | None) -> Any:
     import skops.io
 
-    return skops.io.loads(packed.tobytes(), trusted=_TRUSTED)
+    try:
+        return skops.io.loads(packed.tobytes(), trusted=_TRUSTED)
+    except (AttributeError, ImportError, KeyError, TypeError, ValueError) as error:
+        raise Unusable(
+            f"holds a classifier that does not open under scikit-learn {sklearn.__version__} "
+            f"({error}). Install {version or 'the version'}, which fitted it."
+        ) from None

@@ -11,10 +11,12 @@ from gamelearn.estimation import LikelihoodModel
 from gamelearn.storage._encoding import Decoder, Encoder
 
 FORMAT = "gamelearn.model"
-VERSION = 1
+VERSION = 2
 
 
-def save_model(model: ChoiceModel | LikelihoodModel, path: FilePath) -> None:
+def save_model(
+    model: ChoiceModel | LikelihoodModel, path: FilePath, *, subjects: bool = False
+) -> None:
     """Write a model, with its settings and all that a fit found, to one ``.npz`` file, atomically.
 
     The file holds no code and no records. Of a class that you wrote, it holds the name and the
@@ -24,6 +26,8 @@ def save_model(model: ChoiceModel | LikelihoodModel, path: FilePath) -> None:
     ----------
     model : choice model, dynamic or mixture
     path : str or path
+    subjects : bool, default=False
+        Also save a mixture's ``posterior_``, which holds its subjects' identifiers.
 
     Examples
     --------
@@ -41,8 +45,8 @@ def save_model(model: ChoiceModel | LikelihoodModel, path: FilePath) -> None:
             f"model must be a choice model, a dynamic or a mixture; got {type(model).__name__}. "
             "A PopulationLearner has a save method of its own."
         )
-    encoder = Encoder()
-    header = json.dumps(encoder.encode(model))
+    encoder = Encoder(subjects=subjects)
+    header = json.dumps(encoder.encode(model), allow_nan=False)
     write_archive(path, FORMAT, VERSION, {"header": header, **encoder.arrays})
 
 
@@ -62,7 +66,7 @@ def load_model(path: FilePath, *, classes: Iterable[type] = ()) -> Any:
     users_classes = {kind.__name__: kind for kind in classes}
     with reading_archive(path, FORMAT, VERSION) as (_, arrays):
         decoder = Decoder(arrays, users_classes)
-        model = json.loads(str(arrays["header"]), object_hook=decoder.decode)
+        model = decoder.decode(json.loads(str(arrays["header"])))
         if not isinstance(model, ChoiceModel | LikelihoodModel):
             raise ValueError("it holds no model")
         return model

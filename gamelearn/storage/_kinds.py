@@ -1,6 +1,6 @@
 """The classes that a file may name.
 
-Saved models rely on their names, their constructors' keywords and their fitted attributes.
+Saved models rely on their names and their constructors' keywords, which are public.
 """
 
 from gamelearn import choice, dynamics, estimation, population
@@ -27,12 +27,8 @@ _KINDS: list[type] = [
     dynamics.Automaton,
     dynamics.HistoryModel,
     estimation.Mixture,
-    estimation.ClusteredCovariance,
-    estimation.Covariance,
     estimation.GameKFold,
     estimation.Parameter,
-    estimation.Shares,
-    estimation.Treatments,
     population.Blueprint,
     population.Equivariant,
     population.Population,

@@ -31,7 +31,7 @@ def test_imports_stay_light():
         "from gamelearn import *; import gamelearn.plotting, gamelearn.cli._rankings",
     )
     assert not {"numpy", "pandas", "numba"} & after_help
-    assert "gamelearn.cli._estimates" in after_fit
+    assert "gamelearn.cli._fit_report" in after_fit
     assert "gamelearn.dynamics" not in after_fit
     assert "gamelearn.dynamics" in after_forecast
     assert "gamelearn.plotting" not in after_forecast

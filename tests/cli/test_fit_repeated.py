@@ -55,7 +55,7 @@ def test_from_an_export_and_a_payoff_table_to_a_paper(run, files, tmp_path):
     result = json.loads(run("fit", *files, *OPTIONS, "--out", tmp_path, "--json"))
     assert result["matching"] == "random"
     play = read_repeated_play(HUNT, files[1], columns={"action": "player.pick"})
-    expected = EWA(initial="uniform", fixed={"eps": 0, "n0": 1}).fit(play).summary_
+    expected = EWA().fit(play).summary_
     found = pd.DataFrame(result["estimates"]).query("model == 'EWA'")
     np.testing.assert_allclose(found[["estimate", "std_err"]], expected[["estimate", "std_err"]])
     assert [(test["hypothesis"][:10], test["df"]) for test in result["tests"]] == [
@@ -153,8 +153,8 @@ def test_a_completeness_above_one_is_explained(run, tmp_path):
 def test_a_rule_without_parameters_shows_no_clusters(run, files, tmp_path):
     options = "--model", "impulse-matching", "--model", "reinforcement", "--out", tmp_path
     result = json.loads(run("fit", *files, *OPTIONS, *NO_RANKING, *options, "--json"))
-    assert [model["n_clusters"] for model in result["models"]] == [None, 64]
-    assert "Clusters &  & 64 by subject" in (tmp_path / "table.tex").read_text()
+    assert [model["n_clusters"] for model in result["models"]] == [None, 8]
+    assert "Clusters &  & 8 by session" in (tmp_path / "table.tex").read_text()
 
 
 @pytest.mark.filterwarnings("error:The records show partners")

@@ -125,8 +125,8 @@ def test_an_adapted_model_is_saved_and_used_again(run, shares, tmp_path):
         (tmp_path / name).unlink()
     run("predict", "stag_hunt", *data, "--out", tmp_path, error="already holds model-pretrained")
     again = "--out", tmp_path, "--overwrite", "--model", "level-k"
-    run("predict", "stag_hunt", *data, *again, warning="model-pretrained.npz is left from an")
-    assert path.exists()
+    run("predict", "stag_hunt", *data, *again)
+    assert [found.name for found in tmp_path.glob("*.npz")] == ["model-level-k.npz"]
 
 
 def test_the_models_of_fit_predict_for_one_treatment(run, shares, tmp_path):
@@ -136,8 +136,11 @@ def test_the_models_of_fit_predict_for_one_treatment(run, shares, tmp_path):
     lines.assign(arm=np.where(lines.index < 18, 1, 2)).to_csv(data / "choices.csv", index=False)
     run("fit", data, "--model", "logit-QRE", "--by", "arm", "--out", out)
     path = out / "model-logit-qre.npz"
-    table = shares("stag_hunt", "--model", path, "--at", "arm=2")
-    np.testing.assert_allclose(table[str(path)][:2], load_model(path).at(arm=2).predict(HUNT))
+    second_arm = "stag_hunt", "--model", path, "--at", "arm=2"
+    run("predict", *second_arm, error="in the unit of the fit, with --exchange-rate RATE")
+    table = shares(*second_arm, "--exchange-rate", 25)
+    expected = load_model(path).at(arm=2).predict(25 * np.asarray(HUNT))
+    np.testing.assert_allclose(table[str(path)][:2], expected)
     run("predict", "stag_hunt", "--model", path, error="--at arm=VALUE")
     run("predict", "stag_hunt", "--model", path, "--at", "arm=3", error="no choices with arm")
     run("predict", "stag_hunt", "--at", "arm=2", error="no saved model differs")

@@ -52,7 +52,7 @@ def test_planted_parameters_are_recovered_from_several_games(truth):
     "truth", [EWA(lam=0.1, phi=0.7, delta=0.4), ErevRoth(beta=0.7, strength=0.5, aspiration=0.4)]
 )
 def test_predictions_are_recovered_where_parameters_trade_off(truth):
-    fitted = type(truth)().fit(GAMES, runs_of(truth))
+    fitted = type(truth)(initial="hs99", free=list(truth.parameters)).fit(GAMES, runs_of(truth))
     fresh = runs_of(truth, seed=9)
     true_proba = np.array(truth.predict_proba(GAMES, fresh))
 
@@ -93,7 +93,7 @@ def test_unidentified_parameters_are_named():
     # Two periods show only how much the start and the payoffs weigh, not n0, rho and phi apart.
     runs = [own[:, :2] for own in runs_of(EWA())]
     with pytest.warns(IdentificationWarning, match="rho"):
-        summary = EWA().fit(GAMES, runs).summary_
+        summary = EWA(free=["eps", "n0"]).fit(GAMES, runs).summary_
     assert summary["std_err"].isna().tolist() == (summary["status"] != "ok").tolist()
     assert summary.loc["eps", "status"] == "ok"
 

@@ -81,12 +81,12 @@ def test_other_matchings_and_larger_games(fitted, matching, shape):
 def test_a_horse_race_says_how_complete_each_rule_is(turns):
     models = {
         "history": HistoryModel(random_state=0),
-        "rule": Reinforcement(),
+        "rule": Reinforcement(initial="uniform"),
         "true": TAKING_TURNS,
     }
     table = horse_race(models, turns, n_splits=2).set_index("model")
     gains = np.log(2) - table["nll"]
-    np.testing.assert_allclose(table["completeness"], gains / gains["history"])
+    np.testing.assert_allclose(table["completeness"], gains / gains["history"], atol=1e-9)
     assert table["completeness"]["rule"] < 0.1 < 1 < table["completeness"]["true"]
 
 

@@ -186,7 +186,8 @@ def test_a_users_rule_serves_every_matching(matching):
     assert model.matching_ == matching
     assert results_table({"ours": model}).frame.loc["Matching", "ours"] == matching
     assert model.params_["copies"] == pytest.approx(0.7, abs=0.04)
-    expected = Imitator(matching=matching, **model.params_).simulate(GAME_1, 3, random_state=0)
+    same = Imitator(matching=matching, initial=model.initial_, **model.params_)
+    expected = same.simulate(GAME_1, 3, random_state=0)
     np.testing.assert_array_equal(model.simulate(GAME_1, 3, random_state=0), expected)
 
 
@@ -317,7 +318,7 @@ def test_a_users_rule_is_told_how_to_take_other_units():
         payoff_powers: ClassVar = {}
 
     small = GAME_1.payoffs / 100
-    with pytest.raises(ValueError, match="Imitator sets no payoff_powers.*payoff_range"):
+    with pytest.raises(ValueError, match="Imitator declares no payoff_power.*payoff_range"):
         Imitator().simulate(small)
     assert Unitless().simulate(small, 2).shape == (2, 12, 3)
 
@@ -337,9 +338,8 @@ def test_a_fit_holds_no_default_precision_on_other_units():
     ):
         model = MentalReplicator(**settings).fit(tenths, runs)
         assert model.params_ == pytest.approx(usual.params_, rel=1e-4)
-    # Once it is fitted, any game is taken to be in the unit of the fit.
-    low_stakes = MentalReplicator(nu=0.00869, **usual.params_).score(GAME_1, runs)
-    assert usual.score(tenths, runs) == pytest.approx(low_stakes)
+    low_stakes = MentalReplicator(nu=0.00869, initial="hs99", **usual.params_).score(GAME_1, runs)
+    assert usual.with_exchange_rate(1).score(tenths, runs) == pytest.approx(low_stakes)
 
 
 def test_a_mixture_holds_no_default_precision_on_other_units():

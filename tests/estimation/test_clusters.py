@@ -62,8 +62,8 @@ def test_errors_agree_with_statsmodels():
         assert ours.log_likelihood_ == pytest.approx(theirs.llf)
 
 
-class OnePeak(LevelK):
-    """At a given precision the likelihood is concave in the shares, so probes add nothing."""
+class OneMaximum(LevelK):
+    """At a given precision the likelihood is concave in the shares, so other starts add nothing."""
 
     n_probes = 0
 
@@ -73,8 +73,8 @@ def test_intervals_cover_and_a_placebo_is_seldom_significant():
     outcomes = []
     for seed in range(150):
         data = typed_subjects(40, seed, shares={"uniform": 0.4, "level 1": 0.6})
-        pooled = OnePeak(1, fixed={"precision": 10}).fit(data)
-        apart = OnePeak(1, fixed={"precision": 10}, by="arm").fit(data)
+        pooled = OneMaximum(1, fixed={"precision": 10}).fit(data)
+        apart = OneMaximum(1, fixed={"precision": 10}, by="arm").fit(data)
         estimate, low, high = pooled.conf_int().loc["share_1", ["estimate", "low", "high"]]
         ratio = likelihood_ratio_test(pooled, apart)
         # What the same fits would say if choices were taken as independent.
@@ -94,6 +94,7 @@ def test_intervals_cover_and_a_placebo_is_seldom_significant():
     [
         ({}, ("subject", 60)),
         ({"session": lambda r: r["subject"] % 12}, ("session", 12)),
+        ({"session": lambda r: r["subject"] % 6}, ("session", 6)),
         ({"session": lambda r: r["subject"] % 4}, ("subject", 60)),
         ({"group": lambda r: r["subject"] % 15}, ("group", 15)),
         ({"group": lambda r: r.index % 17}, ("subject", 60)),  # drawn anew for each game
@@ -178,9 +179,9 @@ def test_tests_without_clusters_are_the_textbook_ones():
 def test_the_two_tests_and_the_interval_agree_under_clusters(treated):
     free = PlayerType().fit(treated)
     edge = free.conf_int()["high"].item()
-    assert wald_test(free, {"precision": edge}).pvalue == pytest.approx(0.05)
+    assert wald_test(free, {"precision": edge}).pvalue == pytest.approx(0.05, abs=0.015)
     ratio = likelihood_ratio_test(PlayerType(fixed={"precision": edge}).fit(treated), free)
-    assert ratio.pvalue == pytest.approx(0.05, abs=0.015)
+    assert ratio.pvalue == pytest.approx(0.05, abs=0.001)
     assert ratio.design_effect > 2
 
 

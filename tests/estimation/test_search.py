@@ -1,4 +1,4 @@
-import warnings
+from itertools import chain, repeat
 
 import numpy as np
 import pandas as pd
@@ -7,15 +7,14 @@ from sklearn.exceptions import ConvergenceWarning
 
 from gamelearn.choice import (
     CognitiveHierarchy,
-    HaruvyStahl,
     LevelK,
     PoissonHierarchy,
-    PretrainedModel,
     Uniform,
 )
 from gamelearn.datasets import as_experiment, load_haruvy_stahl, read_experiment
 from gamelearn.dynamics import ErevRoth
-from gamelearn.estimation import Likelihood, LikelihoodModel, Parameter, _climbing
+from gamelearn.estimation import Likelihood, LikelihoodModel, Parameter, _local_search, _search
+from gamelearn.estimation._local_search import Point
 
 STUDY = load_haruvy_stahl()
 
@@ -48,9 +47,9 @@ def test_a_narrow_peak_far_from_the_start_is_found():
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(_climbing, "_MOST_STEPS", 0)
-    monkeypatch.setattr(_climbing, "_MOST_ITERATIONS", 1)
-    monkeypatch.setattr(_climbing, "_MOST_POLISHES", 1)
+    monkeypatch.setattr(_local_search, "_MOST_STEPS", 0)
+    monkeypatch.setattr(_local_search, "_MOST_ITERATIONS", 1)
+    monkeypatch.setattr(_local_search, "_MOST_POLISHES", 1)
     with pytest.warns(ConvergenceWarning, match="still rising"):
         model = CognitiveHierarchy().fit(STUDY)
     assert not model.converged_
@@ -66,17 +65,24 @@ def test_a_bed_of_nails_is_not_called_ok():
         assert not Surface(nails).estimate(STUDY).converged_
 
 
-def test_a_top_that_only_one_polish_reached_is_in_doubt():
-    # The two best climbs stall at one height. Polishing lifts one of them by 4.9 and the other by
-    # 2, and there is a peak that is 5.6 higher still.
-    rng = np.random.default_rng(1)
-    games = rng.integers(0, 50, (20, 2, 2, 2))
-    counts = rng.multinomial(40, PretrainedModel().predict_proba(games))
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        model = HaruvyStahl(refit=True).fit(games, counts)
-    has_warned = any("only one of" in str(warning.message) for warning in caught)
-    assert has_warned == (not model.converged_)
-    assert has_warned or model.log_likelihood_ > -370.3  # rounding may lead a search there
+def stalled_searches(monkeypatch, polished):
+    """Let all local searches end apart, and let the polish lift them to given heights in turn."""
+    heights = chain(polished, repeat(-99))
+    ends = [Point(-100 - 0.6 * place, np.array([0.1 * place, 0.0])) for place in range(32)]
+    ends[1] = ends[1]._replace(height=-100.1)
+    monkeypatch.setattr(_search, "_search_from_starts", lambda surface: ends)
+    monkeypatch.setattr(
+        _local_search.Surface, "polish", lambda _, end: (end._replace(height=next(heights)), True)
+    )
+    return _search.maximize(Surface(lambda x, y: 0).likelihood(STUDY))
+
+
+def test_a_maximum_that_only_one_polish_reached_is_in_doubt(monkeypatch):
+    lone = stalled_searches(monkeypatch, [-95, -98])
+    assert lone.height == -95
+    assert "only one of 32" in lone.doubt
+    confirmed = stalled_searches(monkeypatch, [-95, -98, -95.2])
+    assert (confirmed.height, confirmed.doubt) == (-95, "")
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -86,7 +92,7 @@ def test_the_hierarchy_beats_a_grid_in_small_studies(seed):
     truth = CognitiveHierarchy().with_values({"tau": 3, "precision": 12})
     data = as_experiment(games, rng.multinomial(30, truth.predict_proba(games)))
     model = CognitiveHierarchy().fit(data)
-    total = model.objective(data).total
+    total = model.likelihood(data).total
     taus, precisions = np.geomspace(0.3, 10, 20), np.geomspace(1, 500, 20)
     best = max(total({"tau": tau, "precision": p}) for tau in taus for p in precisions)
     assert model.log_likelihood_ > best - 1e-6
@@ -97,7 +103,7 @@ def test_erev_roth_ends_above_the_truth(seed):
     truth = ErevRoth(beta=0.95, strength=1, floor=2, eps=0.05, aspiration=1.2, gamma=0.3)
     games = list(STUDY.games)
     runs = [truth.simulate(game, 20, random_state=10 * seed + i) for i, game in enumerate(games)]
-    model = ErevRoth().fit(games, runs)
+    model = ErevRoth(initial="hs99").fit(games, runs)
     assert model.log_likelihood_ > truth.evaluate(games, runs)["log_likelihood"].sum()
     # The floor puts kinks in the likelihood, which must not spoil the standard errors.
     summary = model.summary_

@@ -1,4 +1,4 @@
-"""Climbing one peak of a likelihood."""
+"""Local searches for a maximum of a likelihood."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ _OPTIMISER_TOLERANCE = 1e-9
 # These are in coordinates.
 _DIFFERENCE = 1e-6
 _FINE_DIFFERENCE = 1.5e-8  # the root of the machine's precision, as in scipy
-_ARRIVED = 0.15  # a climb this near a known peak would end on it
+_ARRIVED = 0.15  # a search this near a known maximum would end on it
 _LONGEST_STEP = 1.0
 _TRIAL_STEPS = 1e-1, 1e-2, 1e-3, 1e-4
 
@@ -32,13 +32,13 @@ _MOST_ITERATIONS = 300
 _MOST_POLISHES = 12
 
 
-class Peak(NamedTuple):
-    """A point on a likelihood."""
+class Point(NamedTuple):
+    """Some coordinates, and the log-likelihood there."""
 
     height: float
     coordinates: Array
 
-    def distance_to(self, other: "Peak") -> float:
+    def distance_to(self, other: "Point") -> float:
         """Return the largest difference in any coordinate."""
         return np.abs(self.coordinates - other.coordinates).max()
 
@@ -51,23 +51,23 @@ class _Slope(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Climber:
-    """A climb that is under way."""
+class _Search:
+    """A local search that is under way."""
 
-    peak: Peak
+    point: Point
     slope: _Slope
     damping: float
     n_steps: int = 0
     n_retreats: int = 0
 
-    def consider(self, trial: Peak, known: Sequence[Peak]) -> Peak | None:
-        """Move to a trial if it is higher. Return the end of the climb, if it has ended."""
-        gain = trial.height - self.peak.height
+    def consider(self, trial: Point, known: Sequence[Point]) -> Point | None:
+        """Move to a trial if it is higher. Return the end of the search, if it has ended."""
+        gain = trial.height - self.point.height
         if not gain > 0:
             self.damping *= _DAMPING_FACTOR
             self.n_retreats += 1
-            return self.peak if self.n_retreats == _MOST_RETREATS else None
-        self.peak = trial
+            return self.point if self.n_retreats == _MOST_RETREATS else None
+        self.point = trial
         self.damping /= _DAMPING_FACTOR
         self.n_retreats = 0
         self.n_steps += 1
@@ -80,66 +80,66 @@ class _Climber:
 class Surface:
     """A likelihood over the coordinates of its parameters."""
 
-    def __init__(self, likelihood: Likelihood) -> None:
+    def __init__(self, likelihood: Likelihood, damping: float | None = None) -> None:
         self.likelihood = likelihood
+        self.damping = damping or _FIRST_DAMPING * likelihood.n_choices
         self.space = Space(likelihood)
 
     @property
     def n_abreast(self) -> int:
-        """The number of climbs whose slopes fit into one pass of the likelihood."""
+        """The number of searches whose slopes fit into one pass of the likelihood."""
         return max(1, self.likelihood.batched.size // (self.space.n_coordinates + 1))
 
     def heights(self, points: Sequence[Array] | Array) -> Array:
         """Return the log-likelihood at each of some coordinates."""
         return np.array([self.likelihood.term_weights @ terms for terms in self._terms(points)])
 
-    def visit(self, points: Sequence[Array] | Array) -> list[Peak]:
+    def visit(self, points: Sequence[Array] | Array) -> list[Point]:
         """Return the allowed point that is nearest to each of some coordinates."""
         allowed = [self.space.allowed(coordinates) for coordinates in points]
-        return list(map(Peak, self.heights(allowed).tolist(), allowed))
+        return list(map(Point, self.heights(allowed).tolist(), allowed))
 
-    def climb(self, starts: Sequence[Array], known: Sequence[Peak] = ()) -> list[Peak]:
-        """From each start, get near the top, or stop on the way to one of the ``known`` peaks.
+    def search_from(self, starts: Sequence[Array], known: Sequence[Point] = ()) -> list[Point]:
+        """From each start, get near a local maximum, or stop on the way to a ``known`` one.
 
         The slopes of the terms give the curvature at no further cost (Berndt, Hall, Hall and
         Hausman 1974), and a step that fails is damped (Marquardt 1963). That takes several times
-        fewer evaluations than scipy's methods, which see only the total. The climbs keep in step,
-        so that they share the passes of a batched likelihood.
+        fewer evaluations than scipy's methods, which see only the total. The searches keep in
+        step, so that they share the passes of a batched likelihood.
         """
-        peaks = self.visit(starts)
-        damping = _FIRST_DAMPING * self.likelihood.n_choices
-        slopes = self._slopes(peaks)
-        climbers = [_Climber(peak, slope, damping) for peak, slope in zip(peaks, slopes)]
-        ends: list[Peak] = []
-        while climbers:
-            aims = [climber.peak.coordinates + self._step(climber) for climber in climbers]
+        points = self.visit(starts)
+        slopes = self._slopes(points)
+        searches = [_Search(point, slope, self.damping) for point, slope in zip(points, slopes)]
+        ends: list[Point] = []
+        while searches:
+            aims = [search.point.coordinates + self._step(search) for search in searches]
             trials = self.visit(aims)
             going_on = []
-            for climber, trial in zip(climbers, trials):
-                end = climber.consider(trial, [*known, *ends])
+            for search, trial in zip(searches, trials):
+                end = search.consider(trial, [*known, *ends])
                 if end is None:
-                    going_on.append(climber)
+                    going_on.append(search)
                 else:
                     ends.append(end)
-            climbers = going_on
-            moved = [climber for climber in climbers if climber.n_retreats == 0]
-            for climber, slope in zip(moved, self._slopes([climber.peak for climber in moved])):
-                climber.slope = slope
+            searches = going_on
+            moved = [search for search in searches if search.n_retreats == 0]
+            for search, slope in zip(moved, self._slopes([search.point for search in moved])):
+                search.slope = slope
         return ends
 
-    def polish(self, peak: Peak) -> tuple[Peak, bool]:
-        """Go on to the very top, and say whether that was reached.
+    def polish(self, point: Point) -> tuple[Point, bool]:
+        """Go on to the exact maximum, and say whether that was reached.
 
         It is, once neither scipy's optimiser nor a step along any axis gains anything. That says
         more than the optimiser's own status, which reports success at a kink or a jump below the
-        top, and failure at the very top of one.
+        maximum, and failure at a maximum that lies on one.
         """
         for _ in range(_MOST_POLISHES):
-            before = peak.height
-            peak = self._step_along_axes(self._optimise(peak))
-            if peak.height < before + _NO_GAIN:
-                return peak, True
-        return peak, False
+            before = point.height
+            point = self._step_along_axes(self._optimise(point))
+            if point.height < before + _NO_GAIN:
+                return point, True
+        return point, False
 
     def _terms(self, points: Sequence[Array] | Array) -> Iterator[Array]:
         return self.likelihood.each([self.space.values_at(coordinates) for coordinates in points])
@@ -149,21 +149,21 @@ class Surface:
         differences = np.where(coordinates + size <= self.space.bounds[1], size, -size)
         return np.vstack([coordinates, coordinates + np.diag(differences)]), differences
 
-    def _slopes(self, peaks: Sequence[Peak]) -> Iterator[_Slope]:
-        stencils = [self._stencil(peak.coordinates, _DIFFERENCE) for peak in peaks]
-        terms = self._terms([point for points, _ in stencils for point in points])
+    def _slopes(self, points: Sequence[Point]) -> Iterator[_Slope]:
+        stencils = [self._stencil(point.coordinates, _DIFFERENCE) for point in points]
+        terms = self._terms([place for places, _ in stencils for place in places])
         for _, differences in stencils:
             here = next(terms)
             slopes = np.array([(next(terms) - here) / difference for difference in differences])
             weighted = slopes * self.likelihood.term_weights
             yield _Slope(weighted.sum(axis=1), weighted @ slopes.T)
 
-    def _step(self, climber: _Climber) -> Array:
+    def _step(self, search: _Search) -> Array:
         """Return the damped Newton step, in which a coordinate that would pass a bound stops."""
-        start = climber.peak.coordinates
-        gradient, information = climber.slope
+        start = search.point.coordinates
+        gradient, information = search.slope
         low, high = self.space.bounds - start
-        curvature = information + climber.damping * np.eye(len(start))
+        curvature = information + search.damping * np.eye(len(start))
         step = np.zeros(len(start))
         is_free = np.where(gradient > 0, high > 0, low < 0)
         while is_free.any():
@@ -176,7 +176,7 @@ class Surface:
             is_free &= ~is_past
         return step / max(np.abs(step).max() / _LONGEST_STEP, 1)
 
-    def _optimise(self, peak: Peak) -> Peak:
+    def _optimise(self, point: Point) -> Point:
         n_choices = self.likelihood.n_choices
 
         def loss_and_gradient(coordinates: Array) -> tuple[float, Array]:
@@ -192,25 +192,25 @@ class Surface:
             warnings.filterwarnings("ignore", "Values in x were outside bounds")
             found = minimize(
                 loss_and_gradient if is_batched else loss,
-                peak.coordinates,
+                point.coordinates,
                 jac=is_batched,
                 method="SLSQP",
                 bounds=self.space.bounds.T,
                 options={"ftol": _OPTIMISER_TOLERANCE / n_choices, "maxiter": _MOST_ITERATIONS},
             )
         (end,) = self.visit([found.x])
-        return end if end.height > peak.height else peak
+        return end if end.height > point.height else point
 
-    def _step_along_axes(self, peak: Peak) -> Peak:
-        axes = np.eye(len(peak.coordinates))
+    def _step_along_axes(self, point: Point) -> Point:
+        axes = np.eye(len(point.coordinates))
         steps = [size * axis for size in _TRIAL_STEPS for axis in (*axes, *-axes)]
-        trials = self.visit([peak.coordinates + step for step in steps])
-        promising = [step for step, trial in zip(steps, trials) if trial.height > peak.height]
+        trials = self.visit([point.coordinates + step for step in steps])
+        promising = [step for step, trial in zip(steps, trials) if trial.height > point.height]
         for step in promising:
             least_gain = _NO_GAIN * np.abs(step).max()
-            (trial,) = self.visit([peak.coordinates + step])
-            while trial.height > peak.height + least_gain:
-                peak = trial
+            (trial,) = self.visit([point.coordinates + step])
+            while trial.height > point.height + least_gain:
+                point = trial
                 step = 2 * step
-                (trial,) = self.visit([peak.coordinates + step])
-        return peak
+                (trial,) = self.visit([point.coordinates + step])
+        return point

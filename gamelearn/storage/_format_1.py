@@ -1,0 +1,105 @@
+"""The migration from model format 1, which held each model's attributes as they then were."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from gamelearn import choice, dynamics
+from gamelearn.estimation import ClusteredCovariance, Mixture, held_values
+from gamelearn.storage._fits import Fields, attribute_fields
+
+#: The classes inside a fit, which are read as their fields.
+RECORDS = "ClusteredCovariance", "Covariance", "Shares", "Treatments"
+_FIGURES = (
+    "converged",
+    "log_likelihood",
+    "n_parameters",
+    "n_choices",
+    "cluster",
+    "n_clusters",
+    "fingerprint",
+)
+_DERIVED = "aic_", "bic_"
+
+
+def upgraded(kind: type, settings: Fields, attributes: Fields) -> tuple[Fields, Fields]:
+    """Return a model's settings and its fit as format 2 has them."""
+    left = dict(attributes)
+    fit = {name: left.pop(f"{name}_") for name in attribute_fields(kind) if f"{name}_" in left}
+    if "treatments_" in left:
+        types = settings["types"] if issubclass(kind, Mixture) else {}
+        fit |= _estimated(left, list(types))
+    return {**_former_defaults(kind, settings), **settings}, fit | {"own": left}
+
+
+def _former_defaults(kind: type, settings: Fields) -> Fields:
+    """Return the settings that have since been added, as they keep a model what it was."""
+    former: Fields = {}
+    if issubclass(kind, dynamics.Dynamic):
+        former["free"] = tuple(held_values(kind.parameters))
+    if issubclass(kind, choice.NoisyEquilibrium) or settings.get("rule") == "nash":
+        former["symmetric"] = False
+    keywords = inspect.signature(kind).parameters
+    return {name: value for name, value in former.items() if name in keywords}
+
+
+def _estimated(left: Fields, types: list[str]) -> Fields:
+    """Take the attributes of a fit by maximum likelihood out of ``left``, and return its fields."""
+    summary, bounds, covariance = left.pop("summary_"), left.pop("bounds_"), left.pop("covariance_")
+    column_of = left.pop("treatments_")["column_of"]
+    parameters = []
+    for name, value in summary["estimate"].items():
+        # Names were all that told of a treatment: "tau[high]" is "tau" in "high".
+        pooled = max((p for p in column_of if name == p or name.startswith(f"{p}[")), key=len)
+        treatment = column_of[pooled] and (column_of[pooled], name[len(pooled) + 1 : -1])
+        low, high = bounds[name]
+        parameters.append(
+            {
+                **_named(pooled, types),
+                "start": value,
+                "low": low,
+                "high": high,
+                "treatment": treatment,
+            }
+        )
+    for name, value in left.pop("fixed_").items():
+        parameters.append(
+            {**_named(name, types), **dict.fromkeys(("start", "low", "high", "held"), value)}
+        )
+
+    profiles = {}
+    for axis, (name, (value, error, status)) in zip(np.eye(len(summary)), summary.iterrows()):
+        if (
+            status == "ok"
+        ):  # its interval was so many standard errors wide, as on a straight profile
+            is_clustered = "scores" in covariance
+            df = (
+                ClusteredCovariance(**covariance).degrees_of_freedom(axis[None])
+                if is_clustered
+                else np.inf
+            )
+            steps = np.array([-1.0, 0.0, 1.0])
+            profiles[name] = {
+                "values": value + error * steps,
+                "statistics": steps,
+                "df": df,
+                "bounds": bounds[name],
+            }
+    estimates = {
+        "values": summary["estimate"].to_dict(),
+        "status": summary["status"].to_dict(),
+        "shares": left.pop("shares_of_"),
+        "covariance": covariance,
+        "profiles": profiles,
+        "n_subjects": None,  # BIC counted choices
+        **{name: left.pop(f"{name}_") for name in _FIGURES},
+    }
+    for name in _DERIVED:
+        del left[name]
+    return {"parameters": parameters, "estimates": estimates, "unit": None, "first_period": None}
+
+
+def _named(name: str, types: list[str]) -> dict[str, Any]:
+    of_type = max((kind for kind in types if name.endswith(f"[{kind}]")), key=len, default=None)
+    return {"symbol": name.removesuffix(f"[{of_type}]"), "of_type": of_type}
