@@ -151,8 +151,9 @@ def _next_step(knots: list[_Knot], inner: int, target: float, one_error: Array) 
     missing = target - last.statistic
     if inner + 1 < len(knots):
         beyond = knots[inner + 1]
-        share = missing / (beyond.statistic - last.statistic)
-        return np.clip(share, 0.1, 0.9) * (beyond.point - last.point)
+        rise = beyond.statistic - last.statistic
+        share = np.clip(missing / rise, 0.1, 0.9) if rise < target else 0.5  # it is far from linear
+        return share * (beyond.point - last.point)
     if inner == 0:
         return missing * one_error
     growth = min(target / max(last.statistic, 1e-9), _FASTEST_GROWTH)

@@ -50,9 +50,12 @@ def test_an_estimate_at_a_bound_has_the_one_sided_interval_of_a_binomial():
 
 def test_clusters_widen_a_one_sided_interval():
     data = typed_subjects(100, 5)
-    rows = [LevelK(3, cluster=c).fit(data).conf_int().loc["share_3"] for c in (None, "auto")]
-    assert [(row["status"], row["low"]) for row in rows] == [("at bound", 0)] * 2
-    assert 1.1 * rows[0]["high"] < rows[1]["high"] < 0.3
+    once = LevelK(3).fit(data).conf_int().loc["share_3"]
+    assert (once["status"], once["low"]) == ("at bound", 0)
+    data.records["count"] = 9  # copies of a choice tell nothing new
+    naive, clustered = (LevelK(3, cluster=c).fit(data).conf_int() for c in (None, "auto"))
+    assert clustered["high"]["share_3"] == pytest.approx(once["high"], rel=0.1)
+    assert naive["high"]["share_3"] < once["high"] / 2
 
 
 def test_level_k_keeps_its_errors_when_nobody_is_of_level_0():
