@@ -5,15 +5,12 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options
-from gamelearn.cli._folder import claim_folder
-from gamelearn.cli._output import on_files, show, show_json
-
-_RESULTS = "ranking.csv", "predictions.csv", "report.html"
+from gamelearn.cli._results import Answer, Results, with_results
 
 
 @click.command(short_help="Rank models of choice on your experiment.")
 @click.argument("data", nargs=-1, required=True)
-@_options.out(required=False)
+@with_results("ranking.csv", "predictions.csv", "report.html")
 @click.option("--study", metavar="NAME", help="Use only this study.")
 @click.option(
     "--hold-out", default="game", metavar="COLUMN", help="game, subject, session or another."
@@ -25,11 +22,9 @@ _RESULTS = "ranking.csv", "predictions.csv", "report.html"
 @_options.population()
 @_options.seed
 @_options.jobs
-@_options.overwrite
-@_options.as_json
 def compare(
     data: tuple[str, ...],
-    out: Path | None,
+    results: Results,
     study: str | None,
     hold_out: str,
     subjects: str | None,
@@ -39,9 +34,7 @@ def compare(
     population: Path | None,
     seed: int,
     jobs: int,
-    overwrite: bool,
-    as_json: bool,
-) -> None:
+) -> Answer:
     """Rank the choice models by their likelihood on held-out games.
 
     DATA is a workbook, a folder or some files, with a table of payoffs (game, row, col,
@@ -54,32 +47,26 @@ def compare(
     Example:
       gamelearn compare games.csv choices.csv --out ranking
     """
-    with claim_folder(out, _RESULTS, overwrite) as results:
-        from gamelearn._utils.tables import write_csv
-        from gamelearn.choice import compare_by_shape
-        from gamelearn.cli import _rankings
+    from gamelearn._utils.tables import write_csv
+    from gamelearn.choice import compare_by_shape
+    from gamelearn.cli import _rankings
 
-        experiment = _inputs.read_first_choices(data, reading, matrix, {"study": study, **select})
-        read = _inputs.announce(experiment, as_json)
-        saved = None if population is None else _inputs.load_population(population)
-        rankings = compare_by_shape(
-            experiment,
-            saved,
-            subjects=subjects,
-            hold_out=hold_out,
-            random_state=seed,
-            n_jobs=jobs,
-            progress=True,
-        )
-        if out is not None:
-            _rankings.write_ranking_report(
-                results.path("report.html"), rankings, hold_out, experiment
-            )
-            write_csv(rankings.table, results.path("ranking.csv"))
-            write_csv(rankings.by_action(), results.path("predictions.csv"))
-    if as_json:
-        show_json(
-            {**read, "ranking": rankings.table, "notes": rankings.notes, "files": results.files}
-        )
-    else:
-        show(*_rankings.paragraphs(rankings, hold_out, experiment), *on_files(results.files))
+    experiment = _inputs.read_first_choices(data, reading, matrix, {"study": study, **select})
+    results.announce(experiment)
+    saved = None if population is None else _inputs.load_population(population)
+    rankings = compare_by_shape(
+        experiment,
+        saved,
+        subjects=subjects,
+        hold_out=hold_out,
+        random_state=seed,
+        n_jobs=jobs,
+        progress=True,
+    )
+    if results.folder:
+        _rankings.write_ranking_report(results.path("report.html"), rankings, hold_out, experiment)
+        write_csv(rankings.table, results.path("ranking.csv"))
+        write_csv(rankings.by_action(), results.path("predictions.csv"))
+    if results.as_json:
+        return {"ranking": rankings.table, "notes": rankings.notes}
+    return _rankings.paragraphs(rankings, hold_out, experiment)

@@ -9,6 +9,12 @@ from gamelearn.cli._output import format_table, wrap
 if TYPE_CHECKING:
     from gamelearn.datasets import Data
 
+MATCHING_WORDS = {
+    "mean": "mean matching: each player is paid against the whole group, and sees all its choices",
+    "random": "random matching: players are paired anew each period, and see only their opponent",
+    "fixed": "fixed matching: players stay in pairs, and see only their partner",
+    "fixed and random": "fixed and random matching: players see only their own opponents",
+}
 _REMARKS = {"left_out": "Left out", "not_recorded": "Not recorded"}
 
 

@@ -1,6 +1,5 @@
 """``gamelearn fit``."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,8 +7,7 @@ from click.core import ParameterSource
 
 import gamelearn  # which loads each package on first use
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._folder import claim_folder
-from gamelearn.cli._output import on_files, show, show_json
+from gamelearn.cli._results import Answer, Results, with_results
 
 if TYPE_CHECKING:
     from gamelearn.cli._fit_report import Fit
@@ -23,7 +21,7 @@ _REPEATED_OPTIONS = "matching", "initial", "free", "constrain_n0", "cooperate"
 
 @click.command(short_help="Estimate models on your experiment, for a paper.")
 @click.argument("data", nargs=-1, required=True)
-@_options.out(required=False)
+@with_results(*_RESULTS)
 @click.option(
     "--model",
     multiple=True,
@@ -88,11 +86,9 @@ _REPEATED_OPTIONS = "matching", "initial", "free", "constrain_n0", "cooperate"
 @_options.matrix
 @_options.seed
 @_options.jobs
-@_options.overwrite
-@_options.as_json
 def fit(
     data: tuple[str, ...],
-    out: Path | None,
+    results: Results,
     model: tuple[str, ...],
     cluster: str,
     repeated: bool | None,
@@ -101,10 +97,8 @@ def fit(
     matrix: str | None,
     seed: int,
     jobs: int,
-    overwrite: bool,
-    as_json: bool,
     **options: Any,
-) -> None:
+) -> Answer:
     """Estimate models of one-shot choice or of learning, with clustered errors and tests.
 
     DATA is as for compare, or repeated play such as an oTree export. Its games may also be given
@@ -118,20 +112,16 @@ def fit(
       gamelearn fit games.csv choices.dta --column action=pick --by treatment --out fit
       gamelearn fit payoffs.csv otree_export.csv --column action=player.pick --out fit
     """
-    with claim_folder(out, _RESULTS, overwrite) as results:
-        from gamelearn.cli import _fit_report as report
+    from gamelearn.cli import _fit_report as report
 
-        study = _inputs.read_study(data, reading, matrix, is_repeated=repeated).select(**select)
-        read = _inputs.announce(study, as_json)
-        options["cluster"] = None if cluster.casefold() == "none" else cluster
-        fits = _fit(study, model, **options, random_state=seed, n_jobs=jobs, progress=True)
-        if out is not None:
-            report.write(fits, results)
-            _saved.write_models(results, fits.models)
-    if as_json:
-        show_json({**read, **report.results(fits), "files": results.files})
-    else:
-        show(*report.paragraphs(fits), *on_files(results.files))
+    study = _inputs.read_study(data, reading, matrix, is_repeated=repeated).select(**select)
+    results.announce(study)
+    options["cluster"] = None if cluster.casefold() == "none" else cluster
+    fits = _fit(study, model, **options, random_state=seed, n_jobs=jobs, progress=True)
+    if results.folder:
+        report.write(fits, results)
+        _saved.write_models(results, fits.models)
+    return report.results(fits) if results.as_json else report.paragraphs(fits)
 
 
 def _fit(study: "Data", names: tuple[str, ...], **options: Any) -> "Fit":

@@ -10,9 +10,10 @@ from gamelearn._utils.files import write_text
 from gamelearn._utils.tables import format_pvalue, write_csv
 from gamelearn.choice import StudyFit
 from gamelearn.cli import _rankings, _replays, _views
-from gamelearn.cli._folder import Results
+from gamelearn.cli._description import MATCHING_WORDS
 from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.cli._report import Section, write_report
+from gamelearn.cli._results import Results
 from gamelearn.estimation import BIC_OF_MIXTURES, Mixture
 
 if TYPE_CHECKING:  # one-shot choices need no dynamics
@@ -27,12 +28,6 @@ _STATUSES = {
     "at a jump": "the likelihood jumps there; cluster_bootstrap gives an interval",
     "too few clusters": "it rests on a single cluster",
     "not converged": "the search may have missed the maximum",
-}
-_MATCHINGS = {
-    "mean": "mean matching: each player is paid against the whole group, and sees its choices",
-    "random": "random matching: each subject learns from their own opponents, who change",
-    "fixed": "fixed matching: each subject learns from one partner, afresh in each match",
-    "fixed and random": "fixed and random matching: each subject learns from their own opponents",
 }
 _ABOUT_TESTS = (
     "The statistic takes choices as independent in a ratio test, and allows for the clusters in a "
@@ -107,7 +102,7 @@ def _lead(fit: Fit) -> str:
     if not isinstance(fit, StudyFit):
         periods = counted(fit.data.runs["n_periods"].max(), "period")
         sentences = [f"{choices} in {counted(len(data), 'run')} of up to {periods}."]
-        sentences.append(f"The fit uses {_MATCHINGS[_matching(fit)]}.")
+        sentences.append(f"The fit uses {MATCHING_WORDS[_matching(fit)]}.")
     else:
         sentences = [f"{choices} in {_views.counted_games(data)}."]
     model = max(fit.models.values(), key=lambda model: bool(model.params_))  # else no clusters

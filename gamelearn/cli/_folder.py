@@ -13,37 +13,16 @@ import click
 from gamelearn._utils.files import finish_replacing, replace_together
 
 _NO_LOCKS = errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP
-_DRAFTS = ".gamelearn-drafts"
+DRAFTS = ".gamelearn-drafts"
+_LOCK = ".gamelearn.lock"
 _AUTHORS = ".gamelearn-results.json"  # the command that wrote each file
 
 
-class Results:
-    """The files of one run. They are drafted aside, and ``files`` lists where they end up."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.files: list[Path] = []
-
-    def path(self, name: str) -> Path:
-        """Return where to write a result."""
-        self.files.append(self._folder / name)
-        return self._folder / _DRAFTS / name
-
-
 @contextmanager
-def claim_folder(
-    folder: Path | None, names: Sequence[str], overwrite: bool, advice: str = ""
-) -> Iterator[Results]:
-    """Lock a folder for one run, and put its results there once all are written.
-
-    ``names`` are those of the files that the run may write, or their patterns. Unless
-    ``overwrite``, a folder that holds one is refused; ``advice`` names other options for that.
-    """
-    results = Results(folder or Path())
-    if folder is None:
-        yield results
-        return
+def claim(folder: Path, names: Sequence[str], may_replace: bool) -> Iterator[None]:
+    """Lock a folder for one run, and refuse one whose files must not be replaced."""
     _check_inputs(folder, names)
+    is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = _lock(folder)
@@ -51,26 +30,29 @@ def claim_folder(
         raise click.ClickException(f"Cannot write to {folder}: {error.strerror}.") from None
     with lock:
         finish_replacing(folder)  # and clear up whatever else a killed run left
-        shutil.rmtree(folder / _DRAFTS, ignore_errors=True)
+        shutil.rmtree(folder / DRAFTS, ignore_errors=True)
         for partial in _matching(folder, [f".{name}.*.partial" for name in names]):
             partial.unlink()
         for path in _matching(folder, names):
             if path.is_dir():
                 raise click.ClickException(f"{path} is a folder, so no result can replace it.")
-            if not overwrite:
+            if not may_replace:
+                can_resume = "resume" in click.get_current_context().params
+                advice = "--resume to go on or " if can_resume else ""
                 raise click.ClickException(
                     f"{folder} already holds {path.name}. Choose another folder, or pass "
                     f"{advice}--overwrite to replace it."
                 )
-        (folder / _DRAFTS).mkdir()
+        (folder / DRAFTS).mkdir()
         try:
-            yield results
-            _publish(folder, names, results.files)
+            yield
         finally:
-            shutil.rmtree(folder / _DRAFTS, ignore_errors=True)
+            shutil.rmtree(folder / DRAFTS, ignore_errors=True)
+            if is_new and {path.name for path in folder.iterdir()} <= {_LOCK}:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
-def _publish(folder: Path, names: Sequence[str], written: Sequence[Path]) -> None:
+def publish(folder: Path, names: Sequence[str], written: Sequence[Path]) -> None:
     """Put the drafts in place of all that this command wrote before. Other files stay."""
     command = click.get_current_context().command.name
     authors = json.loads((folder / _AUTHORS).read_bytes()) if (folder / _AUTHORS).exists() else {}
@@ -78,8 +60,8 @@ def _publish(folder: Path, names: Sequence[str], written: Sequence[Path]) -> Non
     outdated = [name for name in earlier if authors.get(name) == command]
     authors = {name: author for name, author in authors.items() if name not in outdated}
     authors |= {path.name: command for path in written}
-    (folder / _DRAFTS / _AUTHORS).write_text(json.dumps(authors))
-    replace_together(folder, folder / _DRAFTS, outdated)
+    (folder / DRAFTS / _AUTHORS).write_text(json.dumps(authors))
+    replace_together(folder, folder / DRAFTS, outdated)
     for name in set(earlier) - set(authors) - set(outdated):
         warnings.warn(f"{folder / name} is left from an earlier run.", stacklevel=1)
 
@@ -107,7 +89,7 @@ def _named_paths() -> Iterator[Path]:
     for option in "source", "data", "runs", "model":
         given = arguments.get(option) or ()
         for name in given if isinstance(given, tuple) else [given]:
-            if Path(name).exists():
+            if Path(name).is_file() or (option in ("data", "runs") and Path(name).is_dir()):
                 yield Path(name)
 
 
@@ -120,7 +102,7 @@ def _lock(folder: Path) -> AbstractContextManager[object]:
     from filelock import FileLock, Timeout
 
     try:
-        return FileLock(folder / ".gamelearn.lock").acquire(blocking=False)
+        return FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
         raise click.ClickException(f"Another gamelearn run is writing to {folder}.") from None
     except (OSError, NotImplementedError) as error:  # older filelocks raise the latter for ENOSYS

@@ -6,15 +6,12 @@ from typing import Any
 import click
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._folder import claim_folder
-from gamelearn.cli._output import on_files, show, show_json
-
-_RESULTS = "forecast.csv", "report.html"
+from gamelearn.cli._results import Answer, Results, with_results
 
 
 @click.command(short_help="Say where repeated play goes.")
 @_options.game
-@_options.out(required=False)
+@with_results("forecast.csv", "report.html")
 @click.option(
     "--matching",
     type=click.Choice(_options.MATCHINGS, case_sensitive=False),
@@ -62,11 +59,9 @@ _RESULTS = "forecast.csv", "report.html"
 @click.option("--details", is_flag=True, help="Also print each model's own forecast.")
 @_options.matrix
 @_options.seed
-@_options.overwrite
-@_options.as_json
 def forecast(
     source: str,
-    out: Path | None,
+    results: Results,
     matching: str | None,
     initial: tuple[str, ...],
     model: tuple[str, ...],
@@ -81,9 +76,7 @@ def forecast(
     details: bool,
     matrix: str | None,
     seed: int,
-    overwrite: bool,
-    as_json: bool,
-) -> None:
+) -> Answer:
     """Simulate repeated play under several learning rules, and sum up what they say.
 
     GAME is as for solve. Prints the likeliest outcome, or the long-run shares if play does not
@@ -95,46 +88,41 @@ def forecast(
       gamelearn forecast stag_hunt --matching random --players 12 --out forecast
       gamelearn forecast new_game.csv --model fit/model-ewa.npz --initial pretrained
     """
-    with claim_folder(out, _RESULTS, overwrite) as results:
-        from gamelearn._utils.tables import write_csv
-        from gamelearn.choice import PopulationChoiceModel
-        from gamelearn.cli import _forecast_words as words
-        from gamelearn.dynamics import make_outlook, shared_matching, usual_initials
+    from gamelearn._utils.tables import write_csv
+    from gamelearn.choice import PopulationChoiceModel
+    from gamelearn.cli import _forecast_words as words
+    from gamelearn.dynamics import make_outlook, shared_matching, usual_initials
 
-        game = _inputs.read_game(source, matrix)
-        saved = _saved.load_models(model, at, exchange_rate)
-        rules = {file: saved[file] for file in saved if _saved.is_dynamic(saved[file])}
-        initials: dict[str, Any] = {name: name for name in initial}
-        initials |= {file: saved[file] for file in saved if file not in rules}
-        matching = shared_matching(rules, matching)
-        if population is not None:
-            if not initials and not rules:
-                initials = {name: name for name in usual_initials(matching)}
-            checkpoints = _inputs.population_of_size(population, game.payoffs.shape[1:])
-            initials["population"] = PopulationChoiceModel(checkpoints)
-        outlook = make_outlook(
-            game,
-            rules=rules or None,
-            matching=matching,
-            n_players=_group_sizes(players, opponents, matching),
-            n_periods=periods,
-            n_runs=paths,
-            initials=initials or None,
-            payoff_range=payoff_range,
-            random_state=seed,
-        )
-        if out is not None:
-            from gamelearn.cli._forecast_report import write_forecast_report
+    game = _inputs.read_game(source, matrix)
+    saved = _saved.load_models(model, at, exchange_rate)
+    rules = {file: saved[file] for file in saved if _saved.is_dynamic(saved[file])}
+    initials: dict[str, Any] = {name: name for name in initial}
+    initials |= {file: saved[file] for file in saved if file not in rules}
+    matching = shared_matching(rules, matching)
+    if population is not None:
+        if not initials and not rules:
+            initials = {name: name for name in usual_initials(matching)}
+        checkpoints = _inputs.population_of_size(population, game.payoffs.shape[1:])
+        initials["population"] = PopulationChoiceModel(checkpoints)
+    outlook = make_outlook(
+        game,
+        rules=rules or None,
+        matching=matching,
+        n_players=_group_sizes(players, opponents, matching),
+        n_periods=periods,
+        n_runs=paths,
+        initials=initials or None,
+        payoff_range=payoff_range,
+        random_state=seed,
+    )
+    if results.folder:
+        from gamelearn.cli._forecast_report import write_forecast_report
 
-            write_forecast_report(results.path("report.html"), outlook, seed)
-            write_csv(outlook.regions, results.path("forecast.csv"))
-    if as_json:
-        show_json({**words.results(outlook), "files": results.files})
-        return
-    paragraphs = words.paragraphs(outlook)
-    if details:
-        paragraphs += words.details(outlook)
-    show(*paragraphs, *on_files(results.files))
+        write_forecast_report(results.path("report.html"), outlook, seed)
+        write_csv(outlook.regions, results.path("forecast.csv"))
+    if results.as_json:
+        return words.results(outlook)
+    return words.paragraphs(outlook) + (words.details(outlook) if details else [])
 
 
 def _group_sizes(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gamelearn.cli._description import MATCHING_WORDS
 from gamelearn.cli._output import counted, format_table, wrap
 from gamelearn.dynamics import (
     Dynamic,
@@ -13,11 +14,6 @@ from gamelearn.dynamics import (
     usual_initials,
 )
 
-_MATCHINGS = {
-    "mean": "mean matching: each player is paid against the whole group, and sees all its choices",
-    "random": "random matching: players are paired anew each period, and see only their opponent",
-    "fixed": "fixed matching: players stay in pairs, and see only their partner",
-}
 _MOST_NAMED = 4  # actions or outcomes in one sentence
 _MOST_LINES = 10  # of a table
 _SLIGHT_GAP = 0.03  # tied chances that lie closer than this are given as one figure
@@ -98,7 +94,7 @@ def assumptions(outlook: Outlook) -> str:
     periods = counted(outlook.n_periods, "period")
     return (
         f"{outlook.game.title or 'The game'}: {who}, {periods}. This assumes "
-        f"{_MATCHINGS[outlook.matching]}. {stakes} {_first_periods(outlook)}{options}"
+        f"{MATCHING_WORDS[outlook.matching]}. {stakes} {_first_periods(outlook)}{options}"
         f"With {counted(outlook.n_runs, 'path')} for each model, Monte Carlo errors are at most "
         f"{_LARGEST_STD / outlook.n_runs**0.5:.3f}."
     )
@@ -183,9 +179,16 @@ def _first_periods(outlook: Outlook) -> str:
     """Name the first periods, if they are not the usual ones."""
     if outlook.has_default_rules and not _has_other_starts(outlook):
         return ""
-    starts = [model.initial for model in outlook.models.values()]
-    names = [start if isinstance(start, str) else f"a {type(start).__name__}" for start in starts]
+    names = map(_first_period, outlook.models.values())
     return f"The first period is {' or '.join(dict.fromkeys(names))}. "
+
+
+def _first_period(rule: Dynamic) -> str:
+    if not isinstance(rule.initial, str):
+        return f"a {type(rule.initial).__name__}"
+    if rule.initial == "auto" and (fitted := getattr(rule, "initial_", None)):
+        return f"as estimated, in a game of the fit, and otherwise {fitted.elsewhere}"
+    return rule.initial.replace("auto", "hs99")
 
 
 def _has_other_starts(outlook: Outlook) -> bool:
@@ -199,7 +202,9 @@ def _stakes(model: Dynamic) -> str:
     if model.payoff_range is not None:
         return "Payoffs of {:g} to {:g} stand for 0-100.".format(*model.payoff_range)
     if hasattr(model, "params_"):
-        return "Payoffs are taken as they are, so they must be in the units of the fit."
+        return (
+            "Payoffs are taken as they are, in the unit of the fit or at the given exchange rate."
+        )
     return "Payoffs are taken as they are, on a scale of 0-100."
 
 
@@ -237,7 +242,7 @@ def _tie(outlook: Outlook, tied: pd.DataFrame) -> str:
 
 
 def _outcome(outlook: Outlook, outcome: pd.Series) -> str:
-    """Put a line of ``outlook.outcomes`` into words."""
+    """Put a row of ``outlook.outcomes`` into words."""
     row = outcome["row"]
     if outlook.is_of_pairs:
         col = outcome["col"]

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from gamelearn.cli._options import Reading
-from gamelearn.cli._output import show
 
 if TYPE_CHECKING:
-    from gamelearn.datasets import Data, Experiment, RepeatedPlay
+    from gamelearn.datasets import Experiment, RepeatedPlay
     from gamelearn.games import Game
     from gamelearn.population import Checkpoints
 
@@ -28,7 +27,7 @@ def read_game(source: str, matrix: str | None) -> "Game":
     from gamelearn._utils.tables import read_text
 
     path = Path(source)
-    if not path.exists():
+    if path.is_dir() or not path.exists():
         if source in games.GAME_NAMES:
             return games.load_game(source)
         raise click.UsageError(
@@ -73,18 +72,6 @@ def read_first_choices(
         return data
     warnings.warn("The data are repeated play, so only their first period is used.", stacklevel=1)
     return data.first_period()
-
-
-def announce(data: "Data | None", as_json: bool, field: str = "data") -> dict[str, object]:
-    """Print what was read, before any work on it, or else return it as a field of the JSON."""
-    if data is None:
-        return {}
-    from gamelearn.cli._description import description, paragraph
-
-    if as_json:
-        return {field: description(data)}
-    show(paragraph(data) + "\n")
-    return {}
 
 
 def _is_named(sources: Sequence[str]) -> bool:

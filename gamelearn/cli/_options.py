@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import click
 
-_Decorator: TypeAlias = Callable[[Callable[..., None]], Callable[..., None]]
+_Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 # As in dynamics, which --help must not import.
 MATCHINGS = "mean", "random", "fixed"
@@ -19,8 +19,6 @@ subjects = click.option(
     type=click.Choice(["lab", "online"], case_sensitive=False),
     help="Tell the pretrained model who plays: students in a lab, or people recruited online.",
 )
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-overwrite = click.option("--overwrite", is_flag=True, help="Replace earlier results in the folder.")
 seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Random seed.")
 jobs = click.option(
     "--jobs",
@@ -42,14 +40,6 @@ matrix = click.option(
     type=click.Choice(["symmetric", "zero_sum"]),
     help="What a table with only the row player's payoffs stands for.",
 )
-
-
-def out(*, required: bool) -> _Decorator:
-    """Return the option that names the output folder."""
-    folder = click.Path(file_okay=False, path_type=Path)
-    return click.option(
-        "--out", type=folder, required=required, metavar="DIR", help="Folder for the report."
-    )
 
 
 def population(
@@ -112,7 +102,7 @@ class Reading(NamedTuple):
     ignore_rest: bool
 
 
-def reading(command: Callable[..., None]) -> Callable[..., None]:
+def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options that describe the data. The command gets them as one ``reading``."""
 
     @click.option(
@@ -139,11 +129,11 @@ def reading(command: Callable[..., None]) -> Callable[..., None]:
         value: dict[str, dict[object, object]],
         ignore_rest: bool,
         **options: object,
-    ) -> None:
+    ) -> Any:
         columns = {ours: list(dict.fromkeys(theirs)) for ours, theirs in column.items()}
         if "payoffs" in columns:
             columns["payoffs"] = ",".join(columns["payoffs"]).split(",")
-        command(reading=Reading(columns, value, ignore_rest), **options)
+        return command(reading=Reading(columns, value, ignore_rest), **options)
 
     return with_reading
 

@@ -4,8 +4,6 @@ import json
 import math
 import sys
 import textwrap
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -31,11 +29,6 @@ def counted(number: float, noun: str) -> str:
     """Write a count with its noun, as in "1 game" or "1,200 games"."""
     digits = f"{number:,.0f}"
     return f"{digits} {noun}" if digits == "1" else f"{digits} {noun}s"
-
-
-def on_files(files: Sequence[Path]) -> list[str]:
-    """Return the paragraph that names the files which were written, or none if none were."""
-    return [f"Wrote {', '.join(map(str, files))}."] if files else []
 
 
 def show(*paragraphs: object) -> None:

@@ -30,7 +30,7 @@ def describe(learner: PopulationLearner) -> str:
         return sentence
     first = shape_name(learner.shapes_[0])
     return (
-        f"{sentence} What they learned is measured in {first} games, unless a line says otherwise."
+        f"{sentence} What they learned is measured in {first} games, unless a row says otherwise."
     )
 
 

@@ -6,10 +6,8 @@ from pathlib import Path
 import click
 
 from gamelearn.cli import _inputs, _options, _saved
-from gamelearn.cli._folder import claim_folder
-from gamelearn.cli._output import on_files, show, show_json
+from gamelearn.cli._results import Answer, Results, with_results
 
-_RESULTS = "prediction.csv", "report.html"
 _POPULATION_UNUSED = (
     "The population takes no part: --model names no model that has one, or --data has no game of "
     "its size."
@@ -18,7 +16,7 @@ _POPULATION_UNUSED = (
 
 @click.command(short_help="Predict people's choices in a new game.")
 @_options.game
-@_options.out(required=False)
+@with_results("prediction.csv", "report.html", fitted=[_saved.MODEL_FILES])
 @click.option(
     "--players",
     type=click.IntRange(1, 100_000),
@@ -40,11 +38,9 @@ _POPULATION_UNUSED = (
 @_options.population("Also ask a saved population.")
 @_options.matrix
 @_options.seed
-@_options.overwrite
-@_options.as_json
 def predict(
     source: str,
-    out: Path | None,
+    results: Results,
     players: int,
     subjects: str | None,
     data: tuple[str, ...],
@@ -55,9 +51,7 @@ def predict(
     population: Path | None,
     matrix: str | None,
     seed: int,
-    overwrite: bool,
-    as_json: bool,
-) -> None:
+) -> Answer:
     """Give the expected shares of each action when people play a game once.
 
     GAME is as for solve. The pretrained model leads, with 90% intervals, beside Haruvy and Stahl's
@@ -75,44 +69,37 @@ def predict(
     has_only_files = bool(model_files) and not model_names
     if has_only_files and data:
         raise click.UsageError("A saved model is used as it is; --data needs a model by name.")
-    names = [*_RESULTS, _saved.MODEL_FILES] if data else _RESULTS
-    with claim_folder(out, names, overwrite) as results:
-        from gamelearn._utils.tables import write_csv
-        from gamelearn.choice import has_population, make_predictors, predict_game
-        from gamelearn.cli import _predict_report as report
+    from gamelearn._utils.tables import write_csv
+    from gamelearn.choice import has_population, make_predictors, predict_game
+    from gamelearn.cli import _predict_report as report
 
-        game = _inputs.read_game(source, matrix)
-        shape = game.payoffs.shape[1:]
-        saved = _saved.load_choice_models(model_files, at, exchange_rate)
-        experiment = _inputs.read_first_choices(data, reading, matrix) if data else None
-        read = _inputs.announce(experiment, as_json)
-        checkpoints = None if population is None else _inputs.population_of_size(population, shape)
-        named = {}
-        if not has_only_files:
-            named = make_predictors(
-                shape,
-                experiment,
-                model_names,
-                checkpoints,
-                subjects=subjects,
-                random_state=seed,
-            )
-        if subjects is not None and "pretrained" not in named:
-            raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
-        if population is not None and not any(map(has_population, named.values())):
-            warnings.warn(_POPULATION_UNUSED, stacklevel=1)
-        is_file_first = bool(model_files) and model[0] in model_files
-        models = {**saved, **named} if is_file_first else {**named, **saved}
-        prediction = predict_game(game, models, n_subjects=players)
-        basis = report.basis(prediction, experiment, list(named))
-        if out is not None:
-            write_csv(prediction.shares, results.path("prediction.csv"))
-            report.write_prediction_report(
-                results.path("report.html"), prediction, basis, experiment
-            )
-            if experiment is not None:
-                _saved.write_models(results, named)
-    if as_json:
-        show_json({**read, **report.results(prediction), "files": results.files})
-    else:
-        show(*report.paragraphs(prediction, basis), *on_files(results.files))
+    game = _inputs.read_game(source, matrix)
+    shape = game.payoffs.shape[1:]
+    saved = _saved.load_choice_models(model_files, at, exchange_rate)
+    experiment = _inputs.read_first_choices(data, reading, matrix) if data else None
+    results.announce(experiment)
+    checkpoints = None if population is None else _inputs.population_of_size(population, shape)
+    named = {}
+    if not has_only_files:
+        named = make_predictors(
+            shape,
+            experiment,
+            model_names,
+            checkpoints,
+            subjects=subjects,
+            random_state=seed,
+        )
+    if subjects is not None and "pretrained" not in named:
+        raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
+    if population is not None and not any(map(has_population, named.values())):
+        warnings.warn(_POPULATION_UNUSED, stacklevel=1)
+    is_file_first = bool(model_files) and model[0] in model_files
+    models = {**saved, **named} if is_file_first else {**named, **saved}
+    prediction = predict_game(game, models, n_subjects=players)
+    basis = report.basis(prediction, experiment, list(named))
+    if results.folder:
+        write_csv(prediction.shares, results.path("prediction.csv"))
+        report.write_prediction_report(results.path("report.html"), prediction, basis, experiment)
+        if experiment is not None:
+            _saved.write_models(results, named)
+    return report.results(prediction) if results.as_json else report.paragraphs(prediction, basis)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import gamelearn  # which loads its storage only on first use
-from gamelearn.cli._folder import Results
+from gamelearn.cli._results import Results
 
 MODEL_FILES = "model-*.npz"
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from gamelearn import solvers
 from gamelearn._utils.tables import write_csv
-from gamelearn.cli._folder import Results
 from gamelearn.cli._report import Picture, Section, game_section, write_report
+from gamelearn.cli._results import Results
 from gamelearn.cli._solution import MAX_DRAWN_ACTIONS, Solution
 from gamelearn.cli._solution_words import Wording, mixture, title
 from gamelearn.games import Game, is_symmetric

@@ -1,26 +1,22 @@
 """``gamelearn solve``."""
 
-from pathlib import Path
-
 import click
 
 from gamelearn.cli import _inputs, _options
-from gamelearn.cli._folder import claim_folder
-from gamelearn.cli._output import on_files, show, show_json
-
-_RESULTS = "equilibria.csv", "branches.csv", "report.html"
+from gamelearn.cli._results import Answer, Results, with_results
 
 
 @click.command(short_help="List a game's equilibria, and say which matter.")
 @_options.game
-@_options.out(required=False)
+@with_results("equilibria.csv", "branches.csv", "report.html")
 @_options.matrix
 @click.option("--one", is_flag=True, help="Find one equilibrium, for a game too large to list all.")
-@_options.overwrite
-@_options.as_json
 def solve(
-    source: str, out: Path | None, matrix: str | None, one: bool, overwrite: bool, as_json: bool
-) -> None:
+    source: str,
+    results: Results,
+    matrix: str | None,
+    one: bool,
+) -> Answer:
     """Print a game, its equilibria and their sets, dominated actions and selected equilibria.
 
     GAME is a Gambit .nfg file, a payoff table (.csv or .xlsx), or a name such as stag_hunt.
@@ -34,16 +30,12 @@ def solve(
       gamelearn solve stag_hunt --out solved --json
     """
     game = _inputs.read_game(source, matrix)
-    with claim_folder(out, _RESULTS, overwrite) as results:
-        from gamelearn.cli._solution import find_all, find_one
-        from gamelearn.cli._solution_words import paragraphs
+    from gamelearn.cli._solution import find_all, find_one
+    from gamelearn.cli._solution_words import paragraphs
 
-        solution = find_one(game) if one else find_all(game, for_report=out is not None)
-        if out is not None:
-            from gamelearn.cli._solution_report import write_solution
+    solution = find_one(game) if one else find_all(game, for_report=results.folder is not None)
+    if results.folder:
+        from gamelearn.cli._solution_report import write_solution
 
-            write_solution(results, solution)
-    if as_json:
-        show_json({**solution.results(), "files": results.files})
-    else:
-        show(*paragraphs(solution), *on_files(results.files))
+        write_solution(results, solution)
+    return solution.results() if results.as_json else paragraphs(solution)

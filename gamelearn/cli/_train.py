@@ -11,8 +11,8 @@ from click.core import ParameterSource
 
 from gamelearn._utils.files import write_text
 from gamelearn.cli import _options
-from gamelearn.cli._folder import claim_folder
-from gamelearn.cli._output import Interrupted, format_table, on_files, show, show_json, wrap
+from gamelearn.cli._output import Interrupted, format_table, wrap
+from gamelearn.cli._results import Answer, Results, with_results
 
 if TYPE_CHECKING:
     from gamelearn.population import PopulationLearner
@@ -46,7 +46,7 @@ def _parse_shapes(context: click.Context, option: click.Parameter, text: str) ->
 
 
 @click.command(short_help="Grow a population of neural networks.")
-@_options.out(required=True)
+@with_results(_MODEL, _HISTORY, _REPORT, required=True)
 @click.option(
     "--actions",
     default="3",
@@ -64,9 +64,7 @@ def _parse_shapes(context: click.Context, option: click.Parameter, text: str) ->
 @_options.generations
 @_options.seed
 @click.option("--resume", is_flag=True, help="Finish, or with --generations extend, a run.")
-@_options.overwrite
-@_options.as_json
-def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: Any) -> None:
+def train(results: Results, resume: bool, **settings: Any) -> Answer:
     """Grow the population of Spiliopoulos (2008) on random games.
 
     Writes population.npz, history.csv and report.html. The population is saved as it grows:
@@ -78,36 +76,32 @@ def train(out: Path, resume: bool, overwrite: bool, as_json: bool, **settings: A
       gamelearn train --out run --actions 2 --generations 100000
       gamelearn train --out any --population equivariant --generations 100000
     """
-    if resume and overwrite:
+    if resume and click.get_current_context().params["overwrite"]:
         raise click.UsageError("Pass either --resume or --overwrite.")
     n_sizes = len({tuple(sorted(shape)) for shape in settings["actions"]})
     if n_sizes > 1 and settings["population"] != "equivariant" and not resume:
         raise click.UsageError("A mix of shapes needs --population equivariant.")
-    names = _MODEL, _HISTORY, _REPORT
-    with claim_folder(out, names, resume or overwrite, "--resume to go on or ") as results:
-        results.files.append(out / _MODEL)  # which is saved as it grows
-        if resume:
-            learner, shapes = _resumed(out, settings)
-        else:
-            if not (out / _MODEL).exists():  # an earlier run stands until the new one is saved
-                write_text(out / _PENDING, json.dumps(settings))
-            learner, shapes = _fresh(settings)
-        _grow(learner, shapes, out)
-
-        from gamelearn._utils.tables import write_csv
-        from gamelearn.cli._population_report import describe, paper_note, write_population_report
-        from gamelearn.replication import summarize
-
-        write_csv(learner.history_, results.path(_HISTORY))
-        summary = summarize(learner)
-        write_population_report(results.path(_REPORT), learner, summary)
-    if as_json:
-        show_json(
-            {"generations": learner.n_generations_, "figures": summary, "files": results.files}
-        )
+    out = results.kept("")
+    results.files.append(out / _MODEL)  # which is saved as it grows
+    if resume:
+        learner, shapes = _resumed(out, settings)
     else:
-        table = format_table(summary.dropna(axis=1, how="all"))
-        show(describe(learner), table, wrap(paper_note(summary)), *on_files(results.files))
+        if not (out / _MODEL).exists():  # an earlier run stands until the new one is saved
+            write_text(out / _PENDING, json.dumps(settings))
+        learner, shapes = _fresh(settings)
+    _grow(learner, shapes, out)
+
+    from gamelearn._utils.tables import write_csv
+    from gamelearn.cli._population_report import describe, paper_note, write_population_report
+    from gamelearn.replication import summarize
+
+    write_csv(learner.history_, results.path(_HISTORY))
+    summary = summarize(learner)
+    write_population_report(results.path(_REPORT), learner, summary)
+    if results.as_json:
+        return {"generations": learner.n_generations_, "figures": summary}
+    table = format_table(summary.dropna(axis=1, how="all"))
+    return [describe(learner), table, wrap(paper_note(summary))]
 
 
 def _fresh(settings: dict[str, Any]) -> tuple["PopulationLearner", Shapes]:

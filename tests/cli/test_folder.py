@@ -116,3 +116,12 @@ def test_an_earlier_games_branches_go_and_another_commands_files_stay(run, tmp_p
         "--overwrite",
     )
     assert set(contents(out)) == {"prediction.csv", "equilibria.csv", "report.html"}
+
+
+def test_a_folder_may_have_the_name_of_the_game_or_the_model(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        run("predict", "stag_hunt", "--out", "stag_hunt", "--overwrite")
+        run(*FIRST, "--out", "noisy-equilibrium", "--overwrite")
+    run("solve", "missing.csv", "--out", "unused", error="no such file")
+    assert {path.name for path in tmp_path.iterdir()} == {"stag_hunt", "noisy-equilibrium"}

@@ -121,7 +121,7 @@ def test_a_saved_dynamic_takes_the_place_of_the_rules(run, forecast, fitted, tmp
     assert result["shares"][0]["share"] == pytest.approx(runs[:, -1, 0].mean() / 24)
     options = "--model", fitted, "--matching", "mean", "--initial", "hs99", "--details"
     text = forecast("rock_paper_scissors", *options, "--out", tmp_path)
-    for words in "mean matching", "units of the fit", "rules are your own", "period is hs99":
+    for words in "mean matching", "unit of the fit", "rules are your own", "period is hs99":
         assert words in text
     for words in "Brackets", " high ", "--payoff-range":
         assert words not in text
