@@ -18,7 +18,9 @@ if __name__ == "__main__":
     pairs = read_repeated_play(folder / "coordination")
     plays = {game: pairs.select(game=game) for game in sorted(set(pairs.runs["game"]))}
     plays |= {"rps": read_repeated_play(folder / "rps"), "inspection": read_repeated_play(folder)}
-    models = {name: rule(initial="uniform") for name, rule in RULES.items()}
+    models = {
+        name: rule(initial="uniform", free=list(rule.parameters)) for name, rule in RULES.items()
+    }
     models["history"] = HistoryModel(random_state=0)
     tables = {
         name: horse_race(models, p, n_jobs=-1).set_index("model") for name, p in plays.items()

@@ -1,7 +1,7 @@
 """What all choice models share."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,9 @@ class ChoiceModel(BaseEstimator, ABC):
     shapes_ : list of (int, int)
         The shapes of the games that it was fitted on.
     """
+
+    #: False for a model that predicts as it comes.
+    requires_fit: ClassVar[bool] = True
 
     @abstractmethod
     def estimate(self, data: Experiment) -> object:
@@ -97,6 +100,7 @@ class ChoiceModel(BaseEstimator, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
+        tags.requires_fit = self.requires_fit
         tags.target_tags.required = True
         tags.target_tags.multi_output = True
         tags.target_tags.single_output = False

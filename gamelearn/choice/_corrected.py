@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ _GAMES_PER_PASS = 10_000  # of a prediction
 _LOOSE, _FAIRLY_FIRM, _FIRM = 3, 10, 12
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class CorrectedHierarchy(ChoiceModel):
     """The cognitive hierarchy, with a learned bonus or penalty on each action's log-probability.
 
@@ -66,16 +68,9 @@ class CorrectedHierarchy(ChoiceModel):
     (2,)
     """
 
-    def __init__(
-        self,
-        *,
-        n_units: int = 24,
-        penalties: Sequence[float] = (0.15, 0.4, 1.2, 4.0),
-        random_state: Seed = None,
-    ) -> None:
-        self.n_units = n_units
-        self.penalties = penalties
-        self.random_state = random_state
+    n_units: int = 24
+    penalties: Sequence[float] = (0.15, 0.4, 1.2, 4.0)
+    random_state: Seed = None
 
     def estimate(self, data: Experiment) -> None:
         """Fit the hierarchy, and then the networks."""
@@ -174,7 +169,7 @@ def _gradients(networks: Network, lessons: list[_Lesson], decays: Array) -> Netw
         activations, proba = _corrected(networks, features, base_logs)
         error = proba * targets.sum(axis=-1, keepdims=True) - targets
         n_penalties, n_folds = error.shape[:2]
-        bonus_error = error.reshape(n_penalties, n_folds, -1, 1)  # a line for each action
+        bonus_error = error.reshape(n_penalties, n_folds, -1, 1)  # a row for each action
         for total, gradient in zip(totals, backward(networks, activations, bonus_error)):
             total += gradient
     return totals

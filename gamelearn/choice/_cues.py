@@ -34,7 +34,7 @@ _DECIMALS = 10  # so that a game in other units is the very same input
 
 
 class Description(NamedTuple):
-    """The actions of some games, a line for each, game after game."""
+    """The actions of some games, a row for each, game after game."""
 
     cues: Array  # (n_actions, n_cues)
     votes: Array  # (n_actions, n_voters); a voter's votes in a game sum to 1
@@ -42,7 +42,7 @@ class Description(NamedTuple):
 
     @property
     def starts(self) -> Array:
-        """The line of each game's first action."""
+        """The row of each game's first action."""
         return np.cumsum(self.sizes) - self.sizes
 
     def totals(self, values: Array) -> Array:
@@ -202,6 +202,6 @@ def _logit(values: Array, precision: float) -> Array:
 
 
 def _by_action(blocks: list[Array]) -> Array:
-    """Turn blocks of shape (n_columns, n_rows, n_games) into a table with a line per action."""
+    """Turn blocks of shape (n_columns, n_rows, n_games) into a table with a row per action."""
     table = np.concatenate(blocks).T
     return table.reshape(-1, table.shape[-1])

@@ -1,6 +1,7 @@
 """A population that goes on to learn from people."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from itertools import permutations
 
 import numpy as np
@@ -25,6 +26,7 @@ _INPUTS_PER_PASS = 20_000
 _DECIMALS = 9  # so that a game in other units is the very same input, and gives the same fit
 
 
+@dataclass(repr=False, eq=False)
 class FineTunedPopulation(CheckpointModel):
     """Agents that learned by self-play, trained further on human choices.
 
@@ -63,22 +65,13 @@ class FineTunedPopulation(CheckpointModel):
     (3,)
     """
 
-    def __init__(
-        self,
-        checkpoints: Checkpoints,
-        generation: int | None = None,
-        *,
-        n_agents: int = 4,
-        n_steps: int | None = None,
-        learning_rate: float = 0.003,
-        random_state: Seed = None,
-    ) -> None:
-        self.checkpoints = checkpoints
-        self.generation = generation
-        self.n_agents = n_agents
-        self.n_steps = n_steps
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    checkpoints: Checkpoints
+    generation: int | None = None
+    _: KW_ONLY
+    n_agents: int = 4
+    n_steps: int | None = None
+    learning_rate: float = 0.003
+    random_state: Seed = None
 
     def estimate(self, data: Experiment) -> None:
         """Train the agents on the choices."""

@@ -1,12 +1,13 @@
 """A population as it stands, as a model of people (Spiliopoulos 2008, section 6)."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
-from sklearn.utils import Tags
 
 from gamelearn._utils.checks import check_option, check_real
 from gamelearn._utils.stats import log_likelihood, spearman
@@ -53,6 +54,7 @@ class CheckpointModel(ChoiceModel):
             self._population(None).check_shape(batch.games.shape[2:])
 
 
+@dataclass(repr=False, eq=False)
 class PopulationChoiceModel(CheckpointModel):
     """The mean play of a population at one generation. It has nothing to fit.
 
@@ -86,12 +88,11 @@ class PopulationChoiceModel(CheckpointModel):
     ['generation', 'scale']
     """
 
-    def __init__(
-        self, checkpoints: Checkpoints, generation: int | None = None, scale: float = 1.0
-    ) -> None:
-        self.checkpoints = checkpoints
-        self.generation = generation
-        self.scale = scale
+    requires_fit: ClassVar = False
+
+    checkpoints: Checkpoints
+    generation: int | None = None
+    scale: float = 1.0
 
     def estimate(self, data: Experiment) -> None:
         """Check the settings and the games' size."""
@@ -103,12 +104,8 @@ class PopulationChoiceModel(CheckpointModel):
         population = self._population(self.generation)
         return population.predict_proba(check_real(self.scale, "scale", 0, 2) * normalize(games))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
 
-
+@dataclass(repr=False, eq=False)
 class HumanDataScorer(CheckpointModel):
     """Search for the generation and scale that match human choices best.
 
@@ -152,20 +149,12 @@ class HumanDataScorer(CheckpointModel):
     generation ..., scale ...: spearman ... in-sample, ... held out
     """
 
-    def __init__(
-        self,
-        checkpoints: Checkpoints,
-        *,
-        generations: Sequence[int] | None = None,
-        scales: Sequence[float] | None = None,
-        scoring: str = "spearman",
-        cv: Splits = None,
-    ) -> None:
-        self.checkpoints = checkpoints
-        self.generations = generations
-        self.scales = scales
-        self.scoring = scoring
-        self.cv = cv
+    checkpoints: Checkpoints
+    _: KW_ONLY
+    generations: Sequence[int] | None = None
+    scales: Sequence[float] | None = None
+    scoring: str = "spearman"
+    cv: Splits = None
 
     def score(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> float:
         """Score the best generation and scale by ``scoring``."""
@@ -192,9 +181,9 @@ class HumanDataScorer(CheckpointModel):
             raise ValueError("generations and scales must each hold at least one value.")
         params = [{"generation": generation, "scale": scale} for generation, scale in grid]
         models = [PopulationChoiceModel(self.checkpoints, *point) for point in grid]
-        # Views may differ in shape, so all their actions lie in one line.
-        proba = np.array([_in_one_line(model.predict_proba(data)) for model in models])
-        counts = _in_one_line(data.counts)
+        # Views may differ in shape, so all their actions lie in one vector.
+        proba = np.array([np.concatenate(model.predict_proba(data)) for model in models])
+        counts = np.concatenate(data.counts)
         shares = np.concatenate([share(of_view) for of_view in data.counts])
         sizes = [len(of_view) for of_view in data.counts]
         view_of = np.repeat(np.arange(len(sizes)), sizes)
@@ -229,7 +218,3 @@ class HumanDataScorer(CheckpointModel):
     def predict_batch(self, games: Array) -> Array:
         """Return the play at the best generation and scale."""
         return self.best_estimator_.predict_proba(games)
-
-
-def _in_one_line(lines: Array) -> Array:
-    return np.concatenate(lines) if lines.dtype == object else lines.ravel()

@@ -26,7 +26,7 @@ class Prediction:
     models : dict of choice models
         The one that leads comes first.
     shares : DataFrame
-        A line for each ``action`` of each ``player``, and a column for each model. If the leading
+        A row for each ``action`` of each ``player``, and a column for each model. If the leading
         model gives intervals, ``low`` and ``high`` follow its column.
     """
 
@@ -45,7 +45,7 @@ class Prediction:
         return repr(self.shares.round(3))
 
     def side(self, player: str) -> pd.DataFrame:
-        """Return the lines of ``shares`` for the "row" or the "col" player."""
+        """Return the rows of ``shares`` for the "row" or the "col" player."""
         return self.shares[self.shares["player"] == player].reset_index(drop=True)
 
     def numbers(self, player: str) -> Array | None:
@@ -61,7 +61,7 @@ class Prediction:
 
         ``at_mode`` is the share of the mode. If several actions tie for it, ``mode`` is NaN.
         """
-        lines = []
+        rows = []
         for player in "row", "col":
             numbers = self.numbers(player)
             if numbers is None:
@@ -70,8 +70,8 @@ class Prediction:
                 shares = self.side(player)[name].to_numpy()
                 modes = numbers[np.isclose(shares, shares.max(), rtol=1e-9, atol=0)]
                 mode = modes[0] if len(modes) == 1 else np.nan
-                lines.append((player, name, shares @ numbers, mode, shares.max()))
-        return pd.DataFrame(lines, columns=["player", "model", "mean", "mode", "at_mode"])
+                rows.append((player, name, shares @ numbers, mode, shares.max()))
+        return pd.DataFrame(rows, columns=["player", "model", "mean", "mode", "at_mode"])
 
 
 def predict_game(

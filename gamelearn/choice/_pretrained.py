@@ -1,10 +1,10 @@
 """A model of people that comes fitted."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import Tags
 
 from gamelearn._utils.checks import check_integer, check_real
 from gamelearn._utils.random import make_rng
@@ -39,6 +39,7 @@ class Interval(NamedTuple):
     high: Array
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class PretrainedModel(ChoiceModel):
     """What people do when they play a game once, as learned from eleven studies. It needs no fit.
 
@@ -100,16 +101,11 @@ class PretrainedModel(ChoiceModel):
     (array([0.3, 0.2]), array([0.8, 0.7]))
     """
 
-    def __init__(
-        self,
-        *,
-        subjects: str | None = None,
-        weights: FilePath | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.subjects = subjects
-        self.weights = weights
-        self.random_state = random_state
+    requires_fit: ClassVar = False
+
+    subjects: str | None = None
+    weights: FilePath | None = None
+    random_state: Seed = 0
 
     def estimate(self, data: Experiment) -> None:
         """Adapt the networks to the records, and measure the error that is left.
@@ -191,11 +187,6 @@ class PretrainedModel(ChoiceModel):
         known = self._knowledge().digests
         marks = [np.isin(digests(batch.games), known) for batch in batches]
         return gather(batches, marks).astype(bool)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
 
     def _pretraining(self) -> Pretraining:
         return shipped_pretraining() if self.weights is None else read_pretraining(self.weights)

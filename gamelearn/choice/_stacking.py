@@ -1,6 +1,7 @@
 """Weighted means of choice models."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from gamelearn.estimation import Splits, fit_copy, make_folds, predict_folds
 _N_ITERATIONS = 2000  # of expectation-maximisation
 
 
+@dataclass(repr=False, eq=False)
 class StackedModel(ChoiceModel):
     """A weighted mean of several choice models' predictions.
 
@@ -41,12 +43,10 @@ class StackedModel(ChoiceModel):
     1
     """
 
-    def __init__(
-        self, models: Sequence[ChoiceModel], *, weights: str = "fitted", cv: Splits = 3
-    ) -> None:
-        self.models = models
-        self.weights = weights
-        self.cv = cv
+    models: Sequence[ChoiceModel]
+    _: KW_ONLY
+    weights: str = "fitted"
+    cv: Splits = 3
 
     def estimate(self, data: Experiment) -> None:
         """Fit the weights on held-out games, and the models on all."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from sklearn.utils import Tags
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._parametric import PRECISION, ParametricModel
@@ -35,14 +34,11 @@ class Uniform(ParametricModel):
     array([0.5, 0.5])
     """
 
+    requires_fit: ClassVar = False
+
     def shares(self, prepared: Array, params: Values) -> Array:
         """Return equal shares."""
         return share(np.ones_like(prepared[:, 0, :, 0]))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -51,10 +51,10 @@ class Lesson(NamedTuple):
             drawn_sizes = sizes[games]
             drawn_starts = np.cumsum(drawn_sizes) - drawn_sizes
             shifts = np.repeat(starts[games] - drawn_starts, drawn_sizes)
-            lines = np.arange(len(shifts)) + shifts
-            targets = self.targets[:, lines] / np.repeat(n_drawn * chances[games], drawn_sizes)
-            description = Description(cues[lines], votes[lines], drawn_sizes)
-            yield Lesson(description, self.subjects[lines], targets.astype(self.targets.dtype))
+            rows = np.arange(len(shifts)) + shifts
+            targets = self.targets[:, rows] / np.repeat(n_drawn * chances[games], drawn_sizes)
+            description = Description(cues[rows], votes[rows], drawn_sizes)
+            yield Lesson(description, self.subjects[rows], targets.astype(self.targets.dtype))
 
 
 def evidence(data: Experiment) -> Array:

@@ -116,16 +116,16 @@ class Experiment(Data):
         return self.weights * np.log(np.maximum(chances, TINY))
 
     def by_action(self, columns: Mapping[str, Array]) -> pd.DataFrame:
-        """Return a line for each action of each view, with its ``count`` and ``observed`` share.
+        """Return a row for each action of each view, with its ``count`` and ``observed`` share.
 
         Each of ``columns`` holds further values in the form of ``counts``.
         """
         labels = [name for name in (*CONDITIONS, "game", "player") if name in self.views]
-        lines = self.views[labels].assign(action=self.views["actions"]).explode("action")
-        lines["count"] = np.concatenate(self.counts)
-        lines["observed"] = lines["count"] / lines.groupby(level=0)["count"].transform("sum")
+        rows = self.views[labels].assign(action=self.views["actions"]).explode("action")
+        rows["count"] = np.concatenate(self.counts)
+        rows["observed"] = rows["count"] / rows.groupby(level=0)["count"].transform("sum")
         values = {name: np.concatenate(column) for name, column in columns.items()}
-        return lines.assign(**values).reset_index(drop=True)
+        return rows.assign(**values).reset_index(drop=True)
 
     def describe_play(self, treatments: Array) -> tuple[dict[str, object], list[list[str]]]:
         """Count the periods in which a subject met one game. More than one were pooled."""
@@ -235,12 +235,12 @@ def join_views(views: Sequence[View], description: str = "") -> Experiment:
     games = [seen_by(view.payoffs, ("row", "col").index(view.player)) for view in views]
     table = pd.DataFrame(views).assign(shape=[shape_name(game.shape[-2:]) for game in games])
     table["n_choices"] = [int(np.sum(view.counts)) for view in views]
-    lines = table[["study", "game", "player", "actions", "counts"]].explode(["actions", "counts"])
-    records = lines.rename(columns={"actions": "action", "counts": "count"})
+    rows = table[["study", "game", "player", "actions", "counts"]].explode(["actions", "counts"])
+    records = rows.rename(columns={"actions": "action", "counts": "count"})
     return Experiment(
         records=records.astype({"count": np.int64}).reset_index(drop=True),
-        record_places=lines.index.to_numpy(),
-        record_actions=lines.groupby(level=0).cumcount().to_numpy(),
+        record_places=rows.index.to_numpy(),
+        record_actions=rows.groupby(level=0).cumcount().to_numpy(),
         games=stacked(np.asarray(game, dtype=np.float64) for game in games),
         views=table[["study", "game", "player", "shape", "n_choices", "actions"]].copy(),
         description=description,

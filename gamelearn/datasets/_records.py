@@ -58,7 +58,7 @@ class Data(ABC):
     @property
     @abstractmethod
     def places(self) -> pd.DataFrame:
-        """A line for each view, or for each run."""
+        """A row for each view, or for each run."""
 
     @property
     @abstractmethod
@@ -128,7 +128,7 @@ class Data(ABC):
         return self if keep.all() else self.take(keep)
 
     def column(self, name: str) -> pd.Series:
-        """Return a column of the records, or of their views or runs, with a line per record."""
+        """Return a column of the records, or of their views or runs, with a row per record."""
         if name in self.records:
             return self.records[name]
         if name in self.places:
@@ -141,7 +141,7 @@ class Data(ABC):
 
 
 def _has_value(column: pd.Series, name: str, wanted: object) -> Array:
-    """Mark the lines that hold a wanted value. Letter case does not matter, and 1 is "1"."""
+    """Mark the rows that hold a wanted value. Letter case does not matter, and 1 is "1"."""
     values = [wanted]
     if isinstance(wanted, Iterable) and not isinstance(wanted, str):
         values = list(wanted)

@@ -4,7 +4,7 @@ import copy
 import inspect
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -30,9 +30,9 @@ from gamelearn.dynamics._design import (
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
 from gamelearn.dynamics._first_period import FirstPeriod
-from gamelearn.dynamics._following import Following, Predicted
+from gamelearn.dynamics._following import Following
 from gamelearn.dynamics._matching import BOTH, check_matching, matching_to_follow
-from gamelearn.dynamics._measures import Predictions, gather_predictions, measure_periods
+from gamelearn.dynamics._measures import measure_periods
 from gamelearn.dynamics._simulation import draw_counts, draw_records, trace_means
 from gamelearn.dynamics._units import PayoffRange, check_points, for_single_subjects, per_unit
 from gamelearn.estimation import (
@@ -119,18 +119,13 @@ class Dynamic(LikelihoodModel):
                 name: Parameter(getattr(cls, name, (low + high) / 2), low, high)
                 for name, (low, high) in cls.bounds.items()
             }
-        powers = {
-            n: p.payoff_power for n, p in cls.parameters.items() if p.payoff_power is not None
-        }
-        if powers or cls.payoff_powers is not None:
-            cls.payoff_powers = powers = {
-                **(cls.payoff_powers or {}),
-                **powers,
-                **vars(cls).get("payoff_powers", {}),
-            }
-            cls.parameters = {
-                n: p._replace(payoff_power=powers.get(n, 0)) for n, p in cls.parameters.items()
-            }
+        # What a parameter declares overrides what is inherited, and is handed down in turn.
+        own = {n: p.payoff_power for n, p in cls.parameters.items() if p.payoff_power is not None}
+        if own or cls.payoff_powers is not None:
+            powers = {**(cls.payoff_powers or {}), **own, **(vars(cls).get("payoff_powers") or {})}
+            named = cls.parameters.items()
+            cls.parameters = {n: p._replace(payoff_power=powers.get(n, 0)) for n, p in named}
+            cls.payoff_powers = powers
         cls.bounds = {name: (p.low, p.high) for name, p in cls.parameters.items()}
         if "__init__" not in vars(cls):
             cls._make_constructor()
@@ -337,7 +332,8 @@ class Dynamic(LikelihoodModel):
         period in which nobody chose is NaN.
         """
         play = as_play(X, y)
-        return shaped_like(play.counts if y is None else y, self._predict(play).proba)
+        proba, _ = self._predict(play)
+        return shaped_like(play.counts if y is None else y, play.split_cells(proba))
 
     def evaluate(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> pd.DataFrame:
         """Measure the one-period-ahead predictions of some runs.
@@ -350,10 +346,9 @@ class Dynamic(LikelihoodModel):
             arrays are numbered from 0; those of a RepeatedPlay come with all their labels.
         """
         play = as_play(X, y)
-        measures = measure_periods(play, self._predict(play))
-        places = measures.pop("place")
+        measures = measure_periods(play, *self._predict(play))
         labels = play.runs[["run"]] if y is not None else play.runs.drop(columns="n_periods")
-        return labels.take(places).reset_index(drop=True).join(measures)
+        return labels.take(measures.pop("place")).reset_index(drop=True).join(measures)
 
     def score(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> float:
         """Return the mean log-likelihood per choice; from period 2 on if ``initial="actual"``."""
@@ -450,15 +445,8 @@ class Dynamic(LikelihoodModel):
     ) -> Design:
         matching = matching_to_simulate(self)
         sizes = check_sizes(n_players, matching)
-        return make_design(
-            self._arena(game, len(sizes)),
-            matching,
-            sizes,
-            n_runs=n_runs,
-            n_periods=n_periods,
-            initial=self._initial(),
-            first_period=first_period,
-        )
+        arena = self._arena(game, len(sizes))
+        return make_design(arena, matching, sizes, n_runs, n_periods, self._initial(), first_period)
 
     def _log_proba(self, follow: Filter, candidates: Sequence[Values]) -> Array:
         """Follow one block of play under each set of values. EWA has a faster way."""
@@ -468,31 +456,35 @@ class Dynamic(LikelihoodModel):
         """Return a copy whose attributes hold the values in force, such as the estimates."""
         return self._rule_for([self.values()], 1)
 
-    def _rule_for(self, candidates: Sequence[Values], n_lines: int) -> Self:
-        """Return a copy whose attributes hold each set of values for ``n_lines`` runs in turn."""
+    def _rule_for(self, candidates: Sequence[Values], n_agents: int) -> Self:
+        """Return a copy whose attributes hold each set of values for ``n_agents`` runs in turn."""
         rule = copy.copy(self)
         for name in candidates[0]:
             values = [candidate[name] for candidate in candidates]
             if len(set(values)) == 1:
                 setattr(rule, name, values[0])
             else:
-                setattr(rule, name, np.repeat(values, n_lines)[:, None])
+                setattr(rule, name, np.repeat(values, n_agents)[:, None])
         return rule
 
-    def _predict(self, play: RepeatedPlay) -> Predictions:
-        """Follow the runs, each record under its own treatment's estimates."""
+    def _predict(self, play: RepeatedPlay) -> tuple[Array, Array]:
+        """Return the mean probability of each of the play's cells, and each record's fit."""
         self._check_units(play.payoffs)
         converted = in_fitted_unit(self, play)
         matching = self._matching_to_follow()
         following = Following(converted, matching, self._initial(), self.payoff_range)
-
-        def predictions() -> Iterator[Predicted]:
-            for model, is_member in each_treatment(self, play):
-                for records, proba, log_proba in following.predict(self._rule_for, model.values()):
-                    kept = is_member[records]
-                    yield Predicted(records[kept], proba[kept], log_proba[kept])
-
-        return gather_predictions(play, predictions())
+        starts, n_cells = play.lay_out_cells()
+        sums, totals = np.zeros((2, n_cells))
+        fits = np.zeros(len(play.records))
+        for model, is_member in each_treatment(self, play):
+            of_treatment = np.where(is_member, play.weights, 0)
+            for records, proba, log_proba in following.predict(self._rule_for, model.values()):
+                weights = of_treatment[records, None]
+                cells = starts[records, None] + np.arange(proba.shape[1])
+                np.add.at(sums, cells, weights * proba)
+                np.add.at(totals, cells, np.broadcast_to(weights, proba.shape))
+                fits[records] += weights[:, 0] * log_proba
+        return np.divide(sums, totals, out=np.full(n_cells, np.nan), where=totals > 0), fits
 
 
 def matching_to_simulate(rule: Dynamic) -> str:

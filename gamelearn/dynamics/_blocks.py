@@ -1,7 +1,7 @@
 """Observed play, stacked so that a dynamic can follow many runs or subjects at once.
 
-A *line* is whoever has a state: a run's population under mean matching, and otherwise a subject.
-A *step* counts the periods that a line has learned from. A period in which it met nobody, or an
+An *agent* is whoever has a state: a run's population under mean matching, and otherwise a subject.
+A *step* counts the periods that an agent has learned from. A period in which it met nobody, or an
 unknown action, is no step, so the next choice is predicted as that period's was. A period that it
 does learn from is a *lesson*.
 """
@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import MISSING, RepeatedPlay, first_members, largest_within, number_groups
@@ -20,23 +19,22 @@ _SLIGHT_PADDING = 2000  # cells, which cost less than another loop over the peri
 
 
 class Side(NamedTuple):
-    """The lines that have one role. Those that end early go on with play that nothing reads."""
+    """The agents that have one role. Those that end early go on with play that nothing reads."""
 
     role: int  # 0 for rows, and 1 for columns
     records: Array  # the positions of its records
-    lines: Array  # of each record
+    agents: Array  # of each record
     steps: Array  # of each record
-    shares: Array  # (n_steps - 1, n_actions, n_lines)
-    other_shares: Array  # (n_steps - 1, n_other_actions, n_lines)
-    n_players: Array | None  # (n_steps - 1, 1, n_lines), for a population that plays itself
-    first_shares: Array  # (n_actions, n_lines): how each line's run began
+    shares: Array  # (n_steps - 1, n_actions, n_agents)
+    other_shares: Array  # (n_steps - 1, n_other_actions, n_agents)
+    n_players: Array | None  # (n_steps - 1, 1, n_agents), for a population that plays itself
 
 
 class Block(NamedTuple):
-    """Lines that play one game, for about as long."""
+    """Agents who play one game, for about as long."""
 
     game: Game
-    runs: Array  # of each line
+    runs: Array  # of each agent
     n_populations: int
     sides: list[Side]
     sizes: list[int] | None  # of the populations at the start; None for single subjects
@@ -47,12 +45,12 @@ class _Choices(NamedTuple):
 
     role: int
     records: Array
-    lines: Array
+    agents: Array
     steps: Array
-    teaches: Array  # whether the line learns from the record's period
+    teaches: Array  # whether the agent learns from the record's period
 
 
-def blocks_of_runs(play: RepeatedPlay, most_lines: int) -> Iterator[Block]:
+def blocks_of_runs(play: RepeatedPlay, most_agents: int) -> Iterator[Block]:
     """Stack the runs that share a game and the sizes of their populations."""
     runs = play.record_places
     n_present = _count_present(play)
@@ -69,23 +67,22 @@ def blocks_of_runs(play: RepeatedPlay, most_lines: int) -> Iterator[Block]:
     is_first = teaches & (steps == 0)
     sizes[runs[is_first]] = np.maximum(n_present[is_first], 1)
     kinds = number_groups([play.game_numbers, play.n_populations, *sizes.T])
-    first_counts = _count_first_choices(play)
-    for records, lines in _stacks(runs, kinds, steps, most_lines):
-        members = runs[records[first_members(lines)]]  # the run of each line
+    for records, agents in _stacks(runs, kinds, steps, most_agents):
+        members = runs[records[first_members(agents)]]  # the run of each agent
         run = members[0]
         n_populations = play.n_populations[run]
         choices = []
         for role in range(n_populations):
             has_role = play.record_sides[records] == role
             kept = records[has_role]
-            choices.append(_Choices(role, kept, lines[has_role], steps[kept], teaches[kept]))
-        sides = _sides_of_runs(play, choices, members, steps[records].max(), first_counts)
+            choices.append(_Choices(role, kept, agents[has_role], steps[kept], teaches[kept]))
+        sides = _sides_of_runs(play, choices, members, steps[records].max())
         yield Block(
             play.games[run], members, n_populations, sides, sizes[run, :n_populations].tolist()
         )
 
 
-def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_lines: int) -> Iterator[Block]:
+def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_agents: int) -> Iterator[Block]:
     """Stack the subjects who share a game and a role."""
     opponent_actions = play.record_opponent_actions
     teaches = (opponent_actions != MISSING) & (play.weights > 0)
@@ -94,28 +91,26 @@ def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_lines: int) ->
     run_of = play.record_places[firsts]
     role_of = play.record_sides[firsts]
     kinds = number_groups([play.game_numbers[run_of], play.n_populations[run_of], role_of])
-    first_counts = _count_first_choices(play)
-    for records, lines in _stacks(histories, kinds, steps, most_lines):
-        members = histories[records[first_members(lines)]]  # the subject of each line
+    for records, agents in _stacks(histories, kinds, steps, most_agents):
+        members = histories[records[first_members(agents)]]  # the subject of each agent
         run = run_of[members[0]]
         role = role_of[members[0]]
         n_actions = play.n_actions[run, role]
         n_other_actions = play.n_actions[run, 1 - role]
-        choices = _Choices(role, records, lines, steps[records], teaches[records])
+        choices = _Choices(role, records, agents, steps[records], teaches[records])
         shape = choices.steps.max(), len(members)
         played = _tally(choices, play.record_executed, play.weights, n_actions, shape)
         met = _tally(choices, opponent_actions, play.weights, n_other_actions, shape)
         side = Side(
             role=role,
             records=records,
-            lines=lines,
+            agents=agents,
             steps=choices.steps,
             shares=played / played.sum(axis=1, keepdims=True),
             other_shares=met / met.sum(axis=1, keepdims=True),
             n_players=None,
-            first_shares=_first_shares(first_counts[run_of[members], role, :n_actions]),
         )
-        # The opponents' own lines may be absent, as when a computer plays the other role.
+        # The opponents themselves may be absent, as when a computer plays the other role.
         n_populations = play.n_populations[run] if is_symmetric(play.games[run].payoffs) else 2
         yield Block(play.games[run], run_of[members], n_populations, [side], sizes=None)
 
@@ -129,9 +124,9 @@ def _count_present(play: RepeatedPlay) -> Array:
 
 
 def _sides_of_runs(
-    play: RepeatedPlay, choices: list[_Choices], runs: Array, n_lessons: int, first_counts: Array
+    play: RepeatedPlay, choices: list[_Choices], runs: Array, n_lessons: int
 ) -> list[Side]:
-    """Stack each population's choices, in a block whose lines are these runs."""
+    """Stack each population's choices, in a block whose agents are these runs."""
     n_actions = play.n_actions[runs[0]]
     shape = n_lessons, len(runs)
     counts = [
@@ -145,12 +140,11 @@ def _sides_of_runs(
         Side(
             role=side.role,
             records=side.records,
-            lines=side.lines,
+            agents=side.agents,
             steps=side.steps,
             shares=shares[side.role],
             other_shares=opposing_shares[side.role],
             n_players=totals[0] if len(choices) == 1 else None,
-            first_shares=_first_shares(first_counts[runs, side.role, : n_actions[side.role]]),
         )
         for side in choices
     ]
@@ -165,65 +159,49 @@ def _count_steps(owners: Array, periods: Array, teaches: Array) -> Array:
 
 
 def _stacks(
-    owners: Array, kinds: Array, steps: Array, most_lines: int
+    owners: Array, kinds: Array, steps: Array, most_agents: int
 ) -> Iterator[tuple[Array, Array]]:
-    """Yield the records of each block, and their lines in it.
+    """Yield the records of each block, and their agents in it.
 
     Runs or subjects of one kind go together, the longest first, until padding would make up more
     than half of the block.
     """
     lengths = largest_within(owners, steps) + 1
     block_of = np.empty(len(kinds), dtype=int)
-    line_of = np.empty(len(kinds), dtype=int)
+    agent_of = np.empty(len(kinds), dtype=int)
     block = -1
     kind = -1  # of the block that is being filled; no owner has this one
-    n_lines = 0
+    n_agents = 0
     longest = 0
-    n_filled = 0  # the sum of its lines' lengths
+    n_filled = 0  # the sum of its agents' lengths
     for owner in np.lexsort([-lengths, kinds]).tolist():
         n_filled += lengths[owner]
-        is_sparse = longest * (n_lines + 1) > 2 * n_filled + _SLIGHT_PADDING
-        if kinds[owner] != kind or n_lines == most_lines or is_sparse:
+        is_sparse = longest * (n_agents + 1) > 2 * n_filled + _SLIGHT_PADDING
+        if kinds[owner] != kind or n_agents == most_agents or is_sparse:
             block += 1
             kind = kinds[owner]
             longest = lengths[owner]
             n_filled = lengths[owner]
-            n_lines = 0
+            n_agents = 0
         block_of[owner] = block
-        line_of[owner] = n_lines
-        n_lines += 1
+        agent_of[owner] = n_agents
+        n_agents += 1
 
     record_blocks = block_of[owners]
     order = np.argsort(record_blocks, kind="stable")
     block_ends = np.cumsum(np.bincount(record_blocks))
     for records in np.split(order, block_ends[:-1]):
-        yield records, line_of[owners[records]]
+        yield records, agent_of[owners[records]]
 
 
 def _tally(
     choices: _Choices, actions: Array, weights: Array, n_actions: int, shape: tuple[int, int]
 ) -> Array:
-    """Count actions by step, action and line. Past a line's end, each is counted once."""
-    n_lessons, n_lines = shape
+    """Count actions by step, action and agent. Past an agent's end, each is counted once."""
+    n_lessons, n_agents = shape
     is_read = choices.teaches & (choices.steps < n_lessons)
     records = choices.records[is_read]
-    counts = np.zeros((n_lessons, n_actions, n_lines))
-    cells = choices.steps[is_read], actions[records], choices.lines[is_read]
+    counts = np.zeros((n_lessons, n_actions, n_agents))
+    cells = choices.steps[is_read], actions[records], choices.agents[is_read]
     np.add.at(counts, cells, weights[records])
     return np.where(counts.any(axis=1, keepdims=True), counts, 1.0)
-
-
-def _count_first_choices(play: RepeatedPlay) -> Array:
-    """Count the choices of each population's first period, by run, role and action."""
-    runs, sides = play.record_places, play.record_sides
-    starts = pd.Series(play.record_periods).groupby([runs, sides]).transform("min")
-    is_first = play.record_periods == starts.to_numpy()
-    counts = np.zeros((len(play), 2, play.n_actions.max()))
-    np.add.at(counts, (runs, sides, play.record_actions), np.where(is_first, play.weights, 0))
-    return counts
-
-
-def _first_shares(counts: Array) -> Array:
-    """Turn counts by line and action into shares by action and line; uniform if nobody chose."""
-    counts = np.where(counts.any(axis=1), counts.T, 1.0)
-    return counts / counts.sum(axis=0)

@@ -62,7 +62,7 @@ def forecast(
 
 
 def tabulate_regions(model: str, game: GamesLike, sides: Sequence[Array]) -> pd.DataFrame:
-    """Return one model's lines of a :func:`forecast`, given each population's runs."""
+    """Return one model's rows of a :func:`forecast`, given each population's runs."""
     tables = []
     for player, labels, runs in zip(("row", "col"), action_labels(game), sides):
         proba, error = region_probabilities(runs[:, -1], return_std=True)
@@ -72,7 +72,7 @@ def tabulate_regions(model: str, game: GamesLike, sides: Sequence[Array]) -> pd.
 
 
 def by_region(forecast: pd.DataFrame, player: str) -> pd.DataFrame:
-    """Return one population's forecast with a line per model and a column per region."""
+    """Return one population's forecast with a row per model and a column per region."""
     chosen = forecast[forecast["player"] == player]
     if chosen.empty:
         raise ValueError(f"This forecast has no player {player!r}.")

@@ -64,7 +64,6 @@ def make_design(
     arena: Arena,
     matching: str,
     sizes: list[int],
-    *,
     n_runs: int,
     n_periods: int,
     initial: Initial,

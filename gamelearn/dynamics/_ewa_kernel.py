@@ -26,16 +26,16 @@ def ewa_log_proba(follow: Filter, candidates: Sequence[Values]) -> Array:
     n_first = step_ends[0]  # the cells of the first step, before anything is learned
     n_actions = len(first)
 
-    proba = np.empty((len(candidates), len(cells.lines)))
-    proba[:, :n_first] = first[cells.actions[:n_first], cells.lines[:n_first]]
-    leads = np.empty((n_actions - 1, len(cells.lines) - n_first))
+    proba = np.empty((len(candidates), len(cells.agents)))
+    proba[:, :n_first] = first[cells.actions[:n_first], cells.agents[:n_first]]
+    leads = np.empty((n_actions - 1, len(cells.agents) - n_first))
     for place, candidate in enumerate(candidates):
         _find_leads(
             logits=first_logits.copy(order="C"),
             values=values,
             shares=side.shares,
             actions=cells.actions,
-            lines=cells.lines,
+            agents=cells.agents,
             step_ends=step_ends,
             lam=float(candidate["lam"]),
             phi=float(candidate["phi"]),
@@ -56,7 +56,7 @@ def _find_leads(
     values: Array,
     shares: Array,
     actions: Array,
-    lines: Array,
+    agents: Array,
     step_ends: Array,
     lam: float,
     phi: float,
@@ -69,22 +69,22 @@ def _find_leads(
 
     ``logits`` holds those of the first step, and is overwritten.
     """
-    n_steps, n_actions, n_lines = values.shape
+    n_steps, n_actions, n_agents = values.shape
     for step in range(n_steps):
         grown = rho * experience + 1
         kept = phi * experience / grown
         gain = lam / grown
         experience = grown
         for action in range(n_actions):
-            for line in range(n_lines):
-                weight = delta + (1 - delta) * shares[step, action, line]
-                reward = weight * values[step, action, line]
-                logits[action, line] = kept * logits[action, line] + gain * reward
+            for agent in range(n_agents):
+                weight = delta + (1 - delta) * shares[step, action, agent]
+                reward = weight * values[step, action, agent]
+                logits[action, agent] = kept * logits[action, agent] + gain * reward
 
         for cell in range(step_ends[step], step_ends[step + 1]):
             chosen = actions[cell]
-            line = lines[cell]
+            agent = agents[cell]
             for rival in range(n_actions - 1):
                 action = rival if rival < chosen else rival + 1
-                lead = logits[action, line] - logits[chosen, line]
+                lead = logits[action, agent] - logits[chosen, agent]
                 leads[rival, cell - step_ends[0]] = min(lead, _LARGEST_LEAD)

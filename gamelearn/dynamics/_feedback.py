@@ -12,7 +12,7 @@ from gamelearn._utils.typing import Array
 class Feedback:
     """One period's outcome, for one population, in many runs at once.
 
-    Under random and fixed matching, each subject is a population of one and has a line of their
+    Under random and fixed matching, each subject is a population of one and has a row of their
     own. The shares are then 1 for the action that was chosen, and 0 for the others.
 
     Attributes

@@ -22,7 +22,7 @@ from gamelearn.dynamics._play import Populations, Rule, misfit
 from gamelearn.dynamics._units import PayoffRange
 from gamelearn.estimation import Values
 
-#: Makes a rule from some sets of values, each of which is to serve so many lines in a row.
+#: Makes a rule from some sets of values, each of which is to serve so many agents in a row.
 MakeRule: TypeAlias = Callable[[Sequence[Values], int], Rule]
 
 _MAX_OUTCOMES = 1000  # of a sampled period 0; of more, a sample of this size is followed
@@ -32,12 +32,12 @@ _VALUES_PER_PASS = 16_000  # a rule's arrays then stay in the cache
 class Cells(NamedTuple):
     """The distinct choices of one side, in the order of their steps.
 
-    A *cell* is one action of one line at one step, and ``counts`` says how many chose it.
+    A *cell* is one action of one agent at one step, and ``counts`` says how many chose it.
     """
 
     of_records: Array  # the cell of each of the side's records
     actions: Array
-    lines: Array
+    agents: Array
     counts: Array
     at_step: list[slice]
 
@@ -45,17 +45,17 @@ class Cells(NamedTuple):
 class Forecast(NamedTuple):
     """What is predicted at one step."""
 
-    proba: list[Array]  # for each side, (n_actions, n_candidates, n_lines)
+    proba: list[Array]  # for each side, (n_actions, n_candidates, n_agents)
     #: A sampled period 0 ties a period's choices together. This is each one's equal part of what
-    #: that adds to the log-likelihood, of shape (n_candidates, n_lines).
+    #: that adds to the log-likelihood, of shape (n_candidates, n_agents).
     bonus: Array | None = None
 
 
 class Filter:
     """Follows one block, under one or several *candidates*, which are sets of parameter values.
 
-    ``_blocks`` defines lines and steps. A rule sees each of the block's lines once for each
-    candidate. A sampled period 0 is not observed. Each line is then followed under every outcome
+    ``_blocks`` defines agents and steps. A rule sees each of the block's agents once for each
+    candidate. A sampled period 0 is not observed. Each agent is then followed under every outcome
     of that period, or under a fixed sample of them, and the outcomes are weighed by Bayes' rule.
     """
 
@@ -65,23 +65,23 @@ class Filter:
         arena = make_arena(block.game, block.n_populations, payoff_range)
         self.sides = block.sides
         self.roles = [arena.roles[side.role] for side in block.sides]
-        n_lessons, _, self.n_lines = block.sides[0].shares.shape
+        n_lessons, _, self.n_agents = block.sides[0].shares.shape
         self.n_steps = n_lessons + 1
         self.cells = [_find_cells(side, play, self.n_steps) for side in block.sides]
 
         name = initial_name(initial)
-        #: Each side's starting probabilities, of shape (n_actions, n_lines).
+        #: Each side's starting probabilities, of shape (n_actions, n_agents).
         self.first: list[Array]
         if name == "actual":
-            self.first = [side.first_shares for side in block.sides]
+            self.first = [_first_shares(play, block.runs, side.role) for side in block.sides]
         elif isinstance(initial, FirstPeriod):
             runs = play.runs.take(block.runs)
             self.first = [initial.in_runs(role.game, runs).T for role in self.roles]
         else:
             first = first_proba(initial, arena)
-            self.first = [np.tile(first[side.role][:, None], self.n_lines) for side in block.sides]
+            self.first = [np.tile(first[side.role][:, None], self.n_agents) for side in block.sides]
         has_period0 = name in ("period0", "period0_sampled")
-        #: Whether the lines are single subjects, who start from ``first``.
+        #: Whether the agents are single subjects, who start from ``first``.
         self.is_plain = block.sizes is None and not has_period0
         self._period0: list[Feedback] = []
         self._log_prior = np.zeros(1)  # of each outcome of period 0
@@ -89,7 +89,7 @@ class Filter:
             self._imagine_period0(block, is_sampled=name == "period0_sampled")
 
     def log_proba(self, make_rule: MakeRule, candidates: Sequence[Values]) -> Array:
-        """Return the log-probability of each cell of each side, with a line for each candidate."""
+        """Return the log-probability of each cell of each side, with a row for each candidate."""
         n_values = sum(first.size for first in self.first) * len(self._log_prior)
         size = max(1, _VALUES_PER_PASS // n_values)
         passes = [candidates[start : start + size] for start in range(0, len(candidates), size)]
@@ -106,13 +106,13 @@ class Filter:
         """Yield each step's forecast, which holds until the next is asked for."""
         n_candidates = len(candidates)
         n_outcomes = len(self._log_prior)
-        rule = make_rule(candidates, self.n_lines * n_outcomes)
+        rule = make_rule(candidates, self.n_agents * n_outcomes)
         steps = self._follow(rule, n_candidates)
         if n_outcomes > 1:
             yield from self._weigh_outcomes(steps, n_candidates)
             return
         for proba in steps:
-            yield Forecast([side.T.reshape(-1, n_candidates, self.n_lines) for side in proba])
+            yield Forecast([side.T.reshape(-1, n_candidates, self.n_agents) for side in proba])
 
     def feedback(self, step: int, n_candidates: int = 1) -> list[Feedback]:
         """Return what each side sees after a step."""
@@ -126,33 +126,33 @@ class Filter:
             feedback.append(Feedback(role.payoffs, shares, other_shares, n_players))
         return feedback
 
-    def _spread(self, by_line: Array, n_candidates: int) -> Array:
-        """Turn a column for each line into a row for each candidate, line and outcome."""
+    def _spread(self, by_agent: Array, n_candidates: int) -> Array:
+        """Turn a column for each agent into a row for each candidate, agent and outcome."""
         if len(self._log_prior) > 1:
-            by_line = by_line.repeat(len(self._log_prior), axis=1)
+            by_agent = by_agent.repeat(len(self._log_prior), axis=1)
         if n_candidates > 1:
-            by_line = by_line[:, None].repeat(n_candidates, axis=1).reshape(len(by_line), -1)
-        return by_line.T
+            by_agent = by_agent[:, None].repeat(n_candidates, axis=1).reshape(len(by_agent), -1)
+        return by_agent.T
 
     def _one_pass(self, make_rule: MakeRule, candidates: Sequence[Values]) -> Array:
-        chosen = [np.empty((len(cells.lines), len(candidates))) for cells in self.cells]
+        chosen = [np.empty((len(cells.agents), len(candidates))) for cells in self.cells]
         for step, (proba, bonus) in enumerate(self.forecasts(make_rule, candidates)):
             for side, cells in enumerate(self.cells):
                 here = cells.at_step[step]
-                chosen[side][here] = proba[side][cells.actions[here], :, cells.lines[here]]
+                chosen[side][here] = proba[side][cells.actions[here], :, cells.agents[here]]
                 if bonus is not None:
-                    chosen[side][here] *= np.exp(bonus[:, cells.lines[here]].T)
+                    chosen[side][here] *= np.exp(bonus[:, cells.agents[here]].T)
         terms = chosen[0] if len(chosen) == 1 else np.concatenate(chosen)
         if not terms.min() >= 0:
             raise misfit(make_rule(candidates, 1))
         return np.log(np.maximum(terms, TINY, out=terms), out=terms).T
 
     def _follow(self, rule: Rule, n_candidates: int) -> Iterator[list[Array]]:
-        """Yield each side's probabilities at each step, by candidate, line and outcome."""
+        """Yield each side's probabilities at each step, by candidate, agent and outcome."""
         first = [self._spread(side, n_candidates) for side in self.first]
         populations = Populations(rule, self.roles, first)
         if self._period0:
-            n_copies = n_candidates * self.n_lines
+            n_copies = n_candidates * self.n_agents
             populations.learn([_tiled(feedback, n_copies) for feedback in self._period0])
         for step in range(self.n_steps):
             if step > 0:
@@ -165,8 +165,8 @@ class Filter:
         self, steps: Iterator[list[Array]], n_candidates: int
     ) -> Iterator[Forecast]:
         """Average each step's probabilities over the outcomes of period 0, given earlier play."""
-        shape = -1, n_candidates, self.n_lines, len(self._log_prior)
-        log_weights = np.tile(self._log_prior, (n_candidates, self.n_lines, 1))
+        shape = -1, n_candidates, self.n_agents, len(self._log_prior)
+        log_weights = np.tile(self._log_prior, (n_candidates, self.n_agents, 1))
         for step, proba in enumerate(steps):
             counts = [self._counts(side, step) for side in range(len(self.sides))]
             by_outcome = [side.T.reshape(shape) for side in proba]
@@ -196,33 +196,43 @@ class Filter:
             self._period0.append(Feedback(role.payoffs, played, met, n_players))
 
     def _counts(self, side: int, step: int) -> Array:
-        """Return a side's choices at a step, by action and line."""
+        """Return a side's choices at a step, by action and agent."""
         cells = self.cells[side]
         here = cells.at_step[step]
         counts = np.zeros(self.first[side].shape)
-        counts[cells.actions[here], cells.lines[here]] = cells.counts[here]
+        counts[cells.actions[here], cells.agents[here]] = cells.counts[here]
         return counts
 
 
+def _first_shares(play: RepeatedPlay, runs: Array, role: int) -> Array:
+    """Return how one population of some runs began, by action and run; uniform if nobody chose."""
+    shares = []
+    for run in np.unique(runs):
+        counts = play.observed[run].counts[role]
+        first = counts[counts.any(axis=1).argmax()] if counts.any() else np.ones(counts.shape[1])
+        shares.append(first / first.sum())
+    return np.transpose(shares)[:, np.unique(runs, return_inverse=True)[1]]
+
+
 def _log_likelihood(counts: list[Array], proba: list[Array]) -> Array:
-    """Return the log-likelihood of all sides' choices at a step, by candidate, line and outcome."""
+    """Return the log-likelihood of a step's choices, by candidate, agent and outcome."""
     by_side = []
     for side_counts, side_proba in zip(counts, proba):
         log_proba = np.log(np.maximum(side_proba, TINY))
-        # The axes are action, candidate, line and outcome.
+        # The axes are action, candidate, agent and outcome.
         by_side.append(np.einsum("al,aclo->clo", side_counts, log_proba))
     return np.sum(by_side, axis=0)
 
 
 def _find_cells(side: Side, play: RepeatedPlay, n_steps: int) -> Cells:
     shape = n_steps, *side.shares.shape[1:]
-    keys = np.ravel_multi_index((side.steps, play.record_actions[side.records], side.lines), shape)
+    keys = np.ravel_multi_index((side.steps, play.record_actions[side.records], side.agents), shape)
     keys, of_records = np.unique(keys, return_inverse=True)
-    steps, actions, lines = map(np.ascontiguousarray, np.unravel_index(keys, shape))
+    steps, actions, agents = map(np.ascontiguousarray, np.unravel_index(keys, shape))
     edges = np.searchsorted(steps, np.arange(n_steps + 1)).tolist()
     counts = np.bincount(of_records, weights=play.weights[side.records], minlength=len(keys))
     at_step = [slice(start, stop) for start, stop in pairwise(edges)]
-    return Cells(of_records, actions, lines, counts, at_step)
+    return Cells(of_records, actions, agents, counts, at_step)
 
 
 def _tiled(feedback: Feedback, n_copies: int) -> Feedback:

@@ -16,8 +16,8 @@ from gamelearn.dynamics._matching import matching_to_follow
 from gamelearn.dynamics._units import PayoffRange
 from gamelearn.estimation import Values
 
-_MOST_LINES = 4000  # in a block
-_MOST_LINES_SAMPLED = 500  # since a sampled period 0 follows each up to 1,000 times
+_MOST_AGENTS = 4000  # in a block
+_MOST_AGENTS_SAMPLED = 500  # since a sampled period 0 follows each up to 1,000 times
 _MOST_CANDIDATES = 100
 _MOST_TERMS_AT_ONCE = 2**22  # 32 MB
 _NOT_SELECTED = -1
@@ -56,11 +56,11 @@ class Following:
         self.matching = matching_to_follow(whole, matching)
         histories = None if self.matching == "mean" else whole.record_histories
         is_sampled = initial_name(initial) == "period0_sampled"
-        most_lines = _MOST_LINES_SAMPLED if is_sampled else _MOST_LINES
+        most_agents = _MOST_AGENTS_SAMPLED if is_sampled else _MOST_AGENTS
         if histories is None:
-            blocks = blocks_of_runs(whole, most_lines)
+            blocks = blocks_of_runs(whole, most_agents)
         else:
-            blocks = blocks_of_subjects(whole, histories, most_lines)
+            blocks = blocks_of_subjects(whole, histories, most_agents)
             _report_unseen(whole, histories)
         self.filters = [Filter(block, whole, initial, payoff_range) for block in blocks]
 
@@ -72,10 +72,10 @@ class Following:
         for follow in self.filters:
             for side, cells in zip(follow.sides, follow.cells):
                 terms[side.records] = n_terms + cells.of_records
-                n_terms += len(cells.lines)
+                n_terms += len(cells.agents)
                 steps[side.records] = side.steps
                 if histories is None:
-                    side_situations = side.steps * follow.n_lines + side.lines
+                    side_situations = side.steps * follow.n_agents + side.agents
                 else:
                     side_situations = side.steps
                 situations[side.records] = n_situations + side_situations
@@ -97,7 +97,7 @@ class Following:
         """Yield the predictions for all records, a side of a block at a time."""
         for follow in self.filters:
             proba = [np.empty((follow.n_steps, *side.shares.shape[1:])) for side in follow.sides]
-            bonus = np.zeros((follow.n_steps, follow.n_lines))
+            bonus = np.zeros((follow.n_steps, follow.n_agents))
             for step, forecast in enumerate(follow.forecasts(make_rule, [values])):
                 for stack, side_proba in zip(proba, forecast.proba):
                     stack[step] = side_proba[:, 0]
@@ -106,11 +106,11 @@ class Following:
             for side, cells, stack in zip(follow.sides, follow.cells, proba):
                 records = self._record_of[side.records]
                 kept = records != _NOT_SELECTED
-                steps, lines = side.steps[kept], side.lines[kept]
+                steps, agents = side.steps[kept], side.agents[kept]
                 actions = cells.actions[cells.of_records[kept]]
-                chosen = stack[steps, actions, lines]
-                log_proba = np.log(np.maximum(chosen, TINY)) + bonus[steps, lines]
-                yield Predicted(records[kept], stack[steps, :, lines], log_proba)
+                chosen = stack[steps, actions, agents]
+                log_proba = np.log(np.maximum(chosen, TINY)) + bonus[steps, agents]
+                yield Predicted(records[kept], stack[steps, :, agents], log_proba)
 
 
 def _report_unseen(play: RepeatedPlay, histories: Array) -> None:

@@ -1,6 +1,6 @@
 """What the history of play says about each action, as features that suit any game.
 
-Features have the shape (n_lines, n_actions), or one that broadcasts to it. None depends on the
+Features have the shape (n_agents, n_actions), or one that broadcasts to it. None depends on the
 order of the actions or on the unit of the payoffs.
 """
 
@@ -25,23 +25,23 @@ _N_DECIMALS = 5  # of a feature, so that rounding errors tell nothing apart
 
 
 class _Trait(NamedTuple):
-    """Something that sorts the actions of each line into a few classes."""
+    """Something that sorts the actions of each agent into a few classes."""
 
-    classes: Array  # it broadcasts to (n_lines, n_actions)
+    classes: Array  # it broadcasts to (n_agents, n_actions)
     n_classes: int
 
 
 class _Habit:
-    """How often each line chose an action of some kind, out of the times that it was on offer."""
+    """How often each agent chose an action of some kind, out of the times that it was on offer."""
 
-    def __init__(self, n_lines: int, n_kinds: int, rate: float) -> None:
-        self._chosen = np.zeros((n_lines, n_kinds))
-        self._offered = np.zeros((n_lines, n_kinds))
-        self._lines = np.arange(n_lines)[:, None]
+    def __init__(self, n_agents: int, n_kinds: int, rate: float) -> None:
+        self._chosen = np.zeros((n_agents, n_kinds))
+        self._offered = np.zeros((n_agents, n_kinds))
+        self._agents = np.arange(n_agents)[:, None]
         self._rate = rate
 
     def learn(self, kinds: Array, shares: Array) -> None:
-        cells = self._lines, kinds
+        cells = self._agents, kinds
         self._chosen[cells] *= self._rate
         self._offered[cells] *= self._rate
         np.add.at(self._chosen, cells, shares)
@@ -49,7 +49,7 @@ class _Habit:
 
     def strength(self, kinds: Array) -> Array:
         """Return the log of how many times more often than by chance each action's kind won."""
-        cells = self._lines, kinds
+        cells = self._agents, kinds
         hits = kinds.shape[1] * self._chosen[cells] + _HABIT_PRIOR
         return np.log(hits / (self._offered[cells] + _HABIT_PRIOR))
 
@@ -57,9 +57,9 @@ class _Habit:
 class History:
     """A summary of the past of some subjects or populations, which have one role."""
 
-    def __init__(self, role: Role, n_lines: int) -> None:
+    def __init__(self, role: Role, n_agents: int) -> None:
         self._ours, self._theirs = unit_payoffs(role.game[None])[0]
-        self.shape = n_lines, len(self._ours)
+        self.shape = n_agents, len(self._ours)
         self._n_periods = 0
         self._lags = deque([self._nothing_seen()] * _N_LAGS, maxlen=_N_LAGS)  # the latest first
         self._fading = {rate: self._nothing_seen() for rate in _FADING_RATES}
@@ -67,7 +67,7 @@ class History:
         self._kinds: dict[str, Array] = {}
         self._habits: dict[tuple[str, float], _Habit] = {}
         # The last two cells that were played, numbered from 1; 0 before there was one.
-        self._outcomes = deque([np.zeros((n_lines, 1), dtype=int)] * 2, maxlen=2)
+        self._outcomes = deque([np.zeros((n_agents, 1), dtype=int)] * 2, maxlen=2)
         self._sort_actions()
 
     def learn(self, feedback: Feedback) -> None:
@@ -88,7 +88,7 @@ class History:
         self._sort_actions()
 
     def features(self) -> Array:
-        """Return the features, of shape (n_lines, n_actions, n_features)."""
+        """Return the features, of shape (n_agents, n_actions, n_features)."""
         of_actions = {
             "mean payoff": self._ours.mean(axis=1),
             "best payoff": self._ours.max(axis=1),
@@ -97,7 +97,7 @@ class History:
             "best joint payoff": (self._ours + self._theirs).max(axis=1),
             "streak": np.log1p(self._streak),
         }
-        of_lines = {
+        of_agents = {
             "period": np.log1p([self._n_periods]),
             "chance": np.array([1 / self.shape[1]]),
         }
@@ -105,20 +105,20 @@ class History:
         pasts |= {f"fading at {rate}": means for rate, means in self._fading.items()}
         for when, past in pasts.items():
             for name, value in past.items():
-                features = of_actions if value.shape[1] > 1 else of_lines
+                features = of_actions if value.shape[1] > 1 else of_agents
                 features[f"{name}, {when}"] = value
         for (name, rate), habit in self._habits.items():
             of_actions[f"habit {name}, at {rate}"] = habit.strength(self._kinds[name])
 
-        stacked = np.empty((len(of_actions) + len(of_lines), *self.shape), dtype=np.float32)
-        for place, value in enumerate([*of_actions.values(), *of_lines.values()]):
+        stacked = np.empty((len(of_actions) + len(of_agents), *self.shape), dtype=np.float32)
+        for place, value in enumerate([*of_actions.values(), *of_agents.values()]):
             stacked[place] = value
         action_features = stacked[: len(of_actions)]
         action_features -= action_features.mean(axis=2, keepdims=True)
         return np.moveaxis(stacked, 0, 2).round(_N_DECIMALS)
 
     def _describe(self, shares: Array, other_shares: Array) -> dict[str, Array]:
-        """Return what one period says about each action, and in single columns about the line."""
+        """Return what one period says about each action, and in single columns about the agent."""
         values = other_shares @ self._ours.T
         other_values = shares @ self._theirs
         earnings = (shares * values).sum(axis=1, keepdims=True)
@@ -142,9 +142,9 @@ class History:
 
     def _nothing_seen(self) -> dict[str, Array]:
         of_actions = "played", "payoff", "earned", "best reply", "best reply to the best reply"
-        of_lines = "earnings", "opponent's earnings", "regret", "repeated", "opponent repeated"
+        of_agents = "earnings", "opponent's earnings", "regret", "repeated", "opponent repeated"
         blank = dict.fromkeys(of_actions, np.zeros(self.shape))
-        return blank | dict.fromkeys(of_lines, np.zeros((self.shape[0], 1)))
+        return blank | dict.fromkeys(of_agents, np.zeros((self.shape[0], 1)))
 
     def _sort_actions(self) -> None:
         """Find each action's kind for each habit. Actions of one kind agree in all its traits."""

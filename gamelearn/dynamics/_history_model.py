@@ -24,7 +24,7 @@ _LEAST_SCORE = 1e-4  # over the number of actions, so that no choice is called i
 
 
 class _Examples(NamedTuple):
-    """A line for each action of each decision."""
+    """A row for each action of each decision."""
 
     features: Array
     n_chosen: Array
@@ -137,22 +137,22 @@ def _examples(
     start = 0
     for follow in following.filters:
         for side, cells in enumerate(follow.cells):
-            side_counts = counts[start : start + len(cells.lines)]
+            side_counts = counts[start : start + len(cells.agents)]
             yield from _examples_of_side(follow, side, side_counts, rng)
-            start += len(cells.lines)
+            start += len(cells.agents)
 
 
 def _examples_of_side(
     follow: Filter, side: int, counts: Array, rng: np.random.Generator
 ) -> Iterator[_Examples]:
     cells = follow.cells[side]
-    history = History(follow.roles[side], follow.n_lines)
+    history = History(follow.roles[side], follow.n_agents)
     kept_share = min(1, _MOST_UNCHOSEN / (history.shape[1] - 1))
     for step, here in enumerate(cells.at_step):
         if step > 0:
             history.learn(follow.feedback(step - 1)[side])
         n_chosen = np.zeros(history.shape)
-        n_chosen[cells.lines[here], cells.actions[here]] = counts[here]
+        n_chosen[cells.agents[here], cells.actions[here]] = counts[here]
         n_unchosen = n_chosen.sum(axis=1, keepdims=True) - n_chosen
         is_kept = rng.random(history.shape) < kept_share
         n_unchosen *= np.where(is_kept, 1 / kept_share, 0)  # those kept stand for the others

@@ -1,82 +1,42 @@
 """How well predictions match each period of some runs."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import RepeatedPlay
-from gamelearn.dynamics._following import Predicted
+from gamelearn.datasets import RepeatedPlay, first_members
 
 
-class Predictions(NamedTuple):
-    """What a dynamic says of some runs, one period ahead."""
+def measure_periods(play: RepeatedPlay, proba: Array, log_likelihoods: Array) -> pd.DataFrame:
+    """Return the fit of each period in which anybody chose. Its run is given by its ``place``.
 
-    proba: list[tuple[Array, ...]]  # in the form of each run's counts; NaN where nobody chose
-    log_likelihoods: Array  # of each record
-
-
-def gather_predictions(play: RepeatedPlay, parts: Iterable[Predicted]) -> Predictions:
-    """Average the predictions for single records over each period of each population."""
+    ``proba`` holds the predicted share of each of the play's cells, as ``lay_out_cells`` has them.
+    """
     starts, n_cells = play.lay_out_cells()
-    sums = np.zeros(n_cells)
-    totals = np.zeros(n_cells)
-    log_likelihoods = np.empty(len(play.records))
-    for records, proba, log_proba in parts:
-        weights = play.weights[records, None]
-        cells = starts[records, None] + np.arange(proba.shape[1])
-        np.add.at(sums, cells, weights * proba)
-        np.add.at(totals, cells, np.broadcast_to(weights, proba.shape))
-        log_likelihoods[records] = weights[:, 0] * log_proba
-    means = np.divide(sums, totals, out=np.full_like(sums, np.nan), where=totals > 0)
-    return Predictions(play.split_cells(means), log_likelihoods)
-
-
-def measure_periods(play: RepeatedPlay, predictions: Predictions) -> pd.DataFrame:
-    """Return the fit of each period of each run, whose number is its ``place``."""
-    fits = _sum_by_period(play, predictions.log_likelihoods)
-    by_run = []
-    for place, (run, proba, fit) in enumerate(zip(play.observed, predictions.proba, fits)):
-        # The actions of all populations lie side by side, each with its population's size.
-        counts = np.hstack(run.counts)
-        sizes = np.hstack([_sizes_by_action(side) for side in run.counts])
-        periods = np.flatnonzero(counts.any(axis=1))  # in which anybody chose
-        mse, chi_square = _errors(counts[periods], sizes[periods], np.hstack(proba)[periods])
-        by_run.append(
-            {
-                "place": np.full(len(periods), place),
-                "period": play.n_earlier[place] + periods + 1,
-                "n_choices": counts[periods].sum(axis=1).astype(int),
-                "log_likelihood": fit[periods],
-                "mse": mse,
-                "chi_square": chi_square,
-            }
-        )
-    return pd.DataFrame({name: np.concatenate([run[name] for run in by_run]) for name in by_run[0]})
-
-
-def _sum_by_period(play: RepeatedPlay, values: Array) -> list[Array]:
-    """Sum a value of the records over each period, and return an array for each run."""
-    n_periods = play.runs["n_periods"].to_numpy()
-    ends = np.cumsum(n_periods)
-    starts = ends - n_periods
-    moments = starts[play.record_places] + play.record_periods
-    sums = np.bincount(moments, weights=values, minlength=ends[-1])
-    return np.split(sums, ends[:-1])
-
-
-def _sizes_by_action(counts: Array) -> Array:
-    return counts.sum(axis=1, keepdims=True).repeat(counts.shape[1], axis=1)
-
-
-def _errors(counts: Array, sizes: Array, predicted: Array) -> tuple[Array, Array]:
-    """Return each period's mean squared error and chi-square, over the populations that chose."""
-    shares = counts / np.maximum(sizes, 1)
-    squares = np.where(sizes > 0, shares - predicted, 0) ** 2
-    mse = squares.sum(axis=1) / np.count_nonzero(sizes, axis=1)
+    counts = np.bincount(starts + play.record_actions, play.weights, n_cells)
+    # One record stands for each population that chose in a period, and is spread over its actions.
+    chose = np.flatnonzero(play.weights > 0)
+    _, firsts, population_of = np.unique(starts[chose], return_index=True, return_inverse=True)
+    records = chose[firsts]
+    n_actions = play.n_actions[play.record_places[records], play.record_sides[records]]
+    owners = np.repeat(np.arange(len(records)), n_actions)
+    cells = starts[records][owners] + np.arange(len(owners)) - first_members(owners)[owners]
+    sizes = np.bincount(population_of, play.weights[chose])
+    squares = (counts[cells] / sizes[owners] - proba[cells]) ** 2
     with np.errstate(divide="ignore", over="ignore"):  # a choice may have been called impossible
-        ratios = np.divide(squares, predicted, out=np.zeros_like(squares), where=squares > 0)
-        chi_square = (sizes * ratios).sum(axis=1)
-    return mse, chi_square
+        ratios = np.divide(squares, proba[cells], out=np.zeros_like(squares), where=squares > 0)
+        chi_square = sizes * np.bincount(owners, ratios)
+
+    places = play.record_places[records]
+    by_population = {
+        "place": places,
+        "period": play.n_earlier[places] + play.record_periods[records] + 1,
+        "n_choices": sizes.astype(int),
+        "log_likelihood": np.bincount(population_of, log_likelihoods[chose]),
+        "mse": np.bincount(owners, squares),
+        "chi_square": chi_square,
+        "n_actions": n_actions,
+    }
+    table = pd.DataFrame(by_population).groupby(["place", "period"], as_index=False).sum()
+    table["mse"] /= table.pop("n_actions")
+    return table

@@ -57,9 +57,9 @@ def misfit(rule: Rule) -> ValueError:
     )
 
 
-def for_each_line(proba: Array, n_lines: int) -> Array:
+def for_each_agent(proba: Array, n_agents: int) -> Array:
     """Give the same probabilities to each of some runs or subjects."""
-    return np.broadcast_to(proba, (n_lines, len(proba)))
+    return np.broadcast_to(proba, (n_agents, len(proba)))
 
 
 def observed(

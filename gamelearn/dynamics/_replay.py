@@ -49,7 +49,7 @@ class Replay(NamedTuple):
         return repr(self.to_frame().round(3))
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a line for each model, period and action."""
+        """Return a row for each model, period and action."""
         period, action = np.indices(self.counts.shape).reshape(2, -1)
         shared = {
             **self.labels,

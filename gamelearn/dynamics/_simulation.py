@@ -12,7 +12,7 @@ from gamelearn.datasets import RepeatedPlay, make_play
 from gamelearn.dynamics._arena import Role
 from gamelearn.dynamics._design import Design
 from gamelearn.dynamics._feedback import Feedback, one_hot
-from gamelearn.dynamics._play import Populations, Rule, for_each_line, observed
+from gamelearn.dynamics._play import Populations, Rule, for_each_agent, observed
 from gamelearn.games import Game
 
 _VALUES_PER_CHUNK = 24_000  # the arrays of a chunk of runs then stay in the cache
@@ -103,7 +103,7 @@ def _play_in_groups(
     """Fill the paths of some runs under mean matching."""
     roles = design.arena.roles
     sizes = design.sizes
-    first = [for_each_line(proba, len(paths[0])) for proba in design.first]
+    first = [for_each_agent(proba, len(paths[0])) for proba in design.first]
     populations = Populations(rule, roles, first)
 
     def draw() -> list[Array]:
@@ -120,7 +120,7 @@ def _play_in_groups(
         learn([rng.multinomial(size, proba) for size, proba in zip(sizes, first)])
     for period in range(design.n_periods):
         if period == 0 and design.first_counts:
-            counts = [for_each_line(side, len(paths[0])) for side in design.first_counts]
+            counts = [for_each_agent(side, len(paths[0])) for side in design.first_counts]
         else:
             counts = draw()
         for path, side in zip(paths, counts):
@@ -136,7 +136,7 @@ def _play_in_pairs(rule: Rule, design: Design, rng: np.random.Generator) -> Iter
     runs_per_chunk = max(1, _VALUES_PER_CHUNK // (size * sum(design.arena.n_actions)))
     for start in range(0, design.n_runs, runs_per_chunk):
         n_runs = min(runs_per_chunk, design.n_runs - start)
-        first = [for_each_line(proba, n_runs * size) for proba in design.first]
+        first = [for_each_agent(proba, n_runs * size) for proba in design.first]
         subjects = Populations(rule, roles, first)
         if design.initial in ("period0", "period0_sampled"):
             subjects.learn(_imagined_period(design, n_runs * size, rng))
@@ -153,7 +153,7 @@ def _play_in_pairs(rule: Rule, design: Design, rng: np.random.Generator) -> Iter
 
 
 def _choose(proba: Array, rng: np.random.Generator) -> Array:
-    """Draw an action for each line, by counting the cumulative chances below a uniform draw."""
+    """Draw an action for each agent, by counting the cumulative chances below a uniform draw."""
     left = rng.random(len(proba))
     actions = np.zeros(len(proba), dtype=np.int64)
     for chances in proba.T[:-1]:
@@ -196,15 +196,15 @@ def _seen_in_pairs(design: Design, actions: list[Array], met: list[Array]) -> li
     return feedback
 
 
-def _imagined_period(design: Design, n_lines: int, rng: np.random.Generator) -> list[Feedback]:
+def _imagined_period(design: Design, n_agents: int, rng: np.random.Generator) -> list[Feedback]:
     """Return a period of uniform play, which each subject imagines for themselves."""
     roles = design.arena.roles
     if design.initial == "period0_sampled":
-        actions = [rng.integers(len(role.labels), size=n_lines) for role in roles]
-        met = [rng.integers(len(role.other_labels), size=n_lines) for role in roles]
+        actions = [rng.integers(len(role.labels), size=n_agents) for role in roles]
+        met = [rng.integers(len(role.other_labels), size=n_agents) for role in roles]
         return _seen_in_pairs(design, actions, met)
     feedback = []
     for role in roles:
-        shares, other_shares = (np.full((n, n_lines), 1 / n).T for n in role.payoffs.shape)
+        shares, other_shares = (np.full((n, n_agents), 1 / n).T for n in role.payoffs.shape)
         feedback.append(Feedback(role.payoffs, shares, other_shares, n_players=None))
     return feedback

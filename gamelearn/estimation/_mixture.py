@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -36,6 +37,7 @@ from gamelearn.estimation._parameters import Parameter, Shares, by_name, declare
 from gamelearn.estimation._treatments import By, columns_of
 
 
+@dataclass(repr=False, eq=False)
 class Mixture(LikelihoodModel):
     """Each subject is of one type, in all their choices.
 
@@ -76,22 +78,13 @@ class Mixture(LikelihoodModel):
 
     nesting_settings: ClassVar = ("types", "shared")
 
-    def __init__(
-        self,
-        types: Mapping[str, LikelihoodModel],
-        *,
-        shared: Sequence[str] = (),
-        subject: Sequence[str] | None = None,
-        fixed: Sequence[str] | Values = (),
-        by: By = None,
-        cluster: str | None = "auto",
-    ) -> None:
-        self.types = types
-        self.shared = shared
-        self.subject = subject
-        self.fixed = fixed
-        self.by = by
-        self.cluster = cluster
+    types: Mapping[str, LikelihoodModel]
+    _: KW_ONLY
+    shared: Sequence[str] = ()
+    subject: Sequence[str] | None = None
+    fixed: Sequence[str] | Values = ()
+    by: By = None
+    cluster: str | None = "auto"
 
     def fit(self, X: Data, y: None = None) -> Self:
         """Fit to an experiment, or to repeated play, whose records name the subjects."""

@@ -225,7 +225,7 @@ def blend_treatments(model: LikelihoodModel, data: Experiment) -> Array:
     weighted = []
     for treatment, is_member in each_treatment(model, data):
         weights = np.bincount(data.record_places, np.where(is_member, data.weights, 0))
-        # Transposing lines the weights up with the views, also if those differ in shape.
+        # Transposing aligns the weights with the views, also if those differ in shape.
         weighted.append((treatment.predict_proba(data.games).T * (weights / n_choices)).T)
     return np.sum(weighted, axis=0)
 
