@@ -186,7 +186,7 @@ def test_another_classifier_is_saved_with_a_warning_and_its_version_is_blamed(
     with pytest.warns(UserWarning, match="sure to open only under scikit-learn"):
         assert through_file(fitted, tmp_path).score(PLAY) == fitted.score(PLAY)
     monkeypatch.delattr(sys.modules[LogisticRegression.__module__], "LogisticRegression")
-    with pytest.raises(ValueError, match="does not open under scikit-learn .* which fitted it"):
+    with pytest.raises(ValueError, match="does not open under scikit-learn .* that saved it"):
         load_model(tmp_path / "model.npz")
 
 

@@ -122,9 +122,9 @@ class HaruvyStahl(ParametricModel):
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood, which without ``refit`` holds the published values."""
         likelihood = super().likelihood(data)
-        held = (
-            {} if self.refit else {n: p._replace(held=p.start) for n, p in self.parameters.items()}
-        )
+        if self.refit:
+            return likelihood
+        held = {name: p._replace(held=p.start) for name, p in self.parameters.items()}
         return replace(likelihood, parameters={**likelihood.parameters, **held})
 
     def estimate(self, data: Data) -> Self:

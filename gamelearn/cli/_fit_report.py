@@ -68,13 +68,11 @@ def write(fit: Fit, folder: Results) -> None:
         Section("Intervals", tables=[_estimate_table(fit), _fit_table(fit)], folded=True),
     ]
     if len(fit.tests):
-        sections.append(
-            Section("Tests", " ".join([_ABOUT_TESTS, *_untested(fit)]), [_test_table(fit)])
-        )
+        text = " ".join([_ABOUT_TESTS, *_untested(fit)])
+        sections.append(Section("Tests", text, [_test_table(fit)]))
     if fit.hold_out is not None:
-        tables["ranking.csv"] = (
-            pd.DataFrame(columns=["model"]) if fit.ranking is None else fit.ranking
-        )
+        no_ranking = pd.DataFrame(columns=["model"])
+        tables["ranking.csv"] = no_ranking if fit.ranking is None else fit.ranking
         sections.append(_ranking_section(fit))
     if isinstance(fit, StudyFit):
         title = "Estimates of one-shot choice"
@@ -155,15 +153,13 @@ def _ranking_section(fit: Fit) -> Section:
 
 
 def _model_table(fit: Fit) -> pd.DataFrame:
-    rows = []
+    rows, clusters = [], []
     for name, model in fit.models.items():
         typical = model.types.get("nash", model) if isinstance(model, Mixture) else model
         utility = {"utility": str(typical.utility)} if hasattr(typical, "utility") else {}
         figures = {"log_likelihood": model.log_likelihood_, "aic": model.aic_, "bic": model.bic_}
         rows.append({"model": name, **utility, **model.design_, **figures})
-    clusters = [
-        (m.cluster_, m.n_clusters_) if m.params_ else (None, None) for m in fit.models.values()
-    ]
+        clusters.append((model.cluster_, model.n_clusters_) if model.params_ else (None, None))
     table = pd.DataFrame(rows).fillna("")
     return table.join(pd.DataFrame(clusters, columns=["cluster", "n_clusters"], dtype=object))
 

@@ -202,9 +202,7 @@ def _stakes(model: Dynamic) -> str:
     if model.payoff_range is not None:
         return "Payoffs of {:g} to {:g} stand for 0-100.".format(*model.payoff_range)
     if hasattr(model, "params_"):
-        return (
-            "Payoffs are taken as they are, in the unit of the fit or at the given exchange rate."
-        )
+        return "Payoffs are taken as they are, in the unit of the fit or at the exchange rate."
     return "Payoffs are taken as they are, on a scale of 0-100."
 
 

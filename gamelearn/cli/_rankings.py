@@ -54,9 +54,8 @@ def write_ranking_report(path: Path, rankings: Rankings, hold_out: str, data: Ex
         sections.append(Section(_heading(shape, comparison.data), "", [table], [picture]))
         best, note = comparison.table.loc[0, ["model", "note"]]
         title = f"Held-out predictions of {best}" + (f", though it is {note}" if note else "")
-        sections.append(
-            _views.section(title, comparison.data, {best: comparison.predictions[best]})
-        )
+        shares = {best: comparison.predictions[best]}
+        sections.append(_views.section(title, comparison.data, shares))
     if rankings.notes:
         sections.append(Section("Notes", " ".join(rankings.notes)))
     lead = guide(hold_out, data) + _ON_HS99

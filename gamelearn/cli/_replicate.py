@@ -129,9 +129,8 @@ def _compared(results: Results, comparison: "pd.DataFrame") -> Answer:
     from gamelearn._utils.tables import write_csv
 
     published = comparison["published"].map(_as_printed, na_action="ignore")
-    write_csv(
-        comparison.round(_OUR_DECIMALS).assign(published=published), results.path(_COMPARISON)
-    )
+    table = comparison.round(_OUR_DECIMALS).assign(published=published)
+    write_csv(table, results.path(_COMPARISON))
     gaps = comparison.assign(gap=(comparison["ours"] - comparison["published"]).abs())
     by_table = gaps.dropna(subset="gap").groupby("table", sort=False)["gap"]
     summary = by_table.agg(cells="size", median_difference="median").reset_index()

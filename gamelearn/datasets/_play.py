@@ -120,9 +120,9 @@ class RepeatedPlay(Data):
     def with_payoffs_times(self, rate: float) -> Self:
         """Return the same choices, with the payoffs in another unit."""
         scaled = [self.games[run].scaled(rate) for run in first_members(self.game_numbers)]
-        origin = self.origin and self.origin._replace(
-            play=self.origin.play.with_payoffs_times(rate)
-        )
+        origin = self.origin
+        if origin is not None:
+            origin = Surroundings(origin.play.with_payoffs_times(rate), origin.positions)
         return replace(self, games=[scaled[number] for number in self.game_numbers], origin=origin)
 
     def lay_out_cells(self) -> tuple[Array, int]:

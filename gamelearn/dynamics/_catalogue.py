@@ -78,9 +78,8 @@ def make_dynamics(
     for rule, values in values_by_rule.items():
         for name, initial in _by_name(initials).items():
             model = RULES[rule](matching=matching, initial=initial, payoff_range=payoff_range)
-            models[f"{rule}/{name}"] = model.set_params(
-                free=list(held_values(model.parameters)), **values
-            )
+            held = list(held_values(model.parameters))
+            models[f"{rule}/{name}"] = model.set_params(free=held, **values)
     return models
 
 

@@ -108,12 +108,10 @@ class FirstPeriod:
 
     def to_frame(self) -> pd.DataFrame:
         """Return each action's ``count``, and the ``share`` that the fit starts from."""
-        tables = [
-            pd.DataFrame({**cell.condition, "action": cell.actions, "count": cell.counts}).assign(
-                share=self._shares(cell.game, cell.condition)
-            )
-            for cell in self.observed
-        ]
+        tables = []
+        for condition, game, actions, counts in self.observed:
+            columns = {"action": actions, "count": counts, "share": self._shares(game, condition)}
+            tables.append(pd.DataFrame({**condition, **columns}))
         return pd.concat(tables, ignore_index=True)
 
     def __repr__(self) -> str:
@@ -140,9 +138,8 @@ def _cells(play: RepeatedPlay) -> tuple[Array, Array]:
     """Number each record's game, role and condition, and mark those of a first period."""
     runs = play.record_places
     conditions = [labels for _, labels in _conditions(play.runs).items()]
-    cells = number_groups(
-        [number_groups([play.game_numbers, *conditions])[runs], play.record_sides]
-    )
+    alike = number_groups([play.game_numbers, *conditions])
+    cells = number_groups([alike[runs], play.record_sides])
     return cells, play.n_earlier[runs] + play.record_periods == 0
 
 

@@ -138,11 +138,9 @@ def fit_models(
     ranking = None
     n_units = 0 if hold_out is None else len(set(held_out_units(data, hold_out).tolist()))
     if hold_out is not None and n_units > 1:
+        pooled = {name: clone(model).set_params(by=None) for name, model in fitted.items()}
         ranking = cross_validate(
-            {
-                name: clone(m).set_params(by=None) if name in fitted else m
-                for name, m in models.items()
-            },
+            {**models, **pooled},
             data,
             hold_out=hold_out,
             cv=min(n_units, _MOST_FOLDS),

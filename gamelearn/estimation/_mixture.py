@@ -221,9 +221,8 @@ class Mixture(LikelihoodModel):
         shares = {name: _share(name)._replace(start=1 / len(parts)) for name in by_type}
         versions = {name: self._versions(name, part) for name, part in by_type.items()}
         names = {name: {own: p.name for own, p in versions[name].items()} for name in by_type}
-        parameters = by_name(
-            [*shares.values(), *(p for of in versions.values() for p in of.values())]
-        )
+        of_types = [p for own in versions.values() for p in own.values()]
+        parameters = by_name([*shares.values(), *of_types])
         if unknown := [name for name in self._shared() if name not in parameters]:
             raise ValueError(f"shared names {unknown[0]!r}, which no type estimates.")
         share_sets = [Shares(tuple(share.name for share in shares.values()), exhaustive=True)]
@@ -254,7 +253,7 @@ class Mixture(LikelihoodModel):
             weights=np.ones(len(records)),
             n_choices=parts[0].n_choices,
             shares=list(dict.fromkeys(share_sets)),
-            design=dict(sorted(common, reverse=True)),
+            design={key: value for key, value in parts[0].design.items() if (key, value) in common},
             unit=next(filter(None, (part.unit for part in parts)), None),
             initial=next(filter(None, (part.initial for part in parts)), None),
             n_subjects=len(records),

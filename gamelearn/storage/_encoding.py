@@ -263,6 +263,7 @@ def _unpack(packed: Array, version: str | None) -> Any:
         return skops.io.loads(packed.tobytes(), trusted=_TRUSTED)
     except (AttributeError, ImportError, KeyError, TypeError, ValueError) as error:
         raise Unusable(
-            f"holds a classifier that does not open under scikit-learn {sklearn.__version__} "
-            f"({error}). Install {version or 'the version'}, which fitted it."
+            f"holds a classifier that does not open under scikit-learn {sklearn.__version__} and "
+            f"skops {skops.__version__} ({str(error).splitlines()[0]}). Install the versions that "
+            f"saved it{f', with scikit-learn {version}' if version else ''}."
         ) from None

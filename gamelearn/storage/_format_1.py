@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gamelearn import choice, dynamics
-from gamelearn.estimation import ClusteredCovariance, Mixture, held_values
+from gamelearn.estimation import ClusteredCovariance, Covariance, Mixture, held_values
 from gamelearn.storage._fits import Fields, attribute_fields
 
 #: The classes inside a fit, which are read as their fields.
@@ -20,6 +20,7 @@ _FIGURES = (
     "n_clusters",
     "fingerprint",
 )
+_STEPS = np.array([-1.0, 0.0, 1.0])  # standard errors
 _DERIVED = "aic_", "bic_"
 
 
@@ -49,41 +50,26 @@ def _estimated(left: Fields, types: list[str]) -> Fields:
     summary, bounds, covariance = left.pop("summary_"), left.pop("bounds_"), left.pop("covariance_")
     column_of = left.pop("treatments_")["column_of"]
     parameters = []
-    for name, value in summary["estimate"].items():
+    for name, (low, high) in bounds.items():
         # Names were all that told of a treatment: "tau[high]" is "tau" in "high".
         pooled = max((p for p in column_of if name == p or name.startswith(f"{p}[")), key=len)
-        treatment = column_of[pooled] and (column_of[pooled], name[len(pooled) + 1 : -1])
-        low, high = bounds[name]
-        parameters.append(
-            {
-                **_named(pooled, types),
-                "start": value,
-                "low": low,
-                "high": high,
-                "treatment": treatment,
-            }
-        )
+        column = column_of[pooled]
+        treatment = column and (column, name[len(pooled) + 1 : -1])
+        ranged = {"start": summary["estimate"][name], "low": low, "high": high}
+        parameters.append({**_named(pooled, types), **ranged, "treatment": treatment})
     for name, value in left.pop("fixed_").items():
-        parameters.append(
-            {**_named(name, types), **dict.fromkeys(("start", "low", "high", "held"), value)}
-        )
+        held = dict.fromkeys(("start", "low", "high", "held"), value)
+        parameters.append({**_named(name, types), **held})
 
+    # An interval was so many standard errors wide, as it is on a straight profile.
+    errors = (ClusteredCovariance if "scores" in covariance else Covariance)(**covariance)
     profiles = {}
     for axis, (name, (value, error, status)) in zip(np.eye(len(summary)), summary.iterrows()):
-        if (
-            status == "ok"
-        ):  # its interval was so many standard errors wide, as on a straight profile
-            is_clustered = "scores" in covariance
-            df = (
-                ClusteredCovariance(**covariance).degrees_of_freedom(axis[None])
-                if is_clustered
-                else np.inf
-            )
-            steps = np.array([-1.0, 0.0, 1.0])
+        if status == "ok":
             profiles[name] = {
-                "values": value + error * steps,
-                "statistics": steps,
-                "df": df,
+                "values": value + error * _STEPS,
+                "statistics": _STEPS,
+                "df": errors.degrees_of_freedom(axis[None]),
                 "bounds": bounds[name],
             }
     estimates = {
