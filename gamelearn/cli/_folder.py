@@ -56,7 +56,9 @@ def publish(folder: Path, names: Sequence[str], written: Sequence[Path]) -> None
     """Put the drafts in place of all that this command wrote before. Other files stay."""
     command = click.get_current_context().command.name
     authors = json.loads((folder / _AUTHORS).read_bytes()) if (folder / _AUTHORS).exists() else {}
-    earlier = [path.name for path in _matching(folder, names) if path not in written]
+    inputs = {path.resolve() for path in _named_paths()}
+    others = [path for path in _matching(folder, names) if path.resolve() not in inputs]
+    earlier = [path.name for path in others if path not in written]
     outdated = [name for name in earlier if authors.get(name) == command]
     authors = {name: author for name, author in authors.items() if name not in outdated}
     authors |= {path.name: command for path in written}

@@ -71,7 +71,7 @@ def with_results(
             with nullcontext() if out is None else claim(out, claimed, may_replace):
                 answer = command(results=results, **options)
                 if out is not None:
-                    publish(out, claimed, results.files)
+                    publish(out, [*names, *fitted], results.files)
             if isinstance(answer, dict):
                 show_json({**results.read, **answer, "files": results.files})
             elif results.files:

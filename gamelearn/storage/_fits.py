@@ -110,7 +110,10 @@ def read_fit(model: Any, fit: Fields) -> None:
 def write_first_period(first: dynamics.FirstPeriod) -> Fields:
     """Describe an estimated first period."""
     observed = [_pick(cell, ("condition", "game", "actions", "counts")) for cell in first.observed]
-    return {"observed": observed, **_pick(first, ("concentration", "elsewhere", "condition"))}
+    return {
+        "observed": observed,
+        **_pick(first, ("elsewhere", "toward_uniform", "toward_game", "condition")),
+    }
 
 
 def read_first_period(fields: Fields) -> dynamics.FirstPeriod:

@@ -51,6 +51,15 @@ def test_a_saved_model_may_lie_beside_its_predictions(run, tmp_path):
     assert path.exists()
 
 
+def test_a_prediction_without_data_leaves_no_model_of_the_one_before(run, tmp_path):
+    run("predict", "stag_hunt", "--data", "haruvy-stahl", "--model", "level-k", "--out", tmp_path)
+    options = "--out", tmp_path, "--overwrite"
+    run("predict", "entry", "--model", tmp_path / "model-level-k.npz", *options)
+    assert "model-level-k.npz" in contents(tmp_path)
+    run("predict", "entry", *options)
+    assert set(contents(tmp_path)) == {"prediction.csv", "report.html"}
+
+
 @pytest.fixture
 def runs(run, tmp_path):
     """A folder with the first run's results and a user's file, and what the second run gives."""
