@@ -44,6 +44,7 @@ from gamelearn.estimation import (
     LikelihoodModel,
     Parameter,
     Values,
+    columns_of,
     declared,
     each_treatment,
     exchange_rate,
@@ -249,6 +250,17 @@ class Dynamic(LikelihoodModel):
             ``(row_counts, col_counts)``. A group's size may change between periods.
         """
         self.estimate(as_play(X, y))
+        for name, held in self.fixed_.items():
+            given = getattr(self, name)
+            if name not in _as_list(self.fixed) and given not in (
+                held,
+                self.parameters[name].start,
+            ):
+                warnings.warn(
+                    f"The fit holds {name} at {held:g}, as published, and not at {given:g}. "
+                    "Name it in fixed to hold your value, or in free to estimate it.",
+                    stacklevel=2,
+                )
         vague = self.summary_.index[self.summary_["status"] == "not identified"].tolist()
         if vague:
             message = (
@@ -265,7 +277,9 @@ class Dynamic(LikelihoodModel):
         estimated = None
         if initial_name(self.initial) == "auto":
             is_of_groups = matching_to_follow(data.surroundings.play, self.matching) == "mean"
-            estimated = FirstPeriod.of(data, elsewhere="hs99" if is_of_groups else "uniform")
+            estimated = FirstPeriod.of(
+                data, columns_of(self.by), "hs99" if is_of_groups else "uniform"
+            )
         following = Following(data, self.matching, estimated or self.initial, self.payoff_range)
         weights = data.weights
         if initial_name(self.initial) == "actual":
@@ -370,11 +384,11 @@ class Dynamic(LikelihoodModel):
             raise ValueError(f"free must be among {list(self.parameters)}; got {unknown}.")
         parameters = dict(self.parameters)
         for name, value in self._constructor_values().items():
-            parameter = parameters[name]
-            if name in named or (parameter.held is not None and value != parameter.start):
-                parameters[name] = parameter._replace(held=value)
-            if name in free and name not in named:
-                parameters[name] = parameter._replace(held=None)
+            p = parameters[name]
+            if name in named:
+                parameters[name] = p._replace(held=value)
+            elif name in free or (isinstance(self.by, Mapping) and name in self.by):
+                parameters[name] = p._replace(held=None)
         if matching != "mean":
             parameters = for_single_subjects(parameters)
         if self.payoff_range is not None:

@@ -78,7 +78,7 @@ class EWA(_CaseOfEWA):
     reconstruction, whose defaults were fitted to the tables of Haruvy and Stahl (2000).
 
     A fit estimates the first period, ``lam``, ``phi``, ``rho`` and ``delta``. It holds ``eps`` at 0
-    and ``n0`` at 1, or at values that you gave, unless ``free`` names them. Its cases do too.
+    and ``n0`` at 1, unless ``free`` or ``fixed`` names them. So do its special cases.
 
     Parameters
     ----------

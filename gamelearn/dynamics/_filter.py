@@ -75,8 +75,7 @@ class Filter:
         if name == "actual":
             self.first = [_first_shares(play, block.runs, side.role) for side in block.sides]
         elif isinstance(initial, FirstPeriod):
-            runs = play.runs.take(block.runs)
-            self.first = [initial.in_runs(role.game, runs).T for role in self.roles]
+            self.first = [initial.in_runs(role.game, play, block.runs).T for role in self.roles]
         else:
             first = first_proba(initial, arena)
             self.first = [np.tile(first[side.role][:, None], self.n_agents) for side in block.sides]

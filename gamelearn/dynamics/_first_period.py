@@ -1,7 +1,7 @@
 """The first period of a fit, as estimated from the records."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -12,11 +12,11 @@ from scipy.sparse import csr_array
 
 from gamelearn._utils.typing import Array
 from gamelearn.choice import HaruvyStahl, Uniform, best_concentration, concentration_fit
-from gamelearn.datasets import RepeatedPlay, first_members, number_groups
+from gamelearn.datasets import RepeatedPlay, first_members, lie_within, number_groups
 from gamelearn.estimation import KnockOn
-from gamelearn.games import swap_players
+from gamelearn.games import unit_payoffs
 
-_CONDITIONS = "study", "treatment", "game"
+_CONDITIONS = "study", "treatment", "game", "match"
 _SLIGHT = 1e-6  # a weight, for a finite difference
 
 
@@ -31,71 +31,106 @@ class FirstChoices(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FirstPeriod:
-    """The first choices in each game, role and treatment, shrunk toward uniform play.
+    """The first choices in each game and role, under each condition, such as a treatment or match.
 
-    Each action gets an equal part of ``concentration`` imagined choices. A game that the fit did
-    not see starts as ``elsewhere`` says: "hs99" or "uniform".
+    A game's are joined by ``toward_uniform`` imagined choices that are uniform, and a condition's
+    by ``toward_game`` that follow the game's. A new game starts from "hs99" or "uniform" play.
     """
 
     observed: tuple[FirstChoices, ...]
-    concentration: float
     elsewhere: str
+    toward_uniform: float = 0.0
+    toward_game: float = 0.0
     condition: dict[str, str] = field(default_factory=dict)  # to prefer, among a game's
 
     @classmethod
-    def of(cls, play: RepeatedPlay, elsewhere: str) -> Self:
-        """Count the first choices, and find the concentration under which they are likeliest."""
-        cells, is_first = _cells(play)
+    def of(cls, play: RepeatedPlay, by: Sequence[str], elsewhere: str) -> Self:
+        """Count the first choices, and find the shrinkage under which they are likeliest.
+
+        Those columns of ``by`` that describe whole runs are conditions too.
+        """
+        is_first = _is_first(play)
         if not is_first.any():  # later periods were selected
-            return cls.of(play.surroundings.play, elsewhere)
+            return cls.of(play.surroundings.play, by, elsewhere)
+        of_runs = [
+            c for c in by if c in play.records and lie_within(play.record_places, play.records[c])
+        ]
+        conditions = _conditions(play, [*_CONDITIONS, *of_runs])
+        cells = _cells(play, conditions)
         counts = np.zeros((cells.max() + 1, play.n_actions.max()))
         np.add.at(counts, (cells, play.record_actions), np.where(is_first, play.weights, 0))
-        conditions = _conditions(play.runs)
+        labels = conditions.to_dict("records")
         observed = []
         for first, of_cell in zip(first_members(cells), counts):
             run, is_col = play.record_places[first], play.record_sides[first]
             game = play.games[run]
-            seen = swap_players(game.payoffs) if is_col else game.payoffs
+            seen = game.payoffs[::-1].mT if is_col else game.payoffs
             actions = game.col_labels if is_col else game.row_labels
-            condition = conditions.iloc[run].to_dict()
-            observed.append(FirstChoices(condition, seen, actions, of_cell[: len(actions)]))
-        uniform = [np.full(len(cell.actions), 1 / len(cell.actions)) for cell in observed]
-        fit = concentration_fit([cell.counts for cell in observed], uniform)
-        return cls(tuple(observed), best_concentration(fit), elsewhere)
+            observed.append(FirstChoices(labels[run], seen, actions, of_cell[: len(actions)]))
+
+        counted = cls(tuple(observed), elsewhere)
+        totals = [_total(of_game) for of_game in counted._by_game.values()]
+        uniform = [np.full(len(total), 1 / len(total)) for total in totals]
+        pooled = replace(
+            counted, toward_uniform=best_concentration(concentration_fit(totals, uniform))
+        )
+        cells_by_game = list(pooled._by_game.values())
+        of_cells = [cell.counts for of_game in cells_by_game for cell in of_game]
+        of_games = [p for of_game in cells_by_game for p in [pooled._pool(of_game)] * len(of_game)]
+        return replace(
+            pooled, toward_game=best_concentration(concentration_fit(of_cells, of_games))
+        )
 
     @property
     def n_parameters(self) -> int:
         """The number of free shares, each counted as far as it follows its own choices."""
-        cells = [(len(cell.counts) - 1, cell.counts.sum()) for cell in self.observed]
-        return round(sum(n_free * n / (n + self.concentration) for n_free, n in cells))
+        total = 0.0
+        for cells in self._by_game.values():
+            sizes = np.array([cell.counts.sum() for cell in cells])
+            of_game = sizes.sum() / (sizes.sum() + self.toward_uniform)
+            of_conditions = (len(cells) - 1) * np.mean(sizes / (sizes + self.toward_game))
+            total += (len(cells[0].actions) - 1) * (of_game + of_conditions)
+        return round(total)
 
     def at(self, labels: Mapping[str, object]) -> Self:
         """Return the first period of one treatment."""
         return replace(self, condition={name: str(label) for name, label in labels.items()})
 
-    def in_runs(self, game: Array, runs: pd.DataFrame) -> Array:
+    def in_runs(self, game: Array, play: RepeatedPlay, runs: Array) -> Array:
         """Return the row player's shares in some runs of one game, each under its condition."""
-        conditions = _conditions(runs)
-        numbers = number_groups([labels for _, labels in conditions.items()])
+        conditions = _conditions(play, list(self.observed[0].condition), runs)
+        numbers = number_groups(
+            [np.zeros_like(runs), *(labels for _, labels in conditions.items())]
+        )
         distinct = conditions.take(first_members(numbers)).to_dict("records")
         return np.array([self._shares(game, condition) for condition in distinct])[numbers]
 
     def knock_on(self, play: RepeatedPlay, changes: Callable[[int, float], Array]) -> KnockOn:
         """Return how much each first choice moves a fit, through the start that it helps to set.
 
-        ``changes`` gives the change in each record's log-likelihood, if every start leans toward
-        an action by some weight. This is the correction of Murphy and Topel (1985).
+        ``play`` is that of the fit. ``changes`` gives the change in each record's log-likelihood if
+        every start leans toward an action by some weight. This is Murphy and Topel's correction.
         """
-        cells, is_first = _cells(play)
-        sizes = np.bincount(cells, np.where(is_first, play.weights, 0)) + self.concentration
-        members = csr_array((play.weights.astype(float), (cells, np.arange(len(cells)))))
+        is_first = _is_first(play)
+        if not is_first.any():
+            return np.zeros_like
+        cells = _cells(play, _conditions(play, list(self.observed[0].condition)))
+        sizes = np.array([cell.counts.sum() for cell in self.observed])
+        games = pd.factorize(pd.Series([_key(cell.game) for cell in self.observed]))[0]
+        # A choice moves its own condition's shares, and through its game's those of the others.
+        in_cell = csr_array(
+            (play.weights / (sizes + self.toward_game)[cells], (cells, range(len(cells))))
+        )
+        pulls = self.toward_game / (np.bincount(games, sizes) + self.toward_uniform)[games]
+        in_game = csr_array((pulls, (games, range(len(games)))))
         actions = np.unique(play.record_actions[is_first])
         responses = [changes(action, _SLIGHT) / _SLIGHT for action in actions]
 
         def added_slopes(slopes: Array) -> Array:
             added = np.zeros_like(slopes)
             for action, response in zip(actions, responses):
-                by_cell = members @ (response[:, None] * slopes) / sizes[:, None]
+                by_cell = in_cell @ (response[:, None] * slopes)
+                by_cell += (in_game @ by_cell)[games]
                 chose = is_first & (play.record_actions == action)
                 added[chose] = -by_cell[cells[chose]]
             return added
@@ -124,30 +159,49 @@ class FirstPeriod:
             by_game[_key(cell.game)].append(cell)
         return dict(by_game)
 
+    def _pool(self, cells: Sequence[FirstChoices]) -> Array:
+        counts = _total(cells) + self.toward_uniform / len(cells[0].actions)
+        return counts / counts.sum()
+
     def _shares(self, game: Array, condition: Mapping[str, str]) -> Array:
-        cells = self._by_game.get(_key(game))
-        if cells is None:
+        of_game = self._by_game.get(_key(game))
+        if of_game is None:
             return (HaruvyStahl() if self.elsewhere == "hs99" else Uniform()).predict_proba(game)
+        cells = of_game
         for name, label in condition.items():
             cells = [cell for cell in cells if cell.condition.get(name) == label] or cells
-        counts = sum(cell.counts for cell in cells) + self.concentration / game.shape[1]
+        cells = [
+            cell for cell in cells if np.allclose(cell.game, game, atol=0)
+        ] or cells  # by stakes
+        counts = _total(cells) + self.toward_game * self._pool(of_game)
         return counts / counts.sum()
 
 
-def _cells(play: RepeatedPlay) -> tuple[Array, Array]:
-    """Number each record's game, role and condition, and mark those of a first period."""
-    runs = play.record_places
-    conditions = [labels for _, labels in _conditions(play.runs).items()]
-    alike = number_groups([play.game_numbers, *conditions])
-    cells = number_groups([alike[runs], play.record_sides])
-    return cells, play.n_earlier[runs] + play.record_periods == 0
+def _total(cells: Sequence[FirstChoices]) -> Array:
+    return np.sum([cell.counts for cell in cells], axis=0)
 
 
-def _conditions(runs: pd.DataFrame) -> pd.DataFrame:
-    """Return the labels under which runs may begin differently."""
-    return runs[[name for name in _CONDITIONS if name in runs]].map(str)
+def _is_first(play: RepeatedPlay) -> Array:
+    return play.n_earlier[play.record_places] + play.record_periods == 0
+
+
+def _conditions(
+    play: RepeatedPlay, names: Sequence[str], runs: Array | slice = slice(None)
+) -> pd.DataFrame:
+    """Return the labels of some runs, in those of the named columns that the play has."""
+    labels = {name: play.runs[name].iloc[runs] for name in names if name in play.runs}
+    for name in names:
+        if name not in labels and name in play.records:
+            labels[name] = play.records[name].iloc[first_members(play.record_places)[runs]]
+    return pd.DataFrame({name: list(map(str, column)) for name, column in labels.items()})
+
+
+def _cells(play: RepeatedPlay, conditions: pd.DataFrame) -> Array:
+    """Number each record's game, role and condition."""
+    alike = number_groups([play.game_numbers, *(labels for _, labels in conditions.items())])
+    return number_groups([alike[play.record_places], play.record_sides])
 
 
 def _key(game: Array) -> object:
-    """Name a game by its payoffs, whatever the rounding of an exchange rate has done to them."""
-    return game.shape, (game.astype(np.float32) + 0).tobytes()  # adding 0 turns -0 into 0
+    """Name a game by its payoffs in any unit, whatever rounding has done to them."""
+    return game.shape, unit_payoffs(game[None]).round(6).tobytes()

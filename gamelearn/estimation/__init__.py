@@ -29,7 +29,7 @@ from gamelearn.estimation._parameters import Parameter, Shares, declared, held_v
 from gamelearn.estimation._profile import Profile
 from gamelearn.estimation._ranking import Comparison, compare, cross_validate, rank_models
 from gamelearn.estimation._table import BIC_OF_MIXTURES, ResultsTable, results_table
-from gamelearn.estimation._treatments import By
+from gamelearn.estimation._treatments import By, columns_of
 from gamelearn.estimation._unit import PayoffUnit, in_unit, unit_of
 
 __all__ = [
@@ -58,6 +58,7 @@ __all__ = [
     "Values",
     "blend_treatments",
     "cluster_bootstrap",
+    "columns_of",
     "compare",
     "cross_validate",
     "declared",

@@ -134,6 +134,10 @@ def fit_models(
     }
     if not fitted:
         raise ValueError("models must hold at least one parametric model, dynamic or mixture.")
+    estimated = [{m.parameters_[name].pooled_name for name in m.params_} for m in fitted.values()]
+    for values in restrictions:
+        if not any(set(values) <= names for names in estimated):
+            raise ValueError(f"restrictions names {list(values)}, which no model estimates.")
     tests = _answers(_questions(fitted, data, restrictions))
     ranking = None
     n_units = 0 if hold_out is None else len(set(held_out_units(data, hold_out).tolist()))
@@ -203,7 +207,7 @@ def _against(model: LikelihoodModel, data: Data, **narrower: Any) -> HypothesisT
     smaller = clone(model).set_params(**narrower)
     data = with_named_columns(model, data)
     estimates = find_estimates(
-        smaller.likelihood(data),
+        model.likelihood(data),  # so that both have one first period
         data,
         fixed=smaller.fixed,
         by=smaller.by,

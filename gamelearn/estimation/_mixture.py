@@ -224,7 +224,7 @@ class Mixture(LikelihoodModel):
         of_types = [p for own in versions.values() for p in own.values()]
         parameters = by_name([*shares.values(), *of_types])
         if unknown := [name for name in self._shared() if name not in parameters]:
-            raise ValueError(f"shared names {unknown[0]!r}, which no type estimates.")
+            raise ValueError(f"shared names {unknown[0]!r}, which no type estimates or has free.")
         share_sets = [Shares(tuple(share.name for share in shares.values()), exhaustive=True)]
         for name, part in by_type.items():
             for own in part.shares:

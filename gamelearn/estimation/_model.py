@@ -159,7 +159,7 @@ class LikelihoodModel(BaseEstimator, ABC):
     def with_values(self, values: Values) -> Self:
         """Return a model that predicts and simulates with the given value of every parameter."""
         fixed = self.fixed if isinstance(self.fixed, Mapping) else {}
-        model = self._with({**fixed, **values})
+        model = self._with({**getattr(self, "fixed_", {}), **fixed, **values})
         known = model.values()
         for name, parameter in self.parameters.items():
             check_real(known.get(name), name, 0 if parameter.payoff_power else parameter.low)

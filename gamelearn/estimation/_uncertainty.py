@@ -78,7 +78,10 @@ def add_profiles(
             one_error = moves * np.sqrt(effect / moves[place])
             profiles[name] = Profiler(likelihood, best, place, effect, df).trace(one_error, rivals)
             reach = _FAR * student.isf(TAIL, df) * one_error[place]
-            is_flat = np.abs(profiles[name].interval() - best[place]).min() > reach
+            ends = profiles[name].interval()
+            is_flat = (
+                np.abs(ends - best[place]).min() > reach or tuple(ends) == profiles[name].bounds
+            )
             if is_flat or any(abs(rival - best)[place] > reach for rival in rivals):
                 status[name] = "not identified"
 

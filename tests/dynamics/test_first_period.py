@@ -46,7 +46,12 @@ def test_a_rule_and_fit_play_are_one_model():
 def test_what_a_fit_holds():
     play = play_of("uniform", n_sessions=2)
     assert EWA().fit(play).fixed_ == {"n0": 1, "eps": 0}
-    assert EWA(n0=3, fixed={"phi": 0.5}).fit(play).fixed_ == {"phi": 0.5, "n0": 3, "eps": 0}
+    assert EWA(n0=3, fixed=["n0"]).fit(play).fixed_ == {"n0": 3, "eps": 0}
+    with pytest.warns(UserWarning, match="holds n0 at 1, as published, and not at 3"):
+        assert EWA(n0=3, fixed={"phi": 0.5}).fit(play).fixed_ == {"phi": 0.5, "n0": 1, "eps": 0}
+    assert "n0[1]" in EWA(by={"n0": "session"}).fit(play).params_
+    model = EWA().fit(play)
+    assert model.with_values(model.params_).score(play) == model.score(play)
     assert EWA(free=["eps"]).fit(play).fixed_ == {"n0": 1}
     with pytest.raises(ValueError, match="free must be among"):
         EWA(free=["tremble"]).fit(play)
@@ -74,6 +79,33 @@ def test_each_treatment_begins_in_its_own_way_and_new_games_as_documented():
     np.testing.assert_allclose(
         of_groups.initial_.predict_proba([other])[0], HaruvyStahl().predict(other)
     )
+
+
+@pytest.mark.parametrize(("column", "by"), [("match", None), ("arm", "arm")])
+def test_matches_and_any_column_of_by_have_their_own_starts(column, by):
+    lasting = {"lam": 0.2, "rho": 0, "n_sessions": 20}
+    first = play_of([0.9, 0.1], **lasting).records.assign(**{column: 1})
+    second = play_of([0.1, 0.9], seed=1, **lasting).records.assign(**{column: 2})
+    second["session"] += 0 if column == "match" else 20
+    play = read_repeated_play(HUNT, pd.concat([first, second]), ignore_rest=True)
+    model = EWA(by=by).fit(play)
+    assert model.initial_.to_frame()["share"].tolist() == pytest.approx(
+        [0.9, 0.1, 0.1, 0.9], abs=0.05
+    )
+    assert model.conf_int().filter(like="rho", axis=0)["low"].max() < 0.1
+    assert model.score(play) * play.weights.sum() == pytest.approx(model.log_likelihood_)
+
+
+def test_matches_that_begin_alike_share_their_start():
+    records = play_of([0.85, 0.15], n_sessions=200, n_players=2, matching="fixed").records
+    play = read_repeated_play(HUNT, records.assign(match=records["session"]))
+    shares = EWA().fit(play).initial_.to_frame().query("action == '1'")["share"]
+    assert shares.between(0.78, 0.92).all()
+
+
+def test_a_rule_without_a_unit_knows_its_game_in_any():
+    model = EWA(payoff_range="own").fit(play_of([0.9, 0.1]))
+    assert first_shares(model, 100 * HUNT.payoffs + 7) == pytest.approx(first_shares(model, HUNT))
 
 
 def test_each_role_has_its_own_start():

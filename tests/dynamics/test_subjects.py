@@ -338,8 +338,9 @@ def test_a_fit_holds_no_default_precision_on_other_units():
     ):
         model = MentalReplicator(**settings).fit(tenths, runs)
         assert model.params_ == pytest.approx(usual.params_, rel=1e-4)
-    low_stakes = MentalReplicator(nu=0.00869, initial="hs99", **usual.params_).score(GAME_1, runs)
-    assert usual.with_exchange_rate(1).score(tenths, runs) == pytest.approx(low_stakes)
+    low_stakes = MentalReplicator(nu=0.00869, initial=usual.initial_, **usual.params_)
+    in_tenths = usual.with_exchange_rate(1).score(tenths, runs)
+    assert in_tenths == pytest.approx(low_stakes.score(GAME_1, runs))
 
 
 def test_a_mixture_holds_no_default_precision_on_other_units():

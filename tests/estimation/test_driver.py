@@ -55,6 +55,8 @@ def test_its_tests_are_those_of_separate_fits():
     ]
     assert fits.tests["df"].tolist() == [2, 1, 1, 2]
     np.testing.assert_allclose(fits.tests["pvalue"], [test.pvalue for test in expected], rtol=0.01)
+    with pytest.raises(ValueError, match="which no model estimates"):
+        fit_models({"": model}, STUDY, restrictions=[{"tua": 1}])
 
 
 def test_special_cases_are_tested_and_subjects_counted_under_any_names():
