@@ -21,7 +21,7 @@ from sklearn.base import clone
 from gamelearn import choice
 from gamelearn.datasets import Experiment, as_experiment, as_play, read_repeated_play
 from gamelearn.dynamics import EWA, MentalReplicator
-from gamelearn.estimation import Mixture, cross_validate, fit_models
+from gamelearn.estimation import Mixture, cross_validate, equality_test, fit_models
 from gamelearn.games import Game, make_symmetric
 
 GAMES = np.random.default_rng(0).integers(0, 101, (12, 2, 3, 3))
@@ -139,19 +139,28 @@ DESIGNS = {
 }
 
 
+def wald_pvalue(model) -> float:
+    try:
+        return equality_test(model).pvalue
+    except ValueError:  # an estimate has no standard error
+        return np.nan
+
+
 def study(design: str, seed: int) -> dict[tuple[str, str], float]:
     draw, model, truth = DESIGNS[design]
     data, outcomes = draw(np.random.default_rng(seed)), {}
     with warnings.catch_warnings(action="ignore"):
         intervals = clone(model).fit(data).conf_int()
-        tests = fit_models({"model": model}, data, by="arm").tests
+        fits = fit_models({"model": model}, data, by="arm")
     for name, value in truth.items():
         estimate, error, low, high, df, _ = intervals.loc[name]
         is_near = abs(estimate - value) <= student.isf(0.025, df) * error
         outcomes["covers", name] = np.nan if np.isnan(low) else low <= value <= high
         outcomes["by the standard error", name] = np.nan if np.isnan(error) else is_near
         outcomes["bias", name] = estimate - value
-    for hypothesis, pvalue in zip(tests["hypothesis"], tests["pvalue"]):
+    pvalues = dict(zip(fits.tests["hypothesis"], fits.tests["pvalue"]))
+    pvalues["all, by Wald"] = wald_pvalue(fits.models["model"])
+    for hypothesis, pvalue in pvalues.items():
         name = hypothesis.removesuffix(" equal in each arm")
         outcomes["placebo", name] = np.nan if np.isnan(pvalue) else pvalue < 0.05
     return outcomes
