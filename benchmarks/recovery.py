@@ -18,9 +18,8 @@ DESIGN = {"n_runs": 20, "n_players": 12, "n_periods": 30}
 
 
 def fit(kind, play):
-    held = {"eps": 0, "n0": 1} if "n0" in kind.parameters else {"eps": 0}
     with warnings.catch_warnings(action="ignore"):
-        return kind(initial="uniform", fixed=held).fit(play)
+        return kind().fit(play)
 
 
 def recover(matching: str, delta: float, seed: int) -> pd.DataFrame:
@@ -28,7 +27,7 @@ def recover(matching: str, delta: float, seed: int) -> pd.DataFrame:
     truth = EWA(matching=matching, initial="uniform", eps=0, n0=1, **planted)
     table = fit(EWA, truth.simulate_play(GAME, random_state=seed, **DESIGN)).conf_int()
     values = pd.Series(planted)
-    has_interval = table["status"] == "ok"
+    has_interval = table["low"].notna()
     covers = ((table["low"] <= values) & (values <= table["high"])).astype(float)
     errors = table["estimate"] - values
     return pd.DataFrame(
