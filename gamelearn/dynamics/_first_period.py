@@ -39,8 +39,8 @@ class FirstPeriod:
 
     observed: tuple[FirstChoices, ...]
     elsewhere: str
-    toward_uniform: float = 0.0
-    toward_game: float = 0.0
+    toward_uniform: float
+    toward_game: float
     condition: dict[str, str] = field(default_factory=dict)  # to prefer, among a game's
 
     @classmethod
@@ -68,18 +68,15 @@ class FirstPeriod:
             actions = game.col_labels if is_col else game.row_labels
             observed.append(FirstChoices(labels[run], seen, actions, of_cell[: len(actions)]))
 
-        counted = cls(tuple(observed), elsewhere)
-        totals = [_total(of_game) for of_game in counted._by_game.values()]
+        games = _group_by_game(observed).values()
+        totals = [_total(of_game) for of_game in games]
         uniform = [np.full(len(total), 1 / len(total)) for total in totals]
-        pooled = replace(
-            counted, toward_uniform=best_concentration(concentration_fit(totals, uniform))
-        )
-        cells_by_game = list(pooled._by_game.values())
-        of_cells = [cell.counts for of_game in cells_by_game for cell in of_game]
-        of_games = [p for of_game in cells_by_game for p in [pooled._pool(of_game)] * len(of_game)]
-        return replace(
-            pooled, toward_game=best_concentration(concentration_fit(of_cells, of_games))
-        )
+        toward_uniform = best_concentration(concentration_fit(totals, uniform))
+
+        own_counts = [cell.counts for of_game in games for cell in of_game]
+        pooled = [p for of_game in games for p in [_pool(of_game, toward_uniform)] * len(of_game)]
+        toward_game = best_concentration(concentration_fit(own_counts, pooled))
+        return cls(tuple(observed), elsewhere, toward_uniform, toward_game)
 
     @property
     def n_parameters(self) -> int:
@@ -154,14 +151,7 @@ class FirstPeriod:
 
     @cached_property
     def _by_game(self) -> dict[object, list[FirstChoices]]:
-        by_game = defaultdict(list)
-        for cell in self.observed:
-            by_game[_key(cell.game)].append(cell)
-        return dict(by_game)
-
-    def _pool(self, cells: Sequence[FirstChoices]) -> Array:
-        counts = _total(cells) + self.toward_uniform / len(cells[0].actions)
-        return counts / counts.sum()
+        return _group_by_game(self.observed)
 
     def _shares(self, game: Array, condition: Mapping[str, str]) -> Array:
         of_game = self._by_game.get(_key(game))
@@ -170,11 +160,22 @@ class FirstPeriod:
         cells = of_game
         for name, label in condition.items():
             cells = [cell for cell in cells if cell.condition.get(name) == label] or cells
-        cells = [
-            cell for cell in cells if np.allclose(cell.game, game, atol=0)
-        ] or cells  # by stakes
-        counts = _total(cells) + self.toward_game * self._pool(of_game)
+        same_stakes = [cell for cell in cells if np.allclose(cell.game, game, atol=0)]
+        imagined = self.toward_game * _pool(of_game, self.toward_uniform)
+        counts = _total(same_stakes or cells) + imagined
         return counts / counts.sum()
+
+
+def _group_by_game(cells: Sequence[FirstChoices]) -> dict[object, list[FirstChoices]]:
+    by_game = defaultdict(list)
+    for cell in cells:
+        by_game[_key(cell.game)].append(cell)
+    return dict(by_game)
+
+
+def _pool(cells: Sequence[FirstChoices], toward_uniform: float) -> Array:
+    counts = _total(cells) + toward_uniform / len(cells[0].actions)
+    return counts / counts.sum()
 
 
 def _total(cells: Sequence[FirstChoices]) -> Array:
