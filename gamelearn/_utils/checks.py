@@ -1,8 +1,13 @@
 """Checks of arguments, with messages that name what arrived and what would work."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+
+
+def as_names(names: str | Iterable[str]) -> list[str]:
+    """Return one name, or several, as a list."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 def check_option(value: object, name: str, options: Collection[str]) -> None:

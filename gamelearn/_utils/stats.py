@@ -27,6 +27,11 @@ def spearman(a: Array, b: Array) -> float:
     return float(rank_correlations(np.stack([np.ravel(a), np.ravel(b)]))[0, 1])
 
 
+def share(weights: Array) -> Array:
+    """Scale counts or weights to sum to 1 along the last axis. Marked actions share evenly."""
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
 def softmax(values: Array) -> Array:
     """Return the softmax along the last axis.
 

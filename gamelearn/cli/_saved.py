@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-import gamelearn  # which loads its storage only on first use
+import gamelearn  # which loads each package on first use
 from gamelearn.cli._results import Results
 
 MODEL_FILES = "model-*.npz"
@@ -80,7 +80,7 @@ def _check_no_mixture_of_dynamics(model: object, file: str) -> None:
 def _chosen_treatment(model: Any, file: str, at: Mapping[str, list[str]]) -> dict[str, str]:
     """Return the value of --at for each column by which a model's estimates differ."""
     treatment = {}
-    for column in getattr(model, "by_", []):
+    for column in gamelearn.estimation.varying_columns(model):
         values = at.get(column, [])
         if len(values) != 1:
             raise click.UsageError(

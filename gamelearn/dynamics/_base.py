@@ -4,7 +4,7 @@ import copy
 import inspect
 import warnings
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from gamelearn._utils.checks import check_integer, check_real
+from gamelearn._utils.checks import as_names, check_integer, check_real
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import Data, RepeatedPlay, Runs, as_play, shaped_like
@@ -252,7 +252,7 @@ class Dynamic(LikelihoodModel):
         self.estimate(as_play(X, y))
         for name, held in self.fixed_.items():
             given = getattr(self, name)
-            if name not in _as_list(self.fixed) and given not in (
+            if name not in as_names(self.fixed) and given not in (
                 held,
                 self.parameters[name].start,
             ):
@@ -379,7 +379,7 @@ class Dynamic(LikelihoodModel):
 
     def _parameters_to_fit(self, games: Sequence[Array], matching: str) -> dict[str, Parameter]:
         """Bring the parameters to the games' unit, and say at which values some are held."""
-        free, named = _as_list(self.free), _as_list(self.fixed)
+        free, named = as_names(self.free), as_names(self.fixed)
         if unknown := sorted(set(free) - set(self.parameters)):
             raise ValueError(f"free must be among {list(self.parameters)}; got {unknown}.")
         parameters = dict(self.parameters)
@@ -512,7 +512,3 @@ def matching_to_simulate(rule: Dynamic) -> str:
             "as in model.set_params(matching='fixed')."
         )
     return matching
-
-
-def _as_list(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

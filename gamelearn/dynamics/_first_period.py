@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array
 from gamelearn.choice import HaruvyStahl, Uniform, best_concentration, concentration_fit
 from gamelearn.datasets import RepeatedPlay, first_members, lie_within, number_groups
 from gamelearn.estimation import KnockOn
-from gamelearn.games import unit_payoffs
+from gamelearn.games import swap_players, unit_payoffs
 
 _CONDITIONS = "study", "treatment", "game", "match"
 _SLIGHT = 1e-6  # a weight, for a finite difference
@@ -64,7 +65,7 @@ class FirstPeriod:
         for first, of_cell in zip(first_members(cells), counts):
             run, is_col = play.record_places[first], play.record_sides[first]
             game = play.games[run]
-            seen = game.payoffs[::-1].mT if is_col else game.payoffs
+            seen = swap_players(game.payoffs) if is_col else game.payoffs
             actions = game.col_labels if is_col else game.row_labels
             observed.append(FirstChoices(labels[run], seen, actions, of_cell[: len(actions)]))
 
@@ -162,8 +163,7 @@ class FirstPeriod:
             cells = [cell for cell in cells if cell.condition.get(name) == label] or cells
         same_stakes = [cell for cell in cells if np.allclose(cell.game, game, atol=0)]
         imagined = self.toward_game * _pool(of_game, self.toward_uniform)
-        counts = _total(same_stakes or cells) + imagined
-        return counts / counts.sum()
+        return share(_total(same_stakes or cells) + imagined)
 
 
 def _group_by_game(cells: Sequence[FirstChoices]) -> dict[object, list[FirstChoices]]:
@@ -174,8 +174,7 @@ def _group_by_game(cells: Sequence[FirstChoices]) -> dict[object, list[FirstChoi
 
 
 def _pool(cells: Sequence[FirstChoices], toward_uniform: float) -> Array:
-    counts = _total(cells) + toward_uniform / len(cells[0].actions)
-    return counts / counts.sum()
+    return share(_total(cells) + toward_uniform / len(cells[0].actions))
 
 
 def _total(cells: Sequence[FirstChoices]) -> Array:

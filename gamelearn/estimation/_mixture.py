@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
+from gamelearn._utils.checks import as_names
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.datasets import (
@@ -303,12 +304,12 @@ class Mixture(LikelihoodModel):
         return self.types
 
     def _shared(self) -> list[str]:
-        return [self.shared] if isinstance(self.shared, str) else list(self.shared)
+        return as_names(self.shared)
 
     def _subject_columns(self, data: Data) -> list[str]:
         if self.subject is None:
             return [*data.units.recurring, *data.units.columns(data.records, "subject")]
-        return [self.subject] if isinstance(self.subject, str) else list(self.subject)
+        return as_names(self.subject)
 
     def _subjects(self, data: Data) -> Array:
         if not isinstance(data, Data) or "subject" not in data.records:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from gamelearn._utils.checks import check_real
+from gamelearn._utils.checks import as_names, check_real
 from gamelearn.estimation._batches import Values
 
 
@@ -96,7 +96,7 @@ def declared(
 ) -> dict[str, Parameter]:
     """Give each parameter its symbol, and hold those that a model's ``fixed`` names."""
     complete = {name: p._replace(symbol=p.symbol or name) for name, p in parameters.items()}
-    names = [fixed] if isinstance(fixed, str) else list(fixed)
+    names = as_names(fixed)
     if unknown := sorted(set(names) - set(parameters)):
         raise ValueError(f"fixed must be among {list(parameters)}; got {unknown}.")
     for name in names:

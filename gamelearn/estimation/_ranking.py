@@ -9,7 +9,7 @@ from scipy.stats import t as student
 from sklearn.base import BaseEstimator
 
 from gamelearn._utils.random import resolve_seed
-from gamelearn._utils.stats import log_likelihood, spearman
+from gamelearn._utils.stats import log_likelihood, share, spearman
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.datasets import Data, Experiment, RepeatedPlay, number_groups
 from gamelearn.estimation._covariance import ClusteredMean
@@ -179,7 +179,7 @@ def _measures(held_out: HeldOut, data: Data, is_scored: Array) -> dict[str, floa
         return {"rmse": np.sqrt(scored["mse"].mean()), "chi_square": scored["chi_square"].mean()}
     if held_out.shares is None:
         return {"spearman": np.nan}
-    observed = np.concatenate([counts / counts.sum() for counts in data.counts])
+    observed = np.concatenate([share(counts) for counts in data.counts])
     return {"spearman": np.nan_to_num(spearman(observed, np.concatenate(held_out.shares)))}
 
 
@@ -190,7 +190,7 @@ def _n_actions(data: Data) -> Array:
 
 
 def _loss_of_own_shares(data: Data) -> float:
-    fits = (log_likelihood(counts, counts / counts.sum()) for counts in data.counts)
+    fits = (log_likelihood(counts, share(counts)) for counts in data.counts)
     return -sum(fits) / data.weights.sum()
 
 

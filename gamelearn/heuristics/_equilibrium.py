@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array
 from gamelearn.solvers import (
     action_classes,
@@ -28,7 +29,7 @@ def mean_equilibrium(batch: Array, *, symmetric: bool = True) -> tuple[Array, Ar
         cells = pure_equilibria(batch, symmetric=symmetric).astype(float)
         for game in np.flatnonzero(~cells.any(axis=(1, 2))):
             cells[game] = np.outer(*_unlabelled_equilibrium(batch[game], symmetric))
-        return _shares(cells.sum(axis=2)), _shares(cells.sum(axis=1))
+        return share(cells.sum(axis=2)), share(cells.sum(axis=1))
     found = nash_equilibria(batch)
     starts = found.counts.cumsum() - found.counts
     is_counted = np.ones(len(found.game), dtype=bool)
@@ -82,8 +83,4 @@ def _unlabelled_equilibrium(game: Array, symmetric: bool) -> tuple[Array, Array]
 
 def _even_mixtures(classes: Array) -> Array:
     """Return, for each class, the strategy that plays its actions equally often."""
-    return _shares(np.unique(classes)[:, None] == classes)
-
-
-def _shares(weights: Array) -> Array:
-    return weights / weights.sum(axis=-1, keepdims=True)
+    return share(np.unique(classes)[:, None] == classes)

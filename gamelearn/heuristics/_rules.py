@@ -3,6 +3,7 @@
 import numpy as np
 
 from gamelearn._utils.checks import check_integer
+from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_exact_batch, comparable, swap_players
 from gamelearn.heuristics._equilibrium import mean_equilibrium
@@ -73,11 +74,6 @@ def prescriptions(
     if equilibrium:
         weights["equilibrium"], _ = mean_equilibrium(batch)
     return {name: weight[0] for name, weight in weights.items()} if is_single else weights
-
-
-def share(marked: Array) -> Array:
-    """Spread one unit evenly over the marked actions of each game."""
-    return marked / marked.sum(axis=-1, keepdims=True)
 
 
 def level_k(batch: Array, max_level: int) -> list[Array]:
