@@ -60,10 +60,9 @@ class Pooled(LikelihoodModel):
 
 
 def fit(rule: str, plays: list) -> dict[str, float]:
+    all_free = RULES[rule](free=list(RULES[rule].parameters), **SETTINGS)
     with warnings.catch_warnings(action="ignore"):
-        model = Pooled(RULES[rule](free=list(RULES[rule].parameters), **SETTINGS), plays).estimate(
-            plays[0]
-        )
+        model = Pooled(all_free, plays).estimate(plays[0])
     return {name: float(f"{value:.4g}") for name, value in model.params_.items()}
 
 

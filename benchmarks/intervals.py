@@ -90,7 +90,8 @@ def sessions(n_sessions, truth, rng, *, start=0.5, spread=0.0, n_games=1):
         rule = EWA(matching="random", initial=[start, 1 - start], eps=0, n0=1, **values)
         game = games[session % n_games]
         play = rule.simulate_play(game, 1, n_players=12, n_periods=30, random_state=rng)
-        arm = (session + session // n_games * (n_games % 2 == 0)) % 2
+        n_rounds = session // n_games  # times that each game was played before
+        arm = (session if n_games % 2 else session + n_rounds) % 2  # it alternates within a game
         tables.append(play.records.assign(session=session, game=game.title, treatment=arm))
     play = read_repeated_play(*games, pd.concat(tables))
     play.records["arm"] = play.records["treatment"]

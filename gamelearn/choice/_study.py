@@ -70,4 +70,5 @@ def fit_study(
     types = Mixture(make_types(utility=utility or "rescaled"), shared=["precision", *tastes])
     if tastes:
         options["restrictions"] = [dict.fromkeys(tastes, 0), *options.get("restrictions", ())]
-    return StudyFit(**vars(fit_models(pick({**models, "types": types}, names), data, **options)))
+    chosen = pick({**models, "types": types}, names)
+    return StudyFit(**vars(fit_models(chosen, data, **options)))

@@ -62,7 +62,8 @@ def results(fit: Fit) -> dict[str, object]:
 def write(fit: Fit, folder: Results) -> None:
     """Write the tables and the page."""
     tables = {"estimates.csv": fit.estimates(), "tests.csv": fit.tests}
-    side_by_side = fit.table().labelled.reset_index(names="")
+    for_a_paper = fit.table()
+    side_by_side = for_a_paper.labelled.reset_index(names="")
     sections = [
         Section("Estimates", " ".join(_guide(fit)), [side_by_side]),
         Section("Intervals", tables=[_estimate_table(fit), _fit_table(fit)], folded=True),
@@ -85,7 +86,7 @@ def write(fit: Fit, folder: Results) -> None:
         sections += _replays.sections(fit)
     for name, table in tables.items():
         write_csv(table, folder.path(name))
-    write_text(folder.path("table.tex"), fit.table().to_latex())
+    write_text(folder.path("table.tex"), for_a_paper.to_latex())
     write_report(folder.path("report.html"), title, _lead(fit), sections, fit.data)
 
 

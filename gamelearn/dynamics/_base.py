@@ -252,10 +252,8 @@ class Dynamic(LikelihoodModel):
         self.estimate(as_play(X, y))
         for name, held in self.fixed_.items():
             given = getattr(self, name)
-            if name not in as_names(self.fixed) and given not in (
-                held,
-                self.parameters[name].start,
-            ):
+            is_ignored = given not in (held, self.parameters[name].start)
+            if is_ignored and name not in as_names(self.fixed):
                 warnings.warn(
                     f"The fit holds {name} at {held:g}, as published, and not at {given:g}. "
                     "Name it in fixed to hold your value, or in free to estimate it.",

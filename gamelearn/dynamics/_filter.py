@@ -205,12 +205,13 @@ class Filter:
 
 def _first_shares(play: RepeatedPlay, runs: Array, role: int) -> Array:
     """Return how one population of some runs began, by action and run; uniform if nobody chose."""
+    distinct, places = np.unique(runs, return_inverse=True)
     shares = []
-    for run in np.unique(runs):
+    for run in distinct:
         counts = play.observed[run].counts[role]
         first = counts[counts.any(axis=1).argmax()] if counts.any() else np.ones(counts.shape[1])
         shares.append(first / first.sum())
-    return np.transpose(shares)[:, np.unique(runs, return_inverse=True)[1]]
+    return np.transpose(shares)[:, places]
 
 
 def _log_likelihood(counts: list[Array], proba: list[Array]) -> Array:

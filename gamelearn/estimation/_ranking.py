@@ -128,11 +128,7 @@ def compare(
     is_benchmark = [getattr(model, "is_benchmark", False) for model in models.values()]
     if any(is_benchmark) or isinstance(data, Experiment):
         best = table["nll"][is_benchmark].min() if any(is_benchmark) else _loss_of_own_shares(data)
-        guessing = np.average(
-            np.log(_n_actions(data)), weights=np.where(is_scored, data.weights, 0)
-        )
-        gains = (guessing - table["nll"]).where(lambda gain: gain.abs() > _ROUNDING, 0)
-        table["completeness"] = gains / (guessing - best) if guessing - best > _ROUNDING else np.nan
+        table["completeness"] = _completeness(table["nll"], best, data, is_scored)
     table["note"] = [_in_sample_note(model, data) for model in models.values()]
     return table.sort_values("nll", kind="stable", ignore_index=True), found
 
@@ -181,6 +177,16 @@ def _measures(held_out: HeldOut, data: Data, is_scored: Array) -> dict[str, floa
         return {"spearman": np.nan}
     observed = np.concatenate([share(counts) for counts in data.counts])
     return {"spearman": np.nan_to_num(spearman(observed, np.concatenate(held_out.shares)))}
+
+
+def _completeness(nll: pd.Series, best: float, data: Data, is_scored: Array) -> Array | float:
+    """Return how much of the way from guessing to the ``best`` loss each loss goes."""
+    weights = np.where(is_scored, data.weights, 0)
+    guessing = np.average(np.log(_n_actions(data)), weights=weights)
+    if not guessing - best > _ROUNDING:
+        return np.nan
+    gains = guessing - nll
+    return np.where(gains.abs() > _ROUNDING, gains, 0) / (guessing - best)
 
 
 def _n_actions(data: Data) -> Array:

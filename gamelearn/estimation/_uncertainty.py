@@ -79,10 +79,10 @@ def add_profiles(
             profiles[name] = Profiler(likelihood, best, place, effect, df).trace(one_error, rivals)
             reach = _FAR * student.isf(TAIL, df) * one_error[place]
             ends = profiles[name].interval()
-            is_flat = (
-                np.abs(ends - best[place]).min() > reach or tuple(ends) == profiles[name].bounds
-            )
-            if is_flat or any(abs(rival - best)[place] > reach for rival in rivals):
+            is_flat = np.abs(ends - best[place]).min() > reach
+            spans_its_range = tuple(ends) == profiles[name].bounds
+            has_far_rival = any(abs(rival - best)[place] > reach for rival in rivals)
+            if is_flat or spans_its_range or has_far_rival:
                 status[name] = "not identified"
 
 

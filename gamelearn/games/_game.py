@@ -95,10 +95,14 @@ class Game:
 
     def scaled(self, rate: float) -> "Game":
         """Return the game with its payoffs multiplied by ``rate``, as in another unit."""
-        labels = {
-            name: value for name, value in vars(self).items() if isinstance(value, str | tuple)
-        }
-        return Game(rate * self.payoffs, **labels)  # type: ignore[arg-type]
+        return Game(
+            rate * self.payoffs,
+            row_labels=self.row_labels,
+            col_labels=self.col_labels,
+            players=self.players,
+            title=self.title,
+            description=self.description,
+        )
 
     def to_frame(self) -> "pd.DataFrame":
         """Return the payoff table as a DataFrame, with both payoffs in each cell."""

@@ -5,6 +5,7 @@ import numpy as np
 from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array
 from gamelearn.solvers import (
+    Equilibria,
     action_classes,
     action_values,
     class_means,
@@ -34,19 +35,9 @@ def mean_equilibrium(batch: Array, *, symmetric: bool = True) -> tuple[Array, Ar
     starts = found.counts.cumsum() - found.counts
     is_counted = np.ones(len(found.game), dtype=bool)
     if symmetric and batch.shape[2] == batch.shape[3]:
-        several = np.flatnonzero(found.counts > 1)  # a lone equilibrium is symmetric
-        classes = np.zeros((len(batch), 2 * batch.shape[2]), dtype=int)
-        is_symmetric = np.zeros(len(batch), dtype=bool)
-        if several.size:
-            classes[several] = action_classes(batch[several])
-            is_symmetric[several] = is_mirrored(classes[several], batch.shape[2])
-        judged = is_symmetric[found.game]
-        strategies = np.hstack([found.row[judged], -found.col[judged]])
-        lead_of_rows = action_values(class_means(classes[found.game[judged]]), strategies)
-        is_counted[judged] = np.isclose(lead_of_rows, 0, atol=_SAME_SHARE).all(axis=1)
-        is_counted |= ~np.logical_or.reduceat(is_counted, starts)[
-            found.game
-        ]  # symmetric only nearly
+        is_fair = _treat_players_alike(batch, found)
+        has_fair = np.logical_or.reduceat(is_fair, starts)  # a nearly symmetric game may have none
+        is_counted = is_fair | ~has_fair[found.game]
     row, col = (
         np.add.reduceat(side * is_counted[:, None], starts) for side in (found.row, found.col)
     )
@@ -64,6 +55,23 @@ def pure_equilibria(batch: Array, *, symmetric: bool = True) -> Array:
         is_diagonal = classes[:, :n_rows, None] == classes[:, None, n_rows:]
         is_nash[is_symmetric] &= is_diagonal[is_symmetric]
     return is_nash
+
+
+def _treat_players_alike(batch: Array, found: Equilibria) -> Array:
+    """Mark the symmetric equilibria of symmetric games, and all those of other games."""
+    n_rows = batch.shape[2]
+    several = np.flatnonzero(found.counts > 1)  # a lone equilibrium is symmetric
+    classes = np.zeros((len(batch), 2 * n_rows), dtype=int)
+    is_symmetric = np.zeros(len(batch), dtype=bool)
+    if several.size:
+        classes[several] = action_classes(batch[several])
+        is_symmetric[several] = is_mirrored(classes[several], n_rows)
+    judged = is_symmetric[found.game]
+    strategies = np.hstack([found.row[judged], -found.col[judged]])
+    lead_of_rows = action_values(class_means(classes[found.game[judged]]), strategies)
+    is_fair = np.ones(len(found.game), dtype=bool)
+    is_fair[judged] = np.isclose(lead_of_rows, 0, atol=_SAME_SHARE).all(axis=1)
+    return is_fair
 
 
 def _unlabelled_equilibrium(game: Array, symmetric: bool) -> tuple[Array, Array]:

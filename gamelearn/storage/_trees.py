@@ -81,10 +81,8 @@ def _add_leaves(
 
 def trees_of(classifier: Any) -> BoostedTrees | None:
     """Copy the trees out of scikit-learn's fitted booster; None for any other object."""
-    if (
-        type(classifier).__name__ != _CLASS
-        or getattr(classifier, "is_categorical_", []) is not None
-    ):
+    is_booster = type(classifier).__name__ == _CLASS and hasattr(classifier, "is_categorical_")
+    if not is_booster or classifier.is_categorical_ is not None:
         return None
     # scikit-learn has no public way to these.
     trees = [tree.nodes for (tree,) in classifier._predictors]
