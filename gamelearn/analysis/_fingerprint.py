@@ -8,7 +8,14 @@ from functools import cached_property
 import joblib
 import numpy as np
 
-from gamelearn.population import Agent, Matching, PopulationLearner, Solver, Turnover
+from gamelearn.population import (
+    PAPER_GENERATIONS,
+    Agent,
+    Matching,
+    PopulationLearner,
+    Solver,
+    Turnover,
+)
 from gamelearn.sampling import GameSampler, GameStream
 
 _PARTS = "solver", "matching", "turnover", "n_rounds", "memory"
@@ -19,7 +26,7 @@ def fingerprint(learner: PopulationLearner, stream: GameStream) -> str:
     """Hash the settings.
 
     Users' folders of finished runs rely on the result staying the same. So parts that are left at
-    their defaults do not count, and the default learning rate counts as its value.
+    their defaults do not count, and the default learning rate and length count as their values.
     """
     params = _learner_settings(learner)
     settings = _stream_settings(stream)
@@ -37,6 +44,8 @@ def _learner_settings(learner: PopulationLearner) -> dict[str, object]:
             del params[name]
     if params["learning_rate"] is None and "solver" not in params:
         params["learning_rate"] = Solver.default_learning_rate
+    if params["n_generations"] is None:
+        params["n_generations"] = PAPER_GENERATIONS
     return params
 
 
@@ -44,6 +53,8 @@ def _stream_settings(stream: GameStream) -> object:
     if not isinstance(stream, GameSampler):
         return _described(stream)
     settings = copy.deepcopy(stream.get_params())
+    if settings.get("correlation") == 0:
+        del settings["correlation"]
     if settings.get("distribution") is not None:
         settings["distribution"].random_state = 0  # it holds numpy's global state, which moves
     if type(stream) is not GameSampler:

@@ -1,5 +1,6 @@
 """The estimator that draws random games."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from math import prod
 from numbers import Integral
@@ -17,8 +18,9 @@ from gamelearn._utils.transformer import GameTransformerMixin
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import Shape, as_batch, check_games, normalize, shape_name
 from gamelearn.sampling._families import FAMILIES
+from gamelearn.sampling._payoffs import draw_payoffs
 from gamelearn.sampling._shapes import check_shapes
-from gamelearn.sampling._stream import GameStream
+from gamelearn.sampling._stream import TEST_SEED, GameStream, n_test_games
 from gamelearn.solvers import pure_nash
 
 MAX_PAYOFFS = 500_000_000  # 4 GB
@@ -28,6 +30,9 @@ _MAX_BLOCK = 2048  # games; saved populations rely on this number
 _PATIENCE_PAYOFFS = 20_000_000
 _PATIENCE_GAMES = 100
 _RAREST = 1e-3
+#: The settings that shape only the games that are drawn, with their defaults.
+_OF_PAYOFFS = {"distribution": None, "correlation": 0}
+_OF_CLASSES = {"mix": "natural", "family": "general", "smoothing": 1}
 
 
 class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEstimator):
@@ -42,6 +47,10 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         of shapes mixes them evenly, and a dict gives each shape a weight.
     distribution : scipy.stats distribution, optional
         A frozen distribution of single payoffs. By default, uniform on [-1, 1].
+    correlation : float, default=0.0
+        Between the two payoffs of a cell, from -1 for opposed to 1 for common interests. It is
+        that of their ranks, which for uniform payoffs is also Pearson's. Each payoff keeps its
+        ``distribution``. Only the general family takes one.
     mix : {"natural", "balanced"} or int, default="natural"
         Classes as they come, all classes equally often (Spiliopoulos 2008, appendix E), or
         only this class. After :meth:`fit`, the learned mix replaces "natural".
@@ -65,6 +74,9 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
     >>> games = GameSampler([(2, 2), (2, 4)], random_state=0).sample(100)
     >>> sorted({game.shape for game in games})
     [(2, 2, 2), (2, 2, 4)]
+    >>> games = GameSampler(3, correlation=-0.6, random_state=0).sample(10_000)
+    >>> float(np.corrcoef(games[:, 0].ravel(), games[:, 1].ravel())[0, 1].round(2))
+    -0.6
     """
 
     def __init__(
@@ -72,6 +84,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         n_actions: int | Shape | Sequence[Any] | Mapping[Any, float] = 3,
         *,
         distribution: Any = None,
+        correlation: float = 0.0,
         mix: str | int = "natural",
         family: str = "general",
         smoothing: float = 1.0,
@@ -79,6 +92,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
     ) -> None:
         self.n_actions = n_actions
         self.distribution = distribution
+        self.correlation = correlation
         self.mix = mix
         self.family = family
         self.smoothing = smoothing
@@ -97,13 +111,18 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         self._check_params()
         check_integer(n_games, "n_games", 1, MAX_PAYOFFS // self._most_payoffs())
         _, rng = self._seeded()
-        if len(self.shapes) > 1:
-            return self.draw(range(n_games), rng)
-        games = np.empty((n_games, 2, *self.shapes[0]))
-        step = max(1, _PAYOFFS_PER_DRAW // self._most_payoffs())
-        for start in range(0, n_games, step):
-            games[start : start + step] = self.draw(range(start, min(start + step, n_games)), rng)
-        return games
+        return self._sample(n_games, rng)
+
+    def test_games(self) -> GamesLike:
+        """Return games that are neither trained on nor sampled, and the same ones each time.
+
+        These are 60,000, or fewer beyond 7x7. Scores and analyses on a sampler use them.
+        """
+        seed = TEST_SEED
+        if self.random_state is not None:
+            seed += self._seeded()[0]
+        n_games = n_test_games(max(self.shapes, key=prod))
+        return self._sample(n_games, make_rng(seed, Stream.SAMPLES))
 
     def draw(self, positions: range, rng: np.random.Generator) -> GamesLike:
         """Draw a game for each of ``positions``, with the given generator."""
@@ -145,17 +164,52 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
             return games.reshape(len(games), -1)
         return games[0] if is_single else games
 
+    def fit_transform(self, X: GamesLike, y: None = None) -> Array:
+        """Fit, and then transform, as a step of a pipeline does."""
+        self._warn_of_unused(
+            _OF_PAYOFFS | _OF_CLASSES, "In a pipeline, a sampler only scales the games it is given"
+        )
+        return self.fit(X).transform(X)
+
     def score(self, X: GamesLike, y: None = None) -> float:
-        """Return the mean log-probability of the games' classes under the learned mix."""
+        """Return the mean log-probability of the games' classes under the mix that is drawn."""
         check_is_fitted(self, "class_proba_")
         check_columns(self, X)
+        self._warn_of_unused(_OF_PAYOFFS, "A sampler's score judges only its mix of classes")
+        classes = self._classes(X)
+        if self.mix == "natural":
+            chances = self.class_proba_[classes]
+        elif self.mix == "balanced":
+            possible = FAMILIES[self.family].classes(self.shapes[0])
+            chances = np.isin(classes, possible) / len(possible)
+        else:
+            chances = np.where(classes == self.mix, 1.0, 0.0)
         with np.errstate(divide="ignore"):
-            return float(np.log(self.class_proba_[self._classes(X)]).mean())
+            return float(np.log(chances).mean())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
+
+    def _warn_of_unused(self, defaults: Mapping[str, object], reason: str) -> None:
+        """Tell a user who may be searching over settings that cannot change the result."""
+        unused = [name for name, default in defaults.items() if getattr(self, name) != default]
+        if unused:
+            warnings.warn(
+                f"{reason}, whatever its {' and '.join(unused)}. To grow on a sampler's own games, "
+                "pass it to the learner's fit; analysis.sweep compares several.",
+                stacklevel=3,
+            )
+
+    def _sample(self, n_games: int, rng: np.random.Generator) -> GamesLike:
+        if len(self.shapes) > 1:
+            return self.draw(range(n_games), rng)
+        games = np.empty((n_games, 2, *self.shapes[0]))
+        step = max(1, _PAYOFFS_PER_DRAW // self._most_payoffs())
+        for start in range(0, n_games, step):
+            games[start : start + step] = self.draw(range(start, min(start + step, n_games)), rng)
+        return games
 
     def _flat_columns(self, X: GamesLike, games: Array) -> list[str]:
         _, _, n_rows, n_cols = games.shape
@@ -196,6 +250,11 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
             raise ValueError(
                 "distribution must be a frozen scipy.stats distribution, such as norm(0, 0.5); "
                 f"got {self.distribution!r}."
+            )
+        if check_real(self.correlation, "correlation", -1, 1) != 0 and self.family != "general":
+            raise ValueError(
+                f"The {self.family} family already fixes how the players' payoffs relate; "
+                f"correlation={self.correlation} needs family='general'."
             )
         if not isinstance(self.mix, Integral) and self.mix not in ("natural", "balanced"):
             raise ValueError(
@@ -251,18 +310,20 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         n_payoffs = 2 * prod(shape)
         patience = max(_PATIENCE_PAYOFFS / n_payoffs, _PATIENCE_GAMES)
         most_per_draw = max(1, _PAYOFFS_PER_DRAW // n_payoffs)
+        # Planting is exact only for payoffs that are independent, and never tie.
+        can_plant = self.correlation == 0 and not hasattr(self.distribution, "pmf")
         found: list[Array] = []
         n_found = n_tried = 0
         while n_found < n_games:
             if n_tried > patience and n_found < _RAREST * n_tried:
                 raise ValueError(
                     f"Games with {wanted} strict pure equilibria are impossible or too rare under "
-                    f"this distribution: {n_found} in {n_tried:,} draws. With a continuous "
-                    "distribution every class is quick to draw."
+                    f"these settings: {n_found} in {n_tried:,} draws. With a continuous "
+                    "distribution and no correlation, every class is quick to draw."
                 )
             size = min(max(n_games, n_tried // 2), most_per_draw)
             payoffs = self._draw_payoffs(rng, size, shape)
-            if not hasattr(self.distribution, "pmf"):  # planting is exact only without ties
+            if can_plant:
                 family.plant(payoffs, wanted, rng)
             games = family.build(payoffs)
             found.append(games[_count_equilibria(games) == wanted])
@@ -272,12 +333,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
 
     def _draw_payoffs(self, rng: np.random.Generator, n_games: int, shape: Shape) -> Array:
         size = n_games, FAMILIES[self.family].n_matrices, *shape
-        if self.distribution is None:
-            return rng.uniform(-1, 1, size)
-        payoffs = np.asarray(self.distribution.rvs(size=size, random_state=rng), dtype=np.float64)
-        if payoffs.shape != size or not np.isfinite(payoffs).all():
-            raise ValueError("distribution must draw single finite numbers.")
-        return payoffs
+        return draw_payoffs(rng, size, self.distribution, self.correlation)
 
 
 def _count_equilibria(games: Array) -> Array:
