@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,13 @@ from numpy.typing import ArrayLike
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import Shape, check_games, is_ragged, swap_players
 from gamelearn.heuristics import prescriptions
-from gamelearn.population import PopulationLearner, others_play
+from gamelearn.population import Population, PopulationLearner, others_play
 from gamelearn.sampling import GameSampler, GameStream
 from gamelearn.solvers import pure_nash
 
 #: Stands for all games, in a column of their numbers of pure equilibria.
 ANY = "any"
-_N_TEST_GAMES = 60_000
-_MAX_TEST_CELLS = 3_000_000  # so that there are fewer games beyond 7x7
 _USUAL_N_ACTIONS = 3
-_TEST_SEED = 815_204_337  # not one that a user would also sample training games from
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +86,9 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
         the row player's probabilities. One without agents plays against a copy of itself.
     games : array-like of shape (n_games, 2, n_rows, n_cols) or GameStream, optional
         They have one shape. A sampler or another stream gives 60,000 games, or fewer beyond 7x7.
-        By default, a fixed set of uniform games of the first shape that the player grew on, or 3x3.
+        By default a population plays games like those that it grew on, as in
+        :meth:`Population.test_games <gamelearn.population.Population.test_games>`. Any other
+        player gets a fixed set of uniform games of its own shape, or 3x3.
 
     Returns
     -------
@@ -108,9 +106,9 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
         return player
     play = _way_to_play(player)
     if games is None:
-        games = uniform_games(_usual_shape(player))
+        games = _usual_games(player)
     elif isinstance(games, GameStream):
-        games = _fresh_games(games)
+        games = games.test_games()
     if is_ragged(games):
         raise ValueError(
             "An analysis takes games of one shape at a time, such as GameSampler((2, 4)); these "
@@ -127,7 +125,7 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
 
 def uniform_games(shape: Shape) -> Array:
     """Return the fixed set of test games of one shape."""
-    return _fresh_games(GameSampler(shape, random_state=_TEST_SEED))
+    return np.asarray(GameSampler(shape).test_games())
 
 
 def _way_to_play(player: Any) -> Callable[[Array], ArrayLike]:
@@ -150,24 +148,12 @@ def _checked_play(play: Callable[[Array], ArrayLike], games: Array) -> Array:
     return proba
 
 
-def _usual_shape(player: Any) -> Shape:
-    if isinstance(player, PopulationLearner) and hasattr(player, "shapes_"):
-        return player.shapes_[0]
+def _usual_games(player: Any) -> Array:
+    if isinstance(player, PopulationLearner):
+        return player.checkpoints_.last.test_games()
+    if isinstance(player, Population):
+        return player.test_games()
     if hasattr(player, "shape"):
-        return player.shape
-    if hasattr(player, "n_actions_"):
-        return player.n_actions_, player.n_actions_
-    n_actions = getattr(player, "n_actions", _USUAL_N_ACTIONS)
-    return n_actions, n_actions
-
-
-def _fresh_games(stream: GameStream) -> GamesLike:
-    if isinstance(stream, GameSampler):
-        largest = max(stream.shapes, key=prod)
-        return stream.sample(_n_test_games(largest))
-    first = check_games(stream.training_games(range(1), _TEST_SEED))
-    return stream.training_games(range(_n_test_games(first.shape[2:])), _TEST_SEED)
-
-
-def _n_test_games(shape: tuple[int, ...]) -> int:
-    return min(_N_TEST_GAMES, _MAX_TEST_CELLS // prod(shape))
+        return uniform_games(player.shape)
+    n_actions = getattr(player, "n_actions_", getattr(player, "n_actions", _USUAL_N_ACTIONS))
+    return uniform_games((n_actions, n_actions))

@@ -156,6 +156,7 @@ def _name_shapes(shapes: Shapes) -> str:
 
 def _grow(learner: "PopulationLearner", shapes: Shapes, out: Path) -> None:
     from gamelearn._utils.progress import progress_bar
+    from gamelearn.population import PAPER_GENERATIONS
     from gamelearn.sampling import GameSampler
 
     def done() -> int:
@@ -168,7 +169,7 @@ def _grow(learner: "PopulationLearner", shapes: Shapes, out: Path) -> None:
         return time.monotonic()
 
     sampler = GameSampler(shapes)
-    target = learner.n_generations
+    target = learner.n_generations or PAPER_GENERATIONS
     most_cells = max(n_rows * n_cols for n_rows, n_cols in shapes)
     step = min(_GENERATIONS_PER_CALL, _CELLS_PER_CALL // most_cells)
     if done() == target:

@@ -2,9 +2,15 @@
 
 from gamelearn.population._agent import Agent, Network
 from gamelearn.population._equivariant import Equivariant
-from gamelearn.population._learner import DEFAULT_CHECKPOINTS, MAX_GENERATIONS, PopulationLearner
+from gamelearn.population._learner import (
+    DEFAULT_CHECKPOINTS,
+    MAX_GENERATIONS,
+    PAPER_GENERATIONS,
+    PopulationLearner,
+)
 from gamelearn.population._matching import Matching, NetworkMatching, PartnerChoice, WealthMatching
 from gamelearn.population._network import backward, forward
+from gamelearn.population._own_games import OwnGames
 from gamelearn.population._snapshot import Checkpoints, Population, check_size, others_play
 from gamelearn.population._society import Society
 from gamelearn.population._solvers import Adam, ConjugateGradient, Solver, SolverState, VariableStep
@@ -15,6 +21,7 @@ from gamelearn.population._turnover import PovertyDeath, RandomDeath, Turnover
 __all__ = [
     "DEFAULT_CHECKPOINTS",
     "MAX_GENERATIONS",
+    "PAPER_GENERATIONS",
     "POPULATIONS",
     "Adam",
     "Agent",
@@ -25,6 +32,7 @@ __all__ = [
     "Matching",
     "Network",
     "NetworkMatching",
+    "OwnGames",
     "PartnerChoice",
     "Population",
     "PopulationLearner",

@@ -35,6 +35,7 @@ from gamelearn.population._turnover import Turnover
 from gamelearn.sampling import GameStream
 from gamelearn.solvers import pure_nash
 
+PAPER_GENERATIONS = 1_000_000
 MAX_GENERATIONS = 10_000_000_000
 MAX_CHECKPOINT_BYTES = 4_000_000_000
 MAX_CHECKPOINTS = 100_000
@@ -59,8 +60,10 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         :class:`Agent` such as :class:`Equivariant`. The names stand for ten times ``(50, 50, 50)``,
         ten from ``()`` to ``(50, 50, 50)``, and ten times ``Equivariant()``. With an odd number of
         agents, one sits out each generation.
-    n_generations : int, default=1_000_000
-        The number of games to draw from a sampler or stream. An array is played once through.
+    n_generations : int, optional
+        The number of games that :meth:`fit` plays: by default a million from a sampler or stream,
+        or each game of an array once. An array is played in order, and again from its start as
+        often as that takes.
     solver : {"sgd", "adam", "variable_step", "conjugate_gradient"} or Solver, default="sgd"
         "sgd" takes plain steps; see :ref:`solvers`.
     learning_rate : float, optional
@@ -110,7 +113,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     >>> from gamelearn import GameSampler
     >>> sampler = GameSampler(n_actions=2, random_state=0)
     >>> learner = PopulationLearner([(20,)] * 4, n_generations=50_000, random_state=0).fit(sampler)
-    >>> learner.score(sampler.sample(1000)) > 0.7
+    >>> learner.score(sampler) > 0.7
     True
     """
 
@@ -118,7 +121,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         self,
         topologies: str | Sequence[Sequence[int] | Agent] = "homogeneous",
         *,
-        n_generations: int = 1_000_000,
+        n_generations: int | None = None,
         solver: str | Solver = "sgd",
         learning_rate: float | None = None,
         momentum: float = 0.0,
@@ -146,11 +149,11 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: GameStream | GamesLike, y: None = None) -> Self:
-        """Grow a new population on ``n_generations`` games of a stream, or on the games given.
+        """Grow a new population on ``n_generations`` games of a stream or an array.
 
         If this raises or is interrupted, an earlier fit stays as it was.
         """
-        return self._train(X, n_generations=None, earlier=None)
+        return self._train(X, self.n_generations, earlier=None)
 
     def partial_fit(
         self, X: GameStream | GamesLike, y: None = None, *, n_generations: int | None = None
@@ -158,9 +161,13 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         """Go on training: one generation per game, or ``n_generations`` from a stream.
 
         The learner keeps its place in the stream, so a run gives the same result however it is
-        split into calls.
+        split into calls. From a stream, ``n_generations`` is by default the learner's own.
         """
         check_columns(self, X)
+        if isinstance(X, GameStream):
+            n_generations = self.n_generations if n_generations is None else n_generations
+        elif n_generations is not None:
+            raise ValueError("n_generations needs a sampler; partial_fit plays an array once.")
         return self._train(X, n_generations, earlier=getattr(self, "_state", None))
 
     def agent_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
@@ -183,11 +190,14 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         names = _feature_names(len(proba), proba.shape[-1])
         return self._as_output(np.concatenate(proba, axis=-1), X, names)
 
-    def score(self, X: GamesLike, y: None = None) -> float:
+    def score(self, X: GameStream | GamesLike, y: None = None) -> float:
         """Return the chance that two different agents meet in a pure equilibrium.
 
-        Games without one are left out. If that is all of them, this warns and returns NaN.
+        Games without one are left out. If that is all of them, this warns and returns NaN. A
+        sampler or stream gives its :meth:`~gamelearn.sampling.GameStream.test_games`.
         """
+        if isinstance(X, GameStream):
+            X = X.test_games()
         check_columns(self, X)
         total = 0.0
         n_games = 0
@@ -236,7 +246,8 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
 
     @property
     def checkpoints_(self) -> Checkpoints:
-        return Checkpoints([self._population, *self._state.checkpoints])
+        populations = self._population, *self._state.checkpoints
+        return Checkpoints(replace(each, own_games=self._state.own_games) for each in populations)
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -294,16 +305,17 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         seed = resolve_seed(self.random_state) if earlier is None else earlier.seed
         n_sampled = 0 if earlier is None else earlier.n_sampled
 
+        if n_generations is not None:
+            n_generations = check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
         source: Source
         if isinstance(X, GameStream):
-            n_generations = self.n_generations if n_generations is None else n_generations
-            n_generations = check_integer(n_generations, "n_generations", 1, MAX_GENERATIONS)
+            n_generations = n_generations or PAPER_GENERATIONS
             source = StreamSource(X, seed, range(n_sampled, n_sampled + n_generations))
             n_sampled += n_generations
         else:
-            _check_listed(X, n_generations)
+            _check_listed(X)
             source = ListSource(X, flat=earlier is None or earlier.population.blueprint.is_square)
-            n_generations = source.n_games
+            n_generations = n_generations or source.n_games
 
         blueprint = self._blueprint(source.shapes[0], n_rounds, earlier)
         source.check(blueprint, None if earlier is None else earlier.population)
@@ -371,14 +383,12 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         return wanted
 
 
-def _check_listed(games: object, n_generations: int | None) -> None:
+def _check_listed(games: object) -> None:
     if isinstance(games, Iterator) or callable(games) or hasattr(games, "draw"):
         raise TypeError(
             "Pass games as an array or a list, or as an object of a subclass of "
             f"gamelearn.sampling.GameStream; got {games!r}."
         )
-    if n_generations is not None:
-        raise ValueError("n_generations needs a sampler; an array is played once through.")
 
 
 def _n_payoffs(state: State) -> int | None:

@@ -13,6 +13,7 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import Shape, as_batch, is_ragged, shape_name, split_games
 from gamelearn.population._agent import NO_ACTION, Network, think
 from gamelearn.population._numba_engine import compiled_logits, predicts_compiled
+from gamelearn.population._own_games import OwnGames
 from gamelearn.population._topologies import Blueprint, Topology
 
 SCALING_ADVICE = (
@@ -46,6 +47,7 @@ class Population:
     weights: Array
     ids: Array
     ages: Array
+    own_games: OwnGames | None = None  # those of its learner; by default uniform ones
 
     def __post_init__(self) -> None:
         for array in self.weights, self.ids, self.ages:
@@ -89,6 +91,26 @@ class Population:
     def check_shape(self, shape: tuple[int, ...]) -> None:
         """Refuse a shape that one of the agents cannot play."""
         self.blueprint.check_shape(shape)
+
+    def test_games(self, shape: Shape | None = None) -> Array:
+        """Return games like those that its learner last grew on, which analyses use by default.
+
+        A :class:`~gamelearn.sampling.GameSampler` gives fresh ones. Of any other source they are
+        the latest that were played, up to 10,000, and so in-sample. They have the given ``shape``,
+        or else the first; a shape that the learner has not just played gets uniform games.
+        """
+        own = self.own_games or OwnGames.uniform([self.shape])
+        if shape is None:
+            shape = self.shape if self.shape in own.shapes else own.shapes[0]
+        if shape not in own.shapes:
+            own = OwnGames.uniform([shape])
+        games = own.of_shape(shape)
+        if self.blueprint.plays_any_game:
+            return games
+        # A long tail can reach further than this population has learned to play.
+        largest = np.abs(games).max(axis=(1, 2, 3))
+        is_in_range = largest <= _MOST_BEYOND_TRAINING * self.payoff_bound
+        return games[is_in_range] if is_in_range.any() else games
 
     def agent_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
         """Return each agent's play as the row player, of shape (n_agents, n_games, n_rows).

@@ -8,6 +8,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import Batch, Shape, check_game, shape_name, split_games
+from gamelearn.population._own_games import OwnGames
 from gamelearn.population._snapshot import SCALING_ADVICE, Population, check_range
 from gamelearn.population._topologies import Blueprint
 from gamelearn.sampling import GameSampler, GameStream
@@ -26,7 +27,6 @@ class Stretch(NamedTuple):
 
     games: Array  # (n_games, 2, most rows, most columns), padded with zeros
     shapes: Array  # (n_games, 2)
-    distinct_shapes: list[Shape]  # in the order of their first games
 
 
 class Source(ABC):
@@ -39,12 +39,16 @@ class Source(ABC):
         """Refuse at once what these agents will not be able to learn from."""
 
     @abstractmethod
-    def read(self, span: range, blueprint: Blueprint) -> Stretch:
-        """Return some of the games."""
+    def read(self, span: range, blueprint: Blueprint) -> list[Batch]:
+        """Return some of the games, with their places in ``span``."""
+
+    @abstractmethod
+    def remember(self, known: OwnGames, span: range, batches: list[Batch]) -> OwnGames:
+        """Return what a population knows of its games, once it has played what was read."""
 
 
 class ListSource(Source):
-    """An array or a list of games, which is played once through."""
+    """An array or a list of games, which starts again after its last one."""
 
     def __init__(self, games: GamesLike, *, flat: bool) -> None:
         self._batches = split_games(games, flat=flat)
@@ -61,13 +65,21 @@ class ListSource(Source):
             else:
                 check_range(batch.games, earlier.payoff_bound)
 
-    def read(self, span: range, blueprint: Blueprint) -> Stretch:
+    def read(self, span: range, blueprint: Blueprint) -> list[Batch]:
+        played = np.arange(span.start, span.stop) % self.n_games
         parts = []
         for places, games in self._batches:
-            inside = slice(*np.searchsorted(places, [span.start, span.stop]))
-            if inside.stop > inside.start:
-                parts.append(Batch(places[inside] - span.start, games[inside]))
-        return _stretch(parts)
+            nearest = np.searchsorted(places, played).clip(max=len(places) - 1)
+            is_in_batch = places[nearest] == played
+            if is_in_batch.any():
+                parts.append(Batch(np.flatnonzero(is_in_batch), games[nearest[is_in_batch]]))
+        return parts
+
+    def remember(self, known: OwnGames, span: range, batches: list[Batch]) -> OwnGames:
+        if span.start >= self.n_games:  # a game that is played again counts once
+            return known
+        new = [games[span.start + places < self.n_games] for places, games in batches]
+        return known.after(games for games in new if len(games))
 
 
 class StreamSource(Source):
@@ -95,13 +107,16 @@ class StreamSource(Source):
         for batch in self._draw(probed):
             check_payoffs(batch.games, is_stream=True)
 
-    def read(self, span: range, blueprint: Blueprint) -> Stretch:
+    def read(self, span: range, blueprint: Blueprint) -> list[Batch]:
         batches = self._draw(self._positions[span.start : span.stop])
         for batch in batches:
             _check_playable(batch, blueprint)
             if not (self._is_sampler or blueprint.plays_any_game):
                 _check_each_scale(batch.games)
-        return _stretch(batches)
+        return batches
+
+    def remember(self, known: OwnGames, span: range, batches: list[Batch]) -> OwnGames:
+        return OwnGames.of_sampler(self._stream) or known.after(games for _, games in batches)
 
     def _draw(self, positions: range) -> list[Batch]:
         games = self._stream.training_games(positions, self._seed)
@@ -173,16 +188,17 @@ def _check_playable(batch: Batch, blueprint: Blueprint) -> None:
         )
 
 
-def _stretch(batches: list[Batch]) -> Stretch:
-    distinct = [batch.shape for batch in sorted(batches, key=lambda batch: batch.places[0])]
+def as_stretch(batches: list[Batch]) -> Stretch:
+    """Put games of any shapes in one array, in the order of their places."""
+    distinct = [batch.shape for batch in batches]
     n_games = sum(len(batch.games) for batch in batches)
     if len(batches) == 1:
         games = np.require(batches[0].games, requirements=["C", "W"])
-        return Stretch(games, np.tile(distinct[0], (n_games, 1)), distinct)
+        return Stretch(games, np.tile(distinct[0], (n_games, 1)))
     games = np.zeros((n_games, 2, *np.max(distinct, axis=0)))
     shapes = np.empty((n_games, 2), dtype=np.int64)
     for batch in batches:
         n_rows, n_cols = batch.shape
         shapes[batch.places] = batch.shape
         games[batch.places, :, :n_rows, :n_cols] = batch.games
-    return Stretch(games, shapes, distinct)
+    return Stretch(games, shapes)

@@ -11,7 +11,9 @@ import numpy as np
 from gamelearn._utils.archives import Unusable, reading_archive, write_archive
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array, FilePath
+from gamelearn.games import Shape
 from gamelearn.population._history import History, window_ends
+from gamelearn.population._own_games import OwnGames
 from gamelearn.population._parts import NotSaved, decode_part, encode_part, is_part
 from gamelearn.population._snapshot import Population
 from gamelearn.population._society import LIFE, NOBODY, Ledger
@@ -20,7 +22,7 @@ from gamelearn.population._topologies import Blueprint, Topology, check_topologi
 from gamelearn.population._training import State
 
 FORMAT = "gamelearn.population"
-VERSION = 2
+VERSION = 3
 
 
 class Saved(NamedTuple):
@@ -41,6 +43,8 @@ def write_state(path: FilePath, saved: Saved) -> None:
         "columns": saved.columns,
         "topologies": blueprint.topologies,
         "shapes": state.shapes,
+        "own_shapes": state.own_games.shapes,
+        "sampler": state.own_games.sampler,
         "memory": blueprint.memory,
         "solver": state.solver_name,
         "learning_rate": state.learning_rate,
@@ -61,6 +65,7 @@ def write_state(path: FilePath, saved: Saved) -> None:
         "history": np.array(state.history.rows),
         "lives": state.ledger.lives(),
         "meetings": state.ledger.meetings,
+        **{f"games_{place}": games for place, games in enumerate(state.own_games.latest)},
     }
     write_archive(path, FORMAT, VERSION, arrays)
 
@@ -72,6 +77,8 @@ def read_state(path: FilePath, topologies: Any = None) -> Saved:
         header = json.loads(str(arrays["header"]), object_hook=decode_part)
         if version == 1:
             _upgrade_version_1(header, arrays)
+        if version <= 2:
+            _upgrade_version_2(header)
         return _parse(header, arrays, given)
 
 
@@ -104,14 +111,17 @@ def _upgrade_version_1(header: dict[str, Any], arrays: dict[str, Array]) -> None
     arrays["meetings"] = ledger.meetings
 
 
+def _upgrade_version_2(header: dict[str, Any]) -> None:
+    """Version 2 said nothing of the games but their shapes, and was analysed on uniform ones."""
+    header["own_shapes"] = header["shapes"]
+    header["sampler"] = OwnGames.uniform(header["shapes"]).sampler
+
+
 def _parse(
     header: dict[str, Any], arrays: dict[str, Array], given: tuple[Topology, ...] | None
 ) -> Saved:
     checked = partial(_checked, arrays)
-    shapes = tuple(
-        (check_integer(n_rows, "n_rows", 2), check_integer(n_cols, "n_cols", 2))
-        for n_rows, n_cols in header["shapes"]
-    )
+    shapes = _shapes(header["shapes"])
     topologies = _topologies(header["topologies"], given)
     blueprint = Blueprint(topologies, shapes[0], check_integer(header["memory"], "memory", 0))
     if given is not None and blueprint.n_weights != arrays["weights"].shape[1]:
@@ -146,6 +156,7 @@ def _parse(
         seed=check_integer(header["seed"], "seed", 0),
         n_sampled=check_integer(header["n_sampled"], "n_sampled", 0),
         shapes=shapes,
+        own_games=_own_games(header, arrays),
         checkpoints=tuple(checkpoints),
         history=replace(history, n_generations=population.generation, rows=tuple(rows)),
         ledger=_ledger(arrays["lives"], meetings, n_agents, bool(header["is_mortal"])),
@@ -156,6 +167,24 @@ def _parse(
     elif not isinstance(params["topologies"], str):
         params["topologies"] = [t if is_part(t) else tuple(t) for t in params["topologies"]]
     return Saved(state, params, list(header["columns"]))
+
+
+def _shapes(saved: list[list[int]]) -> tuple[Shape, ...]:
+    return tuple(
+        (check_integer(n_rows, "n_rows", 2), check_integer(n_cols, "n_cols", 2))
+        for n_rows, n_cols in saved
+    )
+
+
+def _own_games(header: dict[str, Any], arrays: dict[str, Array]) -> OwnGames:
+    shapes = _shapes(header["own_shapes"])
+    if header["sampler"] is not None:
+        return OwnGames(shapes, sampler=dict(header["sampler"]))
+    latest = [
+        _checked(arrays, f"games_{place}", np.float64, None, 2, *shape)
+        for place, shape in enumerate(shapes)
+    ]
+    return OwnGames(shapes, latest=latest)
 
 
 def _checked(arrays: dict[str, Array], name: str, dtype: type, *shape: int | None) -> Array:

@@ -17,12 +17,13 @@ from gamelearn.population._history import History
 from gamelearn.population._matching import Matching, seat
 from gamelearn.population._numba_engine import NumbaEngine, can_compile
 from gamelearn.population._numpy_engine import NumpyEngine
+from gamelearn.population._own_games import OwnGames
 from gamelearn.population._pair_engine import PairEngine
 from gamelearn.population._seats import draw_seats
 from gamelearn.population._snapshot import Population
 from gamelearn.population._society import Ledger, Society, credit
 from gamelearn.population._solvers import Solver, SolverState
-from gamelearn.population._sources import Source, largest_payoff
+from gamelearn.population._sources import Source, as_stretch, largest_payoff
 from gamelearn.population._topologies import Blueprint
 from gamelearn.population._turnover import Turnover, successions
 
@@ -44,6 +45,7 @@ class State:
     seed: int
     n_sampled: int  # the place in the stream of games
     shapes: tuple[Shape, ...]
+    own_games: OwnGames
     checkpoints: tuple[Population, ...]
     history: History
     ledger: Ledger
@@ -78,6 +80,7 @@ def initial_state(blueprint: Blueprint, rule: LearningRule, seed: int) -> State:
         seed=seed,
         n_sampled=0,
         shapes=(),
+        own_games=OwnGames(shapes=()),
         checkpoints=(),
         history=History(min(blueprint.shape), n_agents),
         ledger=ledger,
@@ -105,6 +108,7 @@ def advance(state: State, source: Source, n_generations: int, plan: Plan) -> Sta
         seed=state.seed,
         n_sampled=state.n_sampled,
         shapes=tuple(run.shapes),
+        own_games=run.own_games,
         checkpoints=tuple(kept),
         history=run.history,
         ledger=run.ledger,
@@ -125,6 +129,7 @@ class _Run:
         self._payoff_bound = population.payoff_bound
         self._has_parts = plan.matching is not None or plan.turnover is not None
         self.shapes = dict.fromkeys([*state.shapes, *source.shapes])
+        self.own_games = state.own_games
         self.history = state.history
         self.ledger = state.ledger.copy(with_meetings=self._has_parts)
         self._engine = _make_engine(state, plan)
@@ -183,8 +188,10 @@ class _Run:
     def _draw(self, generations: range) -> Draws:
         """Draw the games, the random seating and the uniforms of some generations."""
         span = range(generations.start - self._first, generations.stop - self._first)
-        stretch = self._source.read(span, self._blueprint)
-        self.shapes.update(dict.fromkeys(stretch.distinct_shapes))
+        batches = sorted(self._source.read(span, self._blueprint), key=lambda b: b.places[0])
+        self.shapes.update(dict.fromkeys(batch.shape for batch in batches))
+        self.own_games = self._source.remember(self.own_games, span, batches)
+        stretch = as_stretch(batches)
         n_agents = len(self._blueprint.agents)
         seating, uniforms = draw_seats(self._seed, generations, n_agents, self._plan.n_rounds)
         return Draws(stretch.games, stretch.shapes, seating, uniforms)

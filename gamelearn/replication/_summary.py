@@ -4,10 +4,9 @@ import pandas as pd
 
 from gamelearn import analysis
 from gamelearn.games import shape_name
-from gamelearn.population import POPULATIONS, PopulationLearner
+from gamelearn.population import PAPER_GENERATIONS, POPULATIONS, PopulationLearner
 from gamelearn.replication._published import load_published
 
-_PAPER_GENERATIONS = 1_000_000
 _PAPER_RATE = 0.01
 _PAPER_SETTINGS = {
     "solver": "sgd",
@@ -64,7 +63,7 @@ _PLACES = {
 
 
 def summarize(learner: PopulationLearner) -> pd.DataFrame:
-    """Return what a population grown on uniform games learned, beside the paper's figures.
+    """Return what a population learned, in games like its own, beside the paper's figures.
 
     Parameters
     ----------
@@ -74,9 +73,9 @@ def summarize(learner: PopulationLearner) -> pd.DataFrame:
     -------
     DataFrame
         Columns ``figure``, ``ours`` (an expected value over fresh games) and ``paper``. The last
-        is NaN unless the settings are the paper's: one of its two populations, 2x2 or 3x3
-        games, its rules of play and of learning, and a million generations. Of several shapes,
-        all but the first get one line.
+        is NaN unless the settings are the paper's: one of its two populations, uniform 2x2 or
+        3x3 games, its rules of play and of learning, and a million generations. Of several
+        shapes, all but the first get one line.
     """
     seen = analysis.observe(learner)
     met = analysis.equilibrium_play(seen).set_index("n_equilibria")["probability"]
@@ -96,8 +95,9 @@ def summarize(learner: PopulationLearner) -> pd.DataFrame:
     }
     if any(topology != learner.topologies_[0] for topology in learner.topologies_):
         ours |= {_FIRST: iterated.iloc[0], _LAST: iterated.iloc[-1]}
+    population = learner.checkpoints_.last
     for shape in learner.shapes_[1:]:
-        elsewhere = analysis.equilibrium_play(learner, analysis.uniform_games(shape))
+        elsewhere = analysis.equilibrium_play(learner, population.test_games(shape))
         ours[f"{_joint(1)}, {shape_name(shape)}"] = elsewhere.loc[0, "probability"]
     table = pd.DataFrame({"figure": list(ours), "ours": list(ours.values())})
     return table.assign(paper=table["figure"].map(_paper_figures(learner)).astype(float))
@@ -117,9 +117,11 @@ def _paper_figures(learner: PopulationLearner) -> dict[str, float]:
 
 def _is_grown_as_in_paper(learner: PopulationLearner) -> bool:
     square = learner.n_actions_, learner.n_actions_
+    own_games = learner.checkpoints_.last.own_games
     return (
         all(getattr(learner, name) == value for name, value in _PAPER_SETTINGS.items())
         and learner.shapes_ == (square,)
-        and learner.n_generations_ == _PAPER_GENERATIONS
+        and (own_games is None or own_games.are_uniform)
+        and learner.n_generations_ == PAPER_GENERATIONS
         and learner.learning_rate_ == _PAPER_RATE
     )

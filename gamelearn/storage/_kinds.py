@@ -32,6 +32,7 @@ _KINDS: list[type] = [
     estimation.Parameter,
     population.Blueprint,
     population.Equivariant,
+    population.OwnGames,
     population.Population,
 ]
 OUR_KINDS = {kind.__name__: kind for kind in _KINDS}

@@ -13,9 +13,9 @@ import pytest
 from filelock import FileLock
 
 from gamelearn import GameSampler, PopulationLearner
-from gamelearn.analysis import _observation
 from gamelearn.cli import _report, main
 from gamelearn.population import _layout, _strip_kernel
+from gamelearn.sampling import _stream
 
 SHORT = "--actions", 2, "--population", "heterogeneous", "--seed", 3
 
@@ -32,7 +32,7 @@ def grown(n_generations):
 @pytest.fixture(autouse=True)
 def _few_test_games(monkeypatch):
     """These tests are of options and files, so the figures need not be precise."""
-    monkeypatch.setattr(_observation, "_N_TEST_GAMES", 2000)
+    monkeypatch.setattr(_stream, "_N_TEST_GAMES", 2000)
 
 
 @pytest.fixture

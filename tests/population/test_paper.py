@@ -3,8 +3,8 @@
 import pytest
 
 from gamelearn import GameSampler, PopulationLearner
-from gamelearn.analysis import _observation
 from gamelearn.replication import summarize
+from gamelearn.sampling import _stream
 
 JOINT = "Joint equilibrium play, games with "
 ITERATED = "Best reply to a dominant action"
@@ -39,7 +39,7 @@ EXPECTED = {
 
 @pytest.mark.parametrize(("population", "n_actions"), EXPECTED)
 def test_the_full_run(population, n_actions, monkeypatch):
-    monkeypatch.setattr(_observation, "_N_TEST_GAMES", 20_000)  # their noise is far below the slack
+    monkeypatch.setattr(_stream, "_N_TEST_GAMES", 20_000)  # their noise is far below the slack
     learner = PopulationLearner(population, random_state=0).fit(GameSampler(n_actions))
     summary = summarize(learner).set_index("figure")
     for figure, (published, low, high, usual_slack) in EXPECTED[population, n_actions].items():

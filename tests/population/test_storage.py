@@ -44,7 +44,7 @@ def test_a_file_of_format_1_opens_whole_and_trains_on():
     np.testing.assert_allclose(saved.predict_proba(GAME), [0.3581384, 0.6418616], atol=1e-4)
 
 
-def test_a_file_of_format_1_is_saved_again_as_format_2(tmp_path):
+def test_a_file_of_format_1_is_saved_again_in_the_latest_format(tmp_path):
     old = PopulationLearner.load(DATA / "population_v1.npz")
     assert old.checkpoints_[100].ages.tolist() == [100] * 3
     old.save(tmp_path / "p")
@@ -196,7 +196,7 @@ def rewritten(path, **changes):
         (lambda p: p.write_bytes(b""), "truncated"),
         (lambda p: p.write_bytes((DATA / "population_v1.npz").read_bytes()[:3000]), "truncated"),
         (lambda p: np.savez(p, x=[1]), "something else"),
-        (lambda p: rewritten(p, version=3), "version 3, which is newer"),
+        (lambda p: rewritten(p, version=4), "version 4, which is newer"),
         (lambda p: rewritten(p, weights=np.zeros((3, 5), "f4")), "weights array is damaged"),
         (lambda p: rewritten(p, header="{}"), "not a whole"),
         (lambda p: rewritten(p, velocity=np.array([{}], dtype=object)), "not a whole"),
