@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from gamelearn import GameSampler, HeuristicFeaturizer, PopulationLearner, choice, dynamics
 from gamelearn.population import SgroiZizzoLearner
 
+LEARN_FROM_CHOICES = choice.ChoiceModel, HeuristicFeaturizer
 TAKE_TARGETS = "fit", "partial_fit", "score"
 CHECKPOINTS = (
     PopulationLearner([(), (3,)], n_generations=50, random_state=0).fit(GameSampler(2)).checkpoints_
@@ -65,7 +66,7 @@ def tiled(estimator):
                     self._width = width_of(X)
                 if width_of(X) == getattr(self, "_width", width_of(X)):
                     X = as_games(X)
-                y = as_counts(y) if isinstance(self, choice.ChoiceModel) else None
+                y = as_counts(y) if isinstance(self, LEARN_FROM_CHOICES) else None
             with patch.object(self, "_is_inside", True, create=True):
                 return original(self, X, y) if name in TAKE_TARGETS else original(self, X)
 
@@ -112,9 +113,6 @@ def expected_failures(estimator):
         "check_n_features_in": OWN_WIDTH,
         "check_n_features_in_after_fitting": OWN_WIDTH,
     }
-    if isinstance(estimator, HeuristicFeaturizer):
-        reason = "It scores only after a fit with choices, which a transformer's checks omit."
-        failures["check_fit_score_takes_y"] = failures["check_pipeline_consistency"] = reason
     if isinstance(estimator, choice.HumanDataScorer | choice.CorrectedHierarchy):
         failures["check_fit2d_1sample"] = "It refuses one game, but says games and not samples."
     return failures

@@ -9,7 +9,7 @@ import pandas as pd
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.analysis._observation import ANY, Observation, observe
 from gamelearn.analysis._tables import stack, tabulate, weighted_means
-from gamelearn.heuristics import fit_conditional_logit, share
+from gamelearn.heuristics import Heuristics, fit_conditional_logit, prescriptions, share
 from gamelearn.population import Checkpoints, Population, PopulationLearner
 from gamelearn.solvers import is_best
 
@@ -19,7 +19,12 @@ _SILENT_IN_SOME_GAMES = "br_dominant", "dominated"
 
 
 def extract_rules(
-    player: Any, games: GamesLike = None, *, by_class: bool = False, by_agent: bool = False
+    player: Any,
+    games: GamesLike = None,
+    *,
+    heuristics: Heuristics = None,
+    by_class: bool = False,
+    by_agent: bool = False,
 ) -> pd.DataFrame:
     """Fit a conditional logit of a player's probabilities on heuristics (Tables XV, XVII, XXIV).
 
@@ -27,6 +32,8 @@ def extract_rules(
     ----------
     player, games
         See :func:`observe`. Each game counts as one choice.
+    heuristics : list or dict, optional
+        Some of ours, or your own; see :func:`~gamelearn.heuristics.prescriptions`.
     by_class : bool, default=False
         Also fit the games of each number of pure equilibria on their own.
     by_agent : bool, default=False
@@ -37,15 +44,14 @@ def extract_rules(
         Columns ``n_equilibria``, ``n_games``, ``heuristic``, ``identified``, ``coef``,
         ``std_err``, ``p_value``, the 95% interval ``low`` to ``high``, and the fit's
         ``pseudo_r2``, ``llr`` and ``llr_p_value``. What is not identified is NaN.
-
-    See Also
-    --------
-    gamelearn.heuristics.prescriptions : The heuristics.
     """
     seen = observe(player, games)
+    weights = _weights(seen, heuristics)
     if not by_agent:
-        return _rules(seen, seen.row.mean(axis=0), by_class=by_class)
-    tables = {agent: _rules(seen, play, by_class=by_class) for agent, play in enumerate(seen.row)}
+        return _rules(seen, weights, seen.row.mean(axis=0), by_class=by_class)
+    tables = {
+        agent: _rules(seen, weights, play, by_class=by_class) for agent, play in enumerate(seen.row)
+    }
     return stack(tables, "agent")
 
 
@@ -53,6 +59,7 @@ def rule_history(
     checkpoints: Checkpoints | PopulationLearner,
     games: GamesLike = None,
     *,
+    heuristics: Heuristics = None,
     generations: Iterable[int] | None = None,
     by_class: bool = False,
 ) -> pd.DataFrame:
@@ -63,6 +70,8 @@ def rule_history(
     checkpoints : Checkpoints or fitted PopulationLearner
     games
         See :func:`observe`.
+    heuristics : list or dict, optional
+        See :func:`extract_rules`.
     generations : iterable of int, optional
         The checkpoints to use; all by default.
     by_class : bool, default=False
@@ -74,20 +83,25 @@ def rule_history(
     """
     populations = checkpoints_of(checkpoints, generations)
     seen = observe(next(iter(populations.values())), games)
+    weights = _weights(seen, heuristics)
     tables = {
-        generation: _rules(seen, population.agent_proba(seen.games).mean(axis=0), by_class=by_class)
+        generation: _rules(seen, weights, population.predict_proba(seen.games), by_class=by_class)
         for generation, population in populations.items()
     }
     return stack(tables, "generation")
 
 
-def heuristic_hits(player: Any, games: GamesLike = None, *, by_agent: bool = False) -> pd.DataFrame:
+def heuristic_hits(
+    player: Any, games: GamesLike = None, *, heuristics: Heuristics = None, by_agent: bool = False
+) -> pd.DataFrame:
     """Return how often a single heuristic predicts the player (Tables XVIII and XXV).
 
     Parameters
     ----------
     player, games
         See :func:`observe`.
+    heuristics : list or dict, optional
+        See :func:`extract_rules`. By default, those that prescribe something in every game.
     by_agent : bool, default=False
 
     Returns
@@ -100,8 +114,8 @@ def heuristic_hits(player: Any, games: GamesLike = None, *, by_agent: bool = Fal
     seen = observe(player, games)
     likeliest = share(is_best(seen.row, axis=2))
     modal, expected = {}, {}
-    for name, weights in seen.heuristics.items():
-        if name not in _SILENT_IN_SOME_GAMES:
+    for name, weights in _weights(seen, heuristics).items():
+        if heuristics is not None or name not in _SILENT_IN_SOME_GAMES:
             modal[name] = np.einsum("agi,gi->ag", likeliest, weights)
             expected[name] = np.einsum("agi,gi->ag", seen.row, weights)
     records = [
@@ -149,11 +163,19 @@ def checkpoints_of(
     return chosen
 
 
-def _rules(seen: Observation, proba: Array, *, by_class: bool) -> pd.DataFrame:
-    """Fit the heuristics to probabilities of shape (n_games, n_rows)."""
+def _weights(seen: Observation, heuristics: Heuristics) -> dict[str, Array]:
+    if heuristics is None:
+        return seen.heuristics
+    return prescriptions(seen.games, heuristics=heuristics)
+
+
+def _rules(
+    seen: Observation, weights: Mapping[str, Array], proba: Array, *, by_class: bool
+) -> pd.DataFrame:
+    """Fit the heuristics' weights to probabilities of shape (n_games, n_rows)."""
     tables = {}
     for count, chosen in seen.classes():
         if by_class or count == ANY:
-            features = {name: weights[chosen] for name, weights in seen.heuristics.items()}
+            features = {name: weight[chosen] for name, weight in weights.items()}
             tables[count] = logit_table(features, proba[chosen])
     return stack(tables, "n_equilibria")

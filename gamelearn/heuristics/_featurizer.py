@@ -12,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from gamelearn._utils.features import check_columns, recording_columns
 from gamelearn._utils.transformer import GameTransformerMixin
 from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.datasets import Experiment
 from gamelearn.games import as_batch, check_games
 from gamelearn.heuristics._logit import as_counts, fit_conditional_logit
-from gamelearn.heuristics._rules import prescriptions
+from gamelearn.heuristics._rules import Heuristics, prescriptions
 
 
 class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
@@ -23,7 +24,9 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
     Parameters
     ----------
     max_level : int, default=4
-        The deepest level-k heuristic.
+        The deepest level among the default heuristics.
+    heuristics : list or dict, optional
+        Some of ours by name, or functions of your own that give each action a value.
     equilibrium : bool, default=False
         Add each action's equilibrium probability.
 
@@ -43,14 +46,28 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
     >>> featurizer = HeuristicFeaturizer().fit(games)
     >>> featurizer.transform(games).shape, featurizer.get_feature_names_out()[:2].tolist()
     ((5, 30), ['action0_minimax', 'action0_br_minimax'])
+
+    Fitted on choices, it predicts them in other games:
+
+    >>> from gamelearn.datasets import load_haruvy_stahl
+    >>> rules = {"level1": "level1", "kind": lambda games: games[:, 1].mean(axis=2)}
+    >>> HeuristicFeaturizer(heuristics=rules).fit(load_haruvy_stahl()).predict_proba(games).shape
+    (5, 3)
     """
 
-    def __init__(self, max_level: int = 4, *, equilibrium: bool = False) -> None:
+    def __init__(
+        self, max_level: int = 4, *, heuristics: Heuristics = None, equilibrium: bool = False
+    ) -> None:
         self.max_level = max_level
+        self.heuristics = heuristics
         self.equilibrium = equilibrium
 
-    def fit(self, X: GamesLike, y: ArrayLike | None = None) -> Self:
-        """Note the games' size and, given actions, counts or probabilities, fit the logit."""
+    def fit(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> Self:
+        """Note the games' size and, given actions, counts or probabilities, fit the logit.
+
+        An experiment brings its own counts.
+        """
+        X, y = _with_choices(X, y)
         games = check_games(X, flat=True)
         names, features = self._features(games[:1] if y is None else games)
         with recording_columns(self, X, games[0].size):
@@ -64,7 +81,7 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
             self.coef_ = results.params.reindex(names, fill_value=0.0).to_numpy()
         return self
 
-    def transform(self, X: GamesLike) -> Array:
+    def transform(self, X: Experiment | GamesLike) -> Array:
         """Return shape (n_games, n_actions * n_heuristics), an action at a time."""
         games, is_single = self._check(X)
         heuristics, features = self._features(games)
@@ -72,12 +89,22 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
         columns = _column_names(games.shape[2], heuristics)
         return self._as_output(lines[0] if is_single else lines, X, columns)
 
-    def score(self, X: GamesLike, y: ArrayLike) -> float:
+    def predict_proba(self, X: Experiment | GamesLike) -> Array:
+        """Return the conditional logit's shares, of shape (n_games, n_actions)."""
+        games, is_single = self._check(X)
+        proba = np.exp(self._log_proba(games))
+        return proba[0] if is_single else proba
+
+    def predict(self, X: Experiment | GamesLike) -> Array:
+        """The same as :meth:`predict_proba`, as in all models of choice."""
+        return self.predict_proba(X)
+
+    def score(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> float:
         """Return the conditional logit's mean log-likelihood per choice."""
-        check_is_fitted(self, "coef_", msg="Call fit(games, counts) before score.")
-        games, _ = self._check(X)
-        _, features = self._features(games)
-        log_proba = log_softmax(features @ self.coef_, axis=1)
+        X, y = _with_choices(X, y)
+        log_proba = self._log_proba(self._check(X)[0])
+        if y is None:
+            raise ValueError("score needs choices: pass games and their counts, or an experiment.")
         counts = as_counts(y, *log_proba.shape)
         if not counts.any():
             raise ValueError("There are no choices to score: all counts are zero.")
@@ -93,9 +120,9 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
         tags.requires_fit = False
         return tags
 
-    def _check(self, X: GamesLike) -> tuple[Array, bool]:
+    def _check(self, X: Experiment | GamesLike) -> tuple[Array, bool]:
         check_columns(self, X)
-        games, is_single = as_batch(X, flat=True)
+        games, is_single = as_batch(X.games if isinstance(X, Experiment) else X, flat=True)
         if hasattr(self, "n_actions_") and self.n_actions_ != games.shape[2]:
             raise ValueError(
                 f"This featurizer was fitted on games with {self.n_actions_} actions; "
@@ -103,9 +130,29 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
             )
         return games, is_single
 
+    def _log_proba(self, games: Array) -> Array:
+        check_is_fitted(self, "coef_", msg="Call fit(games, counts) before predicting or scoring.")
+        names, features = self._features(games)
+        if names != self.heuristics_:
+            raise ValueError("The heuristics changed since the fit; fit again.")
+        return log_softmax(features @ self.coef_, axis=1)
+
     def _features(self, games: Array) -> tuple[tuple[str, ...], Array]:
-        weights = prescriptions(games, max_level=self.max_level, equilibrium=self.equilibrium)
+        weights = prescriptions(
+            games,
+            heuristics=self.heuristics,
+            max_level=self.max_level,
+            equilibrium=self.equilibrium,
+        )
         return tuple(weights), np.stack(list(weights.values()), axis=-1)
+
+
+def _with_choices(
+    X: Experiment | GamesLike, y: ArrayLike | None
+) -> tuple[GamesLike, ArrayLike | None]:
+    if isinstance(X, Experiment):
+        return X.games, X.counts if y is None else y
+    return X, y
 
 
 def _column_names(n_actions: int, heuristics: tuple[str, ...]) -> Array:
