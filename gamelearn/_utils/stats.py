@@ -15,16 +15,28 @@ def rank_correlations(series: Array) -> Array:
 
     Values that differ only by rounding are ties.
     """
-    mean_rank = (series.shape[1] + 1) / 2
-    ranks = rankdata(np.round(series, _RANKED_DECIMALS), axis=1) - mean_rank
+    ranks = _centred_ranks(series)
     products = ranks @ ranks.T
     with np.errstate(invalid="ignore"):
         return products / np.sqrt(np.outer(np.diag(products), np.diag(products)))
 
 
+def spearman_of_each(rows: Array, other: Array) -> Array:
+    """Return the Spearman correlation of each row with one other series, or NaN as above."""
+    ranks = _centred_ranks(rows)
+    other_ranks = _centred_ranks(other)
+    with np.errstate(invalid="ignore"):
+        return ranks @ other_ranks / np.sqrt((ranks**2).sum(axis=1) * (other_ranks @ other_ranks))
+
+
 def spearman(a: Array, b: Array) -> float:
     """Return the Spearman correlation of two arrays, or NaN if one is constant or empty."""
-    return float(rank_correlations(np.stack([np.ravel(a), np.ravel(b)]))[0, 1])
+    return float(spearman_of_each(np.ravel(a)[None], np.ravel(b))[0])
+
+
+def _centred_ranks(series: Array) -> Array:
+    mean_rank = (series.shape[-1] + 1) / 2
+    return rankdata(np.round(series, _RANKED_DECIMALS), axis=-1) - mean_rank
 
 
 def share(weights: Array) -> Array:

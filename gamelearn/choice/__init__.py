@@ -7,6 +7,7 @@ from gamelearn.choice._comparison import compare_models
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import FineTunedPopulation
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
+from gamelearn.choice._human_scorer import HumanDataScorer, make_human_scorer
 from gamelearn.choice._intervals import best_concentration, concentration_fit
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._metrics import (
@@ -18,7 +19,7 @@ from gamelearn.choice._metrics import (
 )
 from gamelearn.choice._observed import LogitReply
 from gamelearn.choice._parametric import ParametricModel
-from gamelearn.choice._population import HumanDataScorer, PopulationChoiceModel
+from gamelearn.choice._population import PopulationChoiceModel
 from gamelearn.choice._prediction import Prediction, predict_game
 from gamelearn.choice._predictors import has_population, make_predictors
 from gamelearn.choice._pretrained import PretrainedModel
@@ -71,6 +72,7 @@ __all__ = [
     "has_population",
     "likelihood_scorer",
     "log_likelihood_score",
+    "make_human_scorer",
     "make_models",
     "make_predictors",
     "make_types",

@@ -10,9 +10,9 @@ from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import MAX_TUNED_ACTIONS, FineTunedPopulation, tuning_obstacle
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
+from gamelearn.choice._human_scorer import HumanDataScorer
 from gamelearn.choice._levels import CognitiveHierarchy, LevelK, PoissonHierarchy
 from gamelearn.choice._parametric import ParametricModel
-from gamelearn.choice._population import HumanDataScorer
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform

@@ -15,7 +15,15 @@ from gamelearn.choice._adam import descend
 from gamelearn.choice._population import CheckpointModel
 from gamelearn.datasets import Experiment
 from gamelearn.games import unit_payoffs
-from gamelearn.population import Checkpoints, Network, Population, backward, check_size, forward
+from gamelearn.population import (
+    Checkpoints,
+    Network,
+    Population,
+    PopulationLearner,
+    backward,
+    check_size,
+    forward,
+)
 
 MAX_TUNED_ACTIONS = 5  # predictions average over (n!)^2 relabellings
 _USUAL_GENERATION = 50_000
@@ -37,8 +45,7 @@ class FineTunedPopulation(CheckpointModel):
 
     Parameters
     ----------
-    checkpoints : Checkpoints
-        A learner's ``checkpoints_``.
+    checkpoints : fitted PopulationLearner, or its Checkpoints
     generation : int, optional
         The checkpoint to start from; by default the one nearest 50,000.
     n_agents : int, default=4
@@ -60,12 +67,12 @@ class FineTunedPopulation(CheckpointModel):
     >>> from gamelearn.datasets import load_haruvy_stahl
     >>> learner = PopulationLearner(n_generations=5_000, random_state=0).fit(GameSampler(3))
     >>> study = load_haruvy_stahl()
-    >>> model = FineTunedPopulation(learner.checkpoints_, random_state=0)
+    >>> model = FineTunedPopulation(learner, random_state=0)
     >>> model.fit(study.games[:4], study.counts[:4]).predict_proba(study.games[4]).shape
     (3,)
     """
 
-    checkpoints: Checkpoints
+    checkpoints: PopulationLearner | Checkpoints
     generation: int | None = None
     _: KW_ONLY
     n_agents: int = 4
@@ -77,8 +84,8 @@ class FineTunedPopulation(CheckpointModel):
         """Train the agents on the choices."""
         population = self._population(self.generation)
         if self.generation is None:
-            nearest = min(self.checkpoints, key=lambda g: abs(np.log((g + 1) / _USUAL_GENERATION)))
-            population = self.checkpoints[nearest]
+            known = self._checkpoints()
+            population = known[min(known, key=lambda g: abs(np.log((g + 1) / _USUAL_GENERATION)))]
         if obstacle := tuning_obstacle(population):
             raise ValueError(obstacle)
         self._check_sizes(data)

@@ -21,7 +21,7 @@ _CROWD = 1000  # more points than this are drawn small and faint
 
 
 class SearchDisplay(Display):
-    """A heat map of the in-sample score over generations and scales; a star marks the best.
+    """A heat map of a search's score over generations and scales; a star marks the best.
 
     Parameters
     ----------
@@ -29,10 +29,14 @@ class SearchDisplay(Display):
         The ``cv_results_`` of a :class:`~gamelearn.choice.HumanDataScorer`, or of a
         ``GridSearchCV`` over ``generation`` and ``scale``.
     label : str, default="Score"
+    column : str, default="mean_test_score"
     """
 
-    def __init__(self, cv_results: dict[str, Any], *, label: str = "Score") -> None:
+    def __init__(
+        self, cv_results: dict[str, Any], *, label: str = "Score", column: str = "mean_test_score"
+    ) -> None:
         self.cv_results = cv_results
+        self.column = column
         self.label = label
 
     @classmethod
@@ -40,14 +44,14 @@ class SearchDisplay(Display):
         cls, search: HumanDataScorer | GridSearchCV, *, ax: Axes | None = None
     ) -> Self:
         """Draw a fitted search."""
-        label = "Mean held-out score"
-        if isinstance(search, HumanDataScorer):
+        if isinstance(search, HumanDataScorer) and search.pooled:
             label = f"In-sample {search.scoring}"
-        return cls(search.cv_results_, label=label).plot(ax)
+            return cls(search.cv_results_, label=label, column="in_sample_score").plot(ax)
+        return cls(search.cv_results_, label="Mean score over the folds").plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         points = pd.DataFrame(self.cv_results["params"])
-        points["score"] = self.cv_results["mean_test_score"]
+        points["score"] = self.cv_results[self.column]
         grid = points.pivot_table("score", index="scale", columns="generation", aggfunc="max")
         image = ax.imshow(grid, origin="lower", aspect="auto", cmap="cividis")
         row, col = np.unravel_index(np.nanargmax(grid), grid.shape)

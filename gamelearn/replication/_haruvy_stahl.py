@@ -44,7 +44,7 @@ def first_period_models(
 ) -> dict[str, Initial]:
     """Return the initial conditions by name. None of ours sees the paper's games or copies."""
     models: dict[str, Initial] = {name: name for name in FORECASTING_INITIALS}
-    models["population"] = PopulationChoiceModel(checkpoints)
+    models["population"] = PopulationChoiceModel(checkpoints, centre=False)
     if one_shot is not None:
         lab = one_shot.select(shape="3x3")
         paper_games = load_haruvy_stahl().games

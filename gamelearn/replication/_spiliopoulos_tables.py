@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
 
 from gamelearn import analysis
 from gamelearn.analysis import Observation
@@ -26,6 +27,7 @@ _STAHL_WILSON_CLASSES = {
     "three_pure": (2, 6, 8, 10),
 }
 _DOMINANCE = {"dominant": "dominance", "iterated": "iterated_dominance"}
+_VARIANCE_OF_RANKS = 1.06  # of Fisher's z for Spearman's correlation, as a multiple of Pearson's
 _UNIQUE_TEST_GAMES = 10_000  # for Sgroi and Zizzo's networks, with one pure equilibrium
 _SEVERAL_TEST_GAMES = 5_000  # with two, and again with three
 
@@ -122,14 +124,24 @@ def human_choices(checkpoints: Checkpoints, people: Experiment) -> Cells:
     """Table XXVIII, for Stahl and Wilson (1995), in the paper's classes of games."""
     for row, games in _STAHL_WILSON_CLASSES.items():
         in_class = people[people.views["game"].astype(int).isin(games).to_numpy()]
-        search = HumanDataScorer(checkpoints).fit(in_class.games, in_class.counts)
+        search = HumanDataScorer(checkpoints, centre=False, pooled=True).fit(in_class)
         found = {
-            "spearman": search.best_score_,
+            "spearman": search.in_sample_score_,
             **search.best_params_,
             "held_out": search.held_out_score_,
         }
+        for column in "spearman", "held_out":
+            found[f"{column}_low"], found[f"{column}_high"] = _interval(found[column], len(games))
         for column, value in found.items():
             yield "XXVIII", row, column, value
+
+
+def _interval(correlation: float, n_games: int) -> tuple[float, float]:
+    """Return a rough 95% interval by Fisher's transformation. A game has two free shares."""
+    reach = norm.isf(0.025) * np.sqrt(_VARIANCE_OF_RANKS / (2 * n_games - 3))
+    with np.errstate(divide="ignore"):  # a perfect correlation
+        centre = np.arctanh(correlation)
+    return np.tanh(centre - reach), np.tanh(centre + reach)
 
 
 def sgroi_zizzo(n_games: int, seed: int) -> Cells:

@@ -20,7 +20,7 @@ from sklearn.base import BaseEstimator
 from gamelearn._utils.archives import Unusable
 from gamelearn._utils.typing import Array
 from gamelearn.dynamics import FirstPeriod
-from gamelearn.population import Checkpoints
+from gamelearn.population import Checkpoints, PopulationLearner
 from gamelearn.storage import _format_1
 from gamelearn.storage._fits import read_first_period, read_fit, write_first_period, write_fit
 from gamelearn.storage._kinds import OUR_KINDS, OWN_BASES
@@ -61,6 +61,8 @@ class Encoder:
                 return None  # what a fit drew from it is among the fitted attributes
             case date():
                 return self._entry("time", text=value.isoformat())
+            case PopulationLearner():
+                return self.encode(value.checkpoints_)
             case Checkpoints():
                 return self._entry("checkpoints", items=list(value.values()))
             case FirstPeriod():

@@ -32,7 +32,9 @@ ATTRIBUTES: dict[type, tuple[str, ...]] = {
     choice.HumanDataScorer: (
         "best_params",
         "best_estimator",
+        "best_index",
         "best_score",
+        "in_sample_score",
         "held_out_score",
         "cv_results",
     ),

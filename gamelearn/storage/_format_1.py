@@ -32,6 +32,10 @@ def upgraded(kind: type, settings: Fields, attributes: Fields) -> tuple[Fields, 
     if "treatments_" in left:
         types = settings["types"] if issubclass(kind, Mixture) else {}
         fit |= _estimated(left, list(types))
+    if "cv_results" in fit:  # a HumanDataScorer's scores were all in-sample
+        scores = fit["cv_results"]["mean_test_score"]
+        fit["cv_results"]["in_sample_score"] = scores
+        fit |= {"best_index": int(scores.argmax()), "in_sample_score": fit["best_score"]}
     return {**_former_defaults(kind, settings), **settings}, fit | {"own": left}
 
 
@@ -43,6 +47,9 @@ def _former_defaults(kind: type, settings: Fields) -> Fields:
         former["random"] = ()
     if issubclass(kind, choice.NoisyEquilibrium) or settings.get("rule") == "nash":
         former["symmetric"] = False
+    if issubclass(kind, choice.PopulationChoiceModel | choice.HumanDataScorer):
+        former["centre"] = False
+        former["pooled"] = True
     keywords = inspect.signature(kind).parameters
     return {name: value for name, value in former.items() if name in keywords}
 

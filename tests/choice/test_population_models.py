@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from gamelearn import GameSampler, HumanDataScorer, PopulationChoiceModel, PopulationLearner
@@ -14,11 +15,10 @@ from gamelearn.choice import (
     Uniform,
     compare_models,
     likelihood_scorer,
-    spearman_score,
+    log_likelihood_score,
     spearman_scorer,
 )
 from gamelearn.datasets import read_experiment
-from gamelearn.games import normalize
 
 GAMES, FRESH = (50 * GameSampler(3, random_state=0).sample(300) + 50).reshape(2, 150, 2, 3, 3)
 
@@ -34,7 +34,9 @@ def cautious(games):
 
 @pytest.fixture(scope="module")
 def planted(learner):
-    return draw(learner.checkpoints_[5000].predict_proba(0.4 * normalize(GAMES)))
+    spans = np.ptp(GAMES, axis=(2, 3), keepdims=True)
+    centred = (GAMES - GAMES.mean(axis=(2, 3), keepdims=True)) / spans
+    return draw(learner.checkpoints_[5000].predict_proba(0.4 * centred))
 
 
 @pytest.mark.parametrize("scoring", [None, likelihood_scorer, spearman_scorer])
@@ -53,19 +55,18 @@ def test_the_scorer_finds_it_too(learner, planted):
     assert len(scorer.cv_results_["params"]) == 110
 
 
-def test_the_held_out_score_comes_from_searches_that_did_not_see_the_games(learner):
+@pytest.mark.parametrize("pooled", [False, True])
+def test_the_held_out_score_comes_from_searches_that_did_not_see_the_games(learner, pooled):
     games, noise = GAMES[:6], np.random.default_rng(1).integers(1, 30, (6, 3))
-    scorer = HumanDataScorer(learner.checkpoints_).fit(games, noise)
+    scorer = HumanDataScorer(learner, scoring="likelihood", pooled=pooled).fit(games, noise)
     apart = [
-        HumanDataScorer(learner.checkpoints_, cv=2)
-        .fit(np.delete(games, i, 0), np.delete(noise, i, 0))
-        .predict(games[i])
+        clone(scorer).fit(np.delete(games, i, 0), np.delete(noise, i, 0)).predict(games[i])
         for i in range(6)
     ]
-    assert scorer.held_out_score_ == pytest.approx(spearman_score(noise, apart))
-    assert scorer.held_out_score_ < scorer.best_score_
-    assert f"{scorer.best_score_:.3f} in-sample, {scorer.held_out_score_:.3f} held out" in str(
-        scorer
+    assert scorer.held_out_score_ == pytest.approx(log_likelihood_score(noise, apart))
+    assert scorer.held_out_score_ < scorer.in_sample_score_
+    assert str(scorer).endswith(
+        f"{scorer.in_sample_score_:.3f} in-sample, {scorer.held_out_score_:.3f} held out"
     )
 
 
@@ -107,7 +108,8 @@ def test_fine_tuning_ignores_labels_and_units_and_leaves_the_checkpoints(n):
 
 
 def test_stacking_recovers_a_planted_mixture_of_generations(learner):
-    models = [PopulationChoiceModel(learner.checkpoints_, g) for g in (1000, 20_000)] + [Uniform()]
+    # At a small scale, the young population plays too much like Uniform to be told from it.
+    models = [PopulationChoiceModel(learner, g, scale=2) for g in (1000, 20_000)] + [Uniform()]
     mixture = np.tensordot([0.3, 0.7, 0], [model.predict_proba(GAMES) for model in models], axes=1)
     np.testing.assert_allclose(
         StackedModel(models).fit(GAMES, draw(mixture)).weights_, [0.3, 0.7, 0], atol=0.04
@@ -141,7 +143,7 @@ def test_bad_populations(learner, kind):
     with pytest.raises(ValueError, match="play 3x3 games; got 2x2"):
         kind(learner.checkpoints_).fit(GAMES[:5, :, :2, :2], np.ones((5, 2)))
     with pytest.raises(TypeError, match="checkpoints_"):
-        kind(learner).fit(GAMES[:5], np.ones((5, 3)))
+        kind(learner.checkpoints_.last).fit(GAMES[:5], np.ones((5, 3)))
 
 
 def test_too_few_games_and_unknown_generations(learner):
