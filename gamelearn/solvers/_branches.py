@@ -12,8 +12,9 @@ from gamelearn.games import as_batch, exact_payoffs, shape_name
 from gamelearn.solvers._enumeration import nash_equilibria
 from gamelearn.solvers._equilibria import Equilibria
 from gamelearn.solvers._frames import action_columns
-from gamelearn.solvers._logit_game import LogitGame
-from gamelearn.solvers._tracing import Place
+from gamelearn.solvers._logit_game import LogitGame, principal_places
+from gamelearn.solvers._tracing import turned_round
+from gamelearn.solvers._tracing_kernel import Places
 from gamelearn.solvers._vertices import is_enumerable
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def principal_branch(games: GamesLike) -> Any:
             "in all. Use logit_qre, at the precisions that you need."
         )
     logit_games = list(map(LogitGame, batch))  # any refusal comes before the work
-    branches = list(map(_principal, logit_games))
+    branches = list(_principal(logit_games))
     return branches[0] if is_single else branches
 
 
@@ -145,27 +146,27 @@ def logit_branches(games: GamesLike) -> Any:
             f"A game has {most:,} extreme equilibria; the limit for tracing all branches is "
             f"{MAX_EQUILIBRIA:,}. Use principal_branch."
         )
-    branches = [_all_branches(game, found) for game, found in zip(logit_games, equilibria)]
+    branches = list(map(_all_branches, logit_games, _principal(logit_games), equilibria))
     return branches[0] if is_single else branches
 
 
-def _principal(game: LogitGame) -> Branch:
-    return _as_branch(game, game.principal_places(), origin=None)
+def _principal(games: list[LogitGame]) -> Iterator[Branch]:
+    for game, places in zip(games, principal_places(games)):
+        yield _as_branch(game, places, origin=None)
 
 
-def _all_branches(game: LogitGame, found: Equilibria) -> list[Branch]:
-    branches = [_principal(game)]
+def _all_branches(game: LogitGame, principal: Branch, found: Equilibria) -> list[Branch]:
+    branches = [principal]
     ends = [branches[0].limit]
     for equilibrium in _starting_points(found):
         if _is_among(equilibrium, ends):
             continue
         for seed in game.places_near(*equilibrium):
-            outward = [seed, *game.follow(seed)]
+            outward = game.follow(seed)
             origin = game.limit(outward)
             if origin is None or _is_among(origin, ends):
                 continue
-            inward = [place.turned_round() for place in reversed(outward)]
-            branches.append(_as_branch(game, inward + game.follow(inward[-1]), origin))
+            branches.append(_as_branch(game, game.follow(turned_round(outward)), origin))
             ends += [origin, branches[-1].limit]
             if _is_among(equilibrium, ends):
                 break
@@ -195,14 +196,13 @@ def _is_among(equilibrium: tuple[Array, Array], ends: list[tuple[Array, Array] |
     return bool(np.isclose(known, shares, rtol=_SAME_LIMIT, atol=0).all(axis=1).any())
 
 
-def _as_branch(game: LogitGame, places: list[Place], origin: tuple[Array, Array] | None) -> Branch:
+def _as_branch(game: LogitGame, places: Places, origin: tuple[Array, Array] | None) -> Branch:
     shown = game.without_tails(places)
-    row, col = np.hsplit(np.array([place.proba for place in shown]), [game.n_rows])
     return Branch(
-        precision=np.array([place.precision for place in shown]) / game.unit,
-        row=row,
-        col=col,
-        turning=np.array([place.is_turn for place in shown]),
+        precision=shown.point[:, -1] / game.unit,
+        row=np.exp(shown.point[:, : game.n_rows]),
+        col=np.exp(shown.point[:, game.n_rows : -1]),
+        turning=shown.is_turn,
         limit=game.limit(places),
         origin=origin,
     )

@@ -1,15 +1,16 @@
 """One game, made ready to trace: where its branches start, and how far they are followed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.solvers._qre import uniform_point, unlabelled
+from gamelearn.solvers._qre import CELLS_PER_BLOCK, uniform_point, unlabelled
 from gamelearn.solvers._qre_limit import limit_of
 from gamelearn.solvers._symmetry import joint_matrix
-from gamelearn.solvers._tracing import Place, Tracer
+from gamelearn.solvers._tracing import Tracer, taken
+from gamelearn.solvers._tracing_kernel import Places
 
 _SMALLEST_USUAL_LOSS = 1e-9  # as a share of the largest
 _FOLLOWED = 1e8  # the precision to which a branch is followed, per smallest difference in payoffs
@@ -45,27 +46,24 @@ class LogitGame:
         smallest = min(_smallest_difference(self._game[0]), _smallest_difference(self._game[1].T))
         self._top = _FOLLOWED / max(smallest, _FOLLOWED / _HIGHEST)
 
-    def principal_places(self) -> list[Place]:
-        """Follow the branch that starts from uniform play."""
-        (payoffs,), (order,) = unlabelled(self._game[None])
+    def follow(self, known: Places) -> Places:
+        """Go on from the last of some places, to the end of their branch."""
+        return self._tracer.follow(known, self._top)
+
+    def _follow_principal(self, payoffs: Array, order: Array) -> Places:
+        """Follow the branch from uniform play, given what ``unlabelled`` makes of the game."""
         tracer = Tracer(payoffs, self.n_rows)
         start = tracer.settle(uniform_point(*self._game.shape[1:]))
         assert start is not None  # uniform play is the answer at precision 0
-        entries = np.r_[order, -1]
-        return [
-            place._replace(point=place.point[entries], heading=place.heading[entries])
-            for place in [start, *tracer.follow(start, self._top)]
-        ]
+        places = tracer.follow(start, self._top)
+        entries = np.append(order, -1)
+        return places._replace(point=places.point[:, entries], heading=places.heading[:, entries])
 
-    def follow(self, start: Place) -> list[Place]:
-        """Return the places after a start, to the end of its branch."""
-        return self._tracer.follow(start, self._top)
-
-    def limit(self, places: list[Place]) -> tuple[Array, Array] | None:
+    def limit(self, places: Places) -> tuple[Array, Array] | None:
         """Return the equilibrium to which the last places tend."""
         return limit_of(self._game, places)
 
-    def places_near(self, row: Array, col: Array) -> Iterator[Place]:
+    def places_near(self, row: Array, col: Array) -> Iterator[Places]:
         """Yield places on the branches that may tend to an equilibrium, the likeliest first."""
         from scipy.optimize import root
 
@@ -82,12 +80,12 @@ class LogitGame:
             if place is not None:
                 yield place
 
-    def without_tails(self, places: list[Place]) -> list[Place]:
+    def without_tails(self, places: Places) -> Places:
         """Drop the places at either end whose precision is so high that little changes."""
-        turns = [place.precision for place in places if place.is_turn]
-        last_event = max(turns, default=min(place.precision for place in places))
+        precision = places.point[:, -1]
+        last_event = precision[places.is_turn].max() if places.is_turn.any() else precision.min()
         highest = max(_SHOWN / self._usual_loss, _PAST_LAST_TURN * last_event)
-        return [place for place in places if place.precision <= highest]
+        return taken(places, precision <= highest)
 
     @cached_property
     def _payoffs(self) -> Array:
@@ -120,10 +118,19 @@ class LogitGame:
         return np.concatenate([row - np.logaddexp.reduce(row), col - np.logaddexp.reduce(col)])
 
 
+def principal_places(games: Sequence[LogitGame]) -> Iterator[Places]:
+    """Follow the branch that starts from uniform play, in each of some games of one shape."""
+    games_per_block = max(1, CELLS_PER_BLOCK // sum(games[0]._game.shape[1:]) ** 2)
+    for start in range(0, len(games), games_per_block):
+        block = games[start : start + games_per_block]
+        matrices, orders = unlabelled(np.array([game._game for game in block]))
+        yield from map(LogitGame._follow_principal, block, matrices, orders)
+
+
 def _usual_loss(losses: Array) -> float:
     """Return the lower median of the losses above 0, or 1 for a player who has none."""
-    positive = losses[losses > 0]
-    return float(np.quantile(positive, 0.5, method="lower")) if positive.size else 1.0
+    positive = np.sort(losses[losses > 0])
+    return float(positive[(positive.size - 1) // 2]) if positive.size else 1.0
 
 
 def _smallest_difference(payoffs: Array) -> float:

@@ -7,13 +7,18 @@ from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch
 from gamelearn.solvers._checks import check_levels
-from gamelearn.solvers._qre_kernel import STUCK, advance, start_at, work_of_correction
+from gamelearn.solvers._qre_kernel import (
+    STUCK,
+    WORK_PER_CALL,
+    advance,
+    start_at,
+    work_of_correction,
+)
 from gamelearn.solvers._symmetry import class_means, equal_earners, joint_matrix
 
 MAX_PRECISION = 1e6  # times the payoff range
 _SAME_PAYOFF = 1e-12  # of the payoff range
-_CELLS_PER_BLOCK = 1_000_000
-_WORK_PER_CALL = 30_000_000  # about 0.1 s
+CELLS_PER_BLOCK = 1_000_000
 _USUAL_TRIES = 30  # steps that are tried along one branch
 
 
@@ -64,7 +69,7 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
 
     n_actions = n_rows + n_cols
     proba = np.empty((n_games, len(levels), n_actions))
-    games_per_block = max(1, _CELLS_PER_BLOCK // n_actions**2)
+    games_per_block = max(1, CELLS_PER_BLOCK // n_actions**2)
     for start in range(0, n_games, games_per_block):
         block = slice(start, start + games_per_block)
         payoffs, places = unlabelled(over_largest(shifted[block], axis=(1, 2, 3)))
@@ -111,7 +116,7 @@ def _follow_all(payoffs: Array, n_rows: int, precisions: Array) -> Array:
     n_precisions = precisions.shape[1]
     progress = start_at(uniform_point(n_rows, n_actions - n_rows), n_games, n_precisions)
     usual_work = n_games * (_USUAL_TRIES + n_precisions) * work_of_correction(n_actions + 1)
-    max_work = min(usual_work, _WORK_PER_CALL)
+    max_work = min(usual_work, WORK_PER_CALL)
     game = 0
     while game < n_games:
         game = advance.for_work(max_work)(payoffs, n_rows, precisions, progress, game, max_work)

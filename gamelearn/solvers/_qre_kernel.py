@@ -24,6 +24,8 @@ SHARPEST_BEND, GENTLE_BEND = 0.98, 0.997
 NEWTON_STEP, TANGENT = -2, -1
 #: What ``advance`` returns if it cannot follow a branch.
 STUCK = -1
+#: About 0.1 s, after which a kernel returns to Python.
+WORK_PER_CALL = 30_000_000
 
 _FIRST_STEP = 0.5
 # These two are multiplied by one plus the precision.
@@ -89,7 +91,7 @@ def advance(
         point = progress.point[game]
         heading = progress.heading[game]
         if progress.n_tries[game] == 0:
-            progress.orientation[game] = _correct(matrix, n_rows, point, upward, heading, system)
+            progress.orientation[game] = correct(matrix, n_rows, point, upward, heading, system)
         while progress.n_reached[game] < len(levels):
             if work > max_work:
                 return game
@@ -102,9 +104,10 @@ def advance(
 
             for i in range(size):
                 trial[i] = aim[i] = point[i] + step * heading[i]
-            orientation = _correct(matrix, n_rows, trial, heading, tangent, system)
-            cosine = _dot(heading, tangent)
-            is_rough = orientation == 0 or cosine < SHARPEST_BEND or _are_far_apart(trial, aim)
+            orientation = correct(matrix, n_rows, trial, heading, tangent, system)
+            cosine = dot(heading, tangent)
+            is_bent = orientation == 0 or cosine < SHARPEST_BEND
+            is_rough = is_bent or are_far_apart(trial, aim, _LARGEST_CORRECTION)
             # A flip of orientation is a jump to another branch, unless it survives tiny steps.
             may_have_jumped = orientation != progress.orientation[game]
             # A turning point is approached slowly if the next precision may lie on its tip.
@@ -139,7 +142,7 @@ def advance(
 
 
 @helper
-def _correct(
+def correct(
     payoffs: Array, n_rows: int, point: Array, normal: Array, tangent: Array, system: Array
 ) -> float:
     """Move ``point`` onto the branch at right angles to ``normal``, and fill ``tangent``.
@@ -151,13 +154,10 @@ def _correct(
         return 0.0
     for i in range(len(tangent)):
         tangent[i] = system[i, TANGENT]
-    length = np.sqrt(_dot(tangent, tangent))
+    length = np.sqrt(dot(tangent, tangent))
     for i in range(len(tangent)):
         tangent[i] /= length
     return orientation
-
-
-correct = LazyKernel(_correct)
 
 
 @helper
@@ -263,16 +263,17 @@ def _interpolate(first: Array, second: Array, precision: float, between: Array) 
 
 
 @helper
-def _are_far_apart(first: Array, second: Array) -> bool:
-    """Say whether some probability differs too much between two points."""
-    for i in range(len(first) - 1):
-        if abs(_exp(first[i]) - _exp(second[i])) > _LARGEST_CORRECTION:
+def are_far_apart(first: Array, second: Array, limit: float) -> bool:
+    """Say whether some probability differs by more than ``limit`` between two points."""
+    for i in range(len(first) - 1):  # noqa: SIM110 (numba compiles no generator)
+        if abs(_exp(first[i]) - _exp(second[i])) > limit:
             return True
     return False
 
 
 @helper
-def _dot(first: Array, second: Array) -> float:
+def dot(first: Array, second: Array) -> float:
+    """Multiply two vectors, in one order in plain and in compiled code."""
     total = 0.0
     for i in range(len(first)):
         total += first[i] * second[i]

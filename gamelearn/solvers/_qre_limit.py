@@ -7,7 +7,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.games import unit_payoffs
 from gamelearn.solvers._qre import MAX_PRECISION, logit_qre
 from gamelearn.solvers._replies import BestReplies, regret
-from gamelearn.solvers._tracing import Place
+from gamelearn.solvers._tracing_kernel import Places
 
 _PRECISIONS = 1e3, 1e4, 1e5, MAX_PRECISION / 2  # per payoff range; the lower come sooner
 _SMALLEST_SHARES = 1e-3, 1e-5, 1e-8  # of an action that is taken to be played in the limit
@@ -39,30 +39,29 @@ def limit_equilibrium(game: Array) -> tuple[Array, Array] | None:
     return None
 
 
-def limit_of(game: Array, places: list[Place]) -> tuple[Array, Array] | None:
+def limit_of(game: Array, places: Places) -> tuple[Array, Array] | None:
     """Read the limit off the end of a branch, or return None if it has not settled.
 
     As the precision grows, an action that is played in the limit keeps its probability. The log of
     a worse action's falls in proportion, and that of an action which comes to tie more slowly.
     """
-    last = places[-1]
-    earlier = _place_to_compare(places)
+    last = places.point[-1]
+    earlier = _point_to_compare(places)
     if earlier is None:
         return None
-    n_rows = game.shape[1]
-    logs, earlier_logs = last.point[:-1], earlier.point[:-1]
+    of_rows, of_cols = slice(game.shape[1]), slice(game.shape[1], None)
+    logs, earlier_logs = last[:-1], earlier[:-1]
     growth = (1 - logs) / (1 - earlier_logs)  # the 1 keeps a log near 0 from seeming to grow
-    power = np.log(growth) / np.log(last.precision / earlier.precision)
-    near_row, near_col = np.split(last.proba, [n_rows])
-    tied_rows, tied_cols = np.split(power < _TIED_POWER, [n_rows])
+    is_tied = np.log(growth) / np.log(last[-1] / earlier[-1]) < _TIED_POWER
+    near = np.exp(logs)
     row_payoffs, col_payoffs = game[0], game[1].T
     for fall in _LARGEST_FALLS:
-        rows, cols = np.split(earlier_logs - logs < fall, [n_rows])
-        if not (rows.any() and cols.any()):
+        is_played = earlier_logs - logs < fall
+        if not (is_played[of_rows].any() and is_played[of_cols].any()):
             continue
-        row = _equalising(col_payoffs[tied_cols], near_row, rows)
-        col = _equalising(row_payoffs[tied_rows], near_col, cols)
-        is_near = np.abs(np.r_[row, col] - last.proba).max() < _FARTHEST_LIMIT
+        row = _equalising(col_payoffs[is_tied[of_cols]], near[of_rows], is_played[of_rows])
+        col = _equalising(row_payoffs[is_tied[of_rows]], near[of_cols], is_played[of_cols])
+        is_near = np.abs(np.concatenate([row, col]) - near).max() < _FARTHEST_LIMIT
         if not is_near:
             continue
         if _is_best_reply(row_payoffs, row, col) and _is_best_reply(col_payoffs, col, row):
@@ -70,14 +69,14 @@ def limit_of(game: Array, places: list[Place]) -> tuple[Array, Array] | None:
     return None
 
 
-def _place_to_compare(places: list[Place]) -> Place | None:
+def _point_to_compare(places: Places) -> Array | None:
     """Look back from the end for a much lower precision, but not past a turn."""
-    for place in reversed(places):
-        if place.is_turn or not place.is_rising:
-            return None
-        if 0 < place.precision < places[-1].precision / _LOOK_BACK:
-            return place
-    return None
+    precision = places.point[:, -1]
+    is_turning_or_falling = places.is_turn | (places.heading[:, -1] <= 0)
+    lower = np.flatnonzero((precision > 0) & (precision < precision[-1] / _LOOK_BACK))
+    if not lower.size or is_turning_or_falling[lower[-1] :].any():
+        return None
+    return places.point[lower[-1]]
 
 
 def _is_best_reply(payoffs: Array, strategy: Array, belief: Array) -> bool:
@@ -87,6 +86,8 @@ def _is_best_reply(payoffs: Array, strategy: Array, belief: Array) -> bool:
 
 def _equalising(payoffs: Array, near: Array, is_played: Array) -> Array:
     """Return the mixture of the played columns, closest to ``near``, at which all rows tie."""
+    if is_played.sum() == 1:
+        return is_played.astype(float)
     played = payoffs[:, is_played]
     equations = np.vstack([played[1:] - played[:1], np.ones(is_played.sum())])
     equations = over_largest(equations, axis=1)
