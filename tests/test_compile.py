@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 
 import gamelearn
-from gamelearn import GameSampler, PopulationLearner
-from gamelearn.population import _numba_engine
 
 KERNEL = """
 from gamelearn._utils.compile import kernel
@@ -27,7 +25,7 @@ from gamelearn._utils.compile import inline
 def offset():
     return {}
 """
-CALL = "from gamelearn.shift import shifted as f; print(f({}), len(f.stats.cache_hits))"
+CALL = "from gamelearn.shift import shifted as f; print(f({}), len(f.compiled.stats.cache_hits))"
 FULL_DISK = """
 from numba.core.caching import IndexDataCacheFile
 def fail(*_): raise OSError(28, "No space left on device")
@@ -85,12 +83,6 @@ def test_a_damaged_file_is_replaced(call, tmp_path):
         (path,) = tmp_path.glob(f"cache/*/*.{suffix}")
         path.write_bytes(path.read_bytes()[:40])
         assert [call(10), call(10)] == ["11 0", "11 1"]
-
-
-def test_the_kernel_refuses_memory_of_another_layout(monkeypatch):
-    monkeypatch.setattr(_numba_engine, "STRIP", _numba_engine.STRIP + _numba_engine.LANES)
-    with pytest.raises(RuntimeError, match="another memory layout"):
-        PopulationLearner([(2, 1)] * 2, n_generations=5).fit(GameSampler(2))
 
 
 def test_all_runs_without_the_compiler(capsys):

@@ -19,39 +19,57 @@ import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
+from gamelearn._utils.numba_guard import numba_guard
+
 _OWN_IMPORT = re.compile(rb"^from (gamelearn[\w.]*) import", re.MULTILINE)
 _logger = logging.getLogger("gamelearn.compiling")
 
 
-class NoCache(NullCache):
+def give_cache(compiled: Any, function: Callable[..., Any], sources: str) -> None:
+    """Cache what numba makes of a function. ``sources`` is its module's :func:`source_digest`."""
+    cache: _KernelCache | _NoCache
+    try:
+        cache = _KernelCache(function, sources)
+    except (RuntimeError, OSError):  # there is no writable folder, or no source file
+        cache = _NoCache()
+    _replace(compiled, "_cache", cache)
+
+
+def _replace(owner: object, name: str, value: object) -> None:
+    """Set an attribute of numba's. Under another name, ours would be ignored without a word."""
+    getattr(owner, name)
+    setattr(owner, name, value)
+
+
+class _NoCache(NullCache):
     """Stands in where no folder is writable."""
 
-    def load_overload(self, sig: Any, target_context: Any) -> None:
+    def load_overload(self, *arguments: Any, **options: Any) -> None:
         _logger.info(
             "Compiling. To keep the result for later runs, set NUMBA_CACHE_DIR to a folder that "
             "you can write to."
         )
 
 
-class KernelCache(FunctionCache):
+class _KernelCache(FunctionCache):
     """numba's cache of one function, in which a damaged file or a failed write costs only time."""
 
     def __init__(self, function: Callable[..., Any], sources: str) -> None:
         super().__init__(function)
-        self._cache_file = _FilesByKey(self.cache_path, function, sources)
+        _replace(self, "_cache_file", _FilesByKey(self.cache_path, function, sources))
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+    def load_overload(self, *arguments: Any, **options: Any) -> Any:
         try:
-            compiled = super().load_overload(sig, target_context)
+            compiled = super().load_overload(*arguments, **options)
         except Exception:  # a damaged pickle can raise anything
             compiled = None
         if compiled is None:
             _logger.info("Compiling, which takes some seconds. Later runs reuse the result.")
         return compiled
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(sig, data)
+    def save_overload(self, *arguments: Any, **options: Any) -> None:
+        with numba_guard(), suppress(OSError):
+            super().save_overload(*arguments, **options)
 
 
 class _FilesByKey:

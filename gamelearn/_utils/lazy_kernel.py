@@ -8,8 +8,6 @@ numpy's ``sum`` and ``exp`` of an array may round otherwise than numba's.
 from collections.abc import Callable
 from typing import Generic, ParamSpec, TypeVar
 
-import numpy as np
-
 from gamelearn._utils.compile import kernel
 
 _Arguments = ParamSpec("_Arguments")
@@ -24,11 +22,12 @@ class LazyKernel(Generic[_Arguments, _Result]):
     """Runs a function in plain Python until its calls add up to much work, and then compiled."""
 
     def __init__(self, function: Callable[_Arguments, _Result]) -> None:
-        self._plain = np.errstate(all="ignore")(function)  # as compiled code does
-        self._compiled = kernel(function)
+        self._kernel = kernel(function)
         self._work_so_far = 0
 
     def for_work(self, work: int) -> Callable[_Arguments, _Result]:
         """Return the function to use for a call that will do about this much work."""
         self._work_so_far += work
-        return self._plain if self._work_so_far <= _MOST_PLAIN_WORK else self._compiled
+        if self._work_so_far <= _MOST_PLAIN_WORK:
+            return self._kernel.plain
+        return self._kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamelearn._utils.compile import kernel
+from gamelearn._utils.compile import helper, kernel
 from gamelearn._utils.typing import Array
 
 
@@ -259,7 +259,7 @@ def _grid_step_kernel(ordered: Array, tolerance: Array) -> Array:
     return steps
 
 
-@kernel
+@helper
 def _fits(payoffs: Array, step: float, tolerance: float) -> bool:
     for payoff in payoffs:
         height = payoff - payoffs[0]

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamelearn._utils.compile import inline, kernel
+from gamelearn._utils.compile import inline, kernel, subroutine
 from gamelearn._utils.typing import Array
 from gamelearn.population._equivariant import N_PAYOFF_INPUTS, N_SOURCES
-from gamelearn.population._seat_kernel import payoff
+from gamelearn.population._seats import payoff
 from gamelearn.population._simd import (
     LANES,
     ONE,
@@ -107,7 +107,7 @@ def _tile_sections(
     return of_cell, of_row, of_col, shifted(of_col, 2 * block)
 
 
-@kernel
+@subroutine
 def describe(
     games: Array, t: int, role: int, grid: Grid, last_actions: Array, table: Pointer
 ) -> None:
@@ -169,7 +169,7 @@ def _pool_inputs(
         pooled[width + unit] = largest
 
 
-@kernel
+@subroutine
 def forward_cells(
     weights: Pointer,
     layers: Array,
@@ -272,7 +272,7 @@ def _pool(cells: Pointer, step: int, count: int, pooled: Pointer, width: int) ->
     store(largest, pooled, width)
 
 
-@kernel
+@subroutine
 def backward_cells(
     weights: Pointer,
     into: Pointer,

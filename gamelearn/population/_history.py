@@ -11,8 +11,7 @@ import pandas as pd
 from gamelearn._utils.compile import inline, kernel
 from gamelearn._utils.typing import Array
 from gamelearn.population._engine import Draws, Play
-from gamelearn.population._seat_kernel import payoff
-from gamelearn.population._seats import opposite
+from gamelearn.population._seats import opposite, payoff
 from gamelearn.population._society import NOBODY
 
 N_BINS = 10

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gamelearn._utils.compile import IS_COMPILING
 from gamelearn._utils.typing import Array
 from gamelearn.games import Shape
 from gamelearn.population._agent import Agent
@@ -24,7 +23,7 @@ from gamelearn.population._topologies import Blueprint
 def can_compile(blueprint: Blueprint, rule: LearningRule) -> bool:
     """Say whether there are kernels for these agents and this solver; users' own have none."""
     kinds = {type(agent) for agent in blueprint.agents}
-    return IS_COMPILING and kinds <= {Perceptron, Equivariant} and type(rule.solver) in CODES
+    return kinds <= {Perceptron, Equivariant} and type(rule.solver) in CODES
 
 
 class NumbaEngine:
@@ -149,11 +148,6 @@ class NumbaEngine:
         play_generations(
             *self._tables_in_use, self._buffers, self._compiled_rule, draws, play, start, stop
         )
-
-
-def predicts_compiled(agent: Agent) -> bool:
-    """Say whether :func:`compiled_logits` can serve an agent."""
-    return IS_COMPILING and type(agent) is Equivariant
 
 
 def compiled_logits(agent: Agent, weights: Array, games: Array, last_actions: Array) -> Array:

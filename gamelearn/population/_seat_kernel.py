@@ -4,17 +4,10 @@ import numpy as np
 
 from gamelearn._utils.compile import inline
 from gamelearn._utils.typing import Array
+from gamelearn.population._seats import payoff
 from gamelearn.population._simd import ONE, ZERO, Pointer, keep_rolled
 
 LOWEST_LOGIT = np.float32(-30)  # keeps products of probabilities clear of slow subnormals
-
-
-@inline
-def payoff(games: Array, t: int, role: int, player: int, action: int, other_action: int) -> float:
-    """Return a payoff of game ``t`` as the one in ``role`` sees it: player 0 is itself."""
-    if role == 0:
-        return games[t, player, action, other_action]
-    return games[t, 1 - player, other_action, action]
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Random seating, and the uniforms that decide the actions."""
+"""Random seating, what each seat sees, and the uniforms that decide the actions."""
 
 import numpy as np
 
@@ -37,6 +37,14 @@ def _uniforms(seed: int, stream: Stream, generations: range, n_lines: int, n_age
 def opposite(seat: int) -> int:
     """Return the other seat of a pair: 1 for 0, 0 for 1, 3 for 2, and so on."""
     return seat ^ 1
+
+
+@inline
+def payoff(games: Array, t: int, role: int, player: int, action: int, other_action: int) -> float:
+    """Return a payoff of game ``t`` as the one in ``role`` sees it: player 0 is itself."""
+    if role == 0:
+        return games[t, player, action, other_action]
+    return games[t, 1 - player, other_action, action]
 
 
 @kernel

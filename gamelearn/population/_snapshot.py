@@ -12,9 +12,9 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import Shape, as_batch, is_ragged, shape_name, split_games
 from gamelearn.population._agent import NO_ACTION, Network, think
-from gamelearn.population._numba_engine import compiled_logits, predicts_compiled
 from gamelearn.population._own_games import OwnGames
 from gamelearn.population._topologies import Blueprint, Topology
+from gamelearn.population._trial import logits_of_many
 
 SCALING_ADVICE = (
     "Such payoffs saturate the networks. Scale them with gamelearn.games.normalize(games) or "
@@ -152,8 +152,8 @@ class Population:
             network = blueprint.network(place, weights.astype(np.float64))
             for start in range(0, len(games), games_per_pass):
                 span = slice(start, start + games_per_pass)
-                if is_large and predicts_compiled(agent):
-                    logits = compiled_logits(agent, weights, games[span], remembered[span])
+                if is_large:
+                    logits = logits_of_many(agent, weights, network, games[span], remembered[span])
                 else:
                     logits, _ = think(agent, network, games[span], remembered[span])
                 proba[place, span] = softmax(logits.astype(np.float64))

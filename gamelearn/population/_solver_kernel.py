@@ -7,7 +7,7 @@ from dataclasses import astuple
 
 import numpy as np
 
-from gamelearn._utils.compile import inline, inline_reordering, kernel
+from gamelearn._utils.compile import inline, inline_reordering, subroutine
 from gamelearn._utils.typing import Array
 from gamelearn.population._simd import Pointer, address_of, shifted
 from gamelearn.population._solvers import (
@@ -35,7 +35,7 @@ def settings_of(solver: Solver) -> Array:
     return np.array(astuple(solver), dtype=np.float64)  # type: ignore[call-overload]
 
 
-@kernel
+@subroutine
 def take_step(
     code: int,
     settings: Array,

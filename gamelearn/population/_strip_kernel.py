@@ -4,12 +4,14 @@ A strip has a row of weights for each input, and then a row of biases. Its sums 
 so each width needs code of its own. That is compiled when a population first needs it.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from numba import types
+from numba.core.ccallback import CFunc
 
-from gamelearn._utils.compile import compile_apart, inline
-from gamelearn._utils.kernel_cache import source_digest
+from gamelearn._utils.compile import inline
+from gamelearn._utils.kernel_cache import give_cache, source_digest
 from gamelearn.population._simd import (
     LANES,
     ONE,
@@ -95,9 +97,20 @@ def _compile_passes(n_registers: int) -> Passes:
             biases = n_inputs * width
             store(add(load(error, rows, biases), error), rows, biases)
 
-    return Passes(
-        compile_apart(forward, _FORWARD, _SOURCES), compile_apart(backward, _BACKWARD, _SOURCES)
-    )
+    return Passes(_compile_apart(forward, _FORWARD), _compile_apart(backward, _BACKWARD))
+
+
+def _compile_apart(function: Callable[..., Any], signature: Any) -> CFunc:
+    """Compile and cache a function that kernels call by its ``address``.
+
+    A kernel compiles all that it calls by name once more, whether a run needs it or not. The
+    address holds only while the caller keeps the result.
+    """
+    options = {"error_model": "numpy"}
+    compiled = CFunc(function, (signature.args, signature.return_type), locals={}, options=options)
+    give_cache(compiled, function, _SOURCES)
+    compiled.compile()
+    return compiled
 
 
 @inline

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from math import prod
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from gamelearn.population._batch_engine import BatchEngine, can_batch
 from gamelearn.population._engine import Draws, LearningRule, Play, empty_play
 from gamelearn.population._history import History
 from gamelearn.population._matching import Matching, seat
-from gamelearn.population._numba_engine import NumbaEngine, can_compile
 from gamelearn.population._numpy_engine import NumpyEngine
 from gamelearn.population._own_games import OwnGames
 from gamelearn.population._pair_engine import PairEngine
@@ -25,7 +25,11 @@ from gamelearn.population._society import Ledger, Society, credit
 from gamelearn.population._solvers import Solver, SolverState
 from gamelearn.population._sources import Source, as_stretch, largest_payoff
 from gamelearn.population._topologies import Blueprint
+from gamelearn.population._trial import compiled_engine
 from gamelearn.population._turnover import Turnover, successions
+
+if TYPE_CHECKING:
+    from gamelearn.population._numba_engine import NumbaEngine
 
 ENGINES = "numba", "numpy"
 
@@ -132,7 +136,7 @@ class _Run:
         self.own_games = state.own_games
         self.history = state.history
         self.ledger = state.ledger.copy(with_meetings=self._has_parts)
-        self._engine = _make_engine(state, plan)
+        self._engine = _make_engine(state, plan, one_by_one=self._has_parts)
 
     def stretches(self, last: int) -> Iterator[Draws]:
         """Draw the generations up to ``last`` a chunk at a time, cut at the checkpoints."""
@@ -240,12 +244,14 @@ class _Run:
             )
 
 
-def _make_engine(state: State, plan: Plan) -> NumbaEngine | NumpyEngine:
+def _make_engine(state: State, plan: Plan, *, one_by_one: bool) -> "NumbaEngine | NumpyEngine":
     """Return the fastest engine that the plan allows, with a copy of the weights."""
     blueprint = state.population.blueprint
     arguments = blueprint, state.population.weights, _state_for(plan.rule.solver, state), plan.rule
-    if plan.engine == "numba" and can_compile(blueprint, plan.rule):
-        return NumbaEngine(*arguments)
+    if plan.engine == "numba":
+        compiled = compiled_engine(blueprint, plan.rule, plan.n_rounds, one_by_one=one_by_one)
+        if compiled is not None:
+            return compiled(*arguments)
     if can_batch(blueprint, plan.n_rounds):
         return BatchEngine(*arguments)
     return PairEngine(*arguments)

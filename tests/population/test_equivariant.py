@@ -122,7 +122,7 @@ def test_analyses_default_to_the_shape_of_training():
 
 def test_they_predict_people_but_are_not_fine_tuned(grown):
     game = GameSampler((2, 5), random_state=0).sample()
-    model = choice.PopulationChoiceModel(grown.checkpoints_)
+    model = choice.PopulationChoiceModel(grown.checkpoints_, centre=False)
     for view in game, swap_players(game):
         np.testing.assert_allclose(model.predict_proba(50 * view), grown.predict_proba(view))
     assert "fine-tuned population" not in choice.make_models(grown.checkpoints_)
@@ -144,7 +144,7 @@ def test_the_search_over_generations_takes_both_roles_of_any_shape(grown):
     games = GameSampler([(2, 3), (3, 2), (4, 4)], random_state=0).sample(30)
     truth = grown.checkpoints_[3000].predict_proba(games)
     counts = [1000 * shares for shares in truth]
-    search = choice.HumanDataScorer(grown.checkpoints_, scoring="likelihood").fit(games, counts)
+    search = choice.HumanDataScorer(grown, scoring="likelihood", centre=False).fit(games, counts)
     assert search.best_params_["generation"] == 3000
     assert search.held_out_score_ == pytest.approx(choice.log_likelihood_score(counts, truth))
 
