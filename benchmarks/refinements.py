@@ -5,13 +5,16 @@ pygambit's branches are timed if it is installed.
 
 from importlib.util import find_spec
 
-from _timing import best_seconds, describe_cpu, use_one_core
+from _timing import best_seconds, describe_cpu, use_one_core, verdict
 
 
-def report(name, ours, n_ours, peer_name, peer, n_peer) -> None:
+def report(name, ours, n_ours, peer_name, peer, n_peer, target=None) -> None:
     seconds = best_seconds({"ours": ours, "peer": peer}, 3)
     own, other = 1e6 * seconds["ours"] / n_ours, 1e6 * seconds["peer"] / n_peer
-    print(f"{name:34} {own:9.2f} us a game; {peer_name} {other:9.2f} us, {other / own:.3g}x")
+    print(
+        f"{name:34} {own:9.2f} us a game; {peer_name} {other:9.2f} us, {other / own:.3g}x", end=""
+    )
+    print(f" ({verdict(other / own, target)})" if target else "")
 
 
 def one_program_a_game(games) -> None:
@@ -80,6 +83,7 @@ def main() -> None:
             "pygambit",
             lambda: [pygambit.qre.logit_solve_branch(game) for game in built],
             200,
+            target=2,
         )
 
 

@@ -40,7 +40,7 @@ def beside_peers() -> None:
     rng = np.random.default_rng(0)
     cases = {
         "2x2": (rng.uniform(-1, 1, (100_000, 2, 2, 2)), 500, None),
-        "3x3": (rng.uniform(-1, 1, (100_000, 2, 3, 3)), 200, 30),
+        "3x3": (rng.uniform(-1, 1, (100_000, 2, 3, 3)), 200, 50),
         "3x3, payoffs 0-9": (rng.integers(0, 10, (100_000, 2, 3, 3)).astype(float), 200, 10),
         "3x3, tied tenths": (rng.integers(0, 10, (100_000, 2, 3, 3)) / 10, 200, 1),
         "3x3, tied sevenths": (rng.integers(0, 10, (100_000, 2, 3, 3)) / 7, 200, 1),

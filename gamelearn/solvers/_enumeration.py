@@ -1,5 +1,6 @@
 """All extreme Nash equilibria."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,20 +10,20 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch, exact_payoffs, settle, whole_steps
 from gamelearn.solvers import _minor_kernel
 from gamelearn.solvers._equilibria import Equilibria
-from gamelearn.solvers._minor_kernel import DEGENERATE, GENERIC, UNSURE
+from gamelearn.solvers._minor_kernel import DEGENERATE, GENERIC, UNSURE, Found
 from gamelearn.solvers._minor_tables import has_tables, make_tables
 from gamelearn.solvers._vertices import Profile, integer_game, is_enumerable, solve_exactly
 
 _CONDITIONS_PER_CALL = 4_000_000  # about 0.1 s
 _FEWEST_GAMES_PER_CALL, _MOST_GAMES_PER_CALL = 8, 8192
+_SPARE_ROOM = 1.1  # times the equilibria that the games so far lead one to expect of the rest
+_MOST_GROWTH = 32  # at once, since the first games may have far more than the others
 
 
 class _Solved(NamedTuple):
-    """The equilibria of some games of a batch, under the names that ``Equilibria`` gives them."""
+    """The equilibria of some games of a batch."""
 
-    game: Array
-    row: Array
-    col: Array
+    found: Found
     degenerate: Array
     profiles: dict[int, list[Profile]]  # of the games that were solved in exact arithmetic
 
@@ -67,18 +68,44 @@ def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibri
         )
     payoffs = exact_payoffs(games, batch).copy()
     block_size = _games_per_call(n_rows, n_cols)
-    blocks = Parallel(n_jobs, prefer="threads")(
+    blocks = Parallel(n_jobs, prefer="threads", return_as="generator")(
         delayed(_solve_block)(payoffs[start : start + block_size], start)
         for start in range(0, n_games, block_size)
     )
-    return Equilibria(
-        game=np.concatenate([block.game for block in blocks]),
-        row=np.concatenate([block.row for block in blocks]),
-        col=np.concatenate([block.col for block in blocks]),
-        degenerate=np.concatenate([block.degenerate for block in blocks]),
-        _payoffs=payoffs,
-        _profiles={game: found for block in blocks for game, found in block.profiles.items()},
-    )
+    return _gathered(blocks, payoffs)
+
+
+def _gathered(blocks: Iterable[_Solved], payoffs: Array) -> Equilibria:
+    """Copy each block out as it comes, so that the next can reuse its memory.
+
+    For small games, the first touch of new memory costs as much as solving them.
+    """
+    n_games, _, n_rows, n_cols = payoffs.shape
+    room = Found(np.empty(0, dtype=int), np.empty((0, n_rows)), np.empty((0, n_cols)))
+    degenerate = np.empty(n_games, dtype=bool)
+    profiles = {}
+    n_found = 0
+    n_solved = 0
+    for block in blocks:
+        degenerate[n_solved : n_solved + len(block.degenerate)] = block.degenerate
+        n_solved += len(block.degenerate)
+        profiles.update(block.profiles)
+        end = n_found + len(block.found.game)
+        if end > len(room.game):
+            expected = end + int(_SPARE_ROOM * end / n_solved * (n_games - n_solved))
+            size = min(expected, _MOST_GROWTH * end)
+            room = Found(*(_with_room(array[:n_found], size) for array in room))
+        for array, part in zip(room, block.found):
+            array[n_found:end] = part
+        n_found = end
+    game, row, col = (array[:n_found] for array in room)
+    return Equilibria(game, row, col, degenerate, _payoffs=payoffs, _profiles=profiles)
+
+
+def _with_room(array: Array, size: int) -> Array:
+    larger = np.empty((size, *array.shape[1:]), dtype=array.dtype)
+    larger[: len(array)] = array
+    return larger
 
 
 def _games_per_call(n_rows: int, n_cols: int) -> int:
@@ -93,13 +120,12 @@ def _solve_block(payoffs: Array, start: int) -> _Solved:
     """Try four ways in turn, each on the games that those before it left unsure."""
     n_games, _, n_rows, n_cols = payoffs.shape
     status = np.full(n_games, UNSURE)
-    tables = []  # with a line (game, row strategy, column strategy) for each equilibrium
+    parts = []
 
     def solve_in_floats(chosen: Array, floats: Array) -> None:
         if chosen.size and has_tables(n_rows, n_cols):
-            table, status[chosen] = _minor_kernel.solve(floats)
-            table[:, 0] = chosen[table[:, 0].astype(int)]
-            tables.append(table)
+            found, status[chosen] = _minor_kernel.solve(floats)
+            parts.append(found._replace(game=chosen[found.game]))
 
     # The floats as they are.
     if payoffs.dtype != object:
@@ -125,17 +151,19 @@ def _solve_block(payoffs: Array, start: int) -> _Solved:
         found, is_degenerate = solve_exactly(integers[game])
         profiles[start + game] = found
         status[game] = DEGENERATE if is_degenerate else GENERIC
-        tables.append(np.array([[game, *row, *col] for row, col in found], dtype=np.float64))
+        row, col = (np.array(strategies, dtype=np.float64) for strategies in zip(*found))
+        parts.append(Found(np.full(len(found), game), row, col))
 
-    index, row, col = np.hsplit(_in_order_of_games(tables), [1, 1 + n_rows])
-    return _Solved(start + index[:, 0].astype(int), row, col, status == DEGENERATE, profiles)
+    whole = _in_order_of_games(parts)
+    return _Solved(whole._replace(game=start + whole.game), status == DEGENERATE, profiles)
 
 
-def _in_order_of_games(tables: list[Array]) -> Array:
-    if len(tables) == 1:
-        return tables[0]
-    table = np.concatenate(tables)
-    return table[np.argsort(table[:, 0], kind="stable")]
+def _in_order_of_games(parts: list[Found]) -> Found:
+    if len(parts) == 1:
+        return parts[0]
+    game, row, col = map(np.concatenate, zip(*parts))
+    order = np.argsort(game, kind="stable")
+    return Found(game[order], row[order], col[order])
 
 
 def _as_floats(integers: Array) -> Array:

@@ -31,6 +31,18 @@ _WORK_PER_ENTRY = 3
 _ALL_GAMES = -1  # the word in which every bit is set
 _BASIS, _SUPPORT, _LOSING = range(3)  # the columns of a list of vertices
 _ROW_BASIS, _COL_BASIS, _LANE = range(3)  # those of a list of pairs, which are equilibria
+# The words with a single bit all leave different remainders, which give the bit's place.
+_MODULUS = 131
+_LANE_OF_REMAINDER = np.zeros(_MODULUS, dtype=np.int64)
+_LANE_OF_REMAINDER[(1 << np.arange(_GAMES_PER_WORD)) % _MODULUS] = np.arange(_GAMES_PER_WORD)
+
+
+class Found(NamedTuple):
+    """Some equilibria, in the order of their games."""
+
+    game: Array
+    row: Array
+    col: Array
 
 
 class _Workspace(NamedTuple):
@@ -44,11 +56,8 @@ class _Workspace(NamedTuple):
     vertices: Array  # (n_bases, 3) those of one degenerate game
 
 
-def solve(games: Array) -> tuple[Array, Array]:
-    """Return the equilibria of the sure games, and the status of each game.
-
-    An equilibrium is a line: its game, the row strategy and the column strategy.
-    """
+def solve(games: Array) -> tuple[Found, Array]:
+    """Return the equilibria of the sure games, and the status of each game."""
     n_games, _, n_rows, n_cols = games.shape
     tables = make_tables(n_rows, n_cols)
     n_minors = max(len(side.order) for side in tables)
@@ -59,7 +68,8 @@ def solve(games: Array) -> tuple[Array, Array]:
     work = n_games * (_WORK_PER_GAME + _WORK_PER_ENTRY * n_entries)
     found = _solve_blocks.for_work(work)(games, *tables, row_space, col_space, status)
     if (status == UNSURE).any():  # some show this only when their weights are summed
-        found = found[status[found[:, 0].astype(int)] != UNSURE]
+        is_sure = status[found.game] != UNSURE
+        found = Found(*(array[is_sure] for array in found))
     return found, status
 
 
@@ -84,13 +94,14 @@ def _solve_blocks(
     row_space: _Workspace,
     col_space: _Workspace,
     status: Array,
-) -> Array:
+) -> Found:
     n_games, _, n_rows, n_cols = games.shape
     n_lanes = len(row_space.noise)
-    n_bases = len(row_tables.size)
-    row_is_vertex, col_is_vertex = row_space.is_vertex, col_space.is_vertex
-    pairs = np.empty((n_bases, 3), dtype=np.int64)
-    found = np.empty((2 * n_games, 1 + n_rows + n_cols), dtype=np.float64)
+    pairs = np.empty((len(row_tables.size), 3), dtype=np.int64)
+    # Random games of up to 4x4 have about two equilibria on average.
+    game = np.empty((2 * n_games, 1), dtype=np.int64)
+    row = np.zeros((2 * n_games, n_rows), dtype=np.float64)
+    col = np.zeros((2 * n_games, n_cols), dtype=np.float64)
     n_found = 0
 
     for start in range(0, n_games, n_lanes):
@@ -101,39 +112,33 @@ def _solve_blocks(
         unsure = _expand(row_tables, row_space) | _expand(col_tables, col_space)
         degenerate = _mark_vertices(row_tables, row_space) | _mark_vertices(col_tables, col_space)
 
+        generic = 0
         n_pairs = 0
         for lane in range(len(block)):
-            if _has_bit(unsure, lane):
-                continue
-            if _has_bit(degenerate, lane):
+            generic |= _as_bit(not _has_bit(unsure | degenerate, lane), lane)
+            if _has_bit(degenerate & ~unsure, lane):
                 rows = _list_vertices(row_tables, row_space, lane)
                 cols = _list_vertices(col_tables, col_space, lane)
                 pairs, n_pairs = _match_labels(rows, cols, lane, pairs, n_pairs)
-                continue
-            if n_pairs + n_bases > len(pairs):
-                pairs = _grown(pairs, n_pairs + n_bases)
-            # In a generic game, an equilibrium is a basis that is a vertex for both players.
-            for basis in range(n_bases):
-                if _has_bit(row_is_vertex[basis] & col_is_vertex[basis], lane):
-                    pairs[n_pairs, _ROW_BASIS] = pairs[n_pairs, _COL_BASIS] = basis
-                    pairs[n_pairs, _LANE] = lane
-                    n_pairs += 1
+        pairs, n_pairs = _match_bases(row_space, col_space, generic, pairs, n_pairs)
 
-        if n_found + n_pairs > len(found):
-            found = _grown(found, n_found + n_pairs)
-        lines = found[n_found : n_found + n_pairs]
+        if n_found + n_pairs > len(game):
+            game = _grown(game, n_found + n_pairs)
+            row = _grown(row, n_found + n_pairs)
+            col = _grown(col, n_found + n_pairs)
+        lines = _lines_by_lane(pairs[:n_pairs], n_lanes, n_found)
         n_found += n_pairs
         for pair in range(n_pairs):
-            lines[pair, 0] = start + pairs[pair, _LANE]
-        unsure |= _weigh(row_tables, row_space, pairs, _ROW_BASIS, lines[:, 1 : 1 + n_rows])
-        unsure |= _weigh(col_tables, col_space, pairs, _COL_BASIS, lines[:, 1 + n_rows :])
+            game[lines[pair], 0] = start + pairs[pair, _LANE]
+        unsure |= _weigh(row_tables, row_space, pairs, _ROW_BASIS, lines, row)
+        unsure |= _weigh(col_tables, col_space, pairs, _COL_BASIS, lines, col)
 
         for lane in range(len(block)):
             if _has_bit(unsure, lane):
                 status[start + lane] = UNSURE
             else:
                 status[start + lane] = DEGENERATE if _has_bit(degenerate, lane) else GENERIC
-    return found[:n_found]
+    return Found(game[:n_found, 0], row[:n_found], col[:n_found])
 
 
 @helper
@@ -251,6 +256,43 @@ def _mark_vertices(tables: Tables, space: _Workspace) -> int:
 
 
 @helper
+def _match_bases(
+    row_space: _Workspace, col_space: _Workspace, generic: int, pairs: Array, n_pairs: int
+) -> tuple[Array, int]:
+    """Add the equilibria of generic games, which are the bases that are vertices for both players.
+
+    They come basis by basis, so that the processor can foresee the loops that weigh them.
+    """
+    for basis in range(len(row_space.is_vertex)):
+        word = row_space.is_vertex[basis] & col_space.is_vertex[basis] & generic
+        if n_pairs + _GAMES_PER_WORD > len(pairs):
+            pairs = _grown(pairs, n_pairs + _GAMES_PER_WORD)
+        while word != 0:
+            lowest_bit = word & -word
+            word ^= lowest_bit
+            pairs[n_pairs, _ROW_BASIS] = pairs[n_pairs, _COL_BASIS] = basis
+            pairs[n_pairs, _LANE] = _LANE_OF_REMAINDER[lowest_bit % _MODULUS]
+            n_pairs += 1
+    return pairs, n_pairs
+
+
+@helper
+def _lines_by_lane(pairs: Array, n_lanes: int, first_line: int) -> Array:
+    """Give each pair a line, from ``first_line`` on, so that the games come in their order."""
+    next_line = np.zeros(n_lanes + 1, dtype=np.int64)
+    next_line[0] = first_line
+    for pair in range(len(pairs)):
+        next_line[pairs[pair, _LANE] + 1] += 1
+    for lane in range(n_lanes):
+        next_line[lane + 1] += next_line[lane]
+    lines = np.empty(len(pairs), dtype=np.int64)
+    for pair in range(len(pairs)):
+        lines[pair] = next_line[pairs[pair, _LANE]]
+        next_line[pairs[pair, _LANE]] += 1
+    return lines
+
+
+@helper
 def _match_labels(
     rows: Array, cols: Array, lane: int, pairs: Array, n_pairs: int
 ) -> tuple[Array, int]:
@@ -298,24 +340,28 @@ def _list_vertices(tables: Tables, space: _Workspace, lane: int) -> Array:
 
 
 @helper
-def _weigh(tables: Tables, space: _Workspace, pairs: Array, side: int, strategies: Array) -> int:
-    """Fill in one side's strategy in each pair. Return the games in which one is inaccurate."""
+def _weigh(
+    tables: Tables, space: _Workspace, pairs: Array, side: int, lines: Array, strategies: Array
+) -> int:
+    """Write one side's strategies over zeros. Return the games in which one is inaccurate."""
     minors = space.minors
     noise = space.noise
     inaccurate = 0
-    for pair in range(len(strategies)):
+    for pair in range(len(lines)):
+        line = lines[pair]
         basis = pairs[pair, side]
         lane = pairs[pair, _LANE]
-        for action in range(strategies.shape[1]):
-            strategies[pair, action] = 0.0
         size = tables.size[basis]
+        if size == 1:
+            strategies[line, tables.action[basis, 0]] = 1.0
+            continue
         total = 0.0
         for i in range(size):
             total += abs(minors[_minor_of(tables.condition[basis, i]), lane])
         for i in range(size):
             weight = abs(minors[_minor_of(tables.condition[basis, i]), lane])
-            strategies[pair, tables.action[basis, i]] = weight / total
-        inaccurate |= _as_bit(size > 1 and total < _SMALLEST_TOTAL * noise[lane], lane)
+            strategies[line, tables.action[basis, i]] = weight / total
+        inaccurate |= _as_bit(total < _SMALLEST_TOTAL * noise[lane], lane)
     return inaccurate
 
 
@@ -332,7 +378,7 @@ def _has_bit(word: int, lane: int) -> bool:
 
 @helper
 def _grown(array: Array, needed: int) -> Array:
-    larger = np.empty((2 * needed, array.shape[1]), dtype=array.dtype)
+    larger = np.zeros((2 * needed, array.shape[1]), dtype=array.dtype)
     for i in range(len(array)):
         for j in range(array.shape[1]):
             larger[i, j] = array[i, j]

@@ -158,3 +158,13 @@ def test_reference_games(reference):
         expected = [(tuple(map(F, e["x"])), tuple(map(F, e["y"]))) for e in entry["equilibria"]]
         for form in (game, game.payoffs):
             assert_solved(form, sorted(expected), entry["degenerate"])
+
+
+def test_a_batch_is_its_parts_however_unevenly_the_equilibria_fall():
+    rng = np.random.default_rng(0)
+    sparse, tied = rng.uniform(size=(9000, 2, 3, 3)), rng.integers(0, 2, (9000, 2, 3, 3))
+    whole = nash_equilibria(np.concatenate([sparse, tied, sparse[:100]]))
+    parts = [nash_equilibria(part) for part in (sparse, tied, sparse[:100])]
+    for name in "counts", "row", "col", "degenerate":
+        expected = np.concatenate([getattr(part, name) for part in parts])
+        np.testing.assert_array_equal(getattr(whole, name), expected)
