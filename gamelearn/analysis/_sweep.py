@@ -37,7 +37,7 @@ def sweep(
     folder: FilePath,
     *,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
     """Grow each population from each seed, and save every run in a folder.
 
@@ -56,8 +56,8 @@ def sweep(
     folder : path-like
     n_jobs : int, optional
         The number of workers, as in joblib.
-    progress : bool, default=False
-        Show a progress bar.
+    progress : bool, optional
+        Whether to show a bar. By default a screen gets one after a second.
 
     Returns
     -------
@@ -83,15 +83,14 @@ def sweep(
     missing = [run for run in runs if not run.path.exists()]
     parallel = joblib.Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
     jobs = (joblib.delayed(_grow)(run.path, run.learner, run.stream) for run in missing)
-    finished = progress_bar(
-        parallel(jobs), "Growing", len(missing), disable=not progress, unit="run"
-    )
     errors = {}
-    for path, outcome in finished:
-        if isinstance(outcome, str):
-            errors[path] = outcome
-        else:
-            outcome.save(path)
+    with progress_bar("Growing", len(missing), show=progress, unit="run") as bar:
+        for path, outcome in parallel(jobs):
+            if isinstance(outcome, str):
+                errors[path] = outcome
+            else:
+                outcome.save(path)
+            bar.update()
     if errors:
         message = f"{len(errors)} of {len(runs)} runs failed, one with {min(errors.values())}"
         warnings.warn(message, FitFailedWarning, stacklevel=2)

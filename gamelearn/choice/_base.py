@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.features import check_columns, recording_columns
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._metrics import log_likelihood_score
 from gamelearn.datasets import Experiment, as_experiment, gather
@@ -41,6 +42,7 @@ class ChoiceModel(BaseEstimator, ABC):
     def predict_batch(self, games: Array) -> Array:
         """Return the row player's shares in checked games of one shape."""
 
+    @progress_bar("Fitting")
     def fit(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> Self:
         """Fit to an experiment, or to the counts ``y`` of the choices in the games ``X``."""
         data = as_experiment(X, y)

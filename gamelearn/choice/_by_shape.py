@@ -60,7 +60,7 @@ def compare_by_shape(
     hold_out: str = "game",
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Rankings:
     """Rank all of :func:`make_models`, size by size, as ``gamelearn compare`` does.
 

@@ -24,7 +24,7 @@ def compare_models(
     cv: Splits = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Comparison:
     """Rank choice models on held-out games or subjects, and keep their predictions.
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.utils import get_tags
 
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._catalogue import POPULATION_MODELS, grow_for, make_models, pick
@@ -15,6 +16,7 @@ from gamelearn.games import shape_name
 from gamelearn.population import Checkpoints
 
 
+@progress_bar("Fitting")
 def make_predictors(
     shape: tuple[int, ...],
     data: Experiment | None = None,

@@ -47,22 +47,26 @@ def compare(
     Example:
       gamelearn compare games.csv choices.csv --out ranking
     """
-    from gamelearn._utils.tables import write_csv
-    from gamelearn.choice import compare_by_shape
-    from gamelearn.cli import _rankings
+    from gamelearn._utils.workers import with_helpers
 
-    experiment = _inputs.read_first_choices(data, reading, matrix, {"study": study, **select})
-    results.announce(experiment)
-    saved = None if population is None else _inputs.load_population(population)
-    rankings = compare_by_shape(
-        experiment,
-        saved,
-        subjects=subjects,
-        hold_out=hold_out,
-        random_state=seed,
-        n_jobs=jobs,
-        progress=True,
-    )
+    with with_helpers("gamelearn.choice") as helpers:
+        helpers.start(jobs)  # so that they load the package while this process does
+        from gamelearn._utils.tables import write_csv
+        from gamelearn.choice import compare_by_shape
+        from gamelearn.cli import _rankings
+
+        experiment = _inputs.read_first_choices(data, reading, matrix, {"study": study, **select})
+        results.announce(experiment)
+        saved = None if population is None else _inputs.load_population(population)
+        rankings = compare_by_shape(
+            experiment,
+            saved,
+            subjects=subjects,
+            hold_out=hold_out,
+            random_state=seed,
+            n_jobs=jobs,
+            progress=True,
+        )
     if results.folder:
         _rankings.write_ranking_report(results.path("report.html"), rankings, hold_out, experiment)
         write_csv(rankings.table, results.path("ranking.csv"))

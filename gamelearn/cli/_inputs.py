@@ -45,6 +45,7 @@ def read_study(
 ) -> "Experiment | RepeatedPlay":
     """Read choices or repeated play, or take a data set by name. Games come as for ``solve``."""
     from gamelearn import datasets
+    from gamelearn._utils.progress import progress_bar
     from gamelearn.games import GAME_NAMES
 
     if _is_named(sources):
@@ -55,7 +56,8 @@ def read_study(
         read_game(source, matrix) if source in names or source.lower().endswith(".nfg") else source
         for source in sources
     ]
-    return datasets.read_data(given, datasets.declare(*reading), matrix, is_repeated)
+    with progress_bar("Reading"):
+        return datasets.read_data(given, datasets.declare(*reading), matrix, is_repeated)
 
 
 def read_first_choices(

@@ -24,6 +24,8 @@ from gamelearn.cli._replicate import replicate
 from gamelearn.cli._solve import solve
 from gamelearn.cli._train import train
 
+_OBJECTS_PER_COLLECTION = 100_000  # at Python's 700, collecting takes a sixth of the imports' time
+
 
 @click.group(
     commands=[train, solve, fit, compare, predict, forecast, replicate],
@@ -42,6 +44,7 @@ def cli() -> None:
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit."""
     atexit.register(gc.freeze)  # or Python spends half a second collecting modules as it exits
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     # A polite kill is handled like Ctrl-C, so that work is saved and workers stop.
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments = list(sys.argv[1:] if args is None else args)
@@ -87,7 +90,7 @@ def _warnings_in_one_line() -> Iterator[None]:
     """Print each warning once, without its place in the code."""
 
     def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-        click.echo(f"warning: {with_options(str(message))}", err=True)
+        _say(f"warning: {with_options(str(message))}")
 
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
@@ -97,16 +100,14 @@ def _warnings_in_one_line() -> Iterator[None]:
 
 
 class _FirstMessage(logging.Handler):
-    """Prints one message, above any progress bar, and drops the rest."""
+    """Prints one message, and drops the rest."""
 
     has_spoken = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm
-
         if not self.has_spoken:
             self.has_spoken = True
-            tqdm.write(record.getMessage(), file=sys.stderr)
+            _say(record.getMessage())
 
 
 @contextmanager
@@ -120,6 +121,14 @@ def _saying_when_it_compiles() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(logging.NOTSET)
+
+
+def _say(message: str) -> None:
+    """Print on standard error, above any progress bar."""
+    from tqdm import tqdm
+
+    with tqdm.external_write_mode(file=sys.stderr):
+        click.echo(message, err=True)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

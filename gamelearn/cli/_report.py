@@ -15,6 +15,7 @@ import pandas as pd
 
 from gamelearn import __version__
 from gamelearn._utils.files import write_text
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.tables import format_cell
 from gamelearn.cli._description import table_and_remarks
 from gamelearn.games import Game
@@ -55,6 +56,7 @@ def _data_section(data: "Data") -> Section:
     return Section("What was read", " ".join(remarks), [table])
 
 
+@progress_bar("Drawing")
 def write_report(
     path: Path, title: str, lead: str, sections: Sequence[Section], *read: "Data | None"
 ) -> None:

@@ -65,11 +65,14 @@ def with_results(
         @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
         @wraps(command)
         def run(out: Path | None, overwrite: bool, as_json: bool, **options: Any) -> None:
+            from gamelearn._utils.progress import as_command
+
             results = Results(out, as_json)
             claimed = [*names, *fitted] if options.get("data") else names
             may_replace = overwrite or options.get("resume", False)
             with nullcontext() if out is None else claim(out, claimed, may_replace):
-                answer = command(results=results, **options)
+                with as_command():
+                    answer = command(results=results, **options)
                 if out is not None:
                     publish(out, [*names, *fitted], results.files)
             if isinstance(answer, dict):

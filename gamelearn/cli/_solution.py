@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn import solvers
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import Array
 from gamelearn.games import Game, is_symmetric
 
@@ -118,6 +119,7 @@ class Solution:
         }
 
 
+@progress_bar("Solving")
 def find_one(game: Game) -> Solution:
     """Find one equilibrium, and what else needs no list of them all."""
     is_exact = _is_small(game)
@@ -125,6 +127,7 @@ def find_one(game: Game) -> Solution:
     return _basic_solution(game, game.fractions if is_exact else game.payoffs, [profile])
 
 
+@progress_bar("Solving")
 def find_all(game: Game, *, for_report: bool) -> Solution:
     """List the equilibria and their sets, and say which of them each criterion selects.
 

@@ -178,7 +178,7 @@ def _grow(learner: "PopulationLearner", shapes: Shapes, out: Path) -> None:
         learner.partial_fit(sampler, n_generations=1)  # compiles before the bar's clock starts
         saved_at = save()
         with progress_bar(
-            None, "Growing", target, initial=done(), unit=" gen", unit_scale=True
+            "Growing", target, show=True, initial=done(), unit=" gen", unit_scale=True
         ) as bar:
             while done() < target:
                 learner.partial_fit(sampler, n_generations=min(target - done(), step))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import RepeatedPlay, Runs, as_play
@@ -16,6 +17,7 @@ from gamelearn.dynamics._regions import region_names, region_probabilities
 from gamelearn.estimation import LikelihoodModel, cross_validate
 
 
+@progress_bar("Simulating")
 def forecast(
     models: Dynamic | Mapping[str, Dynamic],
     game: GamesLike,
@@ -137,7 +139,7 @@ def horse_race(
     n_splits: int = 5,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
     """Rank dynamics on held-out runs.
 

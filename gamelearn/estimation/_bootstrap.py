@@ -10,9 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from gamelearn._utils.checks import check_integer, check_real
-from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
+from gamelearn._utils.workers import run_tasks
 from gamelearn.datasets import Data, first_members, lie_within
 from gamelearn.estimation._batches import remembering
 from gamelearn.estimation._clusters import choose_clusters
@@ -56,7 +56,7 @@ def cluster_bootstrap(
     level: float = 0.95,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Bootstrap:
     """Fit a model again and again, on clusters drawn with replacement.
 
@@ -76,7 +76,8 @@ def cluster_bootstrap(
     n_jobs : int, optional
         The number of workers, as in joblib, whose Dask backend works too. Results do not depend
         on it.
-    progress : bool, default=False
+    progress : bool, optional
+        Whether to show a bar. By default a screen gets one after a second.
 
     Returns
     -------
@@ -99,10 +100,7 @@ def cluster_bootstrap(
         joblib.delayed(_refit)(model, data, seeds[start : start + _RESAMPLES_PER_TASK])
         for start in range(0, n_resamples, _RESAMPLES_PER_TASK)
     ]
-    results = joblib.Parallel(n_jobs, return_as="generator")(tasks)
-    results = list(
-        progress_bar(results, "Resampling", len(tasks), disable=not progress, unit="part")
-    )
+    results = run_tasks(tasks, n_jobs, "Resampling", show=progress, unit="part")
     estimates = pd.concat([table for table, _ in results], ignore_index=True)
     widened_tail = stats.norm.sf(stats.t.isf(tail, resampler.degrees_of_freedom))
     summary = model.summary_[["estimate"]].assign(

@@ -7,10 +7,10 @@ import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
-from threadpoolctl import threadpool_limits
 
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import Array
+from gamelearn._utils.workers import one_thread_inside, run_tasks
 from gamelearn.datasets import Data, Experiment
 from gamelearn.estimation._folds import Fold
 from gamelearn.estimation._mixture import ties_choices
@@ -32,18 +32,16 @@ def predict_folds(
     folds: Sequence[Fold],
     *,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> dict[str, HeldOut]:
     """Fit a copy of each model on each fold's training records, and predict its test records."""
     if not models:
         raise ValueError("models must hold at least one model.")
     folds = [Fold(train, test[data.weights[test] > 0]) for train, test in folds]
-    tasks = [
-        joblib.delayed(_predict_fold)(m, data, fold) for m in models.values() for fold in folds
-    ]
-    results = joblib.Parallel(n_jobs, return_as="generator")(tasks)
-    finished = list(progress_bar(results, "Fitting", len(tasks), disable=not progress, unit="fit"))
-    in_order = iter(finished)
+    with progress_bar("Preparing", show=None if progress else progress):
+        ready = [m.for_folds_of(data) if hasattr(m, "for_folds_of") else m for m in models.values()]
+    tasks = [joblib.delayed(_predict_fold)(m, data, fold) for m in ready for fold in folds]
+    in_order = iter(run_tasks(tasks, n_jobs, "Fitting", show=progress, unit="fit"))
     return {name: _joined([next(in_order) for _ in folds], data, folds) for name in models}
 
 
@@ -57,11 +55,14 @@ def fit_copy(model: BaseEstimator, data: Data) -> BaseEstimator:
 def _predict_fold(model: BaseEstimator, data: Data, fold: Fold) -> HeldOut:
     test = data.take(fold.test)
     # Small products gain nothing from threads, and results stay the same.
-    with threadpool_limits(1), only_for_scoring():
+    with one_thread_inside(), only_for_scoring():
         fitted = fit_copy(model, data.take(fold.train))
         if isinstance(test, Experiment) and not hasattr(fitted, "log_likelihoods"):
             shares = fitted.predict_proba(test.games)
             return HeldOut(test.log_likelihoods(shares), shares)
+        if hasattr(fitted, "score_and_evaluate"):
+            fits, periods = fitted.score_and_evaluate(test)
+            return HeldOut(fits, periods=periods)
         if _knows_subjects(fitted, data, fold):
             fits = fitted.log_likelihoods(data, first=fold.train)[fold.test]
         else:

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_real
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import Data
 from gamelearn.estimation._batches import Values
@@ -126,6 +127,7 @@ class LikelihoodModel(BaseEstimator, ABC):
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood of the records, over all parameters, fixed or not."""
 
+    @progress_bar("Estimating")
     def estimate(self, data: Data) -> Self:
         """Fit to the records. This is what ``fit`` calls, once it has a data object."""
         data = with_named_columns(self, data)

@@ -61,7 +61,7 @@ def cross_validate(
     cv: Splits = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> pd.DataFrame:
     """Fit each model without each fold, and rank the models on those folds.
 
@@ -79,7 +79,8 @@ def cross_validate(
         Decides the folds.
     n_jobs : int, optional
         The number of workers, as in joblib.
-    progress : bool, default=False
+    progress : bool, optional
+        Whether to show a bar. By default a screen gets one after a second.
 
     Returns
     -------
@@ -110,7 +111,7 @@ def compare(
     random_state: Seed,
     *,
     n_jobs: int | None,
-    progress: bool,
+    progress: bool | None,
     means: Mapping[str, Sequence[str]] | None = None,
 ) -> tuple[pd.DataFrame, dict[str, HeldOut]]:
     """Return the ranking and the predictions. ``means`` names models that just average others."""

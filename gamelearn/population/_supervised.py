@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.features import check_columns, recording_columns
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.games import as_batch, check_games
@@ -67,6 +68,7 @@ class SgroiZizzoLearner(BaseEstimator):
         self.max_epochs = max_epochs
         self.random_state = random_state
 
+    @progress_bar("Fitting")
     def fit(self, X: GamesLike, y: None = None) -> Self:
         """Learn from those of the square games ``X`` that have exactly one pure equilibrium."""
         games = check_games(X, flat=True)

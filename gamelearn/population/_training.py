@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import StepwiseRng, Stream, make_rng
 from gamelearn.games import Shape
 from gamelearn.population._agent import MAX_WEIGHT
@@ -98,12 +99,14 @@ def advance(state: State, source: Source, n_generations: int, plan: Plan) -> Sta
     kept = list(state.checkpoints)
     if run.generation == 0 and 0 in plan.checkpoints:
         kept.append(state.population)
-    for draws in run.stretches(last):
-        run.play(draws)
-        if run.generation == last or run.generation in plan.checkpoints:
-            population, solver_state = run.snapshot()
-            if run.generation in plan.checkpoints:
-                kept.append(population)
+    with progress_bar("Growing", n_generations, unit=" gen", unit_scale=True) as bar:
+        for draws in run.stretches(last):
+            run.play(draws)
+            bar.update(len(draws.games))
+            if run.generation == last or run.generation in plan.checkpoints:
+                population, solver_state = run.snapshot()
+                if run.generation in plan.checkpoints:
+                    kept.append(population)
     return State(
         population=population,
         solver_name=type(plan.rule.solver).__name__,

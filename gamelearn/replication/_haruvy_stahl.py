@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.stats import log_likelihood
 from gamelearn._utils.typing import Seed
 from gamelearn.choice import FineTunedPopulation, PopulationChoiceModel, game_groups
@@ -58,6 +59,7 @@ def first_period_models(
     return models
 
 
+@progress_bar("Simulating")
 def our_figures(initials: Mapping[str, Initial], n_paths: int, seed: int) -> pd.DataFrame:
     """Return each cell with its 95% Monte Carlo interval, which is NaN for an exact figure."""
     study = load_haruvy_stahl()

@@ -44,7 +44,7 @@ def replicate_spiliopoulos(
     n_replicates: int = 5,
     one_shot: Experiment | None = None,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Replication:
     """Grow the populations of Spiliopoulos (2008) under both gradients, and compute its tables.
 
@@ -59,8 +59,8 @@ def replicate_spiliopoulos(
         Table XXVIII.
     n_jobs : int, optional
         The number of workers, as in joblib. It does not change the result.
-    progress : bool, default=False
-        Show progress bars.
+    progress : bool, optional
+        Whether to show a bar. By default a screen gets one after a second.
 
     Returns
     -------

@@ -9,8 +9,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from gamelearn import analysis
-from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import FilePath
+from gamelearn._utils.workers import run_tasks
 from gamelearn.datasets import Experiment
 from gamelearn.population import DEFAULT_CHECKPOINTS, PopulationLearner
 from gamelearn.replication import _spiliopoulos_tables as tables
@@ -55,7 +55,7 @@ def stahl_wilson(one_shot: Experiment) -> Experiment:
 
 
 def grow(
-    folder: FilePath, n_generations: int, seeds: range, *, n_jobs: int | None, progress: bool
+    folder: FilePath, n_generations: int, seeds: range, *, n_jobs: int | None, progress: bool | None
 ) -> pd.DataFrame:
     """Grow whatever the folder lacks, and list all runs."""
     short = min(n_generations, _ROBUSTNESS_GENERATIONS)
@@ -79,7 +79,7 @@ def measure(
     people: Experiment | None,
     *,
     n_jobs: int | None,
-    progress: bool,
+    progress: bool | None,
 ) -> pd.DataFrame:
     """Return the mean and the range over replicates of every cell."""
     tasks = [
@@ -87,8 +87,7 @@ def measure(
         for variant in _VARIANTS
         for seed in seeds
     ]
-    measured = joblib.Parallel(n_jobs, return_as="generator")(tasks)
-    cells = pd.concat(progress_bar(measured, "Measuring", len(tasks), disable=not progress))
+    cells = pd.concat(run_tasks(tasks, n_jobs, "Measuring", show=progress))
     grouped = cells.groupby(["table", "row", "column", "variant"], sort=False)["value"]
     ours = grouped.agg(ours="mean", low="min", high="max").reset_index()
     return ours.assign(ours=ours["ours"].clip(ours["low"], ours["high"]))  # a mean can round past

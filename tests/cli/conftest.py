@@ -1,10 +1,13 @@
+import re
+
 import pytest
 
 from gamelearn.cli import main
 
 
 def is_progress(line):
-    return "%|" in line or line.startswith("Compiling")
+    is_clock = re.fullmatch(r"\w+ing: [\d:]+\s*", line)
+    return "%|" in line or line.startswith("Compiling") or is_clock or line.isspace()
 
 
 @pytest.fixture
