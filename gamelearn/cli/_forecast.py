@@ -47,7 +47,7 @@ from gamelearn.cli._results import Answer, Results, with_results
     help="The size of a separate group of column players; an asymmetric game always has one.",
 )
 @click.option("--periods", type=click.IntRange(1), default=12, metavar="N", help="Periods played.")
-@_options.paths(10_000)
+@_options.paths(None, "By default up to 10,000, which keep Monte Carlo errors within 0.005.")
 @click.option(
     "--payoff-range",
     type=(float, float),
@@ -59,6 +59,7 @@ from gamelearn.cli._results import Answer, Results, with_results
 @click.option("--details", is_flag=True, help="Also print each model's own forecast.")
 @_options.matrix
 @_options.seed
+@_options.jobs
 def forecast(
     source: str,
     results: Results,
@@ -70,12 +71,13 @@ def forecast(
     players: int | None,
     opponents: int | None,
     periods: int,
-    paths: int,
+    paths: int | None,
     payoff_range: tuple[float, float] | None,
     population: Path | None,
     details: bool,
     matrix: str | None,
     seed: int,
+    jobs: int,
 ) -> Answer:
     """Simulate repeated play under several learning rules, and sum up what they say.
 
@@ -89,6 +91,7 @@ def forecast(
       gamelearn forecast new_game.csv --model fit/model-ewa.npz --initial pretrained
     """
     from gamelearn._utils.tables import write_csv
+    from gamelearn._utils.workers import with_helpers
     from gamelearn.choice import PopulationChoiceModel
     from gamelearn.cli import _forecast_words as words
     from gamelearn.dynamics import make_outlook, shared_matching, usual_initials
@@ -104,17 +107,19 @@ def forecast(
             initials = {name: name for name in usual_initials(matching)}
         checkpoints = _inputs.population_of_size(population, game.payoffs.shape[1:])
         initials["population"] = PopulationChoiceModel(checkpoints)
-    outlook = make_outlook(
-        game,
-        rules=rules or None,
-        matching=matching,
-        n_players=_group_sizes(players, opponents, matching),
-        n_periods=periods,
-        n_runs=paths,
-        initials=initials or None,
-        payoff_range=payoff_range,
-        random_state=seed,
-    )
+    with with_helpers("gamelearn.dynamics"):
+        outlook = make_outlook(
+            game,
+            rules=rules or None,
+            matching=matching,
+            n_players=_group_sizes(players, opponents, matching),
+            n_periods=periods,
+            n_runs=paths,
+            initials=initials or None,
+            payoff_range=payoff_range,
+            random_state=seed,
+            n_jobs=jobs,
+        )
     if results.folder:
         from gamelearn.cli._forecast_report import write_forecast_report
 

@@ -92,10 +92,13 @@ def assumptions(outlook: Outlook) -> str:
     stakes = " ".join(dict.fromkeys(map(_stakes, outlook.models.values())))
     options = "--matching and --payoff-range change that. " if outlook.has_default_rules else ""
     periods = counted(outlook.n_periods, "period")
+    paths = counted(outlook.n_runs, "path")
+    if outlook.fewest_runs < outlook.n_runs:
+        paths = f"{outlook.fewest_runs:,} to {paths}"
     return (
         f"{outlook.game.title or 'The game'}: {who}, {periods}. This assumes "
         f"{MATCHING_WORDS[outlook.matching]}. {stakes} {_first_periods(outlook)}{options}"
-        f"With {counted(outlook.n_runs, 'path')} for each model, Monte Carlo errors are at most "
+        f"With {paths} for each model, Monte Carlo errors are at most "
         f"{_LARGEST_STD / outlook.n_runs**0.5:.3f}."
     )
 

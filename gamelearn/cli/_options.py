@@ -56,14 +56,14 @@ def data(purpose: str) -> _Decorator:
     return click.option("--data", multiple=True, metavar="DATA", help=text)
 
 
-def paths(default: int) -> _Decorator:
+def paths(default: int | None, usual: str = "") -> _Decorator:
     """Return the option that sets the number of simulated paths."""
     return click.option(
         "--paths",
         type=click.IntRange(1),
         default=default,
         metavar="N",
-        help="Paths for each model.",
+        help=f"Paths for each model. {usual}".strip(),
     )
 
 

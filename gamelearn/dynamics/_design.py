@@ -1,5 +1,6 @@
 """What a simulation is asked to draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,7 +14,7 @@ from gamelearn.games import check_counts
 Players: TypeAlias = int | tuple[int, int] | None
 
 MAX_PERIODS = 10**6
-_MAX_COUNTS = 500_000_000  # 4 GB
+MAX_COUNTS = 500_000_000  # 4 GB
 _MAX_GROUP = 10**9  # under mean matching, where only counts are drawn
 _MAX_SUBJECTS = 100_000  # in one run
 _MAX_CHOICES = 2_000_000_000  # of single subjects, which take some minutes
@@ -60,6 +61,26 @@ def check_sizes(n_players: Players, matching: str) -> list[int]:
     return sizes
 
 
+def as_n_players(sizes: Sequence[int]) -> int | tuple[int, int]:
+    """Undo :func:`check_sizes`."""
+    return sizes[0] if len(sizes) == 1 else (sizes[0], sizes[1])
+
+
+def check_work(
+    n_actions: Sequence[int], matching: str, sizes: Sequence[int], n_runs: int, n_periods: int
+) -> tuple[int, int]:
+    """Return the numbers of runs and periods, unless they are too many."""
+    n_runs = check_integer(n_runs, "n_runs", 1)
+    n_periods = check_integer(n_periods, "n_periods", 1, MAX_PERIODS)
+    n_counts = n_runs * n_periods * sum(n_actions)
+    if n_counts > MAX_COUNTS:
+        raise ValueError(f"These runs would hold {n_counts:,} counts; the limit is {MAX_COUNTS:,}.")
+    n_choices = n_runs * n_periods * sum(sizes)
+    if matching != "mean" and n_choices > _MAX_CHOICES:
+        raise ValueError(f"These runs have {n_choices:,} choices; the limit is {_MAX_CHOICES:,}.")
+    return n_runs, n_periods
+
+
 def make_design(
     arena: Arena,
     matching: str,
@@ -70,16 +91,7 @@ def make_design(
     first_period: Runs | None,
 ) -> Design:
     """Check a simulation's settings, and find its first period."""
-    n_runs = check_integer(n_runs, "n_runs", 1)
-    n_periods = check_integer(n_periods, "n_periods", 1, MAX_PERIODS)
-    n_counts = n_runs * n_periods * sum(arena.n_actions)
-    if n_counts > _MAX_COUNTS:
-        raise ValueError(
-            f"These runs would hold {n_counts:,} counts; the limit is {_MAX_COUNTS:,}."
-        )
-    n_choices = n_runs * n_periods * sum(sizes)
-    if matching != "mean" and n_choices > _MAX_CHOICES:
-        raise ValueError(f"These runs have {n_choices:,} choices; the limit is {_MAX_CHOICES:,}.")
+    n_runs, n_periods = check_work(arena.n_actions, matching, sizes, n_runs, n_periods)
     name = initial_name(initial)
     if (name == "actual") != (first_period is not None):
         raise ValueError("initial='actual' and first_period=counts go together.")

@@ -21,8 +21,8 @@ def has_resting_place(game: Array, *, must_agree: bool) -> bool:
     return bool((is_nash.diagonal() if must_agree else is_nash).any())
 
 
-def share_settled(sides: Sequence[Array]) -> float:
-    """Return the share of runs in which every population keeps to one action's region."""
+def has_settled(sides: Sequence[Array]) -> Array:
+    """Mark the runs in which every population keeps to one action's region."""
     is_settled = np.ones(len(sides[0]), dtype=bool)
     for runs in sides:
         last = runs[:, -_LAST_PERIODS:]
@@ -30,16 +30,21 @@ def share_settled(sides: Sequence[Array]) -> float:
         regions = region_weights(last.reshape(-1, n_actions)).reshape(n_runs, n_periods, -1)
         time_spent = regions[:, :, :n_actions].mean(axis=1)  # the central region does not count
         is_settled &= time_spent.max(axis=1) >= _SETTLED_SHARE
-    return float(is_settled.mean())
+    return is_settled
 
 
 def is_cycling(sides: Sequence[Array]) -> bool:
     """Say whether a high share of an action foretells a low one, some periods later."""
     counts = np.concatenate(sides, axis=2)
     swings = counts - counts.mean(axis=1, keepdims=True)
-    variance = np.mean(swings**2)
-    lags = range(1, min(_LONGEST_LAG, swings.shape[1] // 2))
-    return any(np.mean(swings[:, lag:] * swings[:, :-lag]) < _SWING * variance for lag in lags)
+    n_periods = swings.shape[1]
+
+    def covariance(lag: int) -> float:
+        later, earlier = swings[:, lag:], swings[:, : n_periods - lag]
+        return np.einsum("rta,rta->", later, earlier) / later.size
+
+    limit = _SWING * covariance(0)
+    return any(covariance(lag) < limit for lag in range(1, min(_LONGEST_LAG, n_periods // 2)))
 
 
 def rewards_reciprocity(game: Array) -> bool:

@@ -6,9 +6,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from joblib import delayed, effective_n_jobs
 
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, GamesLike, Seed
+from gamelearn._utils.workers import run_tasks
 from gamelearn.dynamics._arena import Initial
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._catalogue import (
@@ -18,9 +20,9 @@ from gamelearn.dynamics._catalogue import (
     shared_matching,
     with_settings,
 )
-from gamelearn.dynamics._design import Players, check_sizes, usual_size
+from gamelearn.dynamics._design import Players, as_n_players, check_sizes, usual_size
 from gamelearn.dynamics._long_run import has_resting_place, rewards_reciprocity
-from gamelearn.dynamics._outlook_runs import LongRun, Plan
+from gamelearn.dynamics._outlook_runs import MOST_RUNS, Forecast, LongRun, Plan
 from gamelearn.dynamics._regions import region_names
 from gamelearn.dynamics._units import PayoffRange
 from gamelearn.games import Game, as_game, is_symmetric
@@ -38,8 +40,10 @@ class Outlook:
 
     Attributes
     ----------
-    game, matching, n_players, n_periods, n_runs, models
+    game, matching, n_players, n_periods, models
         What was simulated.
+    n_runs, fewest_runs : int
+        The runs of each model; and the fewest of any, where they could stop sooner.
     has_default_rules : bool
         Whether the models are those of :func:`make_dynamics`.
     pattern : {"settles", "cycles", "mixed"}
@@ -70,6 +74,7 @@ class Outlook:
     n_players: int | tuple[int, int]
     n_periods: int
     n_runs: int
+    fewest_runs: int
     models: dict[str, Dynamic]
     has_default_rules: bool
     pattern: Pattern
@@ -94,10 +99,11 @@ def make_outlook(
     matching: str | None = None,
     n_players: Players = None,
     n_periods: int = 12,
-    n_runs: int = 10_000,
+    n_runs: int | None = None,
     initials: Sequence[str] | Mapping[str, Initial] | None = None,
     payoff_range: PayoffRange = None,
     random_state: Seed = 0,
+    n_jobs: int | None = None,
 ) -> Outlook:
     """Forecast repeated play under several rules, as ``gamelearn forecast`` does.
 
@@ -109,8 +115,13 @@ def make_outlook(
     matching, initials, payoff_range
         See :func:`make_dynamics`; the default matching is "mean". Given ``rules`` keep their own
         settings where these are left out.
-    n_players, n_periods, n_runs, random_state
+    n_players, n_periods, random_state
         See :meth:`Dynamic.simulate`. In an asymmetric game, one number is the size of each role.
+    n_runs : int, optional
+        For each model. By default 10,000, which keep every Monte Carlo error within 0.005. Where
+        they would take long, a model stops as soon as its errors are that small.
+    n_jobs : int, optional
+        The number of workers, as in joblib. It changes no result.
 
     Returns
     -------
@@ -130,29 +141,36 @@ def make_outlook(
     else:
         models = with_settings(rules, initials, matching=matching, payoff_range=payoff_range)
     sizes = _population_sizes(game, n_players, matching)
-    is_of_pairs = matching == "fixed" or sum(sizes) == 2
-    plan = Plan(game, sizes, is_of_pairs, n_periods, n_runs, resolve_seed(random_state))
-    forecasts = [plan.forecast(name, model) for name, model in models.items()]
-    long_runs = [plan.long_run(model) for model in models.values()]
+    plan = Plan(
+        game,
+        matching,
+        sizes,
+        n_periods,
+        n_runs=MOST_RUNS if n_runs is None else n_runs,
+        may_stop_sooner=n_runs is None,
+        seed=resolve_seed(random_state),
+    )
+    n_workers = min(effective_n_jobs(n_jobs), plan.most_at_once)
+    tasks = [delayed(plan.forecast)(name, model) for name, model in models.items()]
+    forecasts = run_tasks(tasks, n_workers, "Simulating", unit="model")
+    long_runs = [forecast.long_run for forecast in forecasts]
 
+    is_of_pairs = plan.is_of_pairs
     can_settle = has_resting_place(game.payoffs, must_agree=len(sizes) == 1 and not is_of_pairs)
-    chances = np.array([forecast.chances for forecast in forecasts])
-    if is_of_pairs and len(sizes) == 1:
-        # Nobody is the row player, so each outcome below the diagonal joins its mirror image.
-        chances = np.triu(chances + np.tril(chances, k=-1).mT)
     paths = _by_population([forecast.paths for forecast in forecasts])
     # An automaton, or a rule that a user wrote, may reciprocate.
     cannot_reciprocate = all(type(model) in RULES.values() for model in models.values())
     return Outlook(
         game=game,
         matching=matching,
-        n_players=plan.n_players,
+        n_players=as_n_players(sizes),
         n_periods=n_periods,
-        n_runs=n_runs,
+        n_runs=plan.n_runs,
+        fewest_runs=min(forecast.n_runs for forecast in forecasts),
         models=models,
         has_default_rules=rules is None,
         pattern=_pattern(long_runs, can_settle),
-        outcomes=_ranked(_outcome_table(game, chances, len(sizes)), n_runs),
+        outcomes=_outcome_table(game, forecasts, len(sizes)),
         shares=_share_table(game, [side[:, -1] for side in paths]),
         long_run=_share_table(game, _by_population([run.shares for run in long_runs])),
         long_periods=plan.long_periods,
@@ -192,34 +210,38 @@ def _across_models(figures: Array, name: str) -> dict[str, Array]:
     return {name: figures.mean(axis=0), "low": figures.min(axis=0), "high": figures.max(axis=0)}
 
 
-def _outcome_table(game: Game, chances: Array, n_populations: int) -> pd.DataFrame:
+def _outcome_table(game: Game, forecasts: Sequence[Forecast], n_populations: int) -> pd.DataFrame:
+    """List the outcomes that occur, the likeliest first."""
     col_labels = game.col_labels if n_populations == 2 else game.row_labels
     regions = {"row": region_names(game.row_labels)}
-    if chances.ndim == 3:  # by model, row and column
+    if forecasts[0].chances.ndim == 2:
         regions["col"] = region_names(col_labels)
     index = pd.MultiIndex.from_product(regions.values(), names=list(regions))
-    by_model = chances.reshape(len(chances), -1)
-    table = pd.DataFrame(_across_models(by_model, "probability"), index=index)
-    return table[table["probability"] > 0].reset_index()
+    by_model = np.array([forecast.chances.ravel() for forecast in forecasts])
+    table = pd.DataFrame(_across_models(by_model, "probability"), index=index).reset_index()
+    table = table[table["probability"] > 0]
+    table = table.sort_values("probability", ascending=False, kind="stable")
+    n_runs = np.array([forecast.n_runs for forecast in forecasts])
+    return table.assign(rank=_ranks(by_model.T[table.index], n_runs)).reset_index(drop=True)
 
 
-def _ranked(outcomes: pd.DataFrame, n_runs: int) -> pd.DataFrame:
-    """Sort and rank the outcomes.
+def _ranks(chances: Array, n_runs: Array) -> list[int]:
+    """Rank sorted outcomes, each of which has a chance under each model.
 
     An outcome is tied with the likeliest one of the current rank, unless the simulation can tell
-    their chances apart.
+    their chances apart. The models share a seed, so their errors are not taken to cancel.
     """
-    outcomes = outcomes.sort_values("probability", ascending=False, kind="stable")
     ranks = []
     rank = 1
-    leading = outcomes["probability"].iloc[0]
-    for chance in outcomes["probability"]:
-        std_err = np.sqrt((leading + chance) / n_runs)
-        if leading - chance > _TIE * std_err:
+    leading = chances[0]
+    for chance in chances:
+        lead = leading - chance
+        variance = np.mean((leading + chance - lead**2) / n_runs)
+        if lead.mean() > _TIE * np.sqrt(max(variance, 0)):
             rank += 1
             leading = chance
         ranks.append(rank)
-    return outcomes.assign(rank=ranks).reset_index(drop=True)
+    return ranks
 
 
 def _share_table(game: Game, sides: Sequence[Array]) -> pd.DataFrame:

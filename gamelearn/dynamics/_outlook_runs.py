@@ -1,7 +1,8 @@
 """The simulations that each model of an outlook goes through."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -10,23 +11,22 @@ import pandas as pd
 from gamelearn._utils.typing import Array
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._comparison import tabulate_regions
-from gamelearn.dynamics._design import Players, each_population
-from gamelearn.dynamics._long_run import is_cycling, share_settled
+from gamelearn.dynamics._design import MAX_COUNTS, as_n_players, check_work, each_population
+from gamelearn.dynamics._long_run import has_settled, is_cycling
 from gamelearn.dynamics._regions import region_weights
 from gamelearn.games import Game
+
+#: By default. So many runs keep the Monte Carlo error of any share or chance within the next.
+MOST_RUNS = 10_000
+_LARGEST_ERROR = 0.005
+_FEWEST_RUNS, _FEWEST_LONG_RUNS = 500, 50  # from which to tell how many are needed
+_LITTLE_WORK = 10_000_000  # probabilities computed, in about 0.2 s; that is not worth cutting short
+_TO_SPARE = 1.1  # times the runs that seem needed, so that a third batch is rare
 
 _LONG_HORIZON = 100  # periods, of which the second half is averaged
 _MOST_LONG_GROUPS = 500  # that are followed to that horizon
 _MOST_LONG_PAIRS = 5000
 _ONE_PAIR = 1, 1
-
-
-class Forecast(NamedTuple):
-    """What one model gives for the periods that were asked for."""
-
-    regions: pd.DataFrame
-    paths: list[Array]  # each population's mean shares
-    chances: Array  # of the last period's joint outcomes
 
 
 class LongRun(NamedTuple):
@@ -37,61 +37,133 @@ class LongRun(NamedTuple):
     is_cycling: bool
 
 
+class Forecast(NamedTuple):
+    """What one model gives."""
+
+    regions: pd.DataFrame
+    paths: list[Array]  # each population's mean shares
+    chances: Array  # of the last period's joint outcomes
+    n_runs: int  # behind those
+    long_run: LongRun
+
+
 @dataclass(frozen=True)
 class Plan:
     """The game and the design, which are the same for all models."""
 
     game: Game
+    matching: str
     sizes: Sequence[int]
-    is_of_pairs: bool
     n_periods: int
     n_runs: int
+    may_stop_sooner: bool
     seed: int
 
+    def __post_init__(self) -> None:
+        n_actions = self._n_actions(self.sizes)
+        check_work(n_actions, self.matching, self.sizes, self.n_runs, self.n_periods)
+
     @property
-    def n_players(self) -> int | tuple[int, int]:
-        return self.sizes[0] if len(self.sizes) == 1 else (self.sizes[0], self.sizes[1])
+    def is_of_pairs(self) -> bool:
+        return self.matching == "fixed" or sum(self.sizes) == 2
 
     @property
     def long_periods(self) -> range:
         horizon = max(self.n_periods, _LONG_HORIZON)
         return range(horizon // 2 + 1, horizon + 1)
 
+    @property
+    def most_at_once(self) -> int:
+        """The number of models whose runs fit within the limit on counts together."""
+        return MAX_COUNTS // (self.n_runs * self.n_periods * sum(self._n_actions(self.sizes)))
+
     def forecast(self, name: str, model: Dynamic) -> Forecast:
-        sides = self._simulate(model, self.n_runs, self.n_players, self.n_periods)
+        sides = self._usual_runs(model, self.sizes)
         paths = [runs.mean(axis=0) / size for runs, size in zip(sides, self.sizes)]
         regions = tabulate_regions(name, self.game, sides)
         if self.is_of_pairs:  # each pair has an outcome of its own
-            sides = self._simulate(model, self.n_runs, _ONE_PAIR, self.n_periods)
-        return Forecast(regions, paths, _joint(sides))
+            sides = self._usual_runs(model, _ONE_PAIR)
+        long_run = self._long_run(model, sides)
+        return Forecast(regions, paths, self._joint(sides), len(sides[0]), long_run)
 
-    def long_run(self, model: Dynamic) -> LongRun:
+    def _usual_runs(self, model: Dynamic, sizes: Sequence[int]) -> list[Array]:
+        first = self._first_runs(model, sizes, self.n_periods, _FEWEST_RUNS, self.n_runs)
+        return self._topped_up(model, sizes, first, self._largest_variance, self.n_runs)
+
+    def _long_run(self, model: Dynamic, usual_runs: list[Array]) -> LongRun:
         horizon = self.long_periods[-1]
-        if self.is_of_pairs:
-            n_pairs = min(self.n_runs, _MOST_LONG_PAIRS)
-            sides = self._simulate(model, n_pairs, _ONE_PAIR, horizon)
+        sizes = _ONE_PAIR if self.is_of_pairs else self.sizes
+        most = min(self.n_runs, _MOST_LONG_PAIRS if self.is_of_pairs else _MOST_LONG_GROUPS)
+        if horizon == self.n_periods:
+            first = [runs[:most] for runs in usual_runs]
         else:
-            n_groups = min(self.n_runs, _MOST_LONG_GROUPS)
-            sides = self._simulate(model, n_groups, self.n_players, horizon)
-        late = [runs[:, -len(self.long_periods) :] for runs in sides]
-        populations = late
-        if len(late) > len(self.sizes):  # the two seats of one population's pairs
-            populations = [np.concatenate(late)]
-        shares = [runs.mean(axis=(0, 1)) / runs[0, 0].sum() for runs in populations]
-        return LongRun(shares, share_settled(late), is_cycling(late))
+            first = self._first_runs(model, sizes, horizon, _FEWEST_LONG_RUNS, most)
+        late = self._late(self._topped_up(model, sizes, first, self._largest_late_variance, most))
+        shares = [runs.mean(axis=(0, 1)) / size for runs, size in zip(late, sizes)]
+        if len(shares) > len(self.sizes):  # the two seats of one population's pairs
+            shares = [np.mean(shares, axis=0)]
+        return LongRun(shares, has_settled(late).mean(), is_cycling(late))
+
+    def _first_runs(
+        self, model: Dynamic, sizes: Sequence[int], n_periods: int, fewest: int, most: int
+    ) -> list[Array]:
+        n_states = [1] * len(sizes) if self.matching == "mean" else sizes
+        work = most * n_periods * np.dot(n_states, self._n_actions(sizes))
+        n_runs = fewest if self.may_stop_sooner and work > _LITTLE_WORK else most
+        return self._simulate(model, sizes, n_runs, n_periods, self.seed)
+
+    def _topped_up(
+        self,
+        model: Dynamic,
+        sizes: Sequence[int],
+        sides: list[Array],
+        variance_of: Callable[[list[Array]], float],
+        most: int,
+    ) -> list[Array]:
+        """Add runs until the error that goes with a variance is small enough."""
+        n_runs, n_periods, _ = sides[0].shape
+        while n_runs < most and (needed := variance_of(sides) / _LARGEST_ERROR**2) > n_runs:
+            n_more = min(ceil(_TO_SPARE * needed), most) - n_runs
+            more = self._simulate(model, sizes, n_more, n_periods, self.seed + n_runs)
+            sides = [np.concatenate(batches) for batches in zip(sides, more)]
+            n_runs += n_more
+        return sides
+
+    def _largest_variance(self, sides: list[Array]) -> float:
+        """Look at the regions, the joint outcomes, and each period's shares."""
+        chances = [self._joint(sides), *(region_weights(s[:, -1]).mean(axis=0) for s in sides)]
+        variances = [chance * (1 - chance) for chance in chances]
+        for runs in sides:
+            mean_square = np.einsum("rta,rta->ta", runs, runs, dtype=float) / len(runs)
+            variances.append((mean_square - runs.mean(axis=0) ** 2) / runs[0, 0].sum() ** 2.0)
+        return max(variance.max() for variance in variances)
+
+    def _largest_late_variance(self, sides: list[Array]) -> float:
+        late = self._late(sides)
+        shares = [runs.mean(axis=1) / runs[0, 0].sum() for runs in late]
+        return max(figure.var(axis=0).max() for figure in [*shares, has_settled(late)])
+
+    def _late(self, sides: list[Array]) -> list[Array]:
+        return [runs[:, -len(self.long_periods) :] for runs in sides]
+
+    def _joint(self, sides: Sequence[Array]) -> Array:
+        """Return the chance of each region, or pair of regions, in the last period."""
+        weights = [region_weights(runs[:, -1]) for runs in sides]
+        if len(weights) == 1:
+            return weights[0].mean(axis=0)
+        chances = weights[0].T @ weights[1] / len(weights[0])
+        if len(self.sizes) == 1:
+            # Nobody is the row player, so each outcome below the diagonal joins its mirror image.
+            return np.triu(chances + np.tril(chances, k=-1).T)
+        return chances
+
+    def _n_actions(self, sizes: Sequence[int]) -> Sequence[int]:
+        return self.game.payoffs.shape[1 : 1 + len(sizes)]
 
     def _simulate(
-        self, model: Dynamic, n_runs: int, n_players: Players, n_periods: int
+        self, model: Dynamic, sizes: Sequence[int], n_runs: int, n_periods: int, seed: int
     ) -> list[Array]:
         runs = model.simulate(
-            self.game, n_runs, n_players=n_players, n_periods=n_periods, random_state=self.seed
+            self.game, n_runs, n_players=as_n_players(sizes), n_periods=n_periods, random_state=seed
         )
         return each_population(runs)
-
-
-def _joint(sides: Sequence[Array]) -> Array:
-    """Return the chance of each region, or pair of regions, in the last period."""
-    weights = [region_weights(runs[:, -1]) for runs in sides]
-    if len(weights) == 1:
-        return weights[0].mean(axis=0)
-    return weights[0].T @ weights[1] / len(weights[0])

@@ -12,11 +12,14 @@ from gamelearn.datasets import RepeatedPlay, make_play
 from gamelearn.dynamics._arena import Role
 from gamelearn.dynamics._crowd import DrawRule
 from gamelearn.dynamics._design import Design
+from gamelearn.dynamics._draws import draw_actions, draw_choices
 from gamelearn.dynamics._feedback import Feedback, one_hot
 from gamelearn.dynamics._play import Populations, Rule, for_each_agent, observed
 from gamelearn.games import Game
 
 _VALUES_PER_CHUNK = 24_000  # the arrays of a chunk of runs then stay in the cache
+# With many actions a chunk is larger, since a draw takes a numpy call for each action.
+_STATES_PER_CHUNK, _MOST_VALUES_PER_CHUNK = 2000, 240_000
 _MAX_RECORDS = 20_000_000
 
 
@@ -37,10 +40,11 @@ def draw_counts(
     Under mean matching, subjects who ``are_alike`` share one state.
     """
     shape = design.n_runs, design.n_periods
-    paths = [np.empty((*shape, n), dtype=np.int64) for n in design.arena.n_actions]
+    # The runs lie innermost in memory, since each period is written for all of them at once.
+    paths = [np.empty((*shape, n), dtype=np.int64, order="F") for n in design.arena.n_actions]
     if design.matching == "mean":
         n_states = [1 if are_alike else size for size in design.sizes]  # in each run
-        runs_per_chunk = max(1, _VALUES_PER_CHUNK // int(np.dot(n_states, design.arena.n_actions)))
+        runs_per_chunk = _runs_per_chunk(n_states, design.arena.n_actions)
         for start in range(0, design.n_runs, runs_per_chunk):
             chunk = [path[start : start + runs_per_chunk] for path in paths]
             _play_in_groups(rule, design, n_states, chunk, rng)
@@ -106,6 +110,14 @@ def trace_means(rule: Rule, role: Role, first: Array, size: int, n_periods: int)
     return np.stack(path, axis=1)
 
 
+def _runs_per_chunk(n_states: list[int], n_actions: list[int]) -> int:
+    """Return how many runs to play at once, given each population's states in a run."""
+    n_values = int(np.dot(n_states, n_actions))
+    most_actions = max(n_actions)
+    wanted = max(_VALUES_PER_CHUNK, min(_STATES_PER_CHUNK * most_actions, _MOST_VALUES_PER_CHUNK))
+    return max(1, wanted // n_values)
+
+
 def _play_in_groups(
     rule: DrawRule,
     design: Design,
@@ -123,8 +135,11 @@ def _play_in_groups(
     def draw() -> list[Array]:
         populations.check()
         sides = zip(sizes, n_states, populations.proba)
-        by_state = [rng.multinomial(size // n, proba) for size, n, proba in sides]
-        return [side.reshape(n_runs, -1, side.shape[1]).sum(axis=1) for side in by_state]
+        by_state = [draw_choices(size // n, proba, rng) for size, n, proba in sides]
+        return [
+            side if n == 1 else side.reshape(n_runs, n, -1).sum(axis=1)
+            for side, n in zip(by_state, n_states)
+        ]
 
     def see(shares: list[Array]) -> None:
         feedback = []
@@ -156,7 +171,7 @@ def _play_in_pairs(rule: DrawRule, design: Design, rng: np.random.Generator) -> 
     """Yield each period of each chunk of the runs, under random or fixed matching."""
     roles = design.arena.roles
     size = design.sizes[0]  # two populations are of one size
-    runs_per_chunk = max(1, _VALUES_PER_CHUNK // (size * sum(design.arena.n_actions)))
+    runs_per_chunk = _runs_per_chunk([size] * len(roles), design.arena.n_actions)
     for start in range(0, design.n_runs, runs_per_chunk):
         n_runs = min(runs_per_chunk, design.n_runs - start)
         first = [for_each_agent(proba, n_runs * size) for proba in design.first]
@@ -168,21 +183,12 @@ def _play_in_pairs(rule: DrawRule, design: Design, rng: np.random.Generator) -> 
                 actions = [_deal(counts, n_runs, rng) for counts in design.first_counts]
             else:
                 subjects.check()
-                actions = [_choose(proba, rng).reshape(n_runs, size) for proba in subjects.proba]
+                drawn = [draw_actions(proba, rng) for proba in subjects.proba]
+                actions = [side.reshape(n_runs, size) for side in drawn]
             met = _meet(actions, design.matching, rng)
             yield _Round(slice(start, start + n_runs), period, actions, met)
             if period < design.n_periods - 1:
                 subjects.learn(_seen_in_pairs(design, actions, met))
-
-
-def _choose(proba: Array, rng: np.random.Generator) -> Array:
-    """Draw an action for each agent, by counting the cumulative chances below a uniform draw."""
-    left = rng.random(len(proba))
-    actions = np.zeros(len(proba), dtype=np.int64)
-    for chances in proba.T[:-1]:
-        left -= chances
-        actions += left >= 0
-    return actions
 
 
 def _deal(counts: Array, n_runs: int, rng: np.random.Generator) -> Array:
