@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.choice._levels import mix_with_uniform
-from gamelearn.choice._parametric import PRECISION, ParametricModel
+from gamelearn.choice._parametric import PRECISION, ParametricModel, broadcasting
 from gamelearn.datasets import Data
 from gamelearn.estimation import Likelihood, Parameter, Values, declared, held_values
 from gamelearn.games import swap_players, unit_payoffs
@@ -95,18 +95,19 @@ class HaruvyStahl(ParametricModel):
             "nash": action_values(payoffs, equilibrium),
         }
 
-        @lru_cache(maxsize=2 * len(values))
+        @_keeping(2 * len(values))
         def simple(name: str, precision: float) -> Array:
-            return np.ascontiguousarray(softmax(precision * values[name]))
+            return softmax(precision * values[name])
 
-        @lru_cache(maxsize=4)
+        @_keeping(4)
         def worldly(precision: float, belief_in_level1: float, believed_precision: float) -> Array:
             level1 = softmax(believed_precision * other_means)
             belief = equilibrium + belief_in_level1 * (level1 - equilibrium)
-            return np.ascontiguousarray(softmax(precision * action_values(payoffs, belief)))
+            return softmax(precision * action_values(payoffs, belief))
 
         return _Plays(simple, worldly)
 
+    @broadcasting
     def shares(self, prepared: _Plays, params: Values) -> Array:
         """Mix the types."""
         plays = []
@@ -117,7 +118,7 @@ class HaruvyStahl(ParametricModel):
                 plays.append(prepared.worldly(precision, *beliefs))
             else:
                 plays.append(prepared.simple(name, precision))
-        return mix_with_uniform([params[f"share_{name}"] for name in _TYPES], np.array(plays))
+        return mix_with_uniform([params[f"share_{name}"] for name in _TYPES], plays)
 
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood, which without ``refit`` holds the published values."""
@@ -147,6 +148,16 @@ class HaruvyStahl(ParametricModel):
 
 
 _PUBLISHED = {name: parameter.start for name, parameter in HaruvyStahl.parameters.items()}
+
+
+def _keeping(n_kept: int) -> Callable[[Callable[..., Array]], Callable[..., Array]]:
+    """Keep a function's last results, unless they are for many sets of values at once."""
+
+    def decorate(function: Callable[..., Array]) -> Callable[..., Array]:
+        kept = lru_cache(n_kept)(function)
+        return lambda *values: function(*values) if np.ndim(values[-1]) else kept(*values)
+
+    return decorate
 
 
 def _opponents_equilibrium(games: Array) -> Array:

@@ -1,18 +1,17 @@
 """Models of players who reason a few steps deep."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 from sklearn.base import clone
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.choice._level0 import LevelModel
-from gamelearn.choice._parametric import PRECISION
+from gamelearn.choice._parametric import PRECISION, broadcasting
 from gamelearn.datasets import Data
 from gamelearn.estimation import Likelihood, Parameter, Values
 from gamelearn.games import swap_players, unit_payoffs
@@ -73,12 +72,13 @@ class LevelK(LevelModel):
         payoffs = super().prepare(games)[:, 0]
         return row, np.array([action_values(payoffs, belief) for belief in beliefs])
 
+    @broadcasting
     def shares(self, prepared: tuple[Array, Array], params: Values) -> Array:
         """Mix the levels."""
         level0, values = prepared
         weights = [params[f"share_{level + 1}"] for level in range(len(values))]
-        plays = np.concatenate([level0[None], softmax(params["precision"] * values)])
-        return mix_with_uniform([max(1 - sum(weights), 0), *weights], plays)
+        plays = [softmax(params["precision"] * of_level) for of_level in values]
+        return mix_with_uniform([np.maximum(1 - sum(weights), 0), *weights], [level0, *plays])
 
 
 @dataclass(repr=False, eq=False)
@@ -114,10 +114,14 @@ class CognitiveHierarchy(LevelModel):
         """Return the games, and level 0's play in them."""
         return _Base(super().prepare(games), *self._level0_plays(games))
 
+    @broadcasting
     def shares(self, prepared: _Base, params: Values) -> Array:
         """Build the levels from the bottom up."""
-        scaled = prepared._replace(games=params["precision"] * prepared.games)
-        return _hierarchy(scaled, params["tau"], self.max_level, softmax)
+
+        def reply(values: Array) -> Array:
+            return softmax(params["precision"] * values)
+
+        return _hierarchy(prepared, params["tau"], self.max_level, reply)
 
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood, which can be loosened to as many levels as any tau can fill."""
@@ -161,20 +165,22 @@ class PoissonHierarchy(LevelModel):
         """Rescale the payoffs, which changes no best reply, so that ties show."""
         return _Base(unit_payoffs(games), *self._level0_plays(games))
 
+    @broadcasting
     def shares(self, prepared: _Base, params: Values) -> Array:
         """Build the levels from the bottom up."""
         play = _hierarchy(prepared, params["tau"], _FAR_LEVEL, best_actions)
-        return play + params.get("eps", 0) * (1 / play.shape[1] - play)
+        return play + params.get("eps", 0) * (1 / play.shape[-1] - play)
 
 
 def _hierarchy(base: _Base, tau: float, max_level: int, reply: Callable[[Array], Array]) -> Array:
     """Return the row players' play, given how a level turns expected payoffs into choices."""
-    levels = np.arange(check_integer(max_level, "max_level", 1, MAX_LEVEL) + 1)
-    weights = softmax(levels * np.log(tau) - gammaln(levels + 1))
     games, row, col = base
     row_payoffs, col_payoffs = games[:, 0], games[:, 1].mT
-    for step in (weights / weights.cumsum())[1:]:  # a level's share of those up to it
-        if step < _NOBODY:
+    step = 1.0  # a level's share of those up to it
+    for level in range(1, check_integer(max_level, "max_level", 1, MAX_LEVEL) + 1):
+        odds = step * tau / level  # of this level, against all those below
+        step = odds / (1 + odds)
+        if level > 1 and np.max(step) < _NOBODY:
             break
         row_reply = reply(action_values(row_payoffs, col))
         col_reply = reply(action_values(col_payoffs, row))
@@ -185,12 +191,12 @@ def _hierarchy(base: _Base, tau: float, max_level: int, reply: Callable[[Array],
 
 def best_actions(values: Array) -> Array:
     """Spread play evenly over the actions of highest value, for payoffs from 0 to 1."""
-    return share(values >= values.max(axis=1, keepdims=True) - _SAME_PAYOFF)
+    values = np.asfortranarray(values)  # numpy reduces a short last axis slowly
+    return share(values >= values.max(axis=-1, keepdims=True) - _SAME_PAYOFF)
 
 
-def mix_with_uniform(weights: list[float], plays: Array) -> Array:
-    """Mix plays of shape (n_types, n_games, n_actions); uniform play takes the weight left over."""
-    n_types, n_games, n_actions = plays.shape
-    rest = max(1 - sum(weights), _LEAST_UNIFORM)
-    mixed = np.dot(weights, plays.reshape(n_types, -1)).reshape(n_games, n_actions)
-    return share(mixed + rest / n_actions)
+def mix_with_uniform(weights: Sequence[Any], plays: Sequence[Array]) -> Array:
+    """Mix the types' plays. Uniform play takes the weight that is left over."""
+    rest = np.maximum(1 - sum(weights), _LEAST_UNIFORM)
+    mixed = sum(weight * play for weight, play in zip(weights, plays))
+    return (mixed + rest / plays[0].shape[-1]) / (sum(weights) + rest)

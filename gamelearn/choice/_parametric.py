@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -34,6 +34,19 @@ from gamelearn.estimation import (
 from gamelearn.games import unit_payoffs
 
 PRECISION = Parameter(8.0, 0.0, 500.0, payoff_power=-1, link="log")
+
+_SHARES_PER_PASS = 16_000  # a model's arrays then stay in the cache
+_MOST_PER_PASS = 512  # sets of values
+_Method = TypeVar("_Method")
+
+
+def broadcasting(shares: _Method) -> _Method:
+    """Mark a ``shares`` that takes many sets of values at once, which a subclass's own may not.
+
+    Each value then has the shape (n_sets, 1, 1), and the result (n_sets, n_games, n_rows).
+    """
+    vars(shares)["broadcasts"] = True
+    return shares
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -100,15 +113,13 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         def prepared(*values: float) -> list[object]:
             return [self.prepare(games) for games in utilities(*values)]
 
-        def one_pass(candidates: Sequence[Values]) -> list[Array]:
+        def one_pass(candidates: Sequence[Values]) -> Array:
             shared_tastes = [candidates[0][name] for name in tastes]
-            batches = prepared(*shared_tastes)
-            by_batch = [self._shares_of_each(batch, candidates) for batch in batches]
-            log_probas = []
-            for shares in zip(*by_batch):
-                proba = np.concatenate([table.ravel() for table in shares])
-                log_probas.append(np.log(np.fmax(proba, TINY)))
-            return log_probas
+            by_batch = [
+                np.reshape(self._shares_of_each(batch, candidates), (len(candidates), -1))
+                for batch in prepared(*shared_tastes)
+            ]
+            return np.log(np.fmax(np.concatenate(by_batch, axis=1), TINY, order="C"))
 
         # Candidates whose tastes differ face different utilities, so they go one at a time.
         pass_size = 1 if tastes else self._pass_size(payoffs)
@@ -168,13 +179,22 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
             games = rate * games
         return self.prepare(as_utility(self.utility)(games, values))
 
-    def _shares_of_each(self, prepared: Any, candidates: Sequence[Values]) -> list[Array]:
-        """Return :meth:`shares` for each set of values. A model may know a faster way."""
-        return [self.shares(prepared, params) for params in candidates]
+    def _shares_of_each(self, prepared: Any, candidates: Sequence[Values]) -> list[Array] | Array:
+        """Return :meth:`shares` for each set of values."""
+        if len(candidates) == 1 or not hasattr(self.shares, "broadcasts"):
+            return [self.shares(prepared, params) for params in candidates]
+        columns = {
+            name: np.array([params[name] for params in candidates])[:, None, None]
+            for name in candidates[0]
+        }
+        return self.shares(prepared, cast(Values, columns))
 
     def _pass_size(self, games: list[Array]) -> int:
-        """Return how many sets of values that faster way takes at once, in batches of games."""
-        return 1
+        """Return how many sets of values are best taken at once, in batches of games."""
+        if not hasattr(self.shares, "broadcasts"):
+            return 1
+        n_shares = sum(len(batch) * max(batch.shape[2:]) for batch in games)
+        return int(np.clip(_SHARES_PER_PASS // n_shares, 1, _MOST_PER_PASS))
 
 
 def _ranges(games: list[Array]) -> Array:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.choice._parametric import PRECISION, ParametricModel
+from gamelearn.choice._parametric import PRECISION, ParametricModel, broadcasting
 from gamelearn.choice._utility import Utility
 from gamelearn.estimation import Parameter, Values
 from gamelearn.games import check_game
@@ -61,6 +61,7 @@ class NoisyEquilibrium(ParametricModel):
         """Return the mean equilibrium strategies."""
         return mean_equilibrium(games, symmetric=self.symmetric)[0]
 
+    @broadcasting
     def shares(self, prepared: Array, params: Values) -> Array:
         """Mix the equilibrium with uniform play."""
         return (1 - params["noise"]) * prepared + params["noise"] / prepared.shape[1]
@@ -100,7 +101,7 @@ class LogitQRE(ParametricModel):
         """Trace all branches of one game under this model's utility, in its unit of precision."""
         return logit_branches(self._prepared(check_game(game)[None], self.values())[0])
 
-    def _shares_of_each(self, prepared: Array, candidates: Sequence[Values]) -> list[Array]:
+    def _shares_of_each(self, prepared: Array, candidates: Sequence[Values]) -> list[Array] | Array:
         """Follow each game's branch once, past all the precisions."""
         if not self._has_usual_shares():
             return super()._shares_of_each(prepared, candidates)
@@ -150,9 +151,12 @@ class HeuristicLogit(ParametricModel):
         weights = prescriptions(games, max_level=self.max_level)
         return ConditionalLogit(np.stack(list(weights.values()), axis=-1), list(weights))
 
+    @broadcasting
     def shares(self, prepared: ConditionalLogit, params: Values) -> Array:
         """Weigh the heuristics."""
-        coefficients = np.array([params.get(name, 0.0) for name in prepared.names])
+        coefficients = np.array(np.broadcast_arrays(*(params.get(n, 0.0) for n in prepared.names)))
+        if coefficients.ndim > 1:
+            coefficients = coefficients[:, :, 0, 0].T
         return np.exp(prepared.log_proba(coefficients))
 
     def parameters_for(self, games: list[Array]) -> Mapping[str, Parameter]:

@@ -27,6 +27,7 @@ _TRIAL_STEPS = 1e-1, 1e-2, 1e-3, 1e-4
 
 _FIRST_DAMPING = 1e-3  # for each choice
 _DAMPING_FACTOR = 8  # by which it rises after a step that fails, and falls after one that gains
+_SINGULAR = 1e-14  # of the curvature's trace
 
 _MOST_STEPS = 60
 _MOST_RETREATS = 10
@@ -95,7 +96,7 @@ class _Search:
         self.n_retreats = 0
         self.n_steps += 1
         for other in known:
-            if trial.distance_to(other) < _ARRIVED and trial.height <= other.height:
+            if trial.height <= other.height and trial.distance_to(other) < _ARRIVED:
                 return other
         return trial if gain < _SLOW_GAIN or self.n_steps >= _MOST_STEPS else None
 
@@ -122,7 +123,7 @@ class Surface:
 
     def visit(self, points: Sequence[Array] | Array) -> list[Point]:
         """Return the allowed point that is nearest to each of some coordinates."""
-        allowed = [self.space.allowed(coordinates) for coordinates in points]
+        allowed = self.space.allowed(np.array(points))
         return list(map(Point, self.heights(allowed).tolist(), allowed))
 
     def search_from(self, starts: Sequence[Array], known: Sequence[Point] = ()) -> list[Point]:
@@ -138,8 +139,7 @@ class Surface:
         searches = [_Search(point, slope, self.damping) for point, slope in zip(points, slopes)]
         ends: list[Point] = []
         while searches:
-            aims = [search.point.coordinates + self._step(search) for search in searches]
-            trials = self.visit(aims)
+            trials = self.visit(self._aims(searches))
             going_on = []
             for search, trial in zip(searches, trials):
                 end = search.consider(trial, [*known, *ends])
@@ -178,7 +178,8 @@ class Surface:
         return float(pull @ np.linalg.solve(curvature, pull) / 2)
 
     def _terms(self, points: Sequence[Array] | Array) -> Iterator[Array]:
-        return self.likelihood.each([self.space.values_at(coordinates) for coordinates in points])
+        rows = np.reshape(points, (len(points), self.space.n_coordinates))
+        return self.likelihood.each(list(map(self.space.named, self.space.point_at(rows))))
 
     def _stencil(self, coordinates: Array, size: float) -> tuple[Array, Array]:
         """Return a point and then a neighbour along each axis, and the distances to those."""
@@ -191,27 +192,35 @@ class Surface:
         terms = self._terms([place for places, _ in stencils for place in places])
         for _, differences in stencils:
             here = next(terms)
-            slopes = np.array([(next(terms) - here) / difference for difference in differences])
+            slopes = (np.array([next(terms) for _ in differences]) - here) / differences[:, None]
             weighted = slopes * self.likelihood.term_weights
             yield _Slope(weighted.sum(axis=1), weighted @ slopes.T)
 
-    def _step(self, search: _Search) -> Array:
-        """Return the damped Newton step, in which a coordinate that would pass a bound stops."""
-        start = search.point.coordinates
-        gradient, information = search.slope
-        low, high = self.space.bounds - start
-        curvature = information + search.damping * np.eye(len(start))
-        step = np.zeros(len(start))
-        is_free = np.where(gradient > 0, high > 0, low < 0)
-        while is_free.any():
-            pull = gradient[is_free] - curvature[np.ix_(is_free, ~is_free)] @ step[~is_free]
-            step[is_free] = np.linalg.lstsq(curvature[np.ix_(is_free, is_free)], pull)[0]
-            is_past = (step < low) | (step > high)
-            step = step.clip(low, high)
+    def _aims(self, searches: Sequence[_Search]) -> Array:
+        """Take damped Newton steps, in which a coordinate that would pass a bound stops."""
+        starts = np.array([search.point.coordinates for search in searches])
+        gradients = np.array([search.slope.gradient for search in searches])
+        information = np.array([search.slope.information for search in searches])
+        # However small the damping has become, it must outweigh the rounding.
+        least = _SINGULAR * np.trace(information, axis1=1, axis2=2)
+        damping = np.maximum([search.damping for search in searches], least)
+        identity = np.eye(starts.shape[1])
+        curvature = information + damping[:, None, None] * identity
+        low, high = self.space.bounds[:, None] - starts
+        steps = np.zeros(starts.shape)
+        is_free = np.where(gradients > 0, high > 0, low < 0)
+        while True:
+            # The equation of a coordinate that has stopped says just that.
+            equations = np.where(is_free[:, :, None], curvature, identity)
+            solved = np.linalg.solve(equations, np.where(is_free, gradients, steps)[..., None])
+            steps = np.where(is_free, solved[..., 0], steps)
+            is_past = (steps < low) | (steps > high)
+            steps = steps.clip(low, high)
             if not is_past.any():
                 break
             is_free &= ~is_past
-        return step / max(np.abs(step).max() / _LONGEST_STEP, 1)
+        longest = np.abs(steps).max(axis=1, keepdims=True)
+        return starts + steps / np.maximum(longest / _LONGEST_STEP, 1)
 
     def _optimise(self, point: Point) -> Point:
         n_choices = self.likelihood.n_choices

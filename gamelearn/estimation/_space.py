@@ -84,21 +84,22 @@ class Space:
         return self.named(self.point_at(coordinates))
 
     def point_at(self, coordinates: Array) -> Array:
-        """Return the point at some coordinates, which must be within ``bounds``."""
+        """Return the point at some coordinates within ``bounds``, or at each row of them."""
         n_parameters = len(self.names)
-        point = np.zeros(self.n_coordinates)
-        finite = np.minimum(coordinates[:n_parameters], _FARTHEST)
-        point[:n_parameters] = self.scale * np.sinh(finite)
+        point = np.zeros(coordinates.shape)
+        finite = np.minimum(coordinates[..., :n_parameters], _FARTHEST)
+        point[..., :n_parameters] = self.scale * np.sinh(finite)
         for _, places, total, _ in self._share_sets:
-            weights = coordinates[places] + TINY
-            point[places] = total * weights / weights.sum()
-        return self._clipped(point[:n_parameters])
+            weights = coordinates[..., places] + TINY
+            point[..., places] = total * weights / weights.sum(axis=-1, keepdims=True)
+        return self._clipped(point[..., :n_parameters])
 
     def allowed(self, coordinates: Array) -> Array:
         """Bring coordinates within ``bounds``, and scale each set of weights to a sum of 1."""
         coordinates = coordinates.clip(*self.bounds)
-        for share_set in self._share_sets:
-            coordinates[share_set.places] /= max(coordinates[share_set.places].sum(), TINY)
+        for _, places, _, _ in self._share_sets:
+            totals = coordinates[..., places].sum(axis=-1, keepdims=True)
+            coordinates[..., places] /= np.maximum(totals, TINY)
         return coordinates
 
     def candidates(self, n_candidates: int) -> Array:

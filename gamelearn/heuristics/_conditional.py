@@ -31,8 +31,8 @@ class ConditionalLogit:
         self.sizes = np.abs(features).max(axis=(0, 1), initial=0)
 
     def log_proba(self, coefficients: Array) -> Array:
-        """Return the log-probabilities, of shape (n_sets, n_actions)."""
-        return log_softmax(np.tensordot(coefficients, self._features, axes=1), axis=0).T
+        """Return the log-probabilities, of shape (n_sets, n_actions), or a stack of them."""
+        return log_softmax(np.tensordot(coefficients, self._features, axes=1), axis=-2).mT
 
     def slopes(self, coefficients: Array) -> Array:
         """Return their derivatives, of shape (n_sets, n_actions, n_features)."""

@@ -35,7 +35,7 @@ def clear_margin(payoffs: Array) -> Array:
 
 def action_values(payoffs: Array, belief: Array) -> Array:
     """Return each row's expected payoff against a mixture of columns, game by game."""
-    return np.einsum("gij,gj->gi", payoffs, belief)
+    return np.einsum("gij,...gj->...gi", payoffs, belief)
 
 
 class BestReplies:
