@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from itertools import permutations
+from itertools import groupby, permutations
 
 import numpy as np
 
@@ -30,6 +30,7 @@ _USUAL_GENERATION = 50_000
 _STEPS_PER_ROOT_OF_GAMES = 80
 _MOST_STEPS = 1500
 _GAMES_PER_STEP = 256
+_STEPS_PER_DRAW = 20
 _INPUTS_PER_PASS = 20_000
 _DECIMALS = 9  # so that a game in other units is the very same input, and gives the same fit
 
@@ -101,10 +102,12 @@ class FineTunedPopulation(CheckpointModel):
         largest = np.argsort(-sizes, kind="stable")[:n_agents]
         games = _centred(data.games).astype(np.float32)
         targets = (data.counts / data.counts.sum()).astype(np.float32)
-        samples = _samples(games, targets, make_rng(self.random_state))
-        self.networks_ = [
-            _tuned(networks[agent], samples, n_steps, learning_rate) for agent in largest
-        ]
+        rng = make_rng(self.random_state)
+        self.networks_ = []
+        for _, group in groupby((networks[agent] for agent in largest), key=_layer_shapes):
+            alike = list(group)
+            samples = _samples(games, targets, len(alike), rng)
+            self.networks_ += _tuned(alike, samples, n_steps, learning_rate)
         self.generation_ = population.generation
 
     def predict_batch(self, games: Array) -> Array:
@@ -159,34 +162,45 @@ def _orders(n_actions: int) -> Array:
     return np.array(list(permutations(range(n_actions))))
 
 
+def _layer_shapes(network: Network) -> list[tuple[int, ...]]:
+    return [layer.shape for layer in network]
+
+
 def _samples(
-    games: Array, targets: Array, rng: np.random.Generator
+    games: Array, targets: Array, n_agents: int, rng: np.random.Generator
 ) -> Iterator[tuple[Array, Array]]:
-    """Yield endless draws of relabelled games, as inputs and targets of the same mean loss."""
+    """Yield endless draws of relabelled games for each agent, with the same loss on average."""
     n_games, n_actions = targets.shape
     size = min(n_games, _GAMES_PER_STEP)
+    shape = _STEPS_PER_DRAW, n_agents, size
     orders = _orders(n_actions)
     while True:
-        drawn = rng.choice(n_games, size, replace=False)
-        rows, cols = orders[rng.integers(len(orders), size=(2, size))]
-        cells = games[drawn[:, None, None], :, rows[..., None], cols[:, None]]
-        inputs = np.moveaxis(cells, -1, 1).reshape(size, -1)  # indexing put the players last
-        yield inputs, targets[drawn[:, None], rows] * (n_games / size)
+        drawn = np.broadcast_to(np.arange(size), shape)
+        if size < n_games:
+            picks = [rng.choice(n_games, size, replace=False) for _ in np.ndindex(shape[:2])]
+            drawn = np.reshape(picks, shape)
+        rows, cols = orders[rng.integers(len(orders), size=(2, *shape))]
+        cells = games[drawn[..., None, None], :, rows[..., None], cols[..., None, :]]
+        inputs = np.moveaxis(cells, -1, -3).reshape(*shape, -1)  # indexing put the players last
+        yield from zip(inputs, targets[drawn[..., None], rows] * (n_games / size))
 
 
 def _tuned(
-    start: Network, samples: Iterator[tuple[Array, Array]], n_steps: int, learning_rate: float
-) -> Network:
-    """Train a copy of a network along with a factor on its logits, which it then takes in."""
-    network = [layer.copy() for layer in start]
-    log_sharpness = np.zeros(1, dtype=np.float32)
+    starts: list[Network],
+    samples: Iterator[tuple[Array, Array]],
+    n_steps: int,
+    learning_rate: float,
+) -> list[Network]:
+    """Train copies of alike networks, each with a factor on its logits, which it then takes in."""
+    stack = [np.array(layers) for layers in zip(*starts)]
+    log_sharpness = np.zeros((len(starts), 1, 1), dtype=np.float32)
 
     def gradients() -> list[Array]:
-        return _gradients(network, log_sharpness, *next(samples))
+        return _gradients(stack, log_sharpness, *next(samples))
 
-    descend([*network, log_sharpness], gradients, n_steps, learning_rate)
-    network[-1] *= np.exp(log_sharpness)
-    return network
+    descend([*stack, log_sharpness], gradients, n_steps, learning_rate)
+    stack[-1] *= np.exp(log_sharpness)
+    return [list(network) for network in zip(*stack)]
 
 
 def _gradients(
@@ -196,5 +210,9 @@ def _gradients(
     activations, logits = forward(network, inputs)
     sharpness = np.exp(log_sharpness)
     proba = softmax(sharpness * logits)
-    error = sharpness * (proba * targets.sum(axis=1, keepdims=True) - targets)
-    return [*backward(network, activations, error), (error * logits).sum()]
+    error = sharpness * (proba * targets.sum(axis=-1, keepdims=True) - targets)
+    error = np.ascontiguousarray(error)  # or the products of the stack would not use BLAS
+    return [
+        *backward(network, activations, error),
+        (error * logits).sum(axis=(-2, -1), keepdims=True),
+    ]

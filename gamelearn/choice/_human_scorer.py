@@ -4,18 +4,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.stats import log_likelihood, share, spearman_of_each
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._metrics import log_likelihood_score, spearman_score
-from gamelearn.choice._population import CheckpointModel, PopulationChoiceModel, ignores_scale
+from gamelearn.choice._population import (
+    CheckpointModel,
+    PopulationChoiceModel,
+    ignores_scale,
+    predict_grid,
+)
 from gamelearn.datasets import Experiment, as_experiment
 from gamelearn.estimation import Splits, make_folds
 from gamelearn.population import Checkpoints, PopulationLearner
@@ -103,11 +109,14 @@ class HumanDataScorer(CheckpointModel):
         check_option(self.scoring, "scoring", _METRICS)
         self._check_sizes(data)
         folds = make_folds(data, cv=self.cv)
-        params = self._grid()
-        checkpoints = self._checkpoints()
-        models = [PopulationChoiceModel(checkpoints, centre=self.centre, **p) for p in params]
+        params: list[dict[str, Any]] = [
+            {"generation": g, "scale": scale} for g, scale in product(*self._grid())
+        ]
         # Views may differ in shape, so all their actions lie in one vector.
-        proba = np.array([np.concatenate(model.predict_proba(data)) for model in models])
+        if hasattr(self, "_known_play"):
+            proba = np.hstack([self._known_play[_key(game)] for game in data.games])
+        else:
+            proba = self._play(data)
         counts = np.concatenate(data.counts)
         shares = np.concatenate([share(of_view) for of_view in data.counts])
         sizes = [len(of_view) for of_view in data.counts]
@@ -144,7 +153,9 @@ class HumanDataScorer(CheckpointModel):
         }
         self.best_index_ = best
         self.best_params_ = params[best]
-        self.best_estimator_ = models[best]
+        self.best_estimator_ = PopulationChoiceModel(
+            self._checkpoints(), centre=self.centre, **params[best]
+        )
         self.best_score_ = float(means[best])
         self.in_sample_score_ = float(in_sample[best])
         by_view = np.split(held_out, np.cumsum(sizes)[:-1])
@@ -154,15 +165,34 @@ class HumanDataScorer(CheckpointModel):
         """Return the play at the best generation and scale."""
         return self.best_estimator_.predict_proba(games)
 
-    def _grid(self) -> list[dict[str, Any]]:
+    def for_folds_of(self, data: Experiment) -> Self:
+        """Return a copy whose clones share the play in these games, which needs no choices."""
+        self._check_sizes(data)
+        ends = np.cumsum([len(counts) for counts in data.counts])
+        by_view = np.hsplit(self._play(data), ends[:-1])
+        model = clone(self)
+        model._known_play = dict(zip(map(_key, data.games), by_view))
+        return model
+
+    def __sklearn_clone__(self) -> Self:
+        model = super().__sklearn_clone__()
+        if hasattr(self, "_known_play"):
+            model._known_play = self._known_play
+        return model
+
+    def _play(self, data: Experiment) -> Array:
+        generations, scales = self._grid()
+        return predict_grid(list(map(self._population, generations)), scales, self.centre, data)
+
+    def _grid(self) -> tuple[list[int], list[float]]:
         generations = self._checkpoints() if self.generations is None else self.generations
         scales = self.scales
         if scales is None and ignores_scale(self._population(None)):
             scales = [1.0]
         elif scales is None:
             scales = _CENTRED_SCALES if self.centre else _PAPER_SCALES
-        grid = [{"generation": g, "scale": scale} for g, scale in product(generations, scales)]
-        if not grid:
+        grid = list(generations), list(scales)
+        if not all(grid):
             raise ValueError("generations and scales must each hold at least one value.")
         return grid
 
@@ -171,6 +201,10 @@ class HumanDataScorer(CheckpointModel):
         if self.scoring == "likelihood":
             return log_likelihood(counts, proba) / counts.sum()
         return np.nan_to_num(spearman_of_each(proba, shares))
+
+
+def _key(game: Array) -> tuple[object, ...]:
+    return game.shape, game.tobytes()
 
 
 def make_human_scorer(

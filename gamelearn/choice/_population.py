@@ -1,9 +1,11 @@
 """A population as it stands, as a model of people (Spiliopoulos 2008, section 6)."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Self
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -110,19 +112,38 @@ class PopulationChoiceModel(CheckpointModel):
     def predict_batch(self, games: Array) -> Array:
         """Return the agents' mean play."""
         population = self._population(self.generation)
-        if self.scale is None:
-            scale = _CENTRED_SCALE if self.centre else 1.0
-        else:
-            scale = check_real(self.scale, "scale", 0, 2)
-        if self.scale not in (None, 1) and ignores_scale(population):
-            message = "Equivariant agents rescale the payoffs themselves, so scale changes nothing."
-            warnings.warn(message, stacklevel=3)
-        sized = centred(games) if self.centre else normalize(games)
-        return population.predict_proba(scale * sized)
+        scale = _checked_scale(self.scale, population, self.centre)
+        return population.predict_proba(scale * _sized(games, self.centre))
 
 
-def centred(games: Array) -> Array:
-    """Give each player's payoffs a mean of 0 and a range of 1."""
+def predict_grid(
+    populations: Sequence[Population], scales: Sequence[float], centre: bool, data: Experiment
+) -> Array:
+    """Return a row for each population at each scale, with all views' shares end to end."""
+    scales = [_checked_scale(scale, populations[0], centre) for scale in scales]
+    starts = np.cumsum([0, *map(len, data.counts)])
+    proba = np.empty((len(populations), len(scales), starts[-1]))
+    for places, games in data.batches:
+        scaled = np.concatenate(np.multiply.outer(scales, _sized(games, centre)))
+        actions = (starts[places, None] + np.arange(games.shape[2])).ravel()
+        for population, by_scale in zip(populations, proba):
+            by_scale[:, actions] = population.predict_proba(scaled).reshape(len(scales), -1)
+    return proba.reshape(-1, starts[-1])
+
+
+def _checked_scale(scale: float | None, population: Population, centre: bool) -> float:
+    if scale is None:
+        return _CENTRED_SCALE if centre else 1.0
+    if scale != 1 and ignores_scale(population):
+        message = "Equivariant agents rescale the payoffs themselves, so scale changes nothing."
+        warnings.warn(message, stacklevel=4)
+    return check_real(scale, "scale", 0, 2)
+
+
+def _sized(games: Array, centre: bool) -> Array:
+    """Give each player's payoffs a mean of 0 and a range of 1, or else do as the paper does."""
+    if not centre:
+        return normalize(games)
     unit = unit_payoffs(games)
     return unit - unit.mean(axis=(2, 3), keepdims=True)
 

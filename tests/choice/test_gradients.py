@@ -71,17 +71,18 @@ def intercept_descent(monkeypatch, module):
 
 
 def test_the_fine_tuned_gradient(monkeypatch, rng):
-    inputs, targets = rng.normal(size=(6, 18)), rng.random((6, 3))
+    inputs, targets = rng.normal(size=(2, 6, 18)), rng.random((2, 6, 3))
     given = intercept_descent(monkeypatch, _fine_tuned)
-    _fine_tuned._tuned(random_layers([(19, 4), (5, 3)], rng), iter([(inputs, targets)]), 1, 1)
+    starts = [random_layers([(19, 4), (5, 3)], rng) for _ in range(2)]
+    _fine_tuned._tuned(starts, iter([(inputs, targets)]), 1, 1)
     weights, gradients = given
     weights[-1][:] = 0.5  # a sharpness of 1 would hide a missing factor
     found = gradients()
     *network, log_sharpness = (array.astype(float) for array in weights)
 
     def loss():
-        logits = np.exp(log_sharpness) * outputs(network, inputs)
-        return -(targets * log_softmax(logits, axis=1)).sum()
+        logits = np.exp(log_sharpness) * list(map(outputs, zip(*network), inputs))
+        return -(targets * log_softmax(logits, axis=2)).sum()
 
     assert_gradients(found, loss, [*network, log_sharpness])
 
@@ -99,8 +100,8 @@ def test_fine_tuning_follows_the_mean_loss_over_relabellings(monkeypatch, rng):
         logits = np.exp(log_sharpness) * outputs(network, all_inputs)
         return -(all_targets * log_softmax(logits, axis=1)).sum()
 
-    samples = islice(_fine_tuned._samples(games, targets, rng), 3000)
-    draws = [_fine_tuned._gradients(network, log_sharpness, *sample) for sample in samples]
+    samples = islice(_fine_tuned._samples(games, targets, 2, rng), 3000)
+    draws = [_fine_tuned._gradients(network, log_sharpness, x[1], y[1]) for x, y in samples]
     assert_same_on_average(draws, differences(loss, [*network, log_sharpness]))
 
 
