@@ -148,7 +148,8 @@ def _covariates(context: click.Context, option: click.Parameter, given: tuple[st
 @click.option(
     "--hold-out",
     metavar="COLUMN",
-    help="The units that a ranking holds out. In repeated play, by default runs or subjects.",
+    help="The units that a ranking holds out. In repeated play, by default runs or subjects. "
+    "none skips the ranking, which takes most of the time.",
 )
 @_options.reading
 @_options.select
@@ -182,12 +183,17 @@ def fit(
       gamelearn fit games.csv choices.dta --column action=pick --by treatment --out fit
       gamelearn fit payoffs.csv otree_export.csv --column action=player.pick --out fit
     """
-    from gamelearn.cli import _fit_report as report
+    from gamelearn._utils.workers import with_helpers
 
-    study = _inputs.read_study(data, reading, matrix, is_repeated=repeated).select(**select)
-    results.announce(study)
-    options["cluster"] = None if cluster.casefold() == "none" else cluster
-    fits = _fit(study, model, **options, random_state=seed, n_jobs=jobs, progress=True)
+    with with_helpers("gamelearn.dynamics") as helpers:
+        if options["hold_out"] != "none":  # a ranking is likely; they load the package meanwhile
+            helpers.start(jobs)
+        from gamelearn.cli import _fit_report as report
+
+        study = _inputs.read_study(data, reading, matrix, is_repeated=repeated).select(**select)
+        results.announce(study)
+        options["cluster"] = None if cluster.casefold() == "none" else cluster
+        fits = _fit(study, model, **options, random_state=seed, n_jobs=jobs, progress=True)
     if results.folder:
         report.write(fits, results)
         _saved.write_models(results, fits.models)

@@ -10,7 +10,7 @@ import numpy as np
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import STRETCHES, Data, RepeatedPlay
+from gamelearn.datasets import STRETCHES, Data, RepeatedPlay, first_members, number_groups
 from gamelearn.dynamics._arena import Initial, Role, initial_name
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._feedback import Feedback
@@ -107,13 +107,17 @@ class Automaton(Dynamic):
             return followed
         # Each choice's probability lies on the line between those at the two bounds of eps.
         most = self.parameters["eps"].high
-        steady, shaky = np.exp(list(followed.batched.each([{"eps": 0.0}, {"eps": most}])))
+        ends = np.exp(list(followed.batched.each([{"eps": 0.0}, {"eps": most}])))
+        # Single subjects' choices lie on two lines only: they follow the strategy, or they don't.
+        line_of = number_groups(list(ends))
+        steady, shaky = ends[:, first_members(line_of)]
 
         def one_pass(candidates: Sequence[Values]) -> Array:
             shakiness = np.array([[values["eps"] / most] for values in candidates])
             return np.log(np.maximum(steady + shakiness * (shaky - steady), TINY))
 
-        return replace(followed, log_proba=Batched(one_pass, followed.batched.size), own_sums=None)
+        batched = Batched(one_pass, followed.batched.size)
+        return replace(followed, log_proba=batched, terms=line_of[followed.terms], own_sums=None)
 
     def _play(self, machine: _Machine) -> Array:
         intended = (machine.actions.T @ machine.chances.T).T.clip(max=1)

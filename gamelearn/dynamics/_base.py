@@ -16,6 +16,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from gamelearn._utils.checks import as_names, check_integer, check_real
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import Data, RepeatedPlay, Runs, as_play, shaped_like
@@ -183,6 +184,7 @@ class Dynamic(LikelihoodModel):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet.")
         return self.design_["matching"]
 
+    @progress_bar("Simulating")
     def simulate(
         self,
         game: GamesLike,
@@ -215,6 +217,7 @@ class Dynamic(LikelihoodModel):
         design = self._design(game, n_runs, n_players, n_periods, first_period)
         return self._draw_runs(design, make_rng(random_state))
 
+    @progress_bar("Simulating")
     def simulate_play(
         self,
         game: GamesLike,
@@ -373,9 +376,8 @@ class Dynamic(LikelihoodModel):
             arrays are numbered from 0; those of a RepeatedPlay come with all their labels.
         """
         play = as_play(X, y)
-        measures = measure_periods(play, *self._predict(play))
-        labels = play.runs[["run"]] if y is not None else play.runs.drop(columns="n_periods")
-        return labels.take(measures.pop("place")).reset_index(drop=True).join(measures)
+        labels = ["run"] if y is not None else None
+        return measure_periods(play, *self._predict(play), labels)
 
     def score(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> float:
         """Return the mean log-likelihood per choice; from period 2 on if ``initial="actual"``."""

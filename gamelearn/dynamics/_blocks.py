@@ -82,8 +82,10 @@ def blocks_of_runs(play: RepeatedPlay, most_agents: int) -> Iterator[Block]:
         )
 
 
-def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_agents: int) -> Iterator[Block]:
-    """Stack the subjects who share a game and a role."""
+def blocks_of_subjects(
+    play: RepeatedPlay, histories: Array, selected: Array, most_agents: int
+) -> Iterator[Block]:
+    """Stack the subjects who share a game and a role, and have some of the ``selected`` records."""
     opponent_actions = play.record_opponent_actions
     teaches = (opponent_actions != MISSING) & (play.weights > 0)
     steps = _count_steps(histories, play.record_periods, teaches)
@@ -91,7 +93,11 @@ def blocks_of_subjects(play: RepeatedPlay, histories: Array, most_agents: int) -
     run_of = play.record_places[firsts]
     role_of = play.record_sides[firsts]
     kinds = number_groups([play.game_numbers[run_of], play.n_populations[run_of], role_of])
-    for records, agents in _stacks(histories, kinds, steps, most_agents):
+    wanted = np.unique(histories[selected])
+    followed = np.flatnonzero(np.isin(histories, wanted))
+    owners = np.searchsorted(wanted, histories[followed])
+    for places, agents in _stacks(owners, kinds[wanted], steps[followed], most_agents):
+        records = followed[places]
         members = histories[records[first_members(agents)]]  # the subject of each agent
         run = run_of[members[0]]
         role = role_of[members[0]]

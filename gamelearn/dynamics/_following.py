@@ -53,7 +53,7 @@ class Following:
         if histories is None:
             blocks = blocks_of_runs(whole, most_agents)
         else:
-            blocks = blocks_of_subjects(whole, histories, most_agents)
+            blocks = blocks_of_subjects(whole, histories, positions, most_agents)
             _report_unseen(whole, histories)
         self.filters = [Filter(block, whole, initial, payoff_range) for block in blocks]
 

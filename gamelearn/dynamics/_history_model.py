@@ -1,25 +1,30 @@
 """The best prediction of the next choice that we can learn from the history of play."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import RepeatedPlay, Runs, as_play
-from gamelearn.dynamics._arena import Initial, Role
+from gamelearn.dynamics._arena import Initial, Role, initial_name
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
 from gamelearn.dynamics._following import Following
 from gamelearn.dynamics._history import History
+from gamelearn.dynamics._measures import measure_periods
 
 _MOST_UNCHOSEN = 8  # the classifier sees about this many of a decision's unchosen actions
+_FEW_DISTINCT = 0.5  # as a share of the examples
 _LEAST_SCORE = 1e-4  # over the number of actions, so that no choice is called impossible
 
 
@@ -70,6 +75,7 @@ class HistoryModel(Dynamic):
     #: A ranking measures the others' completeness against it.
     is_benchmark: ClassVar = True
 
+    @progress_bar("Fitting")
     def fit(self, X: RepeatedPlay | GamesLike, y: Runs | None = None) -> Self:
         """Train the classifier. The arguments are those of :meth:`Dynamic.fit`."""
         if self.by is not None or self.fixed:
@@ -87,8 +93,11 @@ class HistoryModel(Dynamic):
         rows = np.concatenate([np.flatnonzero(n_chosen), np.flatnonzero(n_unchosen)])
         is_chosen = np.arange(len(rows)) < np.count_nonzero(n_chosen)
         weights = np.where(is_chosen, n_chosen[rows], n_unchosen[rows])
+        features = features[rows]
+        if self.estimator is None:
+            features, is_chosen, weights = _condensed(estimator, features, is_chosen, weights)
         weighing = {} if (weights == 1).all() else {"sample_weight": weights}
-        self.estimator_ = estimator.fit(features[rows], is_chosen, **weighing)
+        self.estimator_ = estimator.fit(features, is_chosen, **weighing)
         self.design_ = {"matching": following.matching}
         return self
 
@@ -102,6 +111,13 @@ class HistoryModel(Dynamic):
         """Add the period to the history, and ask the classifier."""
         state.learn(feedback)
         return state, self._proba(state)
+
+    def score_and_evaluate(self, play: RepeatedPlay) -> tuple[Array, pd.DataFrame]:
+        """Return :meth:`log_likelihoods` and :meth:`evaluate`, and ask the classifier only once."""
+        if initial_name(self.initial) == "actual":  # whose first period goes unscored
+            return self.log_likelihoods(play), self.evaluate(play)
+        proba, fits = self._predict(play)
+        return fits, measure_periods(play, proba, fits)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -127,6 +143,36 @@ def _boosted_trees(rng: np.random.Generator) -> HistGradientBoostingClassifier:
         early_stopping=False,
         random_state=int(rng.integers(2**31)),
     )
+
+
+def _condensed(
+    trees: HistGradientBoostingClassifier, features: Array, is_chosen: Array, weights: Array
+) -> tuple[Array, Array, Array]:
+    """Merge equal examples if most are repeats, as in short matches, and set the trees for that."""
+    examples = np.column_stack([features, is_chosen]).astype(features.dtype, order="C")
+    as_bytes = examples.view(f"V{examples[0].nbytes}").ravel()
+    _, firsts, kinds, counts = np.unique(
+        as_bytes, return_index=True, return_inverse=True, return_counts=True
+    )
+    kept_share = len(firsts) / len(examples)
+    if kept_share > _FEW_DISTINCT:
+        return features, is_chosen, weights
+
+    # A leaf's least size shrinks with the table. An example that could fill a leaf still can.
+    trees.set_params(min_samples_leaf=ceil(kept_share * trees.min_samples_leaf))
+    n_copies = np.ceil(kept_share * counts).clip(max=trees.min_samples_leaf).astype(int)
+    rows = firsts.repeat(n_copies)
+    merged_weights = (np.bincount(kinds, weights) / n_copies).repeat(n_copies)
+    binned = np.column_stack([_binned(values, trees.max_bins) for values in features[rows].T])
+    return binned, is_chosen[rows], merged_weights
+
+
+def _binned(values: Array, n_bins: int) -> Array:
+    """Move each value to the nearest of some quantiles. With weights, the trees do that slowly."""
+    centres = np.unique(values)
+    if len(centres) > n_bins:
+        centres = np.unique(np.quantile(values, np.linspace(0, 1, n_bins), method="nearest"))
+    return centres[np.searchsorted((centres[:-1] + centres[1:]) / 2, values)]
 
 
 def _examples(

@@ -44,8 +44,10 @@ def predict_periods(
     return proba, log_proba[:n_records]
 
 
-def measure_periods(play: RepeatedPlay, proba: Array, log_likelihoods: Array) -> pd.DataFrame:
-    """Return the fit of each period in which anybody chose. Its run is given by its ``place``.
+def measure_periods(
+    play: RepeatedPlay, proba: Array, log_likelihoods: Array, labels: list[str] | None = None
+) -> pd.DataFrame:
+    """Return the fit of each period in which anybody chose, with some or all ``labels`` of its run.
 
     ``proba`` holds the predicted share of each of the play's cells, as ``lay_out_cells`` has them.
     """
@@ -76,4 +78,5 @@ def measure_periods(play: RepeatedPlay, proba: Array, log_likelihoods: Array) ->
     }
     table = pd.DataFrame(by_population).groupby(["place", "period"], as_index=False).sum()
     table["mse"] /= table.pop("n_actions")
-    return table
+    runs = play.runs.drop(columns="n_periods") if labels is None else play.runs[labels]
+    return runs.take(table.pop("place")).reset_index(drop=True).join(table)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Seed
 from gamelearn._utils.warning import each_warning_once
@@ -84,6 +85,7 @@ def fit_play(
         For "strategies": see :func:`make_strategies`, whose ``names`` is ``strategies``.
     hold_out : str, optional
         By default runs, or subjects if there are under five runs or a subject is in several.
+        "none" skips the ranking, which takes most of the time.
     random_state, **options
         Those of :func:`~gamelearn.estimation.fit_models`, such as ``by`` and ``cluster``. By
         default each rule's precision varies by subject; ``random=()`` pools them.
@@ -130,7 +132,8 @@ def fit_play(
     hold_out = hold_out or _usual_hold_out(play)
     fits = fit_models(models, play, hold_out=hold_out, random_state=seed, **options)
     fitted = {name: model for name, model in fits.models.items() if isinstance(model, Dynamic)}
-    replays = list(replay(fitted, play, seed)) if fitted else []
+    with progress_bar("Simulating"):
+        replays = list(replay(fitted, play, seed)) if fitted else []
     mixture = fits.models.get("strategies")
     traits = strategy_summary(mixture, cooperate) if isinstance(mixture, Mixture) else None
     return PlayFit(**vars(fits), replays=replays, traits=traits)

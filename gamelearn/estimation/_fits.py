@@ -1,6 +1,6 @@
 """Fitting, testing, ranking and tabulating any models on any data."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from gamelearn._utils.progress import gather_with_progress
 from gamelearn._utils.tables import format_pvalue
 from gamelearn._utils.typing import Seed
 from gamelearn._utils.warning import each_warning_once
@@ -111,7 +112,7 @@ def fit_models(
     hold_out: str | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Fits:
     """Estimate any models on one study, test them, and rank them on held-out choices.
 
@@ -131,7 +132,7 @@ def fit_models(
     restrictions : sequence of mappings, default=()
         Values to test, as in ``[{"tau": 1.5}]``, in each model that estimates those parameters.
     hold_out : str, optional
-        The unit to hold out for a ranking, in up to five folds.
+        The unit to hold out for a ranking, in up to five folds. None or "none" makes no ranking.
     random_state, n_jobs, progress
         See :func:`cross_validate`.
 
@@ -160,12 +161,16 @@ def fit_models(
         raise ValueError("models must hold at least one parametric model, dynamic or mixture.")
     if random is not None or correlated or covariates:
         hand_out(list(parametric.values()), data, random, correlated, covariates)
-    fitted = {name: _fit(model, data) for name, model in parametric.items()}
+    show = None if progress else progress  # these steps are often too quick for a bar
+    fits = (_fit(model, data) for model in parametric.values())
+    found = gather_with_progress(fits, "Estimating", len(parametric), show=show, unit="model")
+    fitted = dict(zip(parametric, found))
     estimated = [{m.parameters_[name].pooled_name for name in m.params_} for m in fitted.values()]
     for values in restrictions:
         if not any(set(values) <= names for names in estimated):
             raise ValueError(f"restrictions names {list(values)}, which no model estimates.")
     ranking = None
+    hold_out = None if hold_out == "none" else hold_out
     n_units = 0 if hold_out is None else len(set(held_out_units(data, hold_out).tolist()))
     if hold_out is not None and n_units > 1:
         pooled = {name: clone(model).set_params(by=None) for name, model in fitted.items()}
@@ -178,7 +183,10 @@ def fit_models(
             n_jobs=n_jobs,
             progress=progress,
         )
-    tests = _answers([*_questions(fitted, data, restrictions), *_best_two(fitted, ranking)])
+    questions = [*_questions(fitted, data, restrictions), *_best_two(fitted, ranking)]
+    rows = gather_with_progress(map(_answer, questions), "Testing", len(questions), show=show)
+    columns = ["model", "hypothesis", "test", *HypothesisTest._fields, "note"]
+    tests = pd.DataFrame(rows, columns=columns).astype({"df": "Int64"})
     return Fits(data=data, models=fitted, tests=tests, ranking=ranking, hold_out=hold_out)
 
 
@@ -231,16 +239,13 @@ def _best_two(
     return []
 
 
-def _answers(questions: Iterable[_Question]) -> pd.DataFrame:
-    rows = []
-    for model, hypothesis, test, answer in questions:
-        row = {"model": model, "hypothesis": hypothesis, "test": test, "note": ""}
-        try:
-            rows.append(row | answer()._asdict())
-        except ValueError as error:
-            rows.append(row | {"note": str(error)})
-    columns = ["model", "hypothesis", "test", *HypothesisTest._fields, "note"]
-    return pd.DataFrame(rows, columns=columns).astype({"df": "Int64"})
+def _answer(question: _Question) -> dict[str, Any]:
+    model, hypothesis, test, answer = question
+    row = {"model": model, "hypothesis": hypothesis, "test": test, "note": ""}
+    try:
+        return row | answer()._asdict()
+    except ValueError as error:
+        return row | {"note": str(error)}
 
 
 def _against(model: LikelihoodModel, data: Data, **narrower: Any) -> HypothesisTest:

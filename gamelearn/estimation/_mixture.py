@@ -39,6 +39,7 @@ from gamelearn.estimation._model import (
 )
 from gamelearn.estimation._new_subjects import blend_records, depends_on_records, each_draw
 from gamelearn.estimation._parameters import Parameter, Shares, by_name, declared
+from gamelearn.estimation._purpose import is_only_for_scoring
 from gamelearn.estimation._request import Covariates, Random, covariate_columns
 from gamelearn.estimation._scoring import (
     Components,
@@ -135,7 +136,8 @@ class Mixture(LikelihoodModel):
                 stacklevel=2,
             )
         self.estimate(X)
-        self.posterior_ = self.posterior(X)
+        if not is_only_for_scoring():
+            self.posterior_ = self.posterior(X)
         return self
 
     @property

@@ -165,3 +165,10 @@ def test_fixed_matching_on_rematched_pairs_warns(files):
         fit_play(play, ["impulse matching"], matching="fixed", hold_out="game")
     pairs = Reinforcement(matching="fixed", lam=1).simulate_play(HUNT, 1, random_state=0)
     assert fit_play(pairs, ["impulse matching"], matching="fixed").hold_out == "run"
+
+
+def test_the_ranking_can_be_skipped(run, files, tmp_path):
+    options = "--model", "reinforcement", "--hold-out", "none", "--out", tmp_path / "fit"
+    printed = run("fit", *files, *OPTIONS, *options)
+    assert "reinforcement" in printed
+    assert "ranking" not in printed.replace(str(tmp_path), "")

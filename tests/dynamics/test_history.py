@@ -5,7 +5,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
 from gamelearn.datasets import read_repeated_play
-from gamelearn.dynamics import EWA, Automaton, HistoryModel, Reinforcement, horse_race
+from gamelearn.dynamics import (
+    EWA,
+    Automaton,
+    HistoryModel,
+    Reinforcement,
+    _history_model,
+    horse_race,
+)
 from gamelearn.estimation import make_folds
 from gamelearn.games import Game, load_game
 
@@ -99,3 +106,22 @@ def test_it_must_be_fitted_and_repeats_itself(fitted, turns):
 def test_it_matches_the_trial_on_real_pairs(reference):
     play = read_repeated_play(reference / "repeated/coordination").select(game="hawk_dove")
     assert horse_race({"history": HistoryModel(random_state=0)}, play)["nll"][0] < 0.453 + 0.01
+
+
+def test_merging_repeated_examples_predicts_as_well(monkeypatch):
+    truth = EWA(matching="fixed", initial="uniform", lam=0.05)
+    train, test = (
+        truth.simulate_play([[60, 0], [40, 40]], 40, n_periods=3, random_state=seed)
+        for seed in (0, 1)
+    )
+    merged = HistoryModel(random_state=0).fit(train)
+    monkeypatch.setattr(_history_model, "_FEW_DISTINCT", 0)
+    whole = HistoryModel(random_state=0).fit(train)
+    assert merged.estimator_.min_samples_leaf < whole.estimator_.min_samples_leaf
+    assert merged.score(test) == pytest.approx(whole.score(test), abs=0.005)
+
+
+def test_one_pass_gives_both_scores(fitted, turns):
+    fits, periods = fitted.score_and_evaluate(turns)
+    np.testing.assert_allclose(fits, fitted.log_likelihoods(turns))
+    assert periods.equals(fitted.evaluate(turns))
