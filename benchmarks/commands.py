@@ -8,6 +8,7 @@ waits for a sign of life. The dilemma needs ``GAMELEARN_REFERENCE_DATA``.
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -28,6 +29,7 @@ COMMANDS = {
     "compare games.csv choices.csv": 4,
     "compare many_games.csv many_choices.csv": None,
     "fit dilemma --model strategies": 4,
+    "fit dilemma --model strategies --hold-out none": 4,
     "fit dilemma": None,
     "fit games.csv choices.csv": None,
     "fit many_games.csv many_choices.csv": None,
@@ -80,7 +82,7 @@ def write_data(folder: Path) -> None:
 def run(command: str, tree: Path, folder: Path) -> tuple[float, float]:
     """Return a command's seconds, and those of its longest silence."""
     arguments = [sys.executable, "-m", "gamelearn", *command.split()]
-    environment = os.environ | {"PYTHONPATH": str(tree), "TQDM_MININTERVAL": "0.1"}
+    environment = os.environ | {"PYTHONPATH": str(tree)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     times = [time.perf_counter()]
     with subprocess.Popen(arguments, cwd=folder, env=environment, **pipes) as process:
@@ -97,13 +99,16 @@ def main(scratch: Path, commit: str, words: list[str]) -> None:
     earlier.mkdir()
     archive = subprocess.check_output(["git", "archive", commit, "gamelearn"], cwd=ROOT)
     subprocess.run(["tar", "-x"], input=archive, cwd=earlier, check=True)
+    for tree in earlier, ROOT:  # as an installation does
+        compileall.compile_dir(tree / "gamelearn", quiet=1)
     write_data(scratch)
     for command, target in COMMANDS.items():
         if words and not any(word in command for word in words):
             continue
         if "dilemma" in command and not (scratch / "dilemma").exists():
             continue
-        before, _ = min(run(command, earlier, scratch) for _ in range(2))
+        nearest = command.removesuffix(" --hold-out none")  # which it could not do
+        before, _ = min(run(nearest, earlier, scratch) for _ in range(2))
         seconds, silence = min(run(command, ROOT, scratch) for _ in range(2))
         print(
             f"{command:64} {before:5.1f} s, now {seconds:4.1f} s: {before / seconds:4.1f}x; silent "

@@ -36,7 +36,7 @@ from gamelearn.games import unit_payoffs
 PRECISION = Parameter(8.0, 0.0, 500.0, payoff_power=-1, link="log")
 
 _SHARES_PER_PASS = 16_000  # a model's arrays then stay in the cache
-_MOST_PER_PASS = 512  # sets of values
+_FEWEST_PER_PASS, _MOST_PER_PASS = 16, 512  # sets of values; fewer are quicker one at a time
 _Method = TypeVar("_Method")
 
 
@@ -194,7 +194,8 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         if not hasattr(self.shares, "broadcasts"):
             return 1
         n_shares = sum(len(batch) * max(batch.shape[2:]) for batch in games)
-        return int(np.clip(_SHARES_PER_PASS // n_shares, 1, _MOST_PER_PASS))
+        n_sets = min(_SHARES_PER_PASS // n_shares, _MOST_PER_PASS)
+        return n_sets if n_sets >= _FEWEST_PER_PASS else 1
 
 
 def _ranges(games: list[Array]) -> Array:
