@@ -44,7 +44,7 @@ COMMANDS = {
     "predict random_3.csv": None,
     "predict random_3.csv --data games.csv --data choices.csv": None,
     "solve stag_hunt": None,
-    "solve symmetric_60.csv": None,
+    "solve symmetric_60.csv --one": None,
     "train --out run --overwrite": None,
 }
 

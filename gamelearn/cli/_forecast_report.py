@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from gamelearn import plotting
+from gamelearn._utils.progress import progress_bar
 from gamelearn.cli import _forecast_words as words
 from gamelearn.cli._output import counted
 from gamelearn.cli._report import Picture, Section, game_section, write_report
@@ -14,6 +15,7 @@ _PATHS_SHOWN = 2000  # by where they end
 _N_COLORS = 8  # that the displays have
 
 
+@progress_bar("Drawing")
 def write_forecast_report(path: Path, outlook: Outlook, seed: int) -> None:
     """Write the page."""
     palette = _palette(outlook)

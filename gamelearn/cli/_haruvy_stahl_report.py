@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from gamelearn import plotting
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.tables import format_cell
 from gamelearn.cli._forecast_report import basins
 from gamelearn.cli._report import Section, write_report
@@ -38,6 +39,7 @@ _MODEL_GUIDE = (
 )
 
 
+@progress_bar("Drawing")
 def write_haruvy_stahl_report(
     path: Path, comparison: pd.DataFrame, fits: pd.DataFrame | None, *read: Data | None
 ) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gamelearn import analysis, plotting
+from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.tables import format_cell
 from gamelearn.cli._output import counted
 from gamelearn.cli._population_report import (
@@ -79,6 +80,7 @@ _NOTES = {
 }
 
 
+@progress_bar("Drawing")
 def write_spiliopoulos_report(path: Path, replication: Replication, data: Data | None) -> None:
     """Write every figure and table."""
     guide = (

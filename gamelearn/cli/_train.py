@@ -91,13 +91,15 @@ def train(results: Results, resume: bool, **settings: Any) -> Answer:
         learner, shapes = _fresh(settings)
     _grow(learner, shapes, out)
 
+    from gamelearn._utils.progress import progress_bar
     from gamelearn._utils.tables import write_csv
     from gamelearn.cli._population_report import describe, paper_note, write_population_report
     from gamelearn.replication import summarize
 
     write_csv(learner.history_, results.path(_HISTORY))
-    summary = summarize(learner)
-    write_population_report(results.path(_REPORT), learner, summary)
+    with progress_bar("Measuring"):
+        summary = summarize(learner)
+        write_population_report(results.path(_REPORT), learner, summary)
     if results.as_json:
         return {"generations": learner.n_generations_, "figures": summary}
     table = format_table(summary.dropna(axis=1, how="all"))

@@ -10,7 +10,7 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games import as_batch, exact_payoffs, settle, whole_steps
 from gamelearn.solvers import _minor_kernel
 from gamelearn.solvers._equilibria import Equilibria
-from gamelearn.solvers._minor_kernel import DEGENERATE, GENERIC, UNSURE, Found
+from gamelearn.solvers._minor_kernel import DEGENERATE, GENERIC, UNSURE, Found, Kept
 from gamelearn.solvers._minor_tables import has_tables, make_tables
 from gamelearn.solvers._vertices import Profile, integer_game, is_enumerable, solve_exactly
 
@@ -68,8 +68,9 @@ def nash_equilibria(games: GamesLike, *, n_jobs: int | None = None) -> Equilibri
         )
     payoffs = exact_payoffs(games, batch).copy()
     block_size = _games_per_call(n_rows, n_cols)
+    kept: Kept = {}
     blocks = Parallel(n_jobs, prefer="threads", return_as="generator")(
-        delayed(_solve_block)(payoffs[start : start + block_size], start)
+        delayed(_solve_block)(payoffs[start : start + block_size], start, kept)
         for start in range(0, n_games, block_size)
     )
     return _gathered(blocks, payoffs)
@@ -116,7 +117,7 @@ def _games_per_call(n_rows: int, n_cols: int) -> int:
     return int(np.clip(n_games, _FEWEST_GAMES_PER_CALL, _MOST_GAMES_PER_CALL))
 
 
-def _solve_block(payoffs: Array, start: int) -> _Solved:
+def _solve_block(payoffs: Array, start: int, kept: Kept) -> _Solved:
     """Try four ways in turn, each on the games that those before it left unsure."""
     n_games, _, n_rows, n_cols = payoffs.shape
     status = np.full(n_games, UNSURE)
@@ -124,7 +125,7 @@ def _solve_block(payoffs: Array, start: int) -> _Solved:
 
     def solve_in_floats(chosen: Array, floats: Array) -> None:
         if chosen.size and has_tables(n_rows, n_cols):
-            found, status[chosen] = _minor_kernel.solve(floats)
+            found, status[chosen] = _minor_kernel.solve(floats, kept)
             parts.append(found._replace(game=chosen[found.game]))
 
     # The floats as they are.

@@ -7,7 +7,8 @@ With small integer payoffs the arithmetic is exact, so ties are found as such. O
 counts only if it clears a bound on the rounding error, and the game is marked unsure if not.
 """
 
-from typing import NamedTuple
+from threading import get_ident
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -56,13 +57,21 @@ class _Workspace(NamedTuple):
     vertices: Array  # (n_bases, 3) those of one degenerate game
 
 
-def solve(games: Array) -> tuple[Found, Array]:
+#: The first workspaces that each thread made for a batch. New memory is slow at its first touch.
+Kept: TypeAlias = dict[int, list[_Workspace]]
+
+
+def solve(games: Array, kept: Kept) -> tuple[Found, Array]:
     """Return the equilibria of the sure games, and the status of each game."""
     n_games, _, n_rows, n_cols = games.shape
     tables = make_tables(n_rows, n_cols)
     n_minors = max(len(side.order) for side in tables)
     n_lanes = max(1, min(_GAMES_PER_WORD, n_games, _MINORS_PER_BLOCK // n_minors))
-    row_space, col_space = (_workspace(side, n_rows * n_cols, n_lanes) for side in tables)
+    spaces = kept.get(get_ident())
+    if spaces is None or len(spaces[0].noise) != n_lanes:
+        spaces = [_workspace(side, n_rows * n_cols, n_lanes) for side in tables]
+        kept.setdefault(get_ident(), spaces)
+    row_space, col_space = spaces
     status = np.empty(n_games, dtype=np.int64)
     n_entries = sum(side.cell.size + side.condition.size for side in tables)
     work = n_games * (_WORK_PER_GAME + _WORK_PER_ENTRY * n_entries)
