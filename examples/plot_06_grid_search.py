@@ -22,7 +22,7 @@ grid = {
     "generation": [1_000, 3_000, 10_000, 30_000, 100_000, 300_000],
     "scale": [0.2, 0.4, 0.6, 0.8, 1.0],
 }
-search = GridSearchCV(PopulationChoiceModel(learner.checkpoints_), grid, cv=GameKFold(5))
+search = GridSearchCV(PopulationChoiceModel(learner), grid, cv=GameKFold(5))
 print(search.fit(study.games, study.counts).best_params_)
 
 SearchDisplay.from_estimator(search)
