@@ -73,8 +73,9 @@ _NOTES = {
     "XIX": "The paper fits the play within each stretch of training; we fit the population at "
     "the end of the stretch, on fresh games.",
     "XXVIII": "As in the paper, the generation and scale are picked on the games that are scored, "
-    "so spearman is in-sample; held_out is not. It needs --data with that study. The data of the "
-    "table's other four studies are not available.",
+    "so spearman is in-sample; held_out is not. Each has a rough 95% interval, from _low to _high. "
+    "It needs --data with that study. The data of the table's other four studies are not "
+    "available.",
     "B.1": _BOUND,
     "B.2": _BOUND,
 }
