@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_same_run
+from scipy.stats import norm
 from sklearn.base import clone
 
 from gamelearn import GameSampler, PopulationLearner
@@ -74,6 +75,16 @@ def test_a_file_of_format_2_opens_whole_and_trains_on():
     unbroken = PopulationLearner(**V2_PARAMS).set_params(n_generations=300).fit(sampler)
     saved.partial_fit(sampler, n_generations=50)
     pd.testing.assert_frame_equal(saved.agents_, unbroken.agents_)
+    np.testing.assert_allclose(saved.transform(games), unbroken.transform(games), atol=1e-4)
+
+
+def test_a_file_of_format_3_opens_whole_and_knows_its_games():
+    saved = PopulationLearner.load(DATA / "population_v3.npz")
+    sampler = GameSampler(2, distribution=norm(0, 0.3), correlation=-0.6)
+    unbroken = PopulationLearner([(2,)] * 2, n_generations=20, random_state=0).fit(sampler)
+    games = saved.checkpoints_.last.test_games()
+    np.testing.assert_array_equal(games, unbroken.checkpoints_.last.test_games())
+    assert games.std() == pytest.approx(0.3, abs=0.01)
     np.testing.assert_allclose(saved.transform(games), unbroken.transform(games), atol=1e-4)
 
 
