@@ -42,11 +42,10 @@ class ChoiceModel(BaseEstimator, ABC):
     def predict_batch(self, games: Array) -> Array:
         """Return the row player's shares in checked games of one shape."""
 
-    @progress_bar("Fitting")
     def fit(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> Self:
         """Fit to an experiment, or to the counts ``y`` of the choices in the games ``X``."""
         data = as_experiment(X, y)
-        with recording_columns(self, X, None):
+        with recording_columns(self, X, None), progress_bar("Fitting"):
             self.estimate(data)
         self.shapes_ = [batch.games.shape[2:] for batch in data.batches]
         return self

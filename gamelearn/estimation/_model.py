@@ -127,20 +127,20 @@ class LikelihoodModel(BaseEstimator, ABC):
     def likelihood(self, data: Data) -> Likelihood:
         """Return the likelihood of the records, over all parameters, fixed or not."""
 
-    @progress_bar("Estimating")
     def estimate(self, data: Data) -> Self:
         """Fit to the records. This is what ``fit`` calls, once it has a data object."""
         data = with_named_columns(self, data)
-        whole = self.likelihood(data)
-        estimates = find_estimates(
-            whole,
-            data,
-            requested_variation(self, whole, data),
-            fixed=self.fixed,
-            by=self.by,
-            cluster=self.cluster,
-            subject=self.subject,
-        )
+        with progress_bar("Estimating"):
+            whole = self.likelihood(data)
+            estimates = find_estimates(
+                whole,
+                data,
+                requested_variation(self, whole, data),
+                fixed=self.fixed,
+                by=self.by,
+                cluster=self.cluster,
+                subject=self.subject,
+            )
         self.__dict__.pop("subject_params_", None)  # of an earlier fit
         self.__dict__.update(estimates.attributes())
         return self

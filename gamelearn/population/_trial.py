@@ -45,7 +45,7 @@ def compiled_engine(
             # The trial must meet the same kernels as the run, and should compile no others.
             one_by_one |= n_rounds > 1 or not isinstance(rule.solver, PlainSteps | Momentum)
             kinds = tuple(dict.fromkeys(blueprint.topologies))
-            seated = kinds * 2 if len(kinds) == 1 else kinds + kinds[: len(kinds) % 2]
+            seated = kinds * 2 if len(kinds) == 1 else kinds
             _try_out(NumbaEngine, Blueprint(seated, blueprint.shape, blueprint.memory), one_by_one)
             return NumbaEngine if is_numba_trusted() else None
     return None
