@@ -4,11 +4,13 @@ import multiprocessing
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from tqdm import tqdm
+
+from gamelearn._utils.context import set_for_now
 
 _PATIENCE = 1.0  # seconds, after which a bar that nobody asked for appears
 _SCREEN_INTERVAL, _LOG_INTERVAL = 0.1, 2.0  # seconds between two drawings
@@ -30,15 +32,17 @@ def progress_bar(
     if show is None:
         show = _is_watched() and not _is_within_bar.get()
         options |= {"delay": _PATIENCE, "leave": False}
-    token = _is_within_bar.set(True)
-    try:
+    with set_for_now(_is_within_bar, True):
         if show:
             with _shown(label, total, options) as bar:
                 yield bar
         else:
             yield _Hidden()
-    finally:
-        _is_within_bar.reset(token)
+
+
+def only_if_slow(show: bool | None) -> bool | None:
+    """Return ``show`` for a step that is usually too quick for a bar, even if one was asked for."""
+    return False if show is False else None
 
 
 def gather_with_progress(
@@ -53,14 +57,9 @@ def gather_with_progress(
     return gathered
 
 
-@contextmanager
-def as_command() -> Iterator[None]:
+def as_command() -> AbstractContextManager[None]:
     """Show progress even if standard error is no terminal."""
-    token = _is_command.set(True)
-    try:
-        yield
-    finally:
-        _is_command.reset(token)
+    return set_for_now(_is_command, True)
 
 
 def _is_watched() -> bool:

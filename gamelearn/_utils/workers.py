@@ -22,6 +22,7 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
 
+from gamelearn._utils.context import set_for_now
 from gamelearn._utils.progress import progress_bar
 
 _WORTH_HELP = 3.0  # seconds of work left
@@ -76,11 +77,10 @@ _helpers: ContextVar[Helpers | None] = ContextVar("helpers", default=None)
 def with_helpers(package: str) -> Iterator[Helpers]:
     """Let :func:`run_tasks` use helpers. They start if work proves long, or when told to."""
     helpers = Helpers(package)
-    token = _helpers.set(helpers)
     try:
-        yield helpers
+        with set_for_now(_helpers, helpers):
+            yield helpers
     finally:
-        _helpers.reset(token)
         helpers.stop()
 
 

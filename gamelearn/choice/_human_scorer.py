@@ -191,10 +191,11 @@ class HumanDataScorer(CheckpointModel):
             scales = [1.0]
         elif scales is None:
             scales = _CENTRED_SCALES if self.centre else _PAPER_SCALES
-        grid = list(generations), list(scales)
-        if not all(grid):
+        generations = list(generations)
+        scales = list(scales)
+        if not generations or not scales:
             raise ValueError("generations and scales must each hold at least one value.")
-        return grid
+        return generations, scales
 
     def _scores(self, counts: Array, shares: Array, proba: Array) -> Array:
         """Score each row of ``proba``."""

@@ -16,7 +16,7 @@ from gamelearn.datasets import Data
 from gamelearn.estimation import Likelihood, Parameter, Values
 from gamelearn.games import swap_players, unit_payoffs
 from gamelearn.heuristics import MAX_LEVEL, level_k, share
-from gamelearn.solvers import action_values
+from gamelearn.solvers import action_values, is_best
 
 _TAU = Parameter(1.5, 1e-3, 10.0, payoff_power=0, link="log")
 _TREMBLE = Parameter(0.1, 1e-4, 1.0, payoff_power=0)
@@ -180,7 +180,7 @@ def _hierarchy(base: _Base, tau: float, max_level: int, reply: Callable[[Array],
     for level in range(1, check_integer(max_level, "max_level", 1, MAX_LEVEL) + 1):
         odds = step * tau / level  # of this level, against all those below
         step = odds / (1 + odds)
-        if level > 1 and np.max(step) < _NOBODY:
+        if level > 1 and np.max(step) < _NOBODY:  # level 1 gives each set of values its own play
             break
         row_reply = reply(action_values(row_payoffs, col))
         col_reply = reply(action_values(col_payoffs, row))
@@ -192,7 +192,7 @@ def _hierarchy(base: _Base, tau: float, max_level: int, reply: Callable[[Array],
 def best_actions(values: Array) -> Array:
     """Spread play evenly over the actions of highest value, for payoffs from 0 to 1."""
     values = np.asfortranarray(values)  # numpy reduces a short last axis slowly
-    return share(values >= values.max(axis=-1, keepdims=True) - _SAME_PAYOFF)
+    return share(is_best(values, _SAME_PAYOFF, axis=-1))
 
 
 def mix_with_uniform(weights: Sequence[Any], plays: Sequence[Array]) -> Array:

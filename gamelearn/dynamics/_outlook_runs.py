@@ -135,7 +135,8 @@ class Plan:
         variances = [chance * (1 - chance) for chance in chances]
         for runs in sides:
             mean_square = np.einsum("rta,rta->ta", runs, runs, dtype=float) / len(runs)
-            variances.append((mean_square - runs.mean(axis=0) ** 2) / runs[0, 0].sum() ** 2.0)
+            size = float(runs[0, 0].sum())
+            variances.append((mean_square - runs.mean(axis=0) ** 2) / size**2)
         return max(variance.max() for variance in variances)
 
     def _largest_late_variance(self, sides: list[Array]) -> float:

@@ -113,9 +113,8 @@ def trace_means(rule: Rule, role: Role, first: Array, size: int, n_periods: int)
 def _runs_per_chunk(n_states: list[int], n_actions: list[int]) -> int:
     """Return how many runs to play at once, given each population's states in a run."""
     n_values = int(np.dot(n_states, n_actions))
-    most_actions = max(n_actions)
-    wanted = max(_VALUES_PER_CHUNK, min(_STATES_PER_CHUNK * most_actions, _MOST_VALUES_PER_CHUNK))
-    return max(1, wanted // n_values)
+    wanted = np.clip(_STATES_PER_CHUNK * max(n_actions), _VALUES_PER_CHUNK, _MOST_VALUES_PER_CHUNK)
+    return max(1, int(wanted) // n_values)
 
 
 def _play_in_groups(

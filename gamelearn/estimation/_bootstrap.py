@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from gamelearn._utils.checks import check_integer, check_real
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
-from gamelearn._utils.workers import run_tasks
+from gamelearn._utils.workers import one_thread_inside, run_tasks
 from gamelearn.datasets import Data, first_members, lie_within
 from gamelearn.estimation._batches import remembering
 from gamelearn.estimation._clusters import choose_clusters
@@ -164,7 +163,7 @@ def _refit(
     # Every search tries the same candidates, whose terms do not depend on the weights.
     log_proba = remembering(likelihood.log_proba, _REMEMBERED_TERMS // len(likelihood.term_weights))
     likelihood = replace(likelihood, log_proba=log_proba, starts=[model.params_])
-    with threadpool_limits(1):
+    with one_thread_inside():
         fits = [
             maximize(replace(likelihood, weights=resampler.draw(np.random.default_rng(seed))))
             for seed in seeds

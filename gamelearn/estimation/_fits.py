@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from gamelearn._utils.progress import gather_with_progress
+from gamelearn._utils.progress import gather_with_progress, only_if_slow
 from gamelearn._utils.tables import format_pvalue
 from gamelearn._utils.typing import Seed
 from gamelearn._utils.warning import each_warning_once
@@ -161,7 +161,7 @@ def fit_models(
         raise ValueError("models must hold at least one parametric model, dynamic or mixture.")
     if random is not None or correlated or covariates:
         hand_out(list(parametric.values()), data, random, correlated, covariates)
-    show = None if progress else progress  # these steps are often too quick for a bar
+    show = only_if_slow(progress)
     fits = (_fit(model, data) for model in parametric.values())
     found = gather_with_progress(fits, "Estimating", len(parametric), show=show, unit="model")
     fitted = dict(zip(parametric, found))
@@ -183,10 +183,7 @@ def fit_models(
             n_jobs=n_jobs,
             progress=progress,
         )
-    questions = [*_questions(fitted, data, restrictions), *_best_two(fitted, ranking)]
-    rows = gather_with_progress(map(_answer, questions), "Testing", len(questions), show=show)
-    columns = ["model", "hypothesis", "test", *HypothesisTest._fields, "note"]
-    tests = pd.DataFrame(rows, columns=columns).astype({"df": "Int64"})
+    tests = _answers([*_questions(fitted, data, restrictions), *_best_two(fitted, ranking)], show)
     return Fits(data=data, models=fitted, tests=tests, ranking=ranking, hold_out=hold_out)
 
 
@@ -237,6 +234,12 @@ def _best_two(
             test = partial(vuong_test, models[best], models[rival])
             return [_Question(best, f"as near the truth as {rival}", "Vuong", test)]
     return []
+
+
+def _answers(questions: Sequence[_Question], show: bool | None) -> pd.DataFrame:
+    rows = gather_with_progress(map(_answer, questions), "Testing", len(questions), show=show)
+    columns = ["model", "hypothesis", "test", *HypothesisTest._fields, "note"]
+    return pd.DataFrame(rows, columns=columns).astype({"df": "Int64"})
 
 
 def _answer(question: _Question) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from gamelearn._utils.progress import progress_bar
+from gamelearn._utils.progress import only_if_slow, progress_bar
 from gamelearn._utils.typing import Array
 from gamelearn._utils.workers import one_thread_inside, run_tasks
 from gamelearn.datasets import Data, Experiment
@@ -38,7 +38,7 @@ def predict_folds(
     if not models:
         raise ValueError("models must hold at least one model.")
     folds = [Fold(train, test[data.weights[test] > 0]) for train, test in folds]
-    with progress_bar("Preparing", show=None if progress else progress):
+    with progress_bar("Preparing", show=only_if_slow(progress)):
         ready = [m.for_folds_of(data) if hasattr(m, "for_folds_of") else m for m in models.values()]
     tasks = [joblib.delayed(_predict_fold)(m, data, fold) for m in ready for fold in folds]
     in_order = iter(run_tasks(tasks, n_jobs, "Fitting", show=progress, unit="fit"))
@@ -54,7 +54,6 @@ def fit_copy(model: BaseEstimator, data: Data) -> BaseEstimator:
 
 def _predict_fold(model: BaseEstimator, data: Data, fold: Fold) -> HeldOut:
     test = data.take(fold.test)
-    # Small products gain nothing from threads, and results stay the same.
     with one_thread_inside(), only_for_scoring():
         fitted = fit_copy(model, data.take(fold.train))
         if isinstance(test, Experiment) and not hasattr(fitted, "log_likelihoods"):

@@ -1,20 +1,16 @@
 """Whether a fit will be reported, or only scores other parts of the same data."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
+
+from gamelearn._utils.context import set_for_now
 
 _is_for_scoring = ContextVar("is_for_scoring", default=False)
 
 
-@contextmanager
-def only_for_scoring() -> Iterator[None]:
+def only_for_scoring() -> AbstractContextManager[None]:
     """Fit with no errors or warnings, and pass over what a fold does not show of a covariate."""
-    token = _is_for_scoring.set(True)
-    try:
-        yield
-    finally:
-        _is_for_scoring.reset(token)
+    return set_for_now(_is_for_scoring, True)
 
 
 def is_only_for_scoring() -> bool:

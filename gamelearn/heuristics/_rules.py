@@ -139,7 +139,7 @@ def _highest(result: ArrayLike, name: str, batch: Array) -> Array:
             f"{expected}; got {got}."
         )
     rounding = _TIE * np.abs(values).max(axis=1, keepdims=True)
-    return share(values >= values.max(axis=1, keepdims=True) - rounding)
+    return share(is_best(values, rounding))
 
 
 def _built_in(batch: Array, given: Array, max_level: int) -> dict[str, Array]:

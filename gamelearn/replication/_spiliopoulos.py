@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import joblib
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from gamelearn import analysis
 from gamelearn._utils.typing import FilePath
-from gamelearn._utils.workers import run_tasks
+from gamelearn._utils.workers import one_thread_inside, run_tasks
 from gamelearn.datasets import Experiment
 from gamelearn.population import DEFAULT_CHECKPOINTS, PopulationLearner
 from gamelearn.replication import _spiliopoulos_tables as tables
@@ -143,7 +142,7 @@ def _measure(
     paths: dict[str, Path], variant: str, seed: int, people: Experiment | None
 ) -> pd.DataFrame:
     learners = {name: PopulationLearner.load(path) for name, path in paths.items()}
-    with threadpool_limits(1):  # so that sums do not depend on the number of workers
+    with one_thread_inside():  # so that sums do not depend on the number of workers
         cells = list(_all_cells(learners, seed, people))
         if variant == "exact":  # Sgroi and Zizzo's learner has no other gradient
             n_games = learners["homogeneous_3x3"].n_generations_ // 10

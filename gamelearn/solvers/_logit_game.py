@@ -35,25 +35,25 @@ class LogitGame:
         losses = np.stack([row_losses, col_losses])
         self.unit = losses.max() or 1.0
         self.n_rows = game.shape[1]
-        self._game = -losses / self.unit
-        self._usual_loss = min(_usual_loss(-payoffs) for payoffs in self._game)
+        self.scaled = -losses / self.unit
+        self._usual_loss = min(_usual_loss(-payoffs) for payoffs in self.scaled)
         if self._usual_loss < _SMALLEST_USUAL_LOSS:
             raise ValueError(
                 f"A game's largest difference in payoffs is {1 / self._usual_loss:.3g} times a "
                 f"player's usual one; the limit is {1 / _SMALLEST_USUAL_LOSS:.0e}. Use a smaller "
                 "penalty, or one unit for both players."
             )
-        smallest = min(_smallest_difference(self._game[0]), _smallest_difference(self._game[1].T))
+        smallest = min(_smallest_difference(self.scaled[0]), _smallest_difference(self.scaled[1].T))
         self._top = _FOLLOWED / max(smallest, _FOLLOWED / _HIGHEST)
 
     def follow(self, known: Places) -> Places:
         """Go on from the last of some places, to the end of their branch."""
         return self._tracer.follow(known, self._top)
 
-    def _follow_principal(self, payoffs: Array, order: Array) -> Places:
+    def follow_principal(self, payoffs: Array, order: Array) -> Places:
         """Follow the branch from uniform play, given what ``unlabelled`` makes of the game."""
         tracer = Tracer(payoffs, self.n_rows)
-        start = tracer.settle(uniform_point(*self._game.shape[1:]))
+        start = tracer.settle(uniform_point(*self.scaled.shape[1:]))
         assert start is not None  # uniform play is the answer at precision 0
         places = tracer.follow(start, self._top)
         entries = np.append(order, -1)
@@ -61,7 +61,7 @@ class LogitGame:
 
     def limit(self, places: Places) -> tuple[Array, Array] | None:
         """Return the equilibrium to which the last places tend."""
-        return limit_of(self._game, places)
+        return limit_of(self.scaled, places)
 
     def places_near(self, row: Array, col: Array) -> Iterator[Places]:
         """Yield places on the branches that may tend to an equilibrium, the likeliest first."""
@@ -89,14 +89,14 @@ class LogitGame:
 
     @cached_property
     def _payoffs(self) -> Array:
-        return joint_matrix(self._game[None])[0]
+        return joint_matrix(self.scaled[None])[0]
 
     @cached_property
     def _tracer(self) -> Tracer:
         return Tracer(self._payoffs, self.n_rows)
 
     def _logs_near(self, row: Array, col: Array, precision: float) -> Array:
-        row_values, col_values = self._game[0] @ col, row @ self._game[1]
+        row_values, col_values = self.scaled[0] @ col, row @ self.scaled[1]
         losses = np.r_[row_values.max() - row_values, col_values.max() - col_values]
         shares = np.r_[row, col]
         logs = np.log(np.where(shares > 0, shares, _RARE))
@@ -120,11 +120,13 @@ class LogitGame:
 
 def principal_places(games: Sequence[LogitGame]) -> Iterator[Places]:
     """Follow the branch that starts from uniform play, in each of some games of one shape."""
-    games_per_block = max(1, CELLS_PER_BLOCK // sum(games[0]._game.shape[1:]) ** 2)
+    n_actions = sum(games[0].scaled.shape[1:])
+    games_per_block = max(1, CELLS_PER_BLOCK // n_actions**2)
     for start in range(0, len(games), games_per_block):
         block = games[start : start + games_per_block]
-        matrices, orders = unlabelled(np.array([game._game for game in block]))
-        yield from map(LogitGame._follow_principal, block, matrices, orders)
+        matrices, orders = unlabelled(np.array([game.scaled for game in block]))
+        for game, payoffs, order in zip(block, matrices, orders):
+            yield game.follow_principal(payoffs, order)
 
 
 def _usual_loss(losses: Array) -> float:
