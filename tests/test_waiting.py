@@ -1,5 +1,6 @@
 """Progress bars, and the processes that help a command."""
 
+import gc
 import os
 import time
 
@@ -42,6 +43,20 @@ def test_quick_work_shows_nothing(capsys):
     with as_command(), progress_bar("Quick", 1) as bar:
         bar.update()
     assert capsys.readouterr().err == ""
+
+
+def test_an_interruption_while_a_bar_is_made_leaves_no_traceback(monkeypatch):
+    def interrupted(bar, *arguments, **options):
+        bar.disable = False  # as far as tqdm had got
+        raise KeyboardInterrupt
+
+    ignored = []
+    monkeypatch.setattr("sys.unraisablehook", ignored.append)
+    monkeypatch.setattr("tqdm.tqdm.__init__", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        work(show=True)
+    gc.collect()
+    assert ignored == []
 
 
 def test_helpers_share_the_tasks_and_keep_their_order(tmp_path):

@@ -82,7 +82,7 @@ def _shown(label: str, total: int | None, options: dict[str, Any]) -> Iterator[t
         options["bar_format"] = "{desc}: {elapsed}"
     interval = _SCREEN_INTERVAL if _is_screen() else _LOG_INTERVAL
     is_done = threading.Event()
-    with tqdm(None, label, total, mininterval=interval, miniters=0, smoothing=0, **options) as bar:
+    with _Bar(None, label, total, mininterval=interval, miniters=0, smoothing=0, **options) as bar:
 
         def tick() -> None:
             while not is_done.wait(_SCREEN_INTERVAL):
@@ -95,6 +95,11 @@ def _shown(label: str, total: int | None, options: dict[str, Any]) -> Iterator[t
         finally:
             is_done.set()
             clock.join()
+
+
+class _Bar(tqdm):
+    def __del__(self) -> None:
+        """Leave closing to ``with``. tqdm's own fails on a bar that Ctrl-C left half made."""
 
 
 class _Hidden:
