@@ -386,3 +386,23 @@ def test_the_games_of_an_analysis_follow_a_learned_mix_and_a_change_of_stream():
 def test_a_long_tail_does_not_stop_an_analysis():
     sampler = GameSampler(2, distribution=stats.t(3, scale=0.3), random_state=0)
     assert 50_000 < len(analysis.observe(small().fit(sampler)).games) < 60_000
+
+
+def test_a_search_or_a_pipeline_serves_as_its_learner(tmp_path):
+    opposed = GameSampler(2, correlation=-0.8, random_state=0).sample(800)
+    pipeline = make_pipeline(GameSampler(2), small(checkpoints=[100]))
+    search = GridSearchCV(pipeline, {"populationlearner__learning_rate": [0.05]}, cv=2).fit(opposed)
+    learner = search.best_estimator_[-1]
+    for wrapper in search, search.best_estimator_:
+        assert analysis.equilibrium_play(wrapper).equals(analysis.equilibrium_play(learner))
+        assert analysis.rule_history(wrapper).equals(analysis.rule_history(learner))
+        np.testing.assert_array_equal(
+            analysis.observe(wrapper, 100 * opposed).row,
+            learner.agent_proba(normalize(100 * opposed)),
+        )
+        save_model(PopulationChoiceModel(wrapper), tmp_path / "model.npz")
+        model = load_model(tmp_path / "model.npz")
+        assert between_players(analysis.observe(model).games) < -0.7
+        np.testing.assert_array_equal(
+            model.predict_proba(opposed), PopulationChoiceModel(learner).predict_proba(opposed)
+        )

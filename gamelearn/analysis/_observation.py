@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
 
 from gamelearn._utils.typing import Array, GamesLike
+from gamelearn._utils.wrappers import last_step, winner
 from gamelearn.games import Shape, check_games, is_ragged, swap_players
 from gamelearn.heuristics import prescriptions
-from gamelearn.population import Population, PopulationLearner, others_play
+from gamelearn.population import PopulationLearner, others_play
 from gamelearn.sampling import GameSampler, GameStream
 from gamelearn.solvers import pure_nash
 
@@ -82,13 +84,15 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
     Parameters
     ----------
     player : object
-        A fitted learner, a checkpoint, a choice model, or a function from a batch of games to
-        the row player's probabilities. One without agents plays against a copy of itself.
+        A fitted learner, a checkpoint, a choice model, a search or a pipeline of those, or a
+        function from a batch of games to the row player's probabilities. One without agents plays
+        against a copy of itself.
     games : array-like of shape (n_games, 2, n_rows, n_cols) or GameStream, optional
         They have one shape. A sampler or another stream gives 60,000 games, or fewer beyond 7x7.
-        By default a population plays games like those that it grew on, as in
-        :meth:`Population.test_games <gamelearn.population.Population.test_games>`. Any other
-        player gets a fixed set of uniform games of its own shape, or 3x3.
+        By default a population, or a model built on one, plays games like those that it grew on,
+        as in :meth:`Population.test_games <gamelearn.population.Population.test_games>`. In a
+        pipeline those have been through the earlier steps already. Any other player gets a fixed
+        set of uniform games of its own shape, or 3x3.
 
     Returns
     -------
@@ -104,6 +108,8 @@ def observe(player: Any, games: GameStream | GamesLike = None) -> Observation:
         if games is not None:
             raise ValueError("An observation has its own games; pass games to observe instead.")
         return player
+    if games is None and isinstance(last_step(player), PopulationLearner):
+        player = last_step(player).checkpoints_.last
     play = _way_to_play(player)
     if games is None:
         games = _usual_games(player)
@@ -130,6 +136,10 @@ def uniform_games(shape: Shape) -> Array:
 
 def _way_to_play(player: Any) -> Callable[[Array], ArrayLike]:
     """Return the function from games to each agent's probabilities, or else to the player's."""
+    player = winner(player)
+    if isinstance(player, Pipeline) and hasattr(last_step(player), "agent_proba"):
+        play = _way_to_play(player[-1])
+        return play if len(player) == 1 else lambda games: play(player[:-1].transform(games))
     if hasattr(player, "agent_proba"):
         return player.agent_proba
     if hasattr(player, "predict_proba"):
@@ -149,9 +159,8 @@ def _checked_play(play: Callable[[Array], ArrayLike], games: Array) -> Array:
 
 
 def _usual_games(player: Any) -> Array:
-    if isinstance(player, PopulationLearner):
-        return player.checkpoints_.last.test_games()
-    if isinstance(player, Population):
+    player = winner(player)
+    if hasattr(player, "test_games"):
         return player.test_games()
     if hasattr(player, "shape"):
         return uniform_games(player.shape)

@@ -10,7 +10,7 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.analysis._observation import ANY, Observation, observe
 from gamelearn.analysis._tables import stack, tabulate, weighted_means
 from gamelearn.heuristics import Heuristics, fit_conditional_logit, prescriptions, share
-from gamelearn.population import Checkpoints, Population, PopulationLearner
+from gamelearn.population import Checkpoints, Population, PopulationLearner, as_checkpoints
 from gamelearn.solvers import is_best
 
 _ESTIMATES = ["coef", "std_err", "p_value", "low", "high"]
@@ -154,7 +154,7 @@ def checkpoints_of(
     source: Checkpoints | PopulationLearner, generations: Iterable[int] | None
 ) -> dict[int, Population]:
     """Return some checkpoints of a learner, or of its ``checkpoints_``."""
-    checkpoints = source if isinstance(source, Mapping) else source.checkpoints_
+    checkpoints = source if isinstance(source, Mapping) else as_checkpoints(source)
     if generations is None:
         generations = checkpoints
     chosen = {generation: checkpoints[generation] for generation in generations}

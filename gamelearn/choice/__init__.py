@@ -19,7 +19,7 @@ from gamelearn.choice._metrics import (
 )
 from gamelearn.choice._observed import LogitReply
 from gamelearn.choice._parametric import ParametricModel
-from gamelearn.choice._population import PopulationChoiceModel
+from gamelearn.choice._population import CheckpointModel, PopulationChoiceModel
 from gamelearn.choice._prediction import Prediction, predict_game
 from gamelearn.choice._predictors import has_population, make_predictors
 from gamelearn.choice._pretrained import PretrainedModel
@@ -34,6 +34,7 @@ from gamelearn.estimation import Comparison, GameKFold, Parameter
 
 __all__ = [
     "CRRA",
+    "CheckpointModel",
     "ChoiceModel",
     "CognitiveHierarchy",
     "Comparison",

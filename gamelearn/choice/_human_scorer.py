@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.stats import log_likelihood, share, spearman_of_each
@@ -218,8 +217,9 @@ def make_human_scorer(
     nothing from having more checkpoints to choose from. To judge the last generation alone, as
     when tuning ``n_generations``, give the learner ``checkpoints=[]``.
 
-    The search's own folds only decide which games the learner grows on. Its ``best_score_`` is
-    still the best of several, so score the winner on another study.
+    The search's own folds, and a pipeline's earlier steps, only decide which games the learner
+    grows on. Its ``best_score_`` is still the best of several, so score the winner on another
+    study.
 
     Parameters
     ----------
@@ -253,5 +253,4 @@ def make_human_scorer(
 def _score_on_people(
     estimator: Any, X: object = None, y: object = None, *, data: Experiment, options: dict[str, Any]
 ) -> float:
-    learner = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    return HumanDataScorer(learner, **options).fit(data).held_out_score_
+    return HumanDataScorer(estimator, **options).fit(data).held_out_score_

@@ -7,14 +7,19 @@ from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.datasets import Experiment
 from gamelearn.games import Shape, normalize, unit_payoffs
-from gamelearn.population import Checkpoints, Equivariant, Population, PopulationLearner
+from gamelearn.population import (
+    Checkpoints,
+    Equivariant,
+    Population,
+    PopulationLearner,
+    as_checkpoints,
+)
 
 _CENTRED_SCALE = 0.5  # at 1, a grown population is far surer than people are
 
@@ -34,20 +39,17 @@ class CheckpointModel(ChoiceModel):
         """The shape of the games that the population grew on."""
         return self._population(None).shape
 
+    def test_games(self) -> Array:
+        """Return games like those that the population grew on, which analyses use by default."""
+        return self._population(None).test_games()
+
     def __sklearn_clone__(self) -> Self:
         # A clone of the learner would be unfitted.
         settings = self.get_params(deep=False) | {"checkpoints": self._checkpoints()}
         return type(self)(**clone(settings, safe=False))
 
     def _checkpoints(self) -> Checkpoints:
-        if isinstance(self.checkpoints, Checkpoints):
-            return self.checkpoints
-        if hasattr(self.checkpoints, "checkpoints_"):
-            return self.checkpoints.checkpoints_
-        if isinstance(self.checkpoints, PopulationLearner):
-            raise NotFittedError(f"{type(self).__name__} needs a learner that has been fitted.")
-        kind = type(self.checkpoints).__name__
-        raise TypeError(f"checkpoints must be a fitted learner, or its checkpoints_; got {kind}.")
+        return as_checkpoints(self.checkpoints)
 
     def _population(self, generation: int | None) -> Population:
         """Return one checkpoint; None is the last."""

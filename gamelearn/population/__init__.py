@@ -7,6 +7,7 @@ from gamelearn.population._learner import (
     MAX_GENERATIONS,
     PAPER_GENERATIONS,
     PopulationLearner,
+    as_checkpoints,
 )
 from gamelearn.population._matching import Matching, NetworkMatching, PartnerChoice, WealthMatching
 from gamelearn.population._network import backward, forward
@@ -45,6 +46,7 @@ __all__ = [
     "Turnover",
     "VariableStep",
     "WealthMatching",
+    "as_checkpoints",
     "backward",
     "check_size",
     "forward",

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.exceptions import NotFittedError, UndefinedMetricWarning
 from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.checks import check_integer, check_option, check_real
@@ -19,6 +19,7 @@ from gamelearn._utils.features import check_columns, recording_columns
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.transformer import GameTransformerMixin
 from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
+from gamelearn._utils.wrappers import last_step
 from gamelearn.games import Shape, is_ragged, split_games, swap_players
 from gamelearn.population._agent import Agent
 from gamelearn.population._engine import LearningRule
@@ -381,6 +382,22 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
                 f"{MAX_CHECKPOINT_BYTES / 1e9:g} GB. List fewer in checkpoints."
             )
         return wanted
+
+
+def as_checkpoints(source: Any) -> Checkpoints:
+    """Return those of a fitted learner, which may be in a search or a pipeline."""
+    learner = last_step(source)
+    if isinstance(learner, Checkpoints):
+        return learner
+    if hasattr(learner, "checkpoints_"):
+        return learner.checkpoints_
+    if isinstance(learner, PopulationLearner):
+        raise NotFittedError(
+            "checkpoints must be a learner that has been fitted. A search drops the fits of the "
+            "learners in its grid, so list each one's checkpoints_ there."
+        )
+    kind = type(learner).__name__
+    raise TypeError(f"checkpoints must be a fitted learner, or its checkpoints_; got {kind}.")
 
 
 def _check_listed(games: object) -> None:

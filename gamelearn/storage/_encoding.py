@@ -19,8 +19,9 @@ from sklearn.base import BaseEstimator
 
 from gamelearn._utils.archives import Unusable
 from gamelearn._utils.typing import Array
+from gamelearn.choice import CheckpointModel
 from gamelearn.dynamics import FirstPeriod
-from gamelearn.population import Checkpoints, PopulationLearner
+from gamelearn.population import Checkpoints, as_checkpoints
 from gamelearn.storage import _format_1
 from gamelearn.storage._fits import read_first_period, read_fit, write_first_period, write_fit
 from gamelearn.storage._kinds import OUR_KINDS, OWN_BASES
@@ -61,8 +62,6 @@ class Encoder:
                 return None  # what a fit drew from it is among the fitted attributes
             case date():
                 return self._entry("time", text=value.isoformat())
-            case PopulationLearner():
-                return self.encode(value.checkpoints_)
             case Checkpoints():
                 return self._entry("checkpoints", items=list(value.values()))
             case FirstPeriod():
@@ -113,6 +112,8 @@ class Encoder:
                 f"attribute of that name, and has none for {lost[0]}."
             )
         settings = {keyword: getattr(value, keyword) for keyword in keywords}
+        if isinstance(value, CheckpointModel):
+            settings["checkpoints"] = as_checkpoints(value.checkpoints)
         fit = {}
         if isinstance(value, BaseEstimator):
             fit = write_fit(value, settings, subjects=self.subjects)
