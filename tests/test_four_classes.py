@@ -406,3 +406,30 @@ def test_a_search_or_a_pipeline_serves_as_its_learner(tmp_path):
         np.testing.assert_array_equal(
             model.predict_proba(opposed), PopulationChoiceModel(learner).predict_proba(opposed)
         )
+
+
+def test_a_scorer_refuses_the_settings_of_its_learner(learner):
+    scorer = HumanDataScorer(learner)
+    assert not [name for name in scorer.get_params() if "__" in name]
+    with pytest.raises(ValueError, match="make_human_scorer"):
+        GridSearchCV(scorer, {"checkpoints__learning_rate": [0.1]}, cv=2).fit(STUDY)
+    with pytest.raises(NotFittedError, match="list each one's checkpoints_"):
+        GridSearchCV(scorer, {"checkpoints": [learner]}, cv=2, error_score="raise").fit(STUDY)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"scales": [-1]},
+        {"scales": 0.5},
+        {"scales": []},
+        {"generations": 9},
+        {"generations": [None]},
+    ],
+    ids=str,
+)
+def test_a_bad_grid_is_refused_before_a_search_can_hide_it(learner, settings):
+    with pytest.raises(ValueError, match=r"(scales?|generations) must be"):
+        make_human_scorer(STUDY, **settings)
+    with pytest.raises(ValueError, match=r"(scales?|generations) must be"):
+        HumanDataScorer(learner, **settings).fit(STUDY)

@@ -1,6 +1,6 @@
 """The search for the generation and scale at which a population is most like people."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import product
@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 from sklearn.base import clone
 
-from gamelearn._utils.checks import check_option
+from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.stats import log_likelihood, share, spearman_of_each
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._metrics import log_likelihood_score, spearman_score
 from gamelearn.choice._population import (
+    MAX_SCALE,
     CheckpointModel,
     PopulationChoiceModel,
     ignores_scale,
@@ -105,7 +106,7 @@ class HumanDataScorer(CheckpointModel):
 
     def estimate(self, data: Experiment) -> None:
         """Search over the grid."""
-        check_option(self.scoring, "scoring", _METRICS)
+        self.check_settings()
         self._check_sizes(data)
         folds = make_folds(data, cv=self.cv)
         params: list[dict[str, Any]] = [
@@ -160,12 +161,24 @@ class HumanDataScorer(CheckpointModel):
         by_view = np.split(held_out, np.cumsum(sizes)[:-1])
         self.held_out_score_ = _METRICS[self.scoring](data.counts, by_view)
 
+    def check_settings(self) -> None:
+        """Refuse those that would suit no learner."""
+        check_option(self.scoring, "scoring", _METRICS)
+        for name, values in ("generations", self.generations), ("scales", self.scales):
+            if values is not None and not (isinstance(values, Collection) and len(values) > 0):
+                raise ValueError(f"{name} must be a list of at least one value; got {values!r}.")
+        for generation in () if self.generations is None else self.generations:
+            check_integer(generation, "Each of generations", 0)
+        for scale in () if self.scales is None else self.scales:
+            check_real(scale, "Each scale", 0, MAX_SCALE)
+
     def predict_batch(self, games: Array) -> Array:
         """Return the play at the best generation and scale."""
         return self.best_estimator_.predict_proba(games)
 
     def for_folds_of(self, data: Experiment) -> Self:
         """Return a copy whose clones share the play in these games, which needs no choices."""
+        self.check_settings()
         self._check_sizes(data)
         ends = np.cumsum([len(counts) for counts in data.counts])
         by_view = np.hsplit(self._play(data), ends[:-1])
@@ -190,11 +203,7 @@ class HumanDataScorer(CheckpointModel):
             scales = [1.0]
         elif scales is None:
             scales = _CENTRED_SCALES if self.centre else _PAPER_SCALES
-        generations = list(generations)
-        scales = list(scales)
-        if not generations or not scales:
-            raise ValueError("generations and scales must each hold at least one value.")
-        return generations, scales
+        return list(generations), list(scales)
 
     def _scores(self, counts: Array, shares: Array, proba: Array) -> Array:
         """Score each row of ``proba``."""
@@ -245,7 +254,7 @@ def make_human_scorer(
     # A search turns a scorer's errors into NaN, so find what can be found now.
     data = as_experiment(games, counts)
     template = HumanDataScorer(Checkpoints([]), **options)
-    check_option(template.scoring, "scoring", _METRICS)
+    template.check_settings()
     make_folds(data, cv=template.cv)
     return partial(_score_on_people, data=data, options=options)
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -21,6 +21,7 @@ from gamelearn.population import (
     as_checkpoints,
 )
 
+MAX_SCALE = 2
 _CENTRED_SCALE = 0.5  # at 1, a grown population is far surer than people are
 
 
@@ -42,6 +43,19 @@ class CheckpointModel(ChoiceModel):
     def test_games(self) -> Array:
         """Return games like those that the population grew on, which analyses use by default."""
         return self._population(None).test_games()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings. Those of the learner are not among them, since it has grown."""
+        return super().get_params(deep=False)
+
+    def set_params(self, **params: Any) -> Self:
+        """Change some settings."""
+        if of_learner := [name for name in params if name.startswith("checkpoints__")]:
+            raise ValueError(
+                f"{of_learner[0]} would change nothing, since {type(self).__name__} does not train "
+                "its learner. Search over the learner itself, with scoring=make_human_scorer(...)."
+            )
+        return super().set_params(**params)
 
     def __sklearn_clone__(self) -> Self:
         # A clone of the learner would be unfitted.
@@ -139,7 +153,7 @@ def _checked_scale(scale: float | None, population: Population, centre: bool) ->
     if scale != 1 and ignores_scale(population):
         message = "Equivariant agents rescale the payoffs themselves, so scale changes nothing."
         warnings.warn(message, stacklevel=4)
-    return check_real(scale, "scale", 0, 2)
+    return check_real(scale, "scale", 0, MAX_SCALE)
 
 
 def _sized(games: Array, centre: bool) -> Array:
