@@ -433,3 +433,12 @@ def test_a_bad_grid_is_refused_before_a_search_can_hide_it(learner, settings):
         make_human_scorer(STUDY, **settings)
     with pytest.raises(ValueError, match=r"(scales?|generations) must be"):
         HumanDataScorer(learner, **settings).fit(STUDY)
+
+
+def test_partial_fit_plays_an_array_once_unless_told():
+    assert_same_run(
+        small().partial_fit(GAMES, n_generations=900), small(n_generations=900).fit(GAMES)
+    )
+    assert small().fit(GAMES).partial_fit(GAMES[:50]).n_generations_ == 450
+    with pytest.warns(UserWarning, match="n_generations=400 had no effect"):
+        assert small().partial_fit(GAMES).n_generations_ == 600

@@ -159,17 +159,24 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     def partial_fit(
         self, X: GameStream | GamesLike, y: None = None, *, n_generations: int | None = None
     ) -> Self:
-        """Go on training: one generation per game, or ``n_generations`` from a stream.
+        """Go on training, for ``n_generations`` or else as long as the games suggest.
 
-        The learner keeps its place in the stream, so a run gives the same result however it is
-        split into calls. From a stream, ``n_generations`` is by default the learner's own.
+        An array is played once through, as one part of a longer run. A stream gives the learner's
+        own ``n_generations``. The learner keeps its place in the stream, so a run gives the same
+        result however it is split into calls.
         """
         check_columns(self, X)
-        if isinstance(X, GameStream):
-            n_generations = self.n_generations if n_generations is None else n_generations
-        elif n_generations is not None:
-            raise ValueError("n_generations needs a sampler; partial_fit plays an array once.")
-        return self._train(X, n_generations, earlier=getattr(self, "_state", None))
+        earlier = getattr(self, "_state", None)
+        if n_generations is None and isinstance(X, GameStream):
+            n_generations = self.n_generations
+        self._train(X, n_generations, earlier)
+        if earlier is None and n_generations is None and self.n_generations is not None:
+            warnings.warn(
+                f"partial_fit plays an array once, so n_generations={self.n_generations} had no "
+                "effect. Call fit, or pass n_generations to partial_fit.",
+                stacklevel=2,
+            )
+        return self
 
     def agent_proba(self, X: GamesLike, *, last_actions: ArrayLike | None = None) -> Any:
         """Return each agent's play as the row player, of shape (n_agents, n_games, n_rows).
