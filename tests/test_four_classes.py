@@ -442,3 +442,11 @@ def test_partial_fit_plays_an_array_once_unless_told():
     assert small().fit(GAMES).partial_fit(GAMES[:50]).n_generations_ == 450
     with pytest.warns(UserWarning, match="n_generations=400 had no effect"):
         assert small().partial_fit(GAMES).n_generations_ == 600
+
+
+def test_a_few_further_games_do_not_replace_a_sampler(tmp_path):
+    learner = small().fit(OPPOSED).partial_fit(GAMES[:300])
+    assert between_players(analysis.observe(learner).games) == pytest.approx(-0.7, abs=0.02)
+    learner.save(tmp_path / "population.npz")
+    learner = PopulationLearner.load(tmp_path / "population.npz").partial_fit(GAMES[300:])
+    np.testing.assert_array_equal(analysis.observe(learner).games, GAMES)

@@ -1,7 +1,7 @@
 """What a population remembers of the games that it grew on, so that it is judged on their like."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from numbers import Real
 from typing import Any, Self
@@ -16,6 +16,7 @@ from gamelearn.sampling import GameSampler, GameStream
 # Of each shape, the latest games are kept up to both of these bounds.
 _MOST_GAMES = 10_000
 _MOST_CELLS = 100_000
+_FEWEST_GAMES = 500  # that replace a sampler; fewer would make every analysis noisy
 _FAMILIES = stats.rv_continuous, stats.rv_discrete
 
 
@@ -28,7 +29,7 @@ class OwnGames:
 
     shapes: Sequence[Shape]
     sampler: dict[str, Any] | None = None  # with any distribution by its name in scipy
-    latest: Sequence[Array] = ()  # a batch for each of the shapes
+    latest: Sequence[Array] = ()  # a batch for each shape that was played since any sampler
 
     @classmethod
     def uniform(cls, shapes: Sequence[Shape]) -> Self:
@@ -50,13 +51,17 @@ class OwnGames:
         return self.sampler == _settings(GameSampler())
 
     def after(self, played: Iterable[Array]) -> Self:
-        """Add some batches to the latest games. They replace a sampler."""
-        latest = dict(zip(self.shapes, self.latest))
+        """Add some batches to the latest games. Once they are enough, they replace a sampler."""
+        latest = {_shape(games): games for games in self.latest}
         for games in played:
-            shape = games.shape[2], games.shape[3]
-            n_kept = max(1, min(_MOST_GAMES, _MOST_CELLS // prod(shape)))
+            shape = _shape(games)
             earlier = latest.get(shape, games[:0])
-            latest[shape] = np.concatenate([earlier, games])[-n_kept:]
+            latest[shape] = np.concatenate([earlier, games])[-_most_kept(shape) :]
+        are_few = all(
+            len(latest[shape]) < min(_FEWEST_GAMES, _most_kept(shape)) for shape in latest
+        )
+        if self.sampler is not None and are_few:
+            return replace(self, latest=list(latest.values()))
         return type(self)(list(latest), latest=list(latest.values()))
 
     def of_shape(self, shape: Shape) -> Array:
@@ -74,6 +79,14 @@ class OwnGames:
         if class_proba:
             sampler.class_proba_ = np.array(class_proba)
         return np.asarray(sampler.test_games())
+
+
+def _shape(games: Array) -> Shape:
+    return games.shape[2], games.shape[3]
+
+
+def _most_kept(shape: Shape) -> int:
+    return max(1, min(_MOST_GAMES, _MOST_CELLS // prod(shape)))
 
 
 def _settings(sampler: GameSampler) -> dict[str, Any]:

@@ -95,9 +95,10 @@ class Population:
     def test_games(self, shape: Shape | None = None) -> Array:
         """Return games like those that its learner last grew on, which analyses use by default.
 
-        A :class:`~gamelearn.sampling.GameSampler` gives fresh ones. Of any other source they are
-        the latest that were played, up to 10,000, and so in-sample. They have the given ``shape``,
-        or else the first; a shape that the learner has not just played gets uniform games.
+        A :class:`~gamelearn.sampling.GameSampler` gives fresh ones, until 500 other games have
+        followed it. Of any other source they are the latest that were played, up to 10,000, and so
+        in-sample. They have the given ``shape``, or else the first; a shape that the learner has
+        not just played gets uniform games.
         """
         own = self.own_games or OwnGames.uniform([self.shape])
         if shape is None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -178,12 +179,12 @@ def _shapes(saved: list[list[int]]) -> tuple[Shape, ...]:
 
 def _own_games(header: dict[str, Any], arrays: dict[str, Array]) -> OwnGames:
     shapes = _shapes(header["own_shapes"])
+    names = takewhile(arrays.__contains__, (f"games_{place}" for place in count()))
+    latest = [_checked(arrays, name, np.float64, None, 2, None, None) for name in names]
     if header["sampler"] is not None:
-        return OwnGames(shapes, sampler=dict(header["sampler"]))
-    latest = [
-        _checked(arrays, f"games_{place}", np.float64, None, 2, *shape)
-        for place, shape in enumerate(shapes)
-    ]
+        return OwnGames(shapes, dict(header["sampler"]), latest)
+    if [games.shape[2:] for games in latest] != list(shapes):
+        raise ValueError("its latest games do not have its shapes")
     return OwnGames(shapes, latest=latest)
 
 
