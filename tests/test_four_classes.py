@@ -25,6 +25,7 @@ from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.games import normalize
 from gamelearn.population import Equivariant
 from gamelearn.sampling import GameStream
+from gamelearn.solvers import pure_nash
 from gamelearn.storage import load_model, save_model
 
 GAMES = GameSampler(3, random_state=0).sample(600)
@@ -450,3 +451,11 @@ def test_a_few_further_games_do_not_replace_a_sampler(tmp_path):
     learner.save(tmp_path / "population.npz")
     learner = PopulationLearner.load(tmp_path / "population.npz").partial_fit(GAMES[300:])
     np.testing.assert_array_equal(analysis.observe(learner).games, GAMES)
+
+
+@pytest.mark.parametrize(("correlation", "classes"), [(-1, {0, 1}), (1, {1, 2, 3})])
+def test_a_mix_of_classes_leaves_out_what_a_perfect_correlation_rules_out(correlation, classes):
+    sampler = GameSampler(3, correlation=correlation, random_state=0)
+    fitted = clone(sampler).fit(sampler.sample(50))
+    for each in fitted, sampler.set_params(mix="balanced"):
+        assert set(pure_nash(each.sample(3000)).sum(axis=(1, 2))) == classes

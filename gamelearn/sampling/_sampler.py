@@ -50,7 +50,8 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
     correlation : float, default=0.0
         Between the two payoffs of a cell, from -1 for opposed to 1 for common interests. It is
         that of their ranks, which for uniform payoffs is also Pearson's. Each payoff keeps its
-        ``distribution``. Only the general family takes one.
+        ``distribution``. Only the general family takes one. Ties weaken it, and a ``mix`` then
+        picks among such games, which moves it: -0.5 becomes about -0.3 in balanced 3x3 games.
     mix : {"natural", "balanced"} or int, default="natural"
         Classes as they come, all classes equally often (Spiliopoulos 2008, appendix E), or
         only this class. After :meth:`fit`, the learned mix replaces "natural".
@@ -141,7 +142,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         """Learn the smoothed mix of classes among the games ``X``."""
         self._check_params()
         counts = np.bincount(self._classes(X), minlength=min(self.shapes[0]) + 1)
-        possible = FAMILIES[self.family].classes(self.shapes[0])
+        possible = self._possible_classes(self.shapes[0])
         is_possible = np.isin(np.arange(len(counts)), possible)
         weights = np.where(is_possible, counts + self.smoothing, 0)
         if not weights.any():
@@ -180,7 +181,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
         if self.mix == "natural":
             chances = self.class_proba_[classes]
         elif self.mix == "balanced":
-            possible = FAMILIES[self.family].classes(self.shapes[0])
+            possible = self._possible_classes(self.shapes[0])
             chances = np.isin(classes, possible) / len(possible)
         else:
             chances = np.where(classes == self.mix, 1.0, 0.0)
@@ -271,6 +272,14 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
                     f"game has {possible[0]} to {possible[-1]} strict pure equilibria."
                 )
 
+    def _possible_classes(self, shape: Shape) -> range:
+        if self.correlation == -1:
+            return FAMILIES["zero_sum"].classes(shape)
+        classes = FAMILIES[self.family].classes(shape)
+        if self.correlation == 1 and not hasattr(self.distribution, "pmf"):
+            return classes[1:]  # the cell that is best for both is a strict equilibrium
+        return classes
+
     def _classes(self, X: GamesLike) -> Array:
         if len(self.shapes) > 1:
             raise ValueError(
@@ -287,7 +296,7 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
     def _draw_shape(self, rng: np.random.Generator, n_games: int, shape: Shape) -> Array:
         family = FAMILIES[self.family]
         if self.mix == "balanced":
-            classes = rng.choice(family.classes(shape), n_games)
+            classes = rng.choice(self._possible_classes(shape), n_games)
         elif self.mix != "natural":
             classes = np.full(n_games, self.mix)
         elif hasattr(self, "class_proba_"):
@@ -319,7 +328,8 @@ class GameSampler(OneToOneFeatureMixin, GameTransformerMixin, GameStream, BaseEs
                 raise ValueError(
                     f"Games with {wanted} strict pure equilibria are impossible or too rare under "
                     f"these settings: {n_found} in {n_tried:,} draws. With a continuous "
-                    "distribution and no correlation, every class is quick to draw."
+                    "distribution and no correlation, every class is quick to draw. With "
+                    "smoothing=0, a fit gives no chance to a class that it did not see."
                 )
             size = min(max(n_games, n_tried // 2), most_per_draw)
             payoffs = self._draw_payoffs(rng, size, shape)
