@@ -9,6 +9,7 @@ from scipy import stats
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 
@@ -459,3 +460,13 @@ def test_a_mix_of_classes_leaves_out_what_a_perfect_correlation_rules_out(correl
     fitted = clone(sampler).fit(sampler.sample(50))
     for each in fitted, sampler.set_params(mix="balanced"):
         assert set(pure_nash(each.sample(3000)).sum(axis=(1, 2))) == classes
+
+
+def test_a_featurizer_in_a_pipeline_leaves_the_target_to_the_last_step():
+    features = HeuristicFeaturizer(heuristics=["level1"])
+    is_first = GAMES[:, 0].mean(axis=2).argmax(axis=1) == 0
+    seconds = 2.5 + 4 * is_first
+    assert make_pipeline(features, Ridge()).fit(GAMES, seconds).score(GAMES, seconds) > 0.99
+    labels = np.where(is_first, "slow", "quick")
+    assert make_pipeline(features, RidgeClassifier()).fit(GAMES, labels).score(GAMES, labels) == 1
+    assert make_pipeline(features, Ridge()).fit(GAMES, COUNTS)[0].coef_[0] > 0

@@ -81,6 +81,13 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
             self.coef_ = results.params.reindex(names, fill_value=0.0).to_numpy()
         return self
 
+    def fit_transform(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> Array:
+        """Fit and transform. In a pipeline ``y`` may be anything; only choices fit the logit."""
+        features = self.fit(X).transform(X)
+        if y is not None and _are_choices(y, len(np.atleast_2d(features)), self.n_actions_):
+            self.fit(X, y)
+        return features
+
     def transform(self, X: Experiment | GamesLike) -> Array:
         """Return shape (n_games, n_actions * n_heuristics), an action at a time."""
         games, is_single = self._check(X)
@@ -153,6 +160,14 @@ def _with_choices(
     if isinstance(X, Experiment):
         return X.games, X.counts if y is None else y
     return X, y
+
+
+def _are_choices(y: ArrayLike, n_games: int, n_actions: int) -> bool:
+    try:
+        as_counts(y, n_games, n_actions)
+    except ValueError:
+        return False
+    return True
 
 
 def _column_names(n_actions: int, heuristics: tuple[str, ...]) -> Array:
