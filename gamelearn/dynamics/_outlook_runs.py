@@ -48,6 +48,51 @@ class Forecast(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Runs:
+    """Batches of runs, each with every population's counts. Joining long ones would be slow."""
+
+    sizes: Sequence[int]
+    batches: list[list[Array]]
+
+    @property
+    def n_runs(self) -> int:
+        return sum(len(batch[0]) for batch in self.batches)
+
+    @property
+    def n_periods(self) -> int:
+        return self.batches[0][0].shape[1]
+
+    def first(self, n_runs: int) -> "_Runs":
+        batches = []
+        for batch in self.batches:
+            batches.append([counts[:n_runs] for counts in batch])
+            n_runs -= len(batches[-1][0])
+        return _Runs(self.sizes, batches)
+
+    def last_periods(self, n_periods: int) -> list[Array]:
+        """Return each population's counts, by run, period and action."""
+        sides = zip(*self.batches)
+        return [np.concatenate([counts[:, -n_periods:] for counts in side]) for side in sides]
+
+    def last_regions(self) -> list[Array]:
+        return [region_weights(counts[:, -1]) for counts in self.last_periods(1)]
+
+    def mean_shares(self) -> list[Array]:
+        """Return each population's, by period and action."""
+        means = self._means(lambda counts: counts.sum(axis=0))
+        return [mean / size for mean, size in zip(means, self.sizes)]
+
+    def share_variances(self) -> list[Array]:
+        squares = self._means(lambda counts: np.einsum("rta,rta->ta", counts, counts, dtype=float))
+        sides = zip(squares, self.mean_shares(), self.sizes)
+        return [square / size**2 - mean**2 for square, mean, size in sides]
+
+    def _means(self, total_of: Callable[[Array], Array]) -> list[Array]:
+        sides = zip(*self.batches)
+        return [np.sum(list(map(total_of, side)), axis=0) / self.n_runs for side in sides]
+
+
+@dataclass(frozen=True)
 class Plan:
     """The game and the design, which are the same for all models."""
 
@@ -78,27 +123,27 @@ class Plan:
         return MAX_COUNTS // (self.n_runs * self.n_periods * sum(self._n_actions(self.sizes)))
 
     def forecast(self, name: str, model: Dynamic) -> Forecast:
-        sides = self._usual_runs(model, self.sizes)
-        paths = [runs.mean(axis=0) / size for runs, size in zip(sides, self.sizes)]
-        regions = tabulate_regions(name, self.game, sides)
+        runs = self._usual_runs(model, self.sizes)
+        paths = runs.mean_shares()
+        regions = tabulate_regions(name, self.game, runs.last_periods(1))
         if self.is_of_pairs:  # each pair has an outcome of its own
-            sides = self._usual_runs(model, _ONE_PAIR)
-        long_run = self._long_run(model, sides)
-        return Forecast(regions, paths, self._joint(sides), len(sides[0]), long_run)
+            runs = self._usual_runs(model, _ONE_PAIR)
+        return Forecast(regions, paths, self._joint(runs), runs.n_runs, self._long_run(model, runs))
 
-    def _usual_runs(self, model: Dynamic, sizes: Sequence[int]) -> list[Array]:
+    def _usual_runs(self, model: Dynamic, sizes: Sequence[int]) -> _Runs:
         first = self._first_runs(model, sizes, self.n_periods, _FEWEST_RUNS, self.n_runs)
-        return self._topped_up(model, sizes, first, self._largest_variance, self.n_runs)
+        return self._topped_up(model, first, self._largest_variance, self.n_runs)
 
-    def _long_run(self, model: Dynamic, usual_runs: list[Array]) -> LongRun:
+    def _long_run(self, model: Dynamic, usual_runs: _Runs) -> LongRun:
         horizon = self.long_periods[-1]
-        sizes = _ONE_PAIR if self.is_of_pairs else self.sizes
+        sizes = usual_runs.sizes
         most = min(self.n_runs, _MOST_LONG_PAIRS if self.is_of_pairs else _MOST_LONG_GROUPS)
         if horizon == self.n_periods:
-            first = [runs[:most] for runs in usual_runs]
+            first = usual_runs.first(most)
         else:
             first = self._first_runs(model, sizes, horizon, _FEWEST_LONG_RUNS, most)
-        late = self._late(self._topped_up(model, sizes, first, self._largest_late_variance, most))
+        enough = self._topped_up(model, first, self._largest_late_variance, most)
+        late = enough.last_periods(len(self.long_periods))
         shares = [runs.mean(axis=(0, 1)) / size for runs, size in zip(late, sizes)]
         if len(shares) > len(self.sizes):  # the two seats of one population's pairs
             shares = [np.mean(shares, axis=0)]
@@ -106,50 +151,41 @@ class Plan:
 
     def _first_runs(
         self, model: Dynamic, sizes: Sequence[int], n_periods: int, fewest: int, most: int
-    ) -> list[Array]:
+    ) -> _Runs:
         n_states = [1] * len(sizes) if self.matching == "mean" else sizes
         work = most * n_periods * np.dot(n_states, self._n_actions(sizes))
         n_runs = fewest if self.may_stop_sooner and work > _LITTLE_WORK else most
-        return self._simulate(model, sizes, n_runs, n_periods, self.seed)
+        return _Runs(sizes, [self._simulate(model, sizes, n_runs, n_periods, self.seed)])
 
     def _topped_up(
-        self,
-        model: Dynamic,
-        sizes: Sequence[int],
-        sides: list[Array],
-        variance_of: Callable[[list[Array]], float],
-        most: int,
-    ) -> list[Array]:
+        self, model: Dynamic, runs: _Runs, variance_of: Callable[[_Runs], float], most: int
+    ) -> _Runs:
         """Add runs until the error that goes with a variance is small enough."""
-        n_runs, n_periods, _ = sides[0].shape
-        while n_runs < most and (needed := variance_of(sides) / _LARGEST_ERROR**2) > n_runs:
-            n_more = min(ceil(_TO_SPARE * needed), most) - n_runs
-            more = self._simulate(model, sizes, n_more, n_periods, self.seed + n_runs)
-            sides = [np.concatenate(batches) for batches in zip(sides, more)]
-            n_runs += n_more
-        return sides
+        while runs.n_runs < most:
+            needed = variance_of(runs) / _LARGEST_ERROR**2
+            if needed <= runs.n_runs:
+                break
+            n_more = min(ceil(_TO_SPARE * needed), most) - runs.n_runs
+            more = self._simulate(
+                model, runs.sizes, n_more, runs.n_periods, self.seed + runs.n_runs
+            )
+            runs = _Runs(runs.sizes, [*runs.batches, more])
+        return runs
 
-    def _largest_variance(self, sides: list[Array]) -> float:
+    def _largest_variance(self, runs: _Runs) -> float:
         """Look at the regions, the joint outcomes, and each period's shares."""
-        chances = [self._joint(sides), *(region_weights(s[:, -1]).mean(axis=0) for s in sides)]
+        chances = [self._joint(runs), *(weights.mean(axis=0) for weights in runs.last_regions())]
         variances = [chance * (1 - chance) for chance in chances]
-        for runs in sides:
-            mean_square = np.einsum("rta,rta->ta", runs, runs, dtype=float) / len(runs)
-            size = float(runs[0, 0].sum())
-            variances.append((mean_square - runs.mean(axis=0) ** 2) / size**2)
-        return max(variance.max() for variance in variances)
+        return max(variance.max() for variance in [*variances, *runs.share_variances()])
 
-    def _largest_late_variance(self, sides: list[Array]) -> float:
-        late = self._late(sides)
-        shares = [runs.mean(axis=1) / runs[0, 0].sum() for runs in late]
+    def _largest_late_variance(self, runs: _Runs) -> float:
+        late = runs.last_periods(len(self.long_periods))
+        shares = [counts.mean(axis=1) / size for counts, size in zip(late, runs.sizes)]
         return max(figure.var(axis=0).max() for figure in [*shares, has_settled(late)])
 
-    def _late(self, sides: list[Array]) -> list[Array]:
-        return [runs[:, -len(self.long_periods) :] for runs in sides]
-
-    def _joint(self, sides: Sequence[Array]) -> Array:
+    def _joint(self, runs: _Runs) -> Array:
         """Return the chance of each region, or pair of regions, in the last period."""
-        weights = [region_weights(runs[:, -1]) for runs in sides]
+        weights = runs.last_regions()
         if len(weights) == 1:
             return weights[0].mean(axis=0)
         chances = weights[0].T @ weights[1] / len(weights[0])
