@@ -82,10 +82,10 @@ def blocks_of_runs(play: RepeatedPlay, most_agents: int) -> Iterator[Block]:
         )
 
 
-def blocks_of_subjects(
-    play: RepeatedPlay, histories: Array, selected: Array, most_agents: int
-) -> Iterator[Block]:
+def blocks_of_subjects(play: RepeatedPlay, selected: Array, most_agents: int) -> Iterator[Block]:
     """Stack the subjects who share a game and a role, and have some of the ``selected`` records."""
+    histories = play.record_histories
+    assert histories is not None
     opponent_actions = play.record_opponent_actions
     teaches = (opponent_actions != MISSING) & (play.weights > 0)
     steps = _count_steps(histories, play.record_periods, teaches)

@@ -4,6 +4,7 @@ import copy
 import warnings
 from collections.abc import Sequence
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import MISSING, RepeatedPlay, largest_within
 from gamelearn.dynamics._arena import Initial, initial_name
-from gamelearn.dynamics._blocks import blocks_of_runs, blocks_of_subjects
+from gamelearn.dynamics._blocks import Block, blocks_of_runs, blocks_of_subjects
 from gamelearn.dynamics._filter import Filter, MakeRule
 from gamelearn.dynamics._matching import matching_to_follow
 from gamelearn.dynamics._units import PayoffRange
@@ -22,6 +23,10 @@ _MOST_AGENTS_SAMPLED = 500  # since a sampled period 0 follows each up to 1,000 
 _MOST_CANDIDATES = 100
 _MOST_TERMS_AT_ONCE = 2**22  # 32 MB
 _NOT_SELECTED = -1
+
+#: The rules of a study, and the types of a mixture, share these for as long as the play is in use.
+_known_blocks: WeakKeyDictionary[RepeatedPlay, dict[tuple[int, bool], list[Block]]]
+_known_blocks = WeakKeyDictionary()
 
 
 class Following:
@@ -50,10 +55,8 @@ class Following:
         histories = None if self.matching == "mean" else whole.record_histories
         is_sampled = initial_name(initial) == "period0_sampled"
         most_agents = _MOST_AGENTS_SAMPLED if is_sampled else _MOST_AGENTS
-        if histories is None:
-            blocks = blocks_of_runs(whole, most_agents)
-        else:
-            blocks = blocks_of_subjects(whole, histories, positions, most_agents)
+        blocks = _blocks(play, most_agents, of_subjects=histories is not None)
+        if histories is not None:
             _report_unseen(whole, histories)
         self.filters = [Filter(block, whole, initial, payoff_range) for block in blocks]
 
@@ -118,6 +121,18 @@ class Following:
                     if forecast.bonus is not None:
                         proba[:, records] *= np.exp(forecast.bonus[:, agents])
         return np.log(np.maximum(proba, TINY, out=proba), out=proba)
+
+
+def _blocks(play: RepeatedPlay, most_agents: int, *, of_subjects: bool) -> list[Block]:
+    known = _known_blocks.setdefault(play, {})
+    key = most_agents, of_subjects
+    if key not in known:
+        whole, positions = play.surroundings
+        if of_subjects:
+            known[key] = list(blocks_of_subjects(whole, positions, most_agents))
+        else:
+            known[key] = list(blocks_of_runs(whole, most_agents))
+    return known[key]
 
 
 def _report_unseen(play: RepeatedPlay, histories: Array) -> None:
