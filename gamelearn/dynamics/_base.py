@@ -4,7 +4,7 @@ import copy
 import inspect
 import warnings
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self, dataclass_transform
@@ -32,7 +32,7 @@ from gamelearn.dynamics._design import (
     make_design,
 )
 from gamelearn.dynamics._feedback import Feedback
-from gamelearn.dynamics._filter import Filter
+from gamelearn.dynamics._filter import Filter, Forecast
 from gamelearn.dynamics._first_period import SLIGHT, FirstPeriod, first_actions
 from gamelearn.dynamics._following import Following
 from gamelearn.dynamics._matching import BOTH, check_matching, matching_to_follow
@@ -500,6 +500,10 @@ class Dynamic(LikelihoodModel):
         """Follow one block of play under each set of values. EWA has a faster way."""
         return follow.log_proba(self._rule_for, candidates)
 
+    def _forecasts(self, follow: Filter, candidates: Sequence[Varied]) -> Iterator[Forecast]:
+        """Predict each step of one block. The history model has a faster way."""
+        return follow.forecasts(self._rule_for, candidates)
+
     def _totals(self) -> Totals | None:
         """Return a faster way to sum those for each subject, if there is one."""
         return None
@@ -529,7 +533,7 @@ class Dynamic(LikelihoodModel):
         converted = in_fitted_unit(self, play)
         matching = self._matching_to_follow()
         following = Following(converted, matching, self._initial(), self.payoff_range)
-        return predict_periods(self, play, following, self._rule_for, vectorized=self.vectorized)
+        return predict_periods(self, play, following, self._forecasts, vectorized=self.vectorized)
 
 
 def matching_to_simulate(rule: Dynamic) -> str:

@@ -51,6 +51,10 @@ class Forecast(NamedTuple):
     bonus: Array | None = None
 
 
+#: Follows a block under some sets of values, as :meth:`Filter.forecasts` does.
+Forecasts: TypeAlias = Callable[["Filter", Sequence[Varied]], Iterator[Forecast]]
+
+
 class Filter:
     """Follows one block, under one or several *candidates*, which are sets of parameter values.
 

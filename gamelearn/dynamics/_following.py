@@ -13,7 +13,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets import MISSING, RepeatedPlay, largest_within
 from gamelearn.dynamics._arena import Initial, initial_name
 from gamelearn.dynamics._blocks import Block, blocks_of_runs, blocks_of_subjects
-from gamelearn.dynamics._filter import Filter, MakeRule
+from gamelearn.dynamics._filter import Filter, Forecasts
 from gamelearn.dynamics._matching import matching_to_follow
 from gamelearn.dynamics._units import PayoffRange
 from gamelearn.estimation import Values
@@ -95,7 +95,7 @@ class Following:
         leaning.filters = [follow.leaning_toward(action, weight) for follow in self.filters]
         return leaning
 
-    def predict(self, make_rule: MakeRule, candidates: Sequence[Values], firsts: Array) -> Array:
+    def predict(self, forecasts: Forecasts, candidates: Sequence[Values], firsts: Array) -> Array:
         """Return, for each set of values, the log-probability of each record and of its actions.
 
         The records come first. ``firsts`` holds the column of each one's first action, and then the
@@ -111,7 +111,7 @@ class Following:
                     kept, np.searchsorted(side.steps[kept], range(1, follow.n_steps))
                 )
                 sides.append((side, cells.actions[cells.of_records], by_step))
-            for step, forecast in enumerate(follow.forecasts(make_rule, candidates)):
+            for step, forecast in enumerate(forecasts(follow, candidates)):
                 for (side, actions, by_step), side_proba in zip(sides, forecast.proba):
                     here = by_step[step]
                     records, agents = self._record_of[side.records[here]], side.agents[here]

@@ -1,6 +1,6 @@
 """The best prediction of the next choice that we can learn from the history of play."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import ClassVar, NamedTuple, Self
 
@@ -13,17 +13,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import make_rng
+from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn.datasets import RepeatedPlay, Runs, as_play
 from gamelearn.dynamics._arena import Initial, Role, initial_name
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._feedback import Feedback
-from gamelearn.dynamics._filter import Filter
+from gamelearn.dynamics._filter import Filter, Forecast
 from gamelearn.dynamics._following import Following
 from gamelearn.dynamics._history import History
 from gamelearn.dynamics._measures import measure_periods
+from gamelearn.estimation import Varied
 
 _MOST_UNCHOSEN = 8  # the classifier sees about this many of a decision's unchosen actions
+_MOST_ACTIONS_AT_ONCE = 100_000  # that are scored; their features take 36 MB
 _FEW_DISTINCT = 0.5  # as a share of the examples
 _LEAST_SCORE = 1e-4  # over the number of actions, so that no choice is called impossible
 
@@ -105,12 +108,12 @@ class HistoryModel(Dynamic):
         """Start with an empty history."""
         check_is_fitted(self, "estimator_")
         history = History(role, len(proba))
-        return history, self._proba(history)
+        return history, self._proba(history.features())
 
     def update(self, state: History, feedback: Feedback) -> tuple[History, Array]:
         """Add the period to the history, and ask the classifier."""
         state.learn(feedback)
-        return state, self._proba(state)
+        return state, self._proba(state.features())
 
     def score_and_evaluate(self, play: RepeatedPlay) -> tuple[Array, pd.DataFrame]:
         """Return :meth:`log_likelihoods` and :meth:`evaluate`, and ask the classifier only once."""
@@ -124,11 +127,29 @@ class HistoryModel(Dynamic):
         tags.requires_fit = True
         return tags
 
-    def _proba(self, history: History) -> Array:
-        features = history.features()
-        scores = self.estimator_.predict_proba(features.reshape(-1, features.shape[2]))[:, 1]
-        scores = scores.astype(np.float64).reshape(history.shape) + _LEAST_SCORE / history.shape[1]
-        return scores / scores.sum(axis=1, keepdims=True)
+    def _forecasts(self, follow: Filter, candidates: Sequence[Varied]) -> Iterator[Forecast]:
+        """Ask the classifier about many steps at once, and only about the subjects who chose."""
+        if not follow.is_plain:
+            yield from super()._forecasts(follow, candidates)
+            return
+        check_is_fitted(self, "estimator_")
+        (cells,), (first,) = follow.cells, follow.first
+        histories = _histories(follow, side=0)
+        n_steps_at_once = max(1, _MOST_ACTIONS_AT_ONCE // first.size)
+        for start in range(0, follow.n_steps, n_steps_at_once):
+            steps = cells.at_step[start : start + n_steps_at_once]
+            agents = [np.unique(cells.agents[here]) for here in steps]
+            features = [next(histories).features()[choosers] for choosers in agents]
+            ends = np.cumsum(list(map(len, agents)))
+            for choosers, proba in zip(agents, np.split(self._proba(np.vstack(features)), ends)):
+                of_all = np.full((len(first), len(candidates), follow.n_agents), np.nan)
+                of_all[:, :, choosers] = proba.T[:, None]
+                yield Forecast([of_all])
+
+    def _proba(self, features: Array) -> Array:
+        n_agents, n_actions, n_features = features.shape
+        scores = self.estimator_.predict_proba(features.reshape(-1, n_features))[:, 1]
+        return share(scores.astype(np.float64).reshape(n_agents, -1) + _LEAST_SCORE / n_actions)
 
 
 def _boosted_trees(rng: np.random.Generator) -> HistGradientBoostingClassifier:
@@ -192,11 +213,8 @@ def _examples_of_side(
     follow: Filter, side: int, counts: Array, rng: np.random.Generator
 ) -> Iterator[_Examples]:
     cells = follow.cells[side]
-    history = History(follow.roles[side], follow.n_agents)
-    kept_share = min(1, _MOST_UNCHOSEN / (history.shape[1] - 1))
-    for step, here in enumerate(cells.at_step):
-        if step > 0:
-            history.learn(follow.feedback(step - 1)[side])
+    kept_share = min(1, _MOST_UNCHOSEN / (len(follow.first[side]) - 1))
+    for here, history in zip(cells.at_step, _histories(follow, side)):
         n_chosen = np.zeros(history.shape)
         n_chosen[cells.agents[here], cells.actions[here]] = counts[here]
         n_unchosen = n_chosen.sum(axis=1, keepdims=True) - n_chosen
@@ -204,3 +222,12 @@ def _examples_of_side(
         n_unchosen *= np.where(is_kept, 1 / kept_share, 0)  # those kept stand for the others
         is_used = n_chosen + n_unchosen > 0
         yield _Examples(history.features()[is_used], n_chosen[is_used], n_unchosen[is_used])
+
+
+def _histories(follow: Filter, side: int) -> Iterator[History]:
+    """Yield one side's history at each step. It holds until the next is asked for."""
+    history = History(follow.roles[side], follow.n_agents)
+    yield history
+    for step in range(follow.n_steps - 1):
+        history.learn(follow.feedback(step)[side])
+        yield history

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import RepeatedPlay, first_members
-from gamelearn.dynamics._filter import MakeRule
+from gamelearn.dynamics._filter import Forecasts
 from gamelearn.dynamics._following import Following
 from gamelearn.estimation import Batched, Likelihood, LikelihoodModel, predict_rows
 
@@ -16,7 +16,7 @@ def predict_periods(
     model: LikelihoodModel,
     play: RepeatedPlay,
     following: Following,
-    make_rule: MakeRule,
+    forecasts: Forecasts,
     *,
     vectorized: bool,
 ) -> tuple[Array, Array]:
@@ -28,7 +28,7 @@ def predict_periods(
     size = following.n_abreast if vectorized else 1
     rows = Likelihood(
         {},
-        Batched(partial(following.predict, make_rule, firsts=firsts), size),
+        Batched(partial(following.predict, forecasts, firsts=firsts), size),
         play.records,
         terms=np.arange(firsts[-1]),
         weights=np.r_[play.weights, np.ones(len(records))],

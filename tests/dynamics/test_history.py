@@ -125,3 +125,11 @@ def test_one_pass_gives_both_scores(fitted, turns):
     fits, periods = fitted.score_and_evaluate(turns)
     np.testing.assert_allclose(fits, fitted.log_likelihoods(turns))
     assert periods.equals(fitted.evaluate(turns))
+
+
+def test_so_do_steps_that_are_scored_together(fitted, turns, monkeypatch):
+    monkeypatch.setattr(_history_model, "_MOST_ACTIONS_AT_ONCE", 3 * 2 * len(turns))
+    ragged = turns.take(np.flatnonzero(turns.record_periods <= turns.record_places % 10))
+    late = turns.take(np.flatnonzero(turns.record_periods >= 5))
+    for play in ragged, late:
+        np.testing.assert_allclose(fitted.score_and_evaluate(play)[0], fitted.log_likelihoods(play))
