@@ -41,7 +41,8 @@ def predict_folds(
     with progress_bar("Preparing", show=only_if_slow(progress)):
         ready = [m.for_folds_of(data) if hasattr(m, "for_folds_of") else m for m in models.values()]
     tasks = [joblib.delayed(_predict_fold)(m, data, fold) for m in ready for fold in folds]
-    in_order = iter(run_tasks(tasks, n_jobs, "Fitting", show=progress, unit="fit"))
+    # A list of models tends to end with the slowest, and a late start would leave workers idle.
+    in_order = reversed(run_tasks(tasks[::-1], n_jobs, "Fitting", show=progress, unit="fit"))
     return {name: _joined([next(in_order) for _ in folds], data, folds) for name in models}
 
 
