@@ -100,7 +100,7 @@ class FirstPeriod:
             [np.zeros_like(runs), *(labels for _, labels in conditions.items())]
         )
         distinct = conditions.take(first_members(numbers)).to_dict("records")
-        return np.array([self._shares(game, condition) for condition in distinct])[numbers]
+        return self._shares(game, distinct)[numbers]
 
     def knock_on(self, play: RepeatedPlay, falls: Sequence[Array]) -> Array:
         """Return how much each first choice moves a fit, through the start that it helps to set.
@@ -129,13 +129,14 @@ class FirstPeriod:
 
     def predict_proba(self, games: Array) -> Array:
         """Return the row player's shares in a batch of games."""
-        return np.array([self._shares(game, self.condition) for game in games])
+        return np.vstack([self._shares(game, [self.condition]) for game in games])
 
     def to_frame(self) -> pd.DataFrame:
         """Return each action's ``count``, and the ``share`` that the fit starts from."""
         tables = []
         for condition, game, actions, counts in self.observed:
-            columns = {"action": actions, "count": counts, "share": self._shares(game, condition)}
+            (shares,) = self._shares(game, [condition])
+            columns = {"action": actions, "count": counts, "share": shares}
             tables.append(pd.DataFrame({**condition, **columns}))
         return pd.concat(tables, ignore_index=True)
 
@@ -146,16 +147,21 @@ class FirstPeriod:
     def _by_game(self) -> dict[object, list[FirstChoices]]:
         return _group_by_game(self.observed)
 
-    def _shares(self, game: Array, condition: Mapping[str, str]) -> Array:
+    def _shares(self, game: Array, conditions: Sequence[Mapping[str, str]]) -> Array:
+        """Return a row of shares for each condition."""
         of_game = self._by_game.get(_key(game))
         if of_game is None:
-            return (HaruvyStahl() if self.elsewhere == "hs99" else Uniform()).predict_proba(game)
-        cells = of_game
-        for name, label in condition.items():
-            cells = [cell for cell in cells if cell.condition.get(name) == label] or cells
-        same_stakes = [cell for cell in cells if np.allclose(cell.game, game, atol=0)]
-        imagined = self.toward_game * _pool(of_game, self.toward_uniform)
-        return share(_total(same_stakes or cells) + imagined)
+            model = HaruvyStahl() if self.elsewhere == "hs99" else Uniform()
+            return np.tile(model.predict_proba(game), (len(conditions), 1))
+        has_stakes = np.isclose([cell.game for cell in of_game], game, atol=0).all(axis=(1, 2, 3))
+        counts = np.array([cell.counts for cell in of_game])
+        totals = []
+        for condition in conditions:
+            cells = list(range(len(of_game)))
+            for name, label in condition.items():
+                cells = [c for c in cells if of_game[c].condition.get(name) == label] or cells
+            totals.append(counts[[c for c in cells if has_stakes[c]] or cells].sum(axis=0))
+        return share(np.array(totals) + self.toward_game * _pool(of_game, self.toward_uniform))
 
 
 def first_actions(play: RepeatedPlay) -> Array:
