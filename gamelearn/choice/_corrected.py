@@ -126,7 +126,8 @@ class _Lesson(NamedTuple):
 
     def sample(self, size: int, rng: np.random.Generator) -> "_Lesson":
         """Draw up to ``size`` games, with the same loss on average."""
-        size = min(size, self.n_games)
+        if size >= self.n_games:
+            return self
         drawn = rng.choice(self.n_games, size, replace=False)
         targets = self.targets[:, drawn] * (self.n_games / size)
         return _Lesson(self.features[drawn], self.base_logs[drawn], targets)

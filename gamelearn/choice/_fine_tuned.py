@@ -115,18 +115,16 @@ class FineTunedPopulation(CheckpointModel):
         n_actions = self.networks_[0][-1].shape[1]
         check_size(games.shape[2:], n_actions)
         orders = _orders(n_actions)
-        # A relabelling pairs an order of the rows with one of the columns.
-        rows = np.repeat(orders, len(orders), axis=0)
-        cols = np.tile(orders, (len(orders), 1))
-        original_order = rows.argsort(axis=1)[None]
-        games_per_pass = max(1, _INPUTS_PER_PASS // len(rows))
+        relabellings = _relabellings(n_actions).reshape(-1, 2 * n_actions**2)
+        original_order = np.repeat(orders.argsort(axis=1), len(orders), axis=0)[None]
+        games_per_pass = max(1, _INPUTS_PER_PASS // len(relabellings))
         shares = []
         for start in range(0, len(games), games_per_pass):
             centred = _centred(games[start : start + games_per_pass])
-            relabelled = centred[:, :, rows[..., None], cols[:, None]].swapaxes(1, 2)
+            relabelled = centred.reshape(len(centred), -1)[:, relabellings]
             inputs = relabelled.reshape(-1, 2 * n_actions**2)
             by_agent = [softmax(forward(network, inputs)[1]) for network in self.networks_]
-            proba = np.mean(by_agent, axis=0).reshape(len(centred), len(rows), n_actions)
+            proba = np.mean(by_agent, axis=0).reshape(len(centred), -1, n_actions)
             shares.append(np.take_along_axis(proba, original_order, axis=2).mean(axis=1))
         return np.concatenate(shares)
 
@@ -162,6 +160,14 @@ def _orders(n_actions: int) -> Array:
     return np.array(list(permutations(range(n_actions))))
 
 
+def _relabellings(n_actions: int) -> Array:
+    """Return the places in a flat game, for each order of the rows and each of the columns."""
+    orders = _orders(n_actions)
+    places = np.arange(2 * n_actions**2).reshape(2, n_actions, n_actions)
+    by_player = places[:, orders[:, None, :, None], orders[None, :, None, :]]
+    return np.moveaxis(by_player, 0, 2).reshape(len(orders), len(orders), -1)
+
+
 def _layer_shapes(network: Network) -> list[tuple[int, ...]]:
     return [layer.shape for layer in network]
 
@@ -174,15 +180,15 @@ def _samples(
     size = min(n_games, _GAMES_PER_STEP)
     shape = _STEPS_PER_DRAW, n_agents, size
     orders = _orders(n_actions)
+    relabellings = _relabellings(n_actions)
     while True:
         drawn = np.broadcast_to(np.arange(size), shape)
         if size < n_games:
             picks = [rng.choice(n_games, size, replace=False) for _ in np.ndindex(shape[:2])]
             drawn = np.reshape(picks, shape)
-        rows, cols = orders[rng.integers(len(orders), size=(2, *shape))]
-        cells = games[drawn[..., None, None], :, rows[..., None], cols[..., None, :]]
-        inputs = np.moveaxis(cells, -1, -3).reshape(*shape, -1)  # indexing put the players last
-        yield from zip(inputs, targets[drawn[..., None], rows] * (n_games / size))
+        rows, cols = rng.integers(len(orders), size=(2, *shape))
+        inputs = games.take(drawn[..., None] * games[0].size + relabellings[rows, cols])
+        yield from zip(inputs, targets[drawn[..., None], orders[rows]] * (n_games / size))
 
 
 def _tuned(

@@ -90,20 +90,25 @@ def forward(network: Network, inputs: Array) -> tuple[list[Array], Array]:
     """Return the input of each layer, and the logits, for inputs of shape (n_games, n_inputs)."""
     activations = [inputs]
     for layer in network[:-1]:
-        activations.append(np.tanh(_affine(layer, activations[-1])))
+        sums = _affine(layer, activations[-1])
+        activations.append(np.tanh(sums, out=sums))
     return activations, _affine(network[-1], activations[-1])
 
 
 def backward(network: Network, activations: list[Array], error: Array) -> Network:
     """Return the gradient of each layer, summed over games, from the gradient of the logits."""
     gradients: Network = []
+    bias_inputs = np.ones((1, error.shape[-2]), error.dtype)  # a product is quicker than a sum
     for depth in reversed(range(len(network))):
         inputs = activations[depth]
         of_weights = inputs.mT @ error
-        of_biases = error.sum(axis=-2, keepdims=True)
+        of_biases = bias_inputs @ error
         gradients.insert(0, np.concatenate([of_weights, of_biases], axis=-2))
         if depth > 0:
-            error = (error @ network[depth][..., :-1, :].mT) * (1 - inputs**2)
+            weights = network[depth][..., :-1, :].mT
+            # With one output, BLAS is slower than broadcasting.
+            error = error * weights if error.shape[-1] == 1 else error @ weights
+            error *= 1 - inputs**2
     return gradients
 
 
@@ -132,4 +137,6 @@ def logit_error(proba: Array, target: Array, exact: bool) -> Array:
 
 
 def _affine(layer: Array, inputs: Array) -> Array:
-    return inputs @ layer[..., :-1, :] + layer[..., -1:, :]
+    sums = inputs @ layer[..., :-1, :]
+    sums += layer[..., -1:, :]
+    return sums
