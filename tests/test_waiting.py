@@ -39,6 +39,14 @@ def test_only_the_outermost_clock_shows_and_only_to_somebody(capsys, monkeypatch
     assert "Whole: 00:00" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("impatient")
+def test_a_log_gets_its_first_sign_of_life_as_soon_as_a_screen(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_LOG_INTERVAL", 1000)
+    with as_command():
+        work()
+    assert capsys.readouterr().err.count("Whole: 00:00") == 1
+
+
 def test_quick_work_shows_nothing(capsys):
     with as_command(), progress_bar("Quick", 1) as bar:
         bar.update()

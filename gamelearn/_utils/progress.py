@@ -82,11 +82,15 @@ def _shown(label: str, total: int | None, options: dict[str, Any]) -> Iterator[t
         options["bar_format"] = "{desc}: {elapsed}"
     interval = _SCREEN_INTERVAL if _is_screen() else _LOG_INTERVAL
     is_done = threading.Event()
-    with _Bar(None, label, total, mininterval=interval, miniters=0, smoothing=0, **options) as bar:
+    # A bar that waits to appear does so on time, however seldom it is redrawn after that.
+    first_interval = min(interval, options.get("delay", interval))
+    options |= {"mininterval": first_interval, "miniters": 0, "smoothing": 0}
+    with _Bar(None, label, total, **options) as bar:
 
         def tick() -> None:
             while not is_done.wait(_SCREEN_INTERVAL):
-                bar.update(0)
+                if bar.update(0):  # it was drawn
+                    bar.mininterval = interval
 
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()
