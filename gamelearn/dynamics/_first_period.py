@@ -153,14 +153,15 @@ class FirstPeriod:
         if of_game is None:
             model = HaruvyStahl() if self.elsewhere == "hs99" else Uniform()
             return np.tile(model.predict_proba(game), (len(conditions), 1))
-        has_stakes = np.isclose([cell.game for cell in of_game], game, atol=0).all(axis=(1, 2, 3))
+        is_close = np.isclose([cell.game for cell in of_game], game, atol=0)
+        same_stakes = set(np.flatnonzero(is_close.all(axis=(1, 2, 3))).tolist())
         counts = np.array([cell.counts for cell in of_game])
         totals = []
         for condition in conditions:
             cells = list(range(len(of_game)))
             for name, label in condition.items():
                 cells = [c for c in cells if of_game[c].condition.get(name) == label] or cells
-            totals.append(counts[[c for c in cells if has_stakes[c]] or cells].sum(axis=0))
+            totals.append(counts[[c for c in cells if c in same_stakes] or cells].sum(axis=0))
         return share(np.array(totals) + self.toward_game * _pool(of_game, self.toward_uniform))
 
 
