@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from itertools import groupby, permutations
+from itertools import groupby
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._adam import descend
 from gamelearn.choice._population import CheckpointModel
 from gamelearn.datasets import Experiment
-from gamelearn.games import unit_payoffs
+from gamelearn.games import action_orders, relabellings, unit_payoffs
 from gamelearn.population import (
     Checkpoints,
     Network,
@@ -114,14 +114,14 @@ class FineTunedPopulation(CheckpointModel):
         """Average over the agents and the relabellings."""
         n_actions = self.networks_[0][-1].shape[1]
         check_size(games.shape[2:], n_actions)
-        orders = _orders(n_actions)
-        relabellings = _relabellings(n_actions).reshape(-1, 2 * n_actions**2)
+        orders = action_orders(n_actions)
+        places = relabellings(n_actions, n_actions).reshape(-1, 2 * n_actions**2)
         original_order = np.repeat(orders.argsort(axis=1), len(orders), axis=0)[None]
-        games_per_pass = max(1, _INPUTS_PER_PASS // len(relabellings))
+        games_per_pass = max(1, _INPUTS_PER_PASS // len(places))
         shares = []
         for start in range(0, len(games), games_per_pass):
             centred = _centred(games[start : start + games_per_pass])
-            relabelled = centred.reshape(len(centred), -1)[:, relabellings]
+            relabelled = centred.reshape(len(centred), -1)[:, places]
             inputs = relabelled.reshape(-1, 2 * n_actions**2)
             by_agent = [softmax(forward(network, inputs)[1]) for network in self.networks_]
             proba = np.mean(by_agent, axis=0).reshape(len(centred), -1, n_actions)
@@ -156,18 +156,6 @@ def _centred(games: Array) -> Array:
     return over_largest(centred, axis=(2, 3))
 
 
-def _orders(n_actions: int) -> Array:
-    return np.array(list(permutations(range(n_actions))))
-
-
-def _relabellings(n_actions: int) -> Array:
-    """Return the places in a flat game, for each order of the rows and each of the columns."""
-    orders = _orders(n_actions)
-    places = np.arange(2 * n_actions**2).reshape(2, n_actions, n_actions)
-    by_player = places[:, orders[:, None, :, None], orders[None, :, None, :]]
-    return np.moveaxis(by_player, 0, 2).reshape(len(orders), len(orders), -1)
-
-
 def _layer_shapes(network: Network) -> list[tuple[int, ...]]:
     return [layer.shape for layer in network]
 
@@ -179,15 +167,15 @@ def _samples(
     n_games, n_actions = targets.shape
     size = min(n_games, _GAMES_PER_STEP)
     shape = _STEPS_PER_DRAW, n_agents, size
-    orders = _orders(n_actions)
-    relabellings = _relabellings(n_actions)
+    orders = action_orders(n_actions)
+    places = relabellings(n_actions, n_actions)
     while True:
         drawn = np.broadcast_to(np.arange(size), shape)
         if size < n_games:
             picks = [rng.choice(n_games, size, replace=False) for _ in np.ndindex(shape[:2])]
             drawn = np.reshape(picks, shape)
         rows, cols = rng.integers(len(orders), size=(2, *shape))
-        inputs = games.take(drawn[..., None] * games[0].size + relabellings[rows, cols])
+        inputs = games.take(drawn[..., None] * games[0].size + places[rows, cols])
         yield from zip(inputs, targets[drawn[..., None], orders[rows]] * (n_games / size))
 
 

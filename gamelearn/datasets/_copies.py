@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import permutations, product
+from itertools import permutations
 from math import factorial
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import split_games, unit_payoffs
+from gamelearn.games import relabellings, split_games, unit_payoffs
 
 _RADIUS = np.sqrt(2 * (1 - 0.99))  # between unit vectors whose correlation is 0.99
 _REACH = np.sqrt(2 * (1 - 0.98))  # from a group's centre; designers vary a game in several steps
@@ -160,8 +160,8 @@ def _relabellings(n_rows: int, n_cols: int) -> Array | None:
     if factorial(n_rows) * factorial(n_cols) > _MAX_RELABELLINGS:
         return None
     cells = np.arange(2 * n_rows * n_cols).reshape(2, n_rows, n_cols)
-    orders = product(_roles(cells), permutations(range(n_rows)), permutations(range(n_cols)))
-    return np.array([view[:, rows][..., cols].ravel() for view, rows, cols in orders])
+    orders = relabellings(n_rows, n_cols).reshape(-1, cells.size)
+    return np.vstack([view.ravel()[orders] for view in _roles(cells)])
 
 
 def _sorted(games: Array) -> Array:

@@ -17,9 +17,11 @@ from gamelearn.games._symmetry import is_symmetric
 from gamelearn.games._table import read_table
 from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 from gamelearn.games._transform import (
+    action_orders,
     as_game,
     make_symmetric,
     normalize,
+    relabellings,
     swap_players,
     unit_payoffs,
     with_both_players,
@@ -43,6 +45,7 @@ __all__ = [
     "Batch",
     "Game",
     "Shape",
+    "action_orders",
     "as_batch",
     "as_exact_batch",
     "as_game",
@@ -63,6 +66,7 @@ __all__ = [
     "read_nfg",
     "read_table",
     "readable",
+    "relabellings",
     "settle",
     "shape_name",
     "split_games",

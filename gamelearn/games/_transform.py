@@ -1,5 +1,7 @@
 """Other views of the same games."""
 
+from itertools import permutations
+
 import numpy as np
 
 from gamelearn._utils.arrays import over_largest
@@ -83,6 +85,20 @@ def unit_payoffs(games: Array) -> Array:
     """Rescale each player's payoffs to run from 0 to 1. Constant payoffs become 0."""
     shifted = games / 2 - games.min(axis=(2, 3), keepdims=True) / 2  # halves cannot overflow
     return over_largest(shifted, axis=(2, 3))
+
+
+def action_orders(n_actions: int) -> Array:
+    """Return every order of a player's actions, one to a row."""
+    return np.array(list(permutations(range(n_actions))))
+
+
+def relabellings(n_rows: int, n_cols: int) -> Array:
+    """Return the places in a flat game, by order of the rows and by order of the columns."""
+    places = np.arange(2 * n_rows * n_cols).reshape(2, n_rows, n_cols)
+    rows = action_orders(n_rows)[:, None, :, None]
+    cols = action_orders(n_cols)[None, :, None, :]
+    by_player = [of_player[rows, cols] for of_player in places]
+    return np.stack(by_player, axis=2).reshape(len(rows), -1, places.size)
 
 
 def with_both_players(games: GamesLike) -> Array:
