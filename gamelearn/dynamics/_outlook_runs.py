@@ -128,7 +128,8 @@ class Plan:
         regions = tabulate_regions(name, self.game, runs.last_periods(1))
         if self.is_of_pairs:  # each pair has an outcome of its own
             runs = self._usual_runs(model, _ONE_PAIR)
-        return Forecast(regions, paths, self._joint(runs), runs.n_runs, self._long_run(model, runs))
+        joint = self._joint(runs.last_regions())
+        return Forecast(regions, paths, joint, runs.n_runs, self._long_run(model, runs))
 
     def _usual_runs(self, model: Dynamic, sizes: Sequence[int]) -> _Runs:
         first = self._first_runs(model, sizes, self.n_periods, _FEWEST_RUNS, self.n_runs)
@@ -174,7 +175,8 @@ class Plan:
 
     def _largest_variance(self, runs: _Runs) -> float:
         """Look at the regions, the joint outcomes, and each period's shares."""
-        chances = [self._joint(runs), *(weights.mean(axis=0) for weights in runs.last_regions())]
+        weights = runs.last_regions()
+        chances = [self._joint(weights), *(side.mean(axis=0) for side in weights)]
         variances = [chance * (1 - chance) for chance in chances]
         return max(variance.max() for variance in [*variances, *runs.share_variances()])
 
@@ -183,9 +185,8 @@ class Plan:
         shares = [counts.mean(axis=1) / size for counts, size in zip(late, runs.sizes)]
         return max(figure.var(axis=0).max() for figure in [*shares, has_settled(late)])
 
-    def _joint(self, runs: _Runs) -> Array:
-        """Return the chance of each region, or pair of regions, in the last period."""
-        weights = runs.last_regions()
+    def _joint(self, weights: Sequence[Array]) -> Array:
+        """Return the chance of each region, or pair of regions, from each side's weights by run."""
         if len(weights) == 1:
             return weights[0].mean(axis=0)
         chances = weights[0].T @ weights[1] / len(weights[0])
