@@ -139,7 +139,10 @@ def _way_to_play(player: Any) -> Callable[[Array], ArrayLike]:
     player = winner(player)
     if isinstance(player, Pipeline) and hasattr(last_step(player), "agent_proba"):
         play = _way_to_play(player[-1])
-        return play if len(player) == 1 else lambda games: play(player[:-1].transform(games))
+        if len(player) == 1:
+            return play
+        earlier_steps = player[:-1]
+        return lambda games: play(earlier_steps.transform(games))
     if hasattr(player, "agent_proba"):
         return player.agent_proba
     if hasattr(player, "predict_proba"):

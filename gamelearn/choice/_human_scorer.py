@@ -167,10 +167,12 @@ class HumanDataScorer(CheckpointModel):
         for name, values in ("generations", self.generations), ("scales", self.scales):
             if values is not None and not (isinstance(values, Collection) and len(values) > 0):
                 raise ValueError(f"{name} must be a list of at least one value; got {values!r}.")
-        for generation in () if self.generations is None else self.generations:
-            check_integer(generation, "Each of generations", 0)
-        for scale in () if self.scales is None else self.scales:
-            check_real(scale, "Each scale", 0, MAX_SCALE)
+        if self.generations is not None:
+            for generation in self.generations:
+                check_integer(generation, "Each of generations", 0)
+        if self.scales is not None:
+            for scale in self.scales:
+                check_real(scale, "Each scale", 0, MAX_SCALE)
 
     def predict_batch(self, games: Array) -> Array:
         """Return the play at the best generation and scale."""

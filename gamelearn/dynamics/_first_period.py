@@ -160,8 +160,10 @@ class FirstPeriod:
         for condition in conditions:
             cells = list(range(len(of_game)))
             for name, label in condition.items():
-                cells = [c for c in cells if of_game[c].condition.get(name) == label] or cells
-            totals.append(counts[[c for c in cells if c in same_stakes] or cells].sum(axis=0))
+                alike = [cell for cell in cells if of_game[cell].condition.get(name) == label]
+                cells = alike or cells
+            cells = [cell for cell in cells if cell in same_stakes] or cells
+            totals.append(counts[cells].sum(axis=0))
         return share(np.array(totals) + self.toward_game * _pool(of_game, self.toward_uniform))
 
 

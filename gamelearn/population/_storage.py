@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -179,8 +178,9 @@ def _shapes(saved: list[list[int]]) -> tuple[Shape, ...]:
 
 def _own_games(header: dict[str, Any], arrays: dict[str, Array]) -> OwnGames:
     shapes = _shapes(header["own_shapes"])
-    names = takewhile(arrays.__contains__, (f"games_{place}" for place in count()))
-    latest = [_checked(arrays, name, np.float64, None, 2, None, None) for name in names]
+    latest: list[Array] = []
+    while (name := f"games_{len(latest)}") in arrays:
+        latest.append(_checked(arrays, name, np.float64, None, 2, None, None))
     if header["sampler"] is not None:
         return OwnGames(shapes, dict(header["sampler"]), latest)
     if [games.shape[2:] for games in latest] != list(shapes):

@@ -127,7 +127,7 @@ def test_one_pass_gives_both_scores(fitted, turns):
     assert periods.equals(fitted.evaluate(turns))
 
 
-def test_so_do_steps_that_are_scored_together(fitted, turns, monkeypatch):
+def test_steps_scored_together_keep_their_likelihoods(fitted, turns, monkeypatch):
     monkeypatch.setattr(_history_model, "_MOST_ACTIONS_AT_ONCE", 3 * 2 * len(turns))
     ragged = turns.take(np.flatnonzero(turns.record_periods <= turns.record_places % 10))
     late = turns.take(np.flatnonzero(turns.record_periods >= 5))
