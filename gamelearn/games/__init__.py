@@ -1,7 +1,19 @@
-"""Validation, named games, and reading and writing game files."""
+"""Validation, named games, games in groups, and reading and writing game files."""
 
 from gamelearn.games._exact import to_integers
-from gamelearn.games._game import LONGEST_RATIO, Game, readable
+from gamelearn.games._game import LONGEST_RATIO, AnyGame, Game, labelled, readable
+from gamelearn.games._group import GroupGame
+from gamelearn.games._group_makers import (
+    GROUP_MAKERS,
+    make_beauty_contest,
+    make_cournot,
+    make_market_entry,
+    make_median_effort,
+    make_minimum_effort,
+    make_public_goods,
+    make_volunteer,
+)
+from gamelearn.games._group_table import read_group_table
 from gamelearn.games._named import GAME_NAMES, load_game
 from gamelearn.games._nfg import read_nfg, write_nfg
 from gamelearn.games._rounding import ordinary_size, settle, whole_steps
@@ -13,6 +25,7 @@ from gamelearn.games._shapes import (
     shape_name,
     split_games,
 )
+from gamelearn.games._statistics import STATISTICS
 from gamelearn.games._symmetry import is_symmetric
 from gamelearn.games._table import read_table
 from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
@@ -32,6 +45,7 @@ from gamelearn.games._validation import (
     check_counts,
     check_game,
     check_games,
+    check_pair,
     comparable,
     exact_payoffs,
     payoff_array,
@@ -39,11 +53,15 @@ from gamelearn.games._validation import (
 
 __all__ = [
     "GAME_NAMES",
+    "GROUP_MAKERS",
     "LONGEST_RATIO",
     "PAYOFF_COLUMNS",
     "PAYOFF_TABLE",
+    "STATISTICS",
+    "AnyGame",
     "Batch",
     "Game",
+    "GroupGame",
     "Shape",
     "action_orders",
     "as_batch",
@@ -52,17 +70,27 @@ __all__ = [
     "check_counts",
     "check_game",
     "check_games",
+    "check_pair",
     "comparable",
     "exact_payoffs",
     "games_from_tidy",
     "is_ragged",
     "is_symmetric",
+    "labelled",
     "load_game",
+    "make_beauty_contest",
+    "make_cournot",
+    "make_market_entry",
+    "make_median_effort",
+    "make_minimum_effort",
+    "make_public_goods",
     "make_symmetric",
+    "make_volunteer",
     "normalize",
     "ordinary_size",
     "payoff_array",
     "places_by_shape",
+    "read_group_table",
     "read_nfg",
     "read_table",
     "readable",

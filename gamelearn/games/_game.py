@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_fractions
+from gamelearn.games._group import GroupGame
+from gamelearn.games._transform import as_game
 from gamelearn.games._validation import as_exact_batch, only_game
 
 if TYPE_CHECKING:
@@ -56,6 +58,7 @@ class Game:
     players: tuple[str, ...]
     title: str
     description: str
+    n_players: ClassVar[int] = 2
 
     def __init__(
         self,
@@ -113,6 +116,15 @@ class Game:
             for row_payoffs, col_payoffs in zip(*self.fractions)
         ]
         return pd.DataFrame(cells, index=self.row_labels, columns=self.col_labels)
+
+
+#: A game that has its labels.
+AnyGame: TypeAlias = Game | GroupGame
+
+
+def labelled(game: GamesLike, title: str = "") -> AnyGame:
+    """Return a game of either kind as it is, and make one of payoffs."""
+    return game if isinstance(game, Game | GroupGame) else Game(as_game(game), title=title)
 
 
 def format_number(number: Fraction) -> str:

@@ -8,10 +8,20 @@ import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.games._exact import to_fractions
+from gamelearn.games._group import GroupGame
 from gamelearn.games._rounding import DOUBLE, settle
 
 _SHAPES = "(n_games, 2, n_rows, n_cols), or (2, n_rows, n_cols) for one game"
 _WHOLE_TOLERANCE = 1e-6  # a count may be this far from a whole number
+
+
+def check_pair(n_players: int, what: str) -> None:
+    """Refuse a larger group, for something that needs the payoff matrix."""
+    if n_players > 2:
+        raise ValueError(
+            f"{what} needs the payoff matrix of two players, and the game is for a group of "
+            f"{n_players:,}."
+        )
 
 
 def _unwrap(games: GamesLike) -> Any:
@@ -19,6 +29,9 @@ def _unwrap(games: GamesLike) -> Any:
     if isinstance(games, list | tuple):
         is_plain = not games or isinstance(games[0], list | tuple | np.ndarray)
         return games if is_plain else [_unwrap(game) for game in games]
+    if isinstance(games, GroupGame):
+        check_pair(games.n_players, "This")
+        return games.payoffs
     if hasattr(games, "fractions"):
         return games.fractions
     if hasattr(games, "payoff_matrices"):  # Nashpy

@@ -1,0 +1,120 @@
+"""The payoffs of a group game, as an experiment's instructions print them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gamelearn._utils.labels import is_missing
+from gamelearn._utils.numbers import is_amount, parse_numbers
+from gamelearn._utils.tables import Line, Sheet
+from gamelearn._utils.typing import Array, FilePath
+from gamelearn.games._group import GroupGame
+from gamelearn.games._splitting import splittings
+
+_DASHES = "-\N{EN DASH}\N{EM DASH}"
+_PRINTED_ROUNDING = 0.005  # of a mean with two decimals
+
+
+class _Table(NamedTuple):
+    actions: Array
+    statistics: Array
+    payoffs: Array  # NaN where a cell is blank
+
+
+def read_group_table(path: FilePath, *, n_players: int, statistic: str) -> GroupGame:
+    """Read a group game from a table with a row for each action, in a text file or a workbook.
+
+    The header lists the values of the statistic, and each row starts with a player's own action.
+    Both may be in any order. A cell that cannot occur may be blank or a dash; see
+    :ref:`group-tables`.
+
+    Parameters
+    ----------
+    path : path-like
+    n_players, statistic
+        See :class:`GroupGame`.
+
+    Returns
+    -------
+    GroupGame
+        Its title is the file's name.
+    """
+    table = _read(path)
+
+    def payoff(own: Array, value: Array) -> Array:
+        rows = np.abs(np.subtract.outer(own, table.actions)).argmin(axis=-1)
+        gaps = np.abs(np.subtract.outer(value, table.statistics))
+        payoffs = table.payoffs[rows, gaps.argmin(axis=-1)]
+        is_absent = np.isnan(payoffs) | (gaps.min(axis=-1) > _PRINTED_ROUNDING)
+        if is_absent.any():
+            raise ValueError(
+                f"{path} has no payoff for the action {np.extract(is_absent, own)[0]:g} where the "
+                f"{statistic} is {np.extract(is_absent, value)[0]:g}, which can happen with "
+                f"{n_players} players. The rows must be a player's own actions. Check whether "
+                "the columns count that action (group_...) or not (others_...)."
+            )
+        return payoffs
+
+    title = Path(path).stem
+    return GroupGame(
+        payoff, n_players=n_players, actions=table.actions, statistic=statistic, title=title
+    )
+
+
+def _read(path: FilePath) -> _Table:
+    """Read the file under whichever separator gives the most numbers."""
+    sheets = [sheet for some in splittings(path) for sheet in some]
+    separated = [sheet for sheet in sheets if not sheet.is_spaced and _header_of(sheet)]
+    sheet = max(separated or sheets, key=lambda s: sum(len(_numbers_in(line)) for line in s.lines))
+    header = _header_of(sheet)
+    below = [line for line in sheet.lines if header and line.number > header.number]
+    rows = [line for line in below if _numbers_in(line) and not line.cells[0].startswith("#")]
+    if header is None or not rows:
+        raise ValueError(
+            f"{path} needs a header whose cells are the statistic's values, as plain numbers, and "
+            "below it a row for each action, which starts with that action."
+        )
+    heads = _numbers_in(header)
+    grid = [_cells_of(line, len(heads), sheet) for line in rows]
+    cells = [(header.number, head) for head in heads]
+    cells += [(line.number, cell) for line, of_line in zip(rows, grid) for cell in of_line if cell]
+    numbers = np.array(parse_numbers(cells, sheet, "entry"), dtype=float)
+
+    statistics = numbers[: len(heads)]
+    body = np.full(np.shape(grid), np.nan)
+    body[np.array(grid) != ""] = numbers[len(heads) :]
+    if len(set(statistics)) < len(statistics) or np.isnan(body).all(axis=0).any():
+        raise ValueError(
+            f"{sheet.name}, line {header.number} must list each value of the statistic once, above "
+            f"its column of payoffs; it has {', '.join(heads)}."
+        )
+    return _Table(body[:, 0], statistics, body[:, 1:])
+
+
+def _header_of(sheet: Sheet) -> Line | None:
+    """Return the first line that ends in two numbers or more, with only words before them."""
+    for line in sheet.lines:
+        filled, numbers = [cell for cell in line.cells if cell], _numbers_in(line)
+        is_comment = filled[0].startswith("#") if filled else True
+        if len(numbers) >= 2 and filled[-len(numbers) :] == numbers and not is_comment:
+            return line
+    return None
+
+
+def _numbers_in(line: Line) -> list[str]:
+    return [cell for cell in line.cells if is_amount(cell)]
+
+
+def _cells_of(line: Line, n_columns: int, sheet: Sheet) -> list[str]:
+    """Return a row's action and payoffs. Words before the action name the axis."""
+    cells = [cell for cell in line.cells if cell or not sheet.is_spaced]
+    cells = cells[cells.index(_numbers_in(line)[0]) :]
+    cells = ["" if is_missing(cell.strip(_DASHES)) else cell for cell in cells]
+    width = 1 + n_columns
+    if any(cells[width:]) or (sheet.is_spaced and len(cells) < width):
+        raise ValueError(
+            f"{sheet.name}, line {line.number} must have an action and {n_columns} payoffs, one "
+            "for each number in the header. Write a dash for one that cannot occur."
+        )
+    return (cells + [""] * width)[:width]
