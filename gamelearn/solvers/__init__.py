@@ -12,6 +12,7 @@ from gamelearn.solvers._enumeration import nash_equilibria
 from gamelearn.solvers._equilibria import Equilibria, Product
 from gamelearn.solvers._evolution import StableStrategies, evolutionarily_stable
 from gamelearn.solvers._frames import action_columns
+from gamelearn.solvers._group_qre import SymmetricBranch
 from gamelearn.solvers._lemke_howson import lemke_howson
 from gamelearn.solvers._minor_tables import has_tables
 from gamelearn.solvers._qre import logit_qre
@@ -27,6 +28,7 @@ from gamelearn.solvers._replies import (
 )
 from gamelearn.solvers._rest_points import RestPoints, rest_points
 from gamelearn.solvers._selection import Selection, payoff_dominant, risk_dominant
+from gamelearn.solvers._symmetric import SymmetricEquilibria, find_symmetric, symmetric_equilibria
 from gamelearn.solvers._symmetry import action_classes, class_means, is_mirrored
 
 __all__ = [
@@ -38,6 +40,8 @@ __all__ = [
     "RestPoints",
     "Selection",
     "StableStrategies",
+    "SymmetricBranch",
+    "SymmetricEquilibria",
     "action_classes",
     "action_columns",
     "action_values",
@@ -48,6 +52,7 @@ __all__ = [
     "dominated_actions",
     "evolutionarily_stable",
     "expected_payoffs",
+    "find_symmetric",
     "has_tables",
     "is_best",
     "is_mirrored",
@@ -63,4 +68,5 @@ __all__ = [
     "replicator_paths",
     "rest_points",
     "risk_dominant",
+    "symmetric_equilibria",
 ]

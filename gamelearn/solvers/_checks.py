@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array
 
+MAX_PRECISION = 1e6  # times the payoff range
 _ROUNDING = 1e-9  # by which a computed probability may be negative
 
 
@@ -24,3 +25,11 @@ def check_levels(levels: ArrayLike, name: str) -> Array:
     if array.ndim > 1 or array.size == 0 or not (np.isfinite(array) & (array >= 0)).all():
         raise ValueError(f"{name} must be finite numbers from 0 up; got {levels!r}.")
     return array
+
+
+def check_reach(reach: float) -> None:
+    """Refuse a precision, times the payoff range, that no branch is followed to."""
+    if reach > MAX_PRECISION:
+        raise ValueError(
+            f"precision times the payoff range is {reach:g}; the limit is {MAX_PRECISION:g}."
+        )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch, comparable, exact_payoffs
+from gamelearn.games import GroupGame, as_batch, comparable, exact_payoffs, settle
 from gamelearn.solvers._mixed_dominance import dominated_by_mixture
 
 
@@ -31,7 +31,7 @@ def dominant_actions(games: GamesLike, *, weak: bool = False) -> Array:
 
     Parameters
     ----------
-    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    games : array-like of shape (n_games, 2, n_rows, n_cols), or a GroupGame
     weak : bool, default=False
         Ask only that the action is never worse, and sometimes better, than each other one.
 
@@ -44,8 +44,11 @@ def dominant_actions(games: GamesLike, *, weak: bool = False) -> Array:
     >>> dominant_actions(([[3, 0], [5, 1]], [[3, 5], [0, 1]]))
     array([False,  True])
     """
-    batch, is_single = as_batch(games)
-    payoffs = np.asfortranarray(comparable(games, batch)[:, 0])
+    if isinstance(games, GroupGame):
+        payoffs, is_single = _table_of(games), True
+    else:
+        batch, is_single = as_batch(games)
+        payoffs = np.asfortranarray(comparable(games, batch)[:, 0])
     is_best = payoffs == payoffs.max(axis=1, keepdims=True)
     is_always_best = is_best.all(axis=2)
     contenders = is_always_best if weak else is_best.any(axis=2)
@@ -58,7 +61,7 @@ def dominated_actions(games: GamesLike, *, weak: bool = False, mixed: bool = Fal
 
     Parameters
     ----------
-    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    games : array-like of shape (n_games, 2, n_rows, n_cols), or a GroupGame
     weak : bool, default=False
         Count a rival that is never worse and sometimes better, not only one always better.
     mixed : bool, default=False
@@ -74,6 +77,8 @@ def dominated_actions(games: GamesLike, *, weak: bool = False, mixed: bool = Fal
     >>> dominated_actions(game), dominated_actions(game, mixed=True)
     (array([False, False, False]), array([False, False,  True]))
     """
+    if isinstance(games, GroupGame):
+        return _dominated_in(_table_of(games), weak=weak, mixed=mixed)
     batch, is_single = as_batch(games)
     exact = exact_payoffs(games, batch)
     rows, cols = _all_actions(batch)
@@ -89,7 +94,7 @@ def iterated_dominance(games: GamesLike, *, weak: bool = False, mixed: bool = Fa
 
     Parameters
     ----------
-    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    games : array-like of shape (n_games, 2, n_rows, n_cols), or a GroupGame
     weak, mixed : bool, default=False
         As in :func:`dominated_actions`.
 
@@ -103,6 +108,8 @@ def iterated_dominance(games: GamesLike, *, weak: bool = False, mixed: bool = Fa
     >>> rows, cols, int(n_rounds)
     (array([ True, False]), array([ True, False]), 2)
     """
+    if isinstance(games, GroupGame):
+        return _iterated_in_group(games, weak=weak, mixed=mixed)
     batch, is_single = as_batch(games)
     exact = exact_payoffs(games, batch)
     rows, cols = _all_actions(batch)
@@ -119,6 +126,33 @@ def iterated_dominance(games: GamesLike, *, weak: bool = False, mixed: bool = Fa
     if is_single:
         return Elimination(rows[0], cols[0], n_rounds[0])
     return Elimination(rows, cols, n_rounds)
+
+
+def _iterated_in_group(game: GroupGame, *, weak: bool, mixed: bool) -> Elimination:
+    """An action that goes is gone for all, and with it the outcomes that needed it."""
+    is_left = np.ones(len(game.actions), dtype=bool)
+    n_rounds = 0
+    while True:
+        is_lost = _dominated_in(_table_of(game, is_left), weak=weak, mixed=mixed)
+        if not is_lost.any():
+            return Elimination(is_left, is_left.copy(), np.array(n_rounds)[()])
+        is_left[is_left] = ~is_lost
+        n_rounds += 1
+
+
+def _table_of(game: GroupGame, is_left: Array | None = None) -> Array:
+    """Return the payoffs of some actions against each other, as a batch of one table."""
+    if is_left is None:
+        is_left = np.ones(len(game.actions), dtype=bool)
+    outcomes = np.flatnonzero(game.outcomes.possible(is_left))
+    if game.has_linear_gains:  # then the two extreme outcomes decide every comparison
+        outcomes = outcomes[[0, -1]]
+    return settle(game.payoffs[0][np.ix_(is_left, outcomes)])[None]
+
+
+def _dominated_in(table: Array, *, weak: bool, mixed: bool) -> Array:
+    rows, cols = _all_actions(table[None])
+    return _dominated(table, table, rows, cols, weak=weak, mixed=mixed)[0]
 
 
 def _all_actions(batch: Array) -> tuple[Array, Array]:

@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import as_batch
-from gamelearn.solvers._checks import check_levels
+from gamelearn.games import GroupGame, as_batch
+from gamelearn.solvers._checks import check_levels, check_reach
+from gamelearn.solvers._group_qre import SymmetricBranch
 from gamelearn.solvers._qre_kernel import (
     STUCK,
     WORK_PER_CALL,
@@ -16,7 +17,6 @@ from gamelearn.solvers._qre_kernel import (
 )
 from gamelearn.solvers._symmetry import class_means, equal_earners, joint_matrix
 
-MAX_PRECISION = 1e6  # times the payoff range
 _SAME_PAYOFF = 1e-12  # of the payoff range
 CELLS_PER_BLOCK = 1_000_000
 _USUAL_TRIES = 30  # steps that are tried along one branch
@@ -32,7 +32,8 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
 
     Parameters
     ----------
-    games : array-like of shape (n_games, 2, n_rows, n_cols)
+    games : array-like of shape (n_games, 2, n_rows, n_cols), or a GroupGame
+        In a group, ``row`` and ``col`` are both the mix that everyone plays.
     precision : float or array-like of shape (n_precisions,)
         In the inverse of the payoffs' unit; at most a million over the payoff range.
 
@@ -55,17 +56,16 @@ def logit_qre(games: GamesLike, precision: ArrayLike) -> tuple[Array, Array]:
            [0.86, 0.14],
            [0.5 , 0.5 ]])
     """
+    wanted = check_levels(precision, "precision")
+    if isinstance(games, GroupGame) and games.n_players > 2:
+        mix = SymmetricBranch(games).at(wanted)
+        return mix, mix.copy()
     batch, is_single = as_batch(games)
     n_games, _, n_rows, n_cols = batch.shape
-    wanted = check_levels(precision, "precision")
     levels, level_of = np.unique(wanted, return_inverse=True)
     shifted = batch - batch.min(axis=(2, 3), keepdims=True)
     span = shifted.max(axis=(1, 2, 3))
-    reach = span.max() * levels[-1]
-    if reach > MAX_PRECISION:
-        raise ValueError(
-            f"precision times the payoff range is {reach:g}; the limit is {MAX_PRECISION:g}."
-        )
+    check_reach(span.max() * levels[-1])
 
     n_actions = n_rows + n_cols
     proba = np.empty((n_games, len(levels), n_actions))

@@ -5,7 +5,8 @@ import numpy as np
 from gamelearn._utils.arrays import over_largest
 from gamelearn._utils.typing import Array
 from gamelearn.games import unit_payoffs
-from gamelearn.solvers._qre import MAX_PRECISION, logit_qre
+from gamelearn.solvers._checks import MAX_PRECISION
+from gamelearn.solvers._qre import logit_qre
 from gamelearn.solvers._replies import BestReplies, regret
 from gamelearn.solvers._tracing_kernel import Places
 
