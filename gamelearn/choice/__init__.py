@@ -24,6 +24,7 @@ from gamelearn.choice._prediction import Prediction, predict_game
 from gamelearn.choice._predictors import has_population, make_predictors
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._pretraining import read_pretraining
+from gamelearn.choice._round_numbers import ROUNDNESS, degrees_of_roundness
 from gamelearn.choice._simulation import simulate_subjects
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
@@ -35,6 +36,7 @@ from gamelearn.estimation import Comparison, GameKFold, Parameter
 
 __all__ = [
     "CRRA",
+    "ROUNDNESS",
     "CheckpointModel",
     "ChoiceModel",
     "CognitiveHierarchy",
@@ -67,6 +69,7 @@ __all__ = [
     "compare_by_shape",
     "compare_models",
     "concentration_fit",
+    "degrees_of_roundness",
     "fit_study",
     "flatten",
     "game_groups",

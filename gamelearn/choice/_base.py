@@ -1,7 +1,7 @@
 """What all choice models share."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,24 @@ from gamelearn._utils.features import check_columns, recording_columns
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._metrics import log_likelihood_score
-from gamelearn.datasets import Experiment, as_experiment, gather
-from gamelearn.games import is_ragged, payoff_array, split_games
+from gamelearn.datasets import Experiment, as_experiment, gather, stacked
+from gamelearn.games import (
+    GroupGame,
+    as_matrices,
+    holds_groups,
+    is_ragged,
+    payoff_array,
+    split_any,
+    split_games,
+)
 
 
 class ChoiceModel(BaseEstimator, ABC):
     """The base of all models of one-shot choice.
 
     Its methods take an :class:`~gamelearn.datasets.Experiment`, or games and the row player's
-    counts. Games may be a batch, flat square games, or a list of mixed shapes. A subclass writes
-    :meth:`estimate` and :meth:`predict_batch`.
+    counts. Games may be a batch, flat square games, a list of mixed shapes, or group games. A
+    subclass writes :meth:`estimate` and :meth:`predict_batch`.
 
     Attributes
     ----------
@@ -33,21 +41,24 @@ class ChoiceModel(BaseEstimator, ABC):
 
     #: False for a model that predicts as it comes.
     requires_fit: ClassVar[bool] = True
+    #: Whether it takes a :class:`~gamelearn.games.GroupGame` in place of a batch of games. If not,
+    #: it gets a group of two as a matrix, and refuses a larger one.
+    plays_groups: ClassVar[bool] = False
 
     @abstractmethod
     def estimate(self, data: Experiment) -> object:
         """Fit to the records. This is what ``fit`` calls, once it has an experiment."""
 
     @abstractmethod
-    def predict_batch(self, games: Array) -> Array:
+    def predict_batch(self, games: Any) -> Array:
         """Return the row player's shares in checked games of one shape."""
 
     def fit(self, X: Experiment | GamesLike, y: ArrayLike | None = None) -> Self:
         """Fit to an experiment, or to the counts ``y`` of the choices in the games ``X``."""
-        data = as_experiment(X, y)
+        data = self._playable(as_experiment(X, y))
         with recording_columns(self, X, None), progress_bar("Fitting"):
             self.estimate(data)
-        self.shapes_ = [batch.games.shape[2:] for batch in data.batches]
+        self.shapes_ = list(dict.fromkeys(payoffs.shape[2:] for payoffs in data.payoffs))
         return self
 
     def predict_proba(self, X: Experiment | GamesLike) -> Array:
@@ -59,6 +70,8 @@ class ChoiceModel(BaseEstimator, ABC):
         check_columns(self, X)
         if isinstance(X, Experiment):
             X = X.games
+        if holds_groups(X):
+            return self._predict_groups(X)
         batches = split_games(X)
         proba = [self.predict_batch(batch.games) for batch in batches]
         if is_ragged(X):
@@ -96,8 +109,20 @@ class ChoiceModel(BaseEstimator, ABC):
 
         The base version marks none.
         """
-        batches = X.batches if isinstance(X, Experiment) else split_games(X)
+        batches = X.any_batches if isinstance(X, Experiment) else split_any(X)
         return np.zeros(sum(len(places) for places, _ in batches), dtype=bool)
+
+    def _playable(self, data: Experiment) -> Experiment:
+        return data if self.plays_groups else data.with_matrices(type(self).__name__)
+
+    def _predict_groups(self, X: GamesLike) -> Array:
+        games = [batch.games for batch in split_any(X)]
+        if self.plays_groups:
+            proba = stacked(self.predict_batch(game)[0] for game in games)
+        else:
+            matrices = [as_matrices(game, type(self).__name__)[0] for game in games]
+            proba = ChoiceModel.predict_proba(self, stacked(matrices))
+        return proba[0] if isinstance(X, GroupGame) else proba
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

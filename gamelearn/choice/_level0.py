@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +15,10 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._parametric import ParametricModel
 from gamelearn.choice._pretrained import PretrainedModel
+from gamelearn.choice._seats import as_opponent
 from gamelearn.datasets import Data, Experiment
 from gamelearn.estimation import Likelihood
-from gamelearn.games import Game, swap_players
+from gamelearn.games import Game, Games, holds_groups, payoffs_of
 
 Level0: TypeAlias = str | int | Mapping[str, float] | ArrayLike | ChoiceModel | Callable[..., Array]
 
@@ -29,6 +30,7 @@ _SUM_TOLERANCE = 5e-3  # so that probabilities may be given to three decimals
 class LevelModel(ParametricModel):
     """The base of models that start from a ``level0``; see :class:`LevelK`."""
 
+    plays_groups: ClassVar = True
     level0: Level0 = "uniform"
 
     def likelihood(self, data: Data) -> Likelihood:
@@ -55,9 +57,9 @@ class LevelModel(ParametricModel):
     def _plays_everything(self) -> bool:
         return isinstance(self.level0, str) and self.level0 in _NAMED
 
-    def _level0_plays(self, games: Array) -> tuple[Array, Array]:
+    def _level0_plays(self, games: Games) -> tuple[Array, Array]:
         """Return level 0's play as the row player, and as the column player."""
-        return _play(self._level0(), games), _play(self._level0(), swap_players(games))
+        return _play(self._level0(), games), _play(self._level0(), as_opponent(games))
 
     def _placed(self, X: object) -> Self:
         """Return a copy whose level 0 has its actions by place, given games that label them."""
@@ -67,6 +69,8 @@ class LevelModel(ParametricModel):
         games: list[Any] = X if isinstance(X, list) else [X]
         if isinstance(X, Experiment):
             labels = list(X.views["actions"])
+        elif holds_groups(games):
+            labels = [game.row_labels for game in games]
         elif all(isinstance(game, Game) for game in games):
             labels = [side for game in games for side in (game.row_labels, game.col_labels)]
         else:
@@ -84,7 +88,7 @@ def _by_label(level0: Level0) -> Mapping[str, float] | None:
 
 def _by_place(
     mix: Mapping[str, float], labels: Sequence[Sequence[str]]
-) -> Callable[[Array], Array]:
+) -> Callable[[Games], Array]:
     """Return the play of some labelled actions, which must have the same places for everyone."""
     places = set()
     for actions in dict.fromkeys(map(tuple, labels)):
@@ -103,17 +107,17 @@ def _by_place(
         )
     (common,) = places
 
-    def play(games: Array) -> Array:
-        shares = np.zeros(max(games.shape[2], max(common) + 1))
+    def play(games: Games) -> Array:
+        shares = np.zeros(max(payoffs_of(games).shape[2], max(common) + 1))
         shares[list(common)] = list(mix.values())
         return shares
 
     return play
 
 
-def _play(level0: Any, games: Array) -> Array:
+def _play(level0: Any, games: Games) -> Array:
     """Return level 0's shares as the row player, of shape (n_games, n_rows)."""
-    n_games, _, n_rows, _ = games.shape
+    n_games, _, n_rows, _ = payoffs_of(games).shape
     if mix := _by_label(level0):  # the actions of an array are numbered from 1
         level0 = _by_place(mix, [[str(number + 1) for number in range(n_rows)]])
     if isinstance(level0, str):

@@ -12,11 +12,12 @@ from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.choice._level0 import LevelModel
 from gamelearn.choice._parametric import PRECISION, broadcasting
+from gamelearn.choice._seats import Seat, rescaled, seat_at
 from gamelearn.datasets import Data
 from gamelearn.estimation import Likelihood, Parameter, Values
-from gamelearn.games import swap_players, unit_payoffs
-from gamelearn.heuristics import MAX_LEVEL, level_k, share
-from gamelearn.solvers import action_values, is_best
+from gamelearn.games import Games
+from gamelearn.heuristics import MAX_LEVEL, share
+from gamelearn.solvers import is_best
 
 _TAU = Parameter(1.5, 1e-3, 10.0, payoff_power=0, link="log")
 _TREMBLE = Parameter(0.1, 1e-4, 1.0, payoff_power=0)
@@ -28,9 +29,9 @@ _SAME_PAYOFF = 1e-10  # of the payoff range
 
 
 class _Base(NamedTuple):
-    """Some games, and level 0's play in each role."""
+    """The row player's seat at some games, and level 0's play in each role."""
 
-    games: Array
+    seat: Seat
     row: Array
     col: Array
 
@@ -65,12 +66,12 @@ class LevelK(LevelModel):
         shares = {f"share_{level}": even_share for level in range(1, n_levels + 1)}
         return {"precision": PRECISION, **shares}
 
-    def prepare(self, games: Array) -> tuple[Array, Array]:
+    def prepare(self, games: Games) -> tuple[Array, Array]:
         """Return level 0's play, and each higher level's expected payoffs."""
         row, col = self._level0_plays(games)
-        beliefs = level_k(swap_players(games), self.max_level - 1, (col, row))
-        payoffs = super().prepare(games)[:, 0]
-        return row, np.array([action_values(payoffs, belief) for belief in beliefs])
+        beliefs = seat_at(games).opposite().levels(self.max_level - 1, col, row)
+        seat = seat_at(super().prepare(games))
+        return row, np.array([seat.values(belief) for belief in beliefs])
 
     @broadcasting
     def shares(self, prepared: tuple[Array, Array], params: Values) -> Array:
@@ -110,9 +111,9 @@ class CognitiveHierarchy(LevelModel):
 
     max_level: int = 7
 
-    def prepare(self, games: Array) -> _Base:
+    def prepare(self, games: Games) -> _Base:
         """Return the games, and level 0's play in them."""
-        return _Base(super().prepare(games), *self._level0_plays(games))
+        return _Base(seat_at(super().prepare(games)), *self._level0_plays(games))
 
     @broadcasting
     def shares(self, prepared: _Base, params: Values) -> Array:
@@ -161,9 +162,9 @@ class PoissonHierarchy(LevelModel):
         """Return ``tau``, and a tremble unless level 0 plays every action."""
         return self.parameters if self._plays_everything() else {**self.parameters, "eps": _TREMBLE}
 
-    def prepare(self, games: Array) -> _Base:
+    def prepare(self, games: Games) -> _Base:
         """Rescale the payoffs, which changes no best reply, so that ties show."""
-        return _Base(unit_payoffs(games), *self._level0_plays(games))
+        return _Base(seat_at(rescaled(games)), *self._level0_plays(games))
 
     @broadcasting
     def shares(self, prepared: _Base, params: Values) -> Array:
@@ -174,16 +175,16 @@ class PoissonHierarchy(LevelModel):
 
 def _hierarchy(base: _Base, tau: float, max_level: int, reply: Callable[[Array], Array]) -> Array:
     """Return the row players' play, given how a level turns expected payoffs into choices."""
-    games, row, col = base
-    row_payoffs, col_payoffs = games[:, 0], games[:, 1].mT
+    seat, row, col = base
+    opposite = seat.opposite()
     step = 1.0  # a level's share of those up to it
     for level in range(1, check_integer(max_level, "max_level", 1, MAX_LEVEL) + 1):
         odds = step * tau / level  # of this level, against all those below
         step = odds / (1 + odds)
         if level > 1 and np.max(step) < _NOBODY:  # level 1 gives each set of values its own play
             break
-        row_reply = reply(action_values(row_payoffs, col))
-        col_reply = reply(action_values(col_payoffs, row))
+        row_reply = reply(seat.values(col))
+        col_reply = row_reply if opposite is seat else reply(opposite.values(row))
         row = row + step * (row_reply - row)
         col = col + step * (col_reply - col)
     return row

@@ -9,10 +9,12 @@ from typing import Any, ClassVar, TypeVar, cast
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from gamelearn._utils.stats import TINY
+from gamelearn._utils.stats import TINY, share
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
-from gamelearn.choice._utility import Utility, as_utility
+from gamelearn.choice._round_numbers import ROUNDNESS, degrees_of_roundness
+from gamelearn.choice._seats import rescaled
+from gamelearn.choice._utility import Utility, as_utility, in_utilities
 from gamelearn.datasets import Data, Experiment
 from gamelearn.estimation import (
     Batched,
@@ -31,7 +33,7 @@ from gamelearn.estimation import (
     unit_of,
     without_unit,
 )
-from gamelearn.games import unit_payoffs
+from gamelearn.games import Games, GroupGame, payoffs_of
 
 PRECISION = Parameter(8.0, 0.0, 500.0, payoff_power=-1, link="log")
 
@@ -64,6 +66,8 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         payoff range, and neither the unit nor the stakes matter. "given" takes the payoffs as they
         are, so a precision is per unit of payoff, as in most papers. :class:`CRRA` and
         :class:`InequityAversion` start from those, and add parameters of their own.
+    habits : bool, default=False
+        In a group game, also estimate ``roundness``, :ref:`a liking for round numbers <habits>`.
     fixed, by, cluster, random, correlated, covariates, subject
         See :class:`~gamelearn.estimation.LikelihoodModel`.
     """
@@ -74,6 +78,7 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
     rescaled_range: ClassVar[float] = 1.0
 
     utility: str | Utility = "rescaled"
+    habits: bool = False
     fixed: Sequence[str] | Values = ()
     by: By = None
     cluster: str | None = "auto"
@@ -82,13 +87,13 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
     covariates: Covariates = None
     subject: Sequence[str] | None = None
 
-    def prepare(self, games: Array) -> Any:
+    def prepare(self, games: Any) -> Any:
         """Compute what :meth:`shares` needs of a batch of games, which hold utilities.
 
         That is done once, unless the utility has parameters. The base version returns the games,
         and rescales them if ``utility`` is "rescaled".
         """
-        return unit_payoffs(games) if self.utility == "rescaled" else games
+        return rescaled(games) if self.utility == "rescaled" else games
 
     @abstractmethod
     def shares(self, prepared: Any, params: Values) -> Array:
@@ -102,12 +107,15 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         """Return the likelihood of the records, with a term for each action of each view."""
         if not isinstance(data, Experiment):
             raise TypeError(f"A choice model needs an Experiment; got {type(data).__name__}.")
+        data = self._playable(data)
         utility = as_utility(self.utility)
+        batches = [batch.games for batch in data.any_batches]
         payoffs = data.payoffs
+        degrees = [self._roundness_of(games) for games in batches]
         tastes = utility.parameters(min(games.min() for games in payoffs))
 
-        def utilities(*values: float) -> list[Array]:
-            return [utility(games, dict(zip(tastes, values))) for games in payoffs]
+        def utilities(*values: float) -> list[Games]:
+            return [in_utilities(games, utility, dict(zip(tastes, values))) for games in batches]
 
         @lru_cache(maxsize=4)
         def prepared(*values: float) -> list[object]:
@@ -116,15 +124,17 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         def one_pass(candidates: Sequence[Values]) -> Array:
             shared_tastes = [candidates[0][name] for name in tastes]
             by_batch = [
-                np.reshape(self._shares_of_each(batch, candidates), (len(candidates), -1))
-                for batch in prepared(*shared_tastes)
+                np.reshape(self._choices(batch, of_batch, candidates), (len(candidates), -1))
+                for batch, of_batch in zip(prepared(*shared_tastes), degrees)
             ]
             return np.log(np.fmax(np.concatenate(by_batch, axis=1), TINY, order="C"))
 
         # Candidates whose tastes differ face different utilities, so they go one at a time.
         pass_size = 1 if tastes else self._pass_size(payoffs)
         usual = utilities(*(taste.start for taste in tastes.values()))
-        parameters = {**self.parameters_for(usual), **tastes}
+        parameters = {**self.parameters_for(list(map(payoffs_of, usual))), **tastes}
+        if any(of_batch is not None for of_batch in degrees):
+            parameters["roundness"] = ROUNDNESS
         unit = None
         if self.utility != "rescaled":
             lowest = utilities(*(taste.low for taste in tastes.values()))
@@ -145,16 +155,17 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
             unit=unit,
         )
 
-    def predict_batch(self, games: Array) -> Array:
+    def predict_batch(self, games: Games) -> Array:
         """Return the row player's shares in checked games of one shape."""
         weights, drawn = zip(*each_draw(self))
+        degrees = self._roundness_of(games)
         if as_utility(self.utility).parameters(0).keys() & self.variation().random:
-            shares = (self.shares(self._prepared(games, values), values) for values in drawn)
+            shares = (self._choices(self._prepared(games, v), degrees, [v])[0] for v in drawn)
         else:
             prepared = self._prepared(games, drawn[0])
-            size = self._pass_size([games])
+            size = self._pass_size([payoffs_of(games)])
             passes = (drawn[start : start + size] for start in range(0, len(drawn), size))
-            shares = (each for some in passes for each in self._shares_of_each(prepared, some))
+            shares = (each for some in passes for each in self._choices(prepared, degrees, some))
         return sum(weight * each for weight, each in zip(weights, shares))  # type: ignore[return-value]
 
     def predict_proba(self, X: Experiment | GamesLike) -> Array:
@@ -172,12 +183,35 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
 
     def _allowed_values(self) -> dict[str, Parameter]:
         tastes = as_utility(self.utility).parameters(lowest_payoff=0)
-        return without_unit({**self.parameters_for([]), **tastes})
+        habits = {"roundness": ROUNDNESS} if self.habits else {}
+        return without_unit({**self.parameters_for([]), **tastes, **habits})
 
-    def _prepared(self, games: Array, values: Values) -> Any:
-        if (rate := exchange_rate(self, [games])) != 1:
-            games = rate * games
-        return self.prepare(as_utility(self.utility)(games, values))
+    def _prepared(self, games: Games, values: Values) -> Any:
+        if (rate := exchange_rate(self, [payoffs_of(games)])) != 1:
+            games = games.scaled(rate) if isinstance(games, GroupGame) else rate * games
+        return self.prepare(in_utilities(games, as_utility(self.utility), values))
+
+    def _roundness_of(self, games: Games) -> Array | None:
+        """Return each action's degree of roundness, where that is to matter."""
+        if not self.habits:
+            return None
+        if not isinstance(games, GroupGame):
+            raise ValueError(
+                "habits=True needs a model that plays groups, and a GroupGame, whose actions are "
+                "numbers. That may have n_players=2."
+            )
+        degrees = degrees_of_roundness(games.actions)
+        return degrees if degrees.any() else None
+
+    def _choices(
+        self, prepared: Any, degrees: Array | None, candidates: Sequence[Values]
+    ) -> list[Array] | Array:
+        """Return :meth:`shares` for each set of values, with any pull of round numbers."""
+        shares = self._shares_of_each(prepared, candidates)
+        if degrees is None:
+            return shares
+        pulls = np.array([params.get("roundness", 0) for params in candidates])
+        return share(shares * np.exp(pulls[:, None, None] * degrees))
 
     def _shares_of_each(self, prepared: Any, candidates: Sequence[Values]) -> list[Array] | Array:
         """Return :meth:`shares` for each set of values."""
@@ -193,12 +227,13 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         """Return how many sets of values are best taken at once, in batches of games."""
         if not hasattr(self.shares, "broadcasts"):
             return 1
-        n_shares = sum(len(batch) * max(batch.shape[2:]) for batch in games)
+        # There is an axis of actions for each role, of which a larger group has one.
+        n_shares = sum(len(batch) * max(batch.shape[2:][: batch.shape[1]]) for batch in games)
         n_sets = min(_SHARES_PER_PASS // n_shares, _MOST_PER_PASS)
         return n_sets if n_sets >= _FEWEST_PER_PASS else 1
 
 
-def _ranges(games: list[Array]) -> Array:
+def _ranges(games: list[Games]) -> Array:
     """Return the ranges of the row player's payoffs, where they have one."""
-    ranges = np.concatenate([np.ptp(batch[:, 0], axis=(1, 2)) for batch in games])
+    ranges = np.concatenate([np.ptp(payoffs_of(batch)[:, 0], axis=(1, 2)) for batch in games])
     return ranges[ranges > 0] if ranges.any() else np.ones(1)

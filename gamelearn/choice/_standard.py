@@ -2,23 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._parametric import PRECISION, ParametricModel, broadcasting
+from gamelearn.choice._seats import seat_at
 from gamelearn.choice._utility import Utility
 from gamelearn.estimation import Parameter, Values
-from gamelearn.games import check_game
+from gamelearn.games import Games, GroupGame, check_game, payoffs_of
 from gamelearn.heuristics import (
     ConditionalLogit,
     identified_features,
-    mean_equilibrium,
     prescriptions,
     share,
 )
-from gamelearn.solvers import Branch, logit_branches, logit_qre
+from gamelearn.solvers import Branch, SymmetricBranch, logit_branches, logit_qre
 
 _SHARPEST_QRE = 1e4  # precision times payoff range; play is as good as equilibrium by then
 _PRECISIONS_PER_PASS = 64  # enough for all the candidate points of a search
@@ -35,10 +35,11 @@ class Uniform(ParametricModel):
     """
 
     requires_fit: ClassVar = False
+    plays_groups: ClassVar = True
 
-    def shares(self, prepared: Array, params: Values) -> Array:
+    def shares(self, prepared: Games, params: Values) -> Array:
         """Return equal shares."""
-        return share(np.ones_like(prepared[:, 0, :, 0]))
+        return share(np.ones_like(payoffs_of(prepared)[:, 0, :, 0]))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -55,11 +56,12 @@ class NoisyEquilibrium(ParametricModel):
 
     parameters: ClassVar = {"noise": Parameter(0.5, 1e-4, 1.0, payoff_power=0)}
 
+    plays_groups: ClassVar = True
     symmetric: bool = True
 
-    def prepare(self, games: Array) -> Array:
+    def prepare(self, games: Games) -> Array:
         """Return the mean equilibrium strategies."""
-        return mean_equilibrium(games, symmetric=self.symmetric)[0]
+        return seat_at(games).equilibrium(symmetric=self.symmetric)[0]
 
     @broadcasting
     def shares(self, prepared: Array, params: Values) -> Array:
@@ -89,10 +91,18 @@ class LogitQRE(ParametricModel):
 
     parameters: ClassVar = {"precision": PRECISION}
 
+    plays_groups: ClassVar = True
     utility: str | Utility = "given"
 
-    def shares(self, prepared: Array, params: Values) -> Array:
+    def prepare(self, games: Games) -> Array | SymmetricBranch:
+        """Return the games, or a group's branch, which remembers how far it has been traced."""
+        prepared = super().prepare(games)
+        return SymmetricBranch(prepared) if isinstance(prepared, GroupGame) else prepared
+
+    def shares(self, prepared: Array | SymmetricBranch, params: Values) -> Array:
         """Follow the principal branch."""
+        if isinstance(prepared, SymmetricBranch):
+            return _on_branch(prepared, np.array([params["precision"]]))
         sharpness = params["precision"] * np.ptp(prepared, axis=(2, 3)).max(axis=1)
         softening = np.maximum(sharpness / _SHARPEST_QRE, 1)[:, None, None, None]
         return logit_qre(prepared / softening, params["precision"])[0]
@@ -101,11 +111,13 @@ class LogitQRE(ParametricModel):
         """Trace all branches of one game under this model's utility, in its unit of precision."""
         return logit_branches(self._prepared(check_game(game)[None], self.values())[0])
 
-    def _shares_of_each(self, prepared: Array, candidates: Sequence[Values]) -> list[Array] | Array:
+    def _shares_of_each(self, prepared: Any, candidates: Sequence[Values]) -> list[Array] | Array:
         """Follow each game's branch once, past all the precisions."""
         if not self._has_usual_shares():
             return super()._shares_of_each(prepared, candidates)
         precisions = np.array([params["precision"] for params in candidates])
+        if isinstance(prepared, SymmetricBranch):
+            return _on_branch(prepared, precisions[:, None])
         needs_softening = precisions * np.ptp(prepared, axis=(2, 3)).max() > _SHARPEST_QRE
         on_branch = {}
         if not needs_softening.all():
@@ -126,6 +138,10 @@ class LogitQRE(ParametricModel):
     def _has_usual_shares(self) -> bool:
         """Say whether :meth:`shares` is this class's, and not a subclass's own."""
         return type(self).shares is LogitQRE.shares
+
+
+def _on_branch(branch: SymmetricBranch, precisions: Array) -> Array:
+    return branch.at(np.minimum(precisions, _SHARPEST_QRE / branch.span))
 
 
 @dataclass(repr=False, eq=False)

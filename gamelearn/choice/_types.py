@@ -1,7 +1,7 @@
 """The types of player that one-shot studies look for."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +12,12 @@ from gamelearn._utils.typing import Array
 from gamelearn.choice._level0 import Level0, LevelModel
 from gamelearn.choice._levels import best_actions
 from gamelearn.choice._parametric import PRECISION, ParametricModel
+from gamelearn.choice._seats import rescaled, seat_at
 from gamelearn.choice._standard import Uniform
 from gamelearn.choice._utility import Utility
 from gamelearn.estimation import Parameter, Values
-from gamelearn.games import swap_players, unit_payoffs
-from gamelearn.heuristics import level_k, mean_equilibrium, share
-from gamelearn.solvers import action_values, dominated_actions
+from gamelearn.games import Games
+from gamelearn.heuristics import share
 
 USUAL_TYPES = "uniform", "level 1", "level 2", "level 3", "nash", "maximax", "maximin", "altruistic"
 _NAMED_RULES = "nash", "dominance 1", "maximax", "maximin", "minimax regret", "altruistic"
@@ -41,6 +41,7 @@ class PlayerType(LevelModel):
     ``"altruistic"``     its best sum of both players' payoffs
     ==================== ===================================================================
 
+    In a group, an altruist adds up all payoffs, for the best case in which the others act alike.
     See :class:`ParametricModel` for the other options and the fitted attributes.
 
     Parameters
@@ -66,17 +67,15 @@ class PlayerType(LevelModel):
             return {"precision": PRECISION}
         return {"eps": Parameter(0.3, 1e-4, 1.0, payoff_power=0)}
 
-    def prepare(self, games: Array) -> Array:
+    def prepare(self, games: Games) -> Array:
         """Return the actions' values or, with trembles, the intended play."""
-        if self.rule == "altruistic":  # the sum is taken before any rescaling
-            games = games + games[:, ::-1]
         if self.errors == "logit":
-            return self._values(super().prepare(games)[:, 0], games)
+            return self._values(games, super().prepare)
         if self.rule == "level 0":
             return self._level0_plays(games)[0]
         if self.rule == "nash":
-            return mean_equilibrium(games, symmetric=self.symmetric)[0]
-        return best_actions(self._values(unit_payoffs(games)[:, 0], games))
+            return seat_at(games).equilibrium(symmetric=self.symmetric)[0]
+        return best_actions(self._values(games, rescaled))
 
     def shares(self, prepared: Array, params: Values) -> Array:
         """Add the errors."""
@@ -84,25 +83,27 @@ class PlayerType(LevelModel):
             return softmax(params["precision"] * prepared)
         return (1 - params["eps"]) * prepared + params["eps"] / prepared.shape[1]
 
-    def _values(self, payoffs: Array, games: Array) -> Array:
-        """Value each action, given the row player's payoffs on the scale that errors are on."""
+    def _values(self, games: Games, on_scale: Callable[[Games], Games]) -> Array:
+        """Value each action, given what brings payoffs to the scale that errors are on."""
+        seat, scaled = seat_at(games), seat_at(on_scale(games))
         if level := _LEVEL.fullmatch(str(self.rule)):
             row, col = self._level0_plays(games)
             if level[1] == "0":
                 return row
-            level_below = level_k(swap_players(games), int(level[1]) - 1, (col, row))[-1]
-            return action_values(payoffs, level_below)
+            return scaled.values(seat.opposite().levels(int(level[1]) - 1, col, row)[-1])
         match self.rule:
             case "nash":
-                return action_values(payoffs, mean_equilibrium(games, symmetric=self.symmetric)[1])
+                return scaled.values(seat.equilibrium(symmetric=self.symmetric)[1])
             case "dominance 1":
-                return action_values(payoffs, share(~dominated_actions(swap_players(games))))
-            case "maximax" | "altruistic":
-                return payoffs.max(axis=2)
+                return scaled.values(share(~seat.opposite().dominated()))
+            case "maximax":
+                return scaled.payoffs.max(axis=2)
             case "maximin":
-                return payoffs.min(axis=2)
+                return scaled.payoffs.min(axis=2)
             case "minimax regret":
-                return np.min(payoffs - payoffs.max(axis=1, keepdims=True), axis=2)
+                return np.min(scaled.payoffs - scaled.payoffs.max(axis=1, keepdims=True), axis=2)
+            case "altruistic":  # the sum is taken before any rescaling
+                return seat_at(on_scale(seat.joint_payoffs()[:, None])).payoffs.max(axis=2)
         raise ValueError(
             f"rule must be 'level 0' to 'level 9', {', '.join(map(repr, _NAMED_RULES))}; "
             f"got {self.rule!r}."

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import boxcox
@@ -10,10 +11,14 @@ from scipy.special import boxcox
 from gamelearn._utils.checks import check_option
 from gamelearn._utils.typing import Array
 from gamelearn.estimation import Parameter, Values
+from gamelearn.games import Games, GroupGame, as_matrices, payoffs_of
 
 
 class Utility(ABC):
     """The base of utilities. Both players have the same one, and know it."""
+
+    #: Whether it depends on a player's own payoff alone, so that it can serve a larger group.
+    is_selfish: ClassVar[bool] = False
 
     def parameters(self, lowest_payoff: float) -> Mapping[str, Parameter]:
         """Return the parameters that are estimated along with the model's own."""
@@ -25,6 +30,8 @@ class Utility(ABC):
 
 
 class _Payoffs(Utility):
+    is_selfish: ClassVar = True
+
     def __call__(self, games: Array, params: Values) -> Array:
         return games
 
@@ -42,6 +49,7 @@ class CRRA(Utility):
     """
 
     endowment: float = 0.0
+    is_selfish: ClassVar = True
 
     def parameters(self, lowest_payoff: float) -> Mapping[str, Parameter]:
         """Return the ``risk_aversion``."""
@@ -97,3 +105,12 @@ def as_utility(utility: str | Utility) -> Utility:
         return utility
     check_option(utility, "utility", UTILITIES)
     return UTILITIES[utility]
+
+
+def in_utilities(games: Games, utility: Utility, params: Values) -> Games:
+    """Put utilities in place of some games' payoffs. A group of two becomes a matrix."""
+    if not isinstance(games, GroupGame) or games.n_players == 2 or not utility.is_selfish:
+        return utility(as_matrices(games, type(utility).__name__), params)
+    payoffs = payoffs_of(games)
+    utilities = utility(payoffs, params)
+    return games if utilities is payoffs else games.with_table(utilities[0, 0])

@@ -1,6 +1,6 @@
 """Human data: readers for your own experiments, and embedded and downloaded sets."""
 
-from gamelearn.datasets._batches import gather
+from gamelearn.datasets._batches import gather, stacked
 from gamelearn.datasets._choice_arrays import as_experiment
 from gamelearn.datasets._columns import Declared, declare
 from gamelearn.datasets._copies import game_groups
@@ -74,5 +74,6 @@ __all__ = [
     "read_experiment",
     "read_repeated_play",
     "shaped_like",
+    "stacked",
     "usual_size",
 ]

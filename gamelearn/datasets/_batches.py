@@ -1,12 +1,12 @@
 """Games of mixed shapes, as one batch per shape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 
 from gamelearn._utils.typing import Array
-from gamelearn.games import Batch, places_by_shape
+from gamelearn.games import AnyBatch, Batch, GroupGame, holds_groups, places_by_shape
 
 
 def by_shape(games: list[Array]) -> list[Batch]:
@@ -25,7 +25,14 @@ def stacked(items: Iterable[Array]) -> Array:
     return np.fromiter(items, dtype=object)
 
 
-def gather(batches: list[Batch], values: list[Array]) -> Array:
+def as_views(games: Sequence[Array | GroupGame]) -> Array:
+    """Return an experiment's ``games``. Group games stay as they are, in a flat array."""
+    return (
+        np.fromiter(games, dtype=object) if holds_groups(games) else stacked(map(np.asarray, games))
+    )
+
+
+def gather(batches: Sequence[Batch | AnyBatch], values: list[Array]) -> Array:
     """Put one array per batch back in the order of the games, as an array of arrays."""
     order = np.argsort(np.concatenate([batch.places for batch in batches]))
     return np.fromiter(chain.from_iterable(values), dtype=object)[order]

@@ -7,10 +7,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import Array, GamesLike, Lines
-from gamelearn.datasets._batches import gather
+from gamelearn.datasets._batches import as_views, gather
 from gamelearn.datasets._counts import SHARES_ROUNDING
 from gamelearn.datasets._experiment import Experiment
-from gamelearn.games import Batch, check_counts, is_ragged, shape_name, split_games
+from gamelearn.games import (
+    AnyBatch,
+    GroupGame,
+    check_counts,
+    holds_groups,
+    is_ragged,
+    payoffs_of,
+    size_name,
+    split_any,
+)
 
 
 def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Experiment:
@@ -26,7 +35,8 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
     Returns
     -------
     Experiment
-        Games and actions are numbered from 1. A game in which nobody chose is left out.
+        Games, and the actions of matrices, are numbered from 1. A game in which nobody chose is
+        left out.
 
     Examples
     --------
@@ -39,10 +49,10 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
         if y is not None:
             raise ValueError("An Experiment holds its own choices, so y must be left out.")
         return X
-    batches = split_games(X)
+    batches = split_any(X)
     if y is None:
         raise ValueError("A choice model requires y to be passed, but the target y is None.")
-    is_mixed = is_ragged(X)
+    is_mixed = not isinstance(X, GroupGame) and (holds_groups(X) or is_ragged(X))
     counts = _split_counts(batches, y, is_mixed=is_mixed)
     _warn_of_shares(counts)
 
@@ -54,7 +64,11 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
     if not len(weights):
         raise ValueError("There are no choices: all counts are zero.")
     records = pd.DataFrame({"game": places + 1, "action": actions + 1, "count": weights})
-    games = gather(batches, [batch.games for batch in batches]) if is_mixed else batches[0].games
+    payoffs = [payoffs_of(batch.games) for batch in batches]
+    games = gather(batches, payoffs) if is_mixed else payoffs[0]
+    if holds_groups(X):
+        games = as_views([batch.games for batch in batches])
+        records["action"] = [games[view].row_labels[at] for view, at in zip(places, actions)]
     everything = Experiment(
         records=records,
         record_places=places,
@@ -65,7 +79,7 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
     return everything.take(np.arange(len(records)))
 
 
-def _split_counts(batches: list[Batch], y: Lines, *, is_mixed: bool) -> list[Array]:
+def _split_counts(batches: list[AnyBatch], y: Lines, *, is_mixed: bool) -> list[Array]:
     """Return the counts of each batch."""
     n_games = sum(len(batch.places) for batch in batches)
     if is_mixed:
@@ -80,7 +94,7 @@ def _split_counts(batches: list[Batch], y: Lines, *, is_mixed: bool) -> list[Arr
     else:
         tables = [y]
     return [
-        check_counts(table, (len(batch.places), batch.games.shape[2]), whole=False)
+        check_counts(table, (len(batch.places), payoffs_of(batch.games).shape[2]), whole=False)
         for batch, table in zip(batches, tables)
     ]
 
@@ -96,15 +110,16 @@ def _warn_of_shares(counts: list[Array]) -> None:
         )
 
 
-def _views(batches: list[Batch]) -> pd.DataFrame:
+def _views(batches: list[AnyBatch]) -> pd.DataFrame:
     tables = []
     for places, games in batches:
-        actions = tuple(str(action + 1) for action in range(games.shape[2]))
+        numbered = tuple(str(action + 1) for action in range(payoffs_of(games).shape[2]))
+        actions = games.row_labels if isinstance(games, GroupGame) else numbered
         columns = {
             "study": "",
             "game": places + 1,
             "player": "row",
-            "shape": shape_name(games.shape[2:]),
+            "shape": size_name(games),
             "n_choices": 0,  # filled in by take
             "actions": [actions] * len(places),
         }

@@ -1,17 +1,18 @@
 """A table's choices, as numbers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from gamelearn._utils.cells import as_plain, as_typed
 from gamelearn._utils.tidy import Tidy, unused_name
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import FLAGS, RECORD_COLUMNS
-from gamelearn.datasets._lookup import MISSING
-from gamelearn.games import Game
+from gamelearn.datasets._lookup import MISSING, has_large_groups
+from gamelearn.games import AnyGame, GroupGame
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -19,7 +20,7 @@ class Choices:
     """A table's rows, each with its game, role, actions and count. Some may hold no choice."""
 
     table: Tidy
-    games: Sequence[Game]
+    games: Sequence[AnyGame]
     game_of: Array
     role_of: Array
     has_two_roles: Array  # whether each row's game has
@@ -32,6 +33,23 @@ class Choices:
     @cached_property
     def has_chosen(self) -> Array:
         return self.action_of != MISSING
+
+    @cached_property
+    def group_sizes(self) -> Array:
+        """The number of players of each row's game."""
+        return np.array([game.n_players for game in self.games])[self.game_of]
+
+    @cached_property
+    def is_of_groups(self) -> bool:
+        """Whether some game has more than two players."""
+        return has_large_groups(self.games)
+
+    def by_group_game(self, is_wanted: Array) -> Iterator[tuple[GroupGame, Array]]:
+        """Yield each group game that has some of the marked rows, with those."""
+        for place, game in enumerate(self.games):
+            rows = np.flatnonzero(is_wanted & (self.game_of == place))
+            if isinstance(game, GroupGame) and rows.size:
+                yield game, rows
 
     def of_chosen(self, values: Array) -> Array:
         """Keep the values of the rows that hold a choice."""

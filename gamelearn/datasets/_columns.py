@@ -8,7 +8,7 @@ from gamelearn._utils.headers import Naming, places_called
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tables import cell_text
 from gamelearn._utils.tidy import Tidy
-from gamelearn.games import PAYOFF_TABLE
+from gamelearn.games import PAYOFF_TABLE, STATISTICS
 
 #: Our names, each with the user's name or names for it.
 Columns: TypeAlias = Mapping[str, str | Sequence[str] | None]
@@ -44,7 +44,7 @@ MISSING_CHOICE = "missing choice"
 
 TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
-_KEYS = tuple(dict.fromkeys([*CHOICE_TABLE, *PAYOFF_TABLE, "payoffs", "ignore"]))
+_KEYS = tuple(dict.fromkeys([*CHOICE_TABLE, *PAYOFF_TABLE, *STATISTICS, "payoffs", "ignore"]))
 _HEADERS_SHOWN = 40
 
 

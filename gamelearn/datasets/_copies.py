@@ -1,9 +1,11 @@
 """Finding the games that are copies of each other."""
 
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from itertools import permutations
 from math import factorial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,14 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import relabellings, split_games, unit_payoffs
+from gamelearn.games import (
+    holds_groups,
+    payoffs_of,
+    relabellings,
+    split_any,
+    split_games,
+    unit_payoffs,
+)
 
 _RADIUS = np.sqrt(2 * (1 - 0.99))  # between unit vectors whose correlation is 0.99
 _REACH = np.sqrt(2 * (1 - 0.98))  # from a group's centre; designers vary a game in several steps
@@ -31,6 +40,8 @@ def game_groups(games: GamesLike) -> Array:
     relabelling. That also catches copies whose payoffs were rounded. The closest games are joined
     first. All games of a group correlate above 0.98 with one of them, so no long chains form.
 
+    Group games are copies only if they have one size, and the same payoffs in some unit.
+
     Parameters
     ----------
     games : array-like of shape (n_games, 2, n_rows, n_cols), or a list of mixed shapes
@@ -47,6 +58,9 @@ def game_groups(games: GamesLike) -> Array:
     >>> game_groups([hunt, pennies, 10 * hunt[:, ::-1] + 5]).tolist()
     [0, 1, 0]
     """
+    if holds_groups(games):
+        keys = [_group_key(batch.games) for batch in split_any(games)]
+        return pd.factorize(pd.Series(keys))[0]
     batches = split_games(games)
     by_shape: dict[tuple[int, ...], list[tuple[Array, Array]]] = {}
     for batch in batches:
@@ -64,6 +78,12 @@ def game_groups(games: GamesLike) -> Array:
         centres = _centres(payoffs[first], prints[first])
         centre_of[places] = places[first][centres][copy_of.ravel()]
     return pd.factorize(centre_of)[0]
+
+
+def _group_key(game: Any) -> tuple[object, ...]:
+    """Name a group game by its size and its payoffs in any unit."""
+    payoffs = unit_payoffs(payoffs_of(game)).round(_PRINT_DECIMALS)
+    return game.n_players, payoffs.shape, zlib.crc32(payoffs.tobytes())
 
 
 def _swapped(games: Array) -> Array:

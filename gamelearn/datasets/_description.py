@@ -7,9 +7,15 @@ import pandas as pd
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import by_shape
-from gamelearn.datasets._grouping import count_within, first_members, number_groups, tally
+from gamelearn.datasets._grouping import (
+    count_within,
+    first_members,
+    largest_within,
+    number_groups,
+    tally,
+)
 from gamelearn.datasets._omissions import list_omissions
-from gamelearn.games import is_symmetric
+from gamelearn.games import holds_groups, is_symmetric
 
 if TYPE_CHECKING:
     from gamelearn.datasets._records import Data
@@ -32,9 +38,13 @@ def describe(data: "Data") -> pd.DataFrame:
         table[f"{unit}s"] = pd.Series(counts, table.index, dtype="Int64")
     if "player" in records:
         table["roles"] = listed(treatments, records["player"], order=["row", "col"])
+    elif holds_groups(data.games):
+        table["roles"] = "alike"
     else:
         batches = by_shape([np.asarray(game) for game in data.games])
         table["roles"] = "alike" if all(is_symmetric(b.games).all() for b in batches) else "row"
+    if holds_groups(data.games):
+        table["group_size"] = _ranges(treatments, data.group_sizes[data.record_places])
     play, unknown = data.describe_play(treatments)
     table = table.assign(**play, choices=tally(treatments, data.weights, len(table)))
 
@@ -50,6 +60,12 @@ def describe(data: "Data") -> pd.DataFrame:
         for marks, more in zip(is_unknown.to_numpy(), unknown)
     ]
     return table
+
+
+def _ranges(treatments: Array, sizes: Array) -> list[str]:
+    """Write each treatment's sizes, as in "4" or "2-12"."""
+    ends = zip(-largest_within(treatments, -sizes), largest_within(treatments, sizes))
+    return [str(low) if low == high else f"{low}-{high}" for low, high in ends]
 
 
 def listed(treatments: Array, values: pd.Series | Array, order: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.typing import GamesLike
 from gamelearn._utils.words import counted
-from gamelearn.games import as_game, is_symmetric
+from gamelearn.games import GroupGame, as_game, is_symmetric
 
 #: The size of one population, or of a row and a column population.
 Players: TypeAlias = int | tuple[int, int] | None
@@ -24,6 +24,10 @@ _USUAL_PERIODS = 12
 _RARELY_REACHED = 0.01  # the share of matches that outlast the periods of a forecast
 
 
+class _UsualSize(int):
+    """A size that the user did not choose, so that it may give way to a group's."""
+
+
 @dataclass(frozen=True, init=False)
 class Design:
     """The design of an experiment, for a simulation or a forecast.
@@ -34,10 +38,12 @@ class Design:
         Under "mean", each player is paid against the whole session, and sees its play. Under
         "random" each meets one opponent, who is drawn anew each period. Under "fixed" each has one
         partner for a match, and a new one for the next. By default "fixed" if there are several
-        matches or a ``continuation``, and otherwise "random".
+        matches or a ``continuation``, and otherwise "random". In a group game, "fixed" stands for
+        partners and "random" for strangers.
     n_players : int or (int, int), optional
         The size of a session, or its row and its column players. In an asymmetric game, half of
-        one number take each role. By default 24, or 25 under mean matching.
+        one number take each role. By default 24, or 25 under mean matching. For a group game it is
+        a multiple of the group's size, by default the nearest to 24.
     n_sessions : int, default=1
         The independent sessions, or matching groups.
     n_matches : int, default=1
@@ -136,11 +142,36 @@ class Design:
         return max(1, math.ceil(math.log(_RARELY_REACHED, self.continuation)))
 
     def for_game(self, game: GamesLike) -> Self:
-        """Return the design with half of a session in each role, if the game needs roles."""
-        if isinstance(self.n_players, tuple) or is_symmetric(as_game(game)):
+        """Return the design with half of a session in each role, if the game needs roles.
+
+        It is refused unless everyone has a pair, or a group, to play in.
+        """
+        if isinstance(game, GroupGame) and game.n_players > 2:
+            return self._in_groups_of(game.n_players)
+        if isinstance(self.n_players, tuple):
+            return self
+        if self.matching != "mean" and self.n_players % 2:
+            raise _unpaired(self.matching, self.n_players)
+        if is_symmetric(as_game(game)):
             return self
         n_cols = self.n_players // 2
         return replace(self, n_players=(self.n_players - n_cols, n_cols))
+
+    def _in_groups_of(self, size: int) -> Self:
+        if self.matching == "mean":
+            raise ValueError(
+                f"Mean matching is for games of two. Groups of {size} are partners, under 'fixed' "
+                "matching, or strangers, under 'random'."
+            )
+        if isinstance(self.n_players, _UsualSize):
+            fewest_groups = 2 if self.matching == "random" else 1  # or nobody is a stranger
+            return replace(self, n_players=size * max(round(self.n_players / size), fewest_groups))
+        if isinstance(self.n_players, tuple) or self.n_players % size:
+            raise ValueError(
+                f"n_players is the size of a session, which must be a multiple of the group's "
+                f"{size}; got {self.n_players}."
+            )
+        return self
 
     def __str__(self) -> str:
         return f"{self.in_words()}; {self.matching} matching"
@@ -186,21 +217,20 @@ def usual_size(matching: str) -> int:
 
 def _checked_players(n_players: Players, matching: str) -> int | tuple[int, int]:
     largest = _MAX_GROUP if matching == "mean" else _MAX_SUBJECTS
-    checked: int | tuple[int, int]
-    if n_players is None:
-        return usual_size(matching)
+    if n_players is None or isinstance(n_players, _UsualSize):
+        return _UsualSize(usual_size(matching) if n_players is None else n_players)
     if not isinstance(n_players, tuple | list):
-        checked = check_integer(n_players, "n_players of one population", 2, largest)
-        can_pair_off = checked % 2 == 0
-    elif len(n_players) == 2:
-        n_rows, n_cols = (check_integer(n, "Each of n_players", 1, largest) for n in n_players)
-        checked = n_rows, n_cols
-        can_pair_off = n_rows == n_cols
-    else:
+        return check_integer(n_players, "n_players of one population", 2, largest)
+    if len(n_players) != 2:
         raise ValueError(f"n_players must be a number or a pair (n_row, n_col); got {n_players}.")
-    if matching != "mean" and not can_pair_off:
-        raise ValueError(
-            f"Under {matching} matching everyone needs an opponent: an even number of players, or "
-            f"as many row as column players; got {n_players}."
-        )
-    return checked
+    n_rows, n_cols = (check_integer(n, "Each of n_players", 1, largest) for n in n_players)
+    if matching != "mean" and n_rows != n_cols:
+        raise _unpaired(matching, n_players)
+    return n_rows, n_cols
+
+
+def _unpaired(matching: str, n_players: Players) -> ValueError:
+    return ValueError(
+        f"Under {matching} matching everyone needs an opponent: an even number of players, or "
+        f"as many row as column players; got {n_players}."
+    )

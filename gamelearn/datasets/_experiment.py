@@ -10,7 +10,7 @@ import pandas as pd
 
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
-from gamelearn.datasets._batches import by_shape, stacked
+from gamelearn.datasets._batches import as_views, by_shape, stacked
 from gamelearn.datasets._columns import CONDITIONS
 from gamelearn.datasets._copies import game_groups
 from gamelearn.datasets._grouping import (
@@ -22,7 +22,19 @@ from gamelearn.datasets._grouping import (
 )
 from gamelearn.datasets._lookup import actions_of, seen_by
 from gamelearn.datasets._records import Data, is_column_player
-from gamelearn.games import Batch, Game, shape_name
+from gamelearn.games import (
+    AnyBatch,
+    AnyGame,
+    Batch,
+    GroupGame,
+    as_matrices,
+    check_pair,
+    holds_groups,
+    payoffs_of,
+    shape_name,
+    size_name,
+    split_any,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,7 +46,8 @@ class Experiment(Data):
     records, n_missing
         See :class:`Data`.
     games : ndarray of shape (n_views, 2, n_rows, n_cols)
-        With mixed shapes, an array that holds an array for each view.
+        With mixed shapes, an array that holds an array for each view. Of group games, one that
+        holds each view's :class:`~gamelearn.games.GroupGame`.
     counts : ndarray of shape (n_views, n_rows)
         Likewise. They add up the records.
     views : DataFrame
@@ -65,19 +78,26 @@ class Experiment(Data):
         return game_groups(self.games) if self.known_copies is None else self.known_copies
 
     @cached_property
-    def batches(self) -> list[Batch]:
-        """The views' games, sorted by shape."""
+    def any_batches(self) -> list[AnyBatch]:
+        """The views' games, sorted by shape. Each view of a group game is a batch of its own."""
+        if holds_groups(self.games):
+            return split_any(self.games)
         if self.games.dtype == object:
-            return by_shape(list(self.games))
-        return [Batch(np.arange(len(self)), self.games)]
+            return [AnyBatch(*batch) for batch in by_shape(list(self.games))]
+        return [AnyBatch(np.arange(len(self)), self.games)]
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        """The same as matrices, which a group of more than two players does not have."""
+        return [Batch(places, as_matrices(games)) for places, games in self.any_batches]
 
     @cached_property
     def record_cells(self) -> Array:
         """Each record's place among the actions of all views, batch after batch."""
         starts = np.empty(len(self), dtype=np.int64)
         start = 0
-        for places, games in self.batches:
-            n_views, _, n_rows, _ = games.shape
+        for places, games in self.any_batches:
+            n_views, _, n_rows, _ = payoffs_of(games).shape
             starts[places] = start + n_rows * np.arange(n_views)
             start += n_views * n_rows
         return starts[self.record_places] + self.record_actions
@@ -88,20 +108,29 @@ class Experiment(Data):
         if self.games.dtype != object:
             n_views, _, n_rows, _ = self.games.shape
             return tally(self.record_cells, self.weights, n_views * n_rows).reshape(-1, n_rows)
-        ends = np.cumsum([game.shape[1] for game in self.games])
+        ends = np.cumsum([len(actions) for actions in self.views["actions"]])
         starts = np.r_[0, ends[:-1]]
         cells = starts[self.record_places] + self.record_actions
         by_view = np.split(tally(cells, self.weights, ends[-1]), ends[:-1])
-        return np.fromiter(by_view, dtype=object)
+        return stacked(by_view) if holds_groups(self.games) else np.fromiter(by_view, dtype=object)
 
     @property
     def payoffs(self) -> list[Array]:
         """The games of each batch."""
-        return [batch.games for batch in self.batches]
+        return [payoffs_of(batch.games) for batch in self.any_batches]
 
     def with_payoffs_times(self, rate: float) -> Self:
         """Return the same choices, with the payoffs in another unit."""
-        return replace(self, games=self.games * rate)
+        if not holds_groups(self.games):
+            return replace(self, games=self.games * rate)
+        return replace(self, games=as_views([game.scaled(rate) for game in self.games]))
+
+    def with_matrices(self, what: str) -> Self:
+        """Return the same choices with any group games as matrices, which ``what`` needs."""
+        if not holds_groups(self.games):
+            return self
+        check_pair(self.group_sizes.max(), what)
+        return replace(self, games=stacked(game.payoffs for game in self.games))
 
     def counts_of(self, batch: Batch) -> Array:
         """Return the counts of one of ``batches``, of shape (n_games, n_rows)."""
@@ -175,14 +204,14 @@ class Experiment(Data):
             records=self.records.take(records).reset_index(drop=True),
             record_places=record_places,
             record_actions=self.record_actions[records],
-            games=stacked(games) if games.dtype == object else games,
+            games=as_views(list(games)) if games.dtype == object else games,
             views=self.views.take(views).reset_index(drop=True).assign(n_choices=n_choices),
             known_copies=None if copies is None else pd.factorize(copies[views])[0],
         )
 
 
 def sort_into_views(
-    records: pd.DataFrame, games: Sequence[Game], game_of: Array, action_of: Array
+    records: pd.DataFrame, games: Sequence[AnyGame], game_of: Array, action_of: Array
 ) -> Experiment:
     """Sort records into views, given each one's place among ``games`` and among its actions."""
     conditions = [name for name in CONDITIONS if name in records]
@@ -195,14 +224,16 @@ def sort_into_views(
     firsts = firsts[order]
 
     seats = [(games[game_of[first]], int(is_column[first])) for first in firsts]
-    payoffs = [seen_by(game.payoffs, role) for game, role in seats]
+    seen = [
+        game if isinstance(game, GroupGame) else seen_by(game.payoffs, role) for game, role in seats
+    ]
     labels = {name: records[name].take(firsts).to_numpy() for name in conditions}
     views = {
         "study": "",
         **labels,
         "game": [game.title for game, _ in seats],
         "player": np.where(is_column[firsts], "col", "row"),
-        "shape": [shape_name(game.shape[-2:]) for game in payoffs],
+        "shape": [size_name(game) for game in seen],
         "n_choices": 0,  # counted below
         "actions": [actions_of(game, role) for game, role in seats],
     }
@@ -210,7 +241,7 @@ def sort_into_views(
         records=records,
         record_places=np.argsort(order)[groups],
         record_actions=action_of,
-        games=stacked(payoffs),
+        games=as_views(seen),
         views=pd.DataFrame(views),
     )
     n_choices = tally(everything.record_places, everything.weights, len(firsts))

@@ -14,7 +14,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import by_shape
 from gamelearn.datasets._columns import SEAT, TRUTHS
 from gamelearn.datasets._grouping import first_members, group_by, number_groups
-from gamelearn.games import Game, is_symmetric
+from gamelearn.games import AnyGame, holds_groups, is_symmetric
 
 #: Stands for an action that was not chosen, or is not known.
 MISSING = -1
@@ -61,7 +61,7 @@ def find_games(table: Tidy, keys: Sequence[tuple[str, str]]) -> Array:
     return _look_up(titles, group_by(table, ["study"]), find)
 
 
-def role_meanings(cells: pd.Series, games: Sequence[Game]) -> dict[str, int]:
+def role_meanings(cells: pd.Series, games: Sequence[AnyGame]) -> dict[str, int]:
     """Return the roles that a column's values stand for: words, numbers, or players' names."""
     keys = keys_of(cells)
     meanings = {key: ROLE_WORDS.get(key.replace("_", " ")) for key in keys}
@@ -74,7 +74,7 @@ def role_meanings(cells: pd.Series, games: Sequence[Game]) -> dict[str, int]:
     return {key: role for key, role in meanings.items() if key in keys and role is not None}
 
 
-def find_roles(table: Tidy, games: Sequence[Game], needs_role: Array) -> Array:
+def find_roles(table: Tidy, games: Sequence[AnyGame], needs_role: Array) -> Array:
     """Return 0 for a row player and 1 for a column player. oTree's seat serves where no role is."""
     roles = np.full(len(table), MISSING)
     if "player" in table:
@@ -105,7 +105,7 @@ def find_roles(table: Tidy, games: Sequence[Game], needs_role: Array) -> Array:
     return np.maximum(roles, 0)
 
 
-def find_actions(table: Tidy, name: str, games: Sequence[Game], sides: Array) -> Array:
+def find_actions(table: Tidy, name: str, games: Sequence[AnyGame], sides: Array) -> Array:
     """Return each cell's place among the actions of its side, 2 * game + role; or ``MISSING``."""
     spellings = cache(lambda labels: _spellings(labels, str(table[name].name)))
 
@@ -130,7 +130,9 @@ def find_actions(table: Tidy, name: str, games: Sequence[Game], sides: Array) ->
     return _look_up(table[name], sides, find)
 
 
-def action_labels(games: Sequence[Game], sides: Array, places: Array, header: object) -> pd.Series:
+def action_labels(
+    games: Sequence[AnyGame], sides: Array, places: Array, header: object
+) -> pd.Series:
     """Return the games' own labels for some actions."""
     of_sides = [(None, *actions_of(game, role)) for game in games for role in (0, 1)]
     starts = np.cumsum([0, *map(len, of_sides)])
@@ -139,13 +141,17 @@ def action_labels(games: Sequence[Game], sides: Array, places: Array, header: ob
     return from_codes(starts[sides] + 1 + places, labels, header)
 
 
-def action_keys(games: Iterable[Game]) -> Collection[str]:
+def action_keys(games: Iterable[AnyGame]) -> Collection[str]:
     """Return the actions of all games, as labels are compared."""
-    return {label_key(label) for game in games for label in game.row_labels + game.col_labels}
+    sides = [(game, role) for game in games for role in range(len(game.payoffs))]
+    return {label_key(label) for game, role in sides for label in actions_of(game, role)}
 
 
-def actions_of(game: Game, role: int) -> tuple[str, ...]:
-    """Return the labels of the row player's actions, for role 0, or the column player's."""
+def actions_of(game: AnyGame, role: int) -> tuple[str, ...]:
+    """Return the labels of the row player's actions, for role 0, or the column player's.
+
+    In a group game, the others' outcomes take the place of those.
+    """
     return game.col_labels if role else game.row_labels
 
 
@@ -154,8 +160,15 @@ def seen_by(payoffs: Array, role: int) -> Array:
     return payoffs[::-1].mT if role else payoffs
 
 
-def has_two_roles(games: Sequence[Game]) -> Array:
+def has_large_groups(games: Iterable[AnyGame]) -> bool:
+    """Say whether some game has more than two players."""
+    return any(game.n_players > 2 for game in games)
+
+
+def has_two_roles(games: Sequence[AnyGame]) -> Array:
     """Mark the games that pay their players differently, or give them different actions."""
+    if holds_groups(games):
+        return np.zeros(len(games), dtype=bool)
     differ = [[*map(label_key, g.row_labels)] != [*map(label_key, g.col_labels)] for g in games]
     has_roles = np.array(differ)
     for places, payoffs in by_shape([game.payoffs for game in games]):

@@ -35,17 +35,18 @@ def find_partners(table: Tidy, has_chosen: Array) -> Array | None:
     """Return the row of each subject's partner, or ``NOBODY``; None if no column names any."""
     if not pairing_column(table) or "count" in table:
         return None
-    partners = partners_in(_number_meetings(table))
+    partners = partners_in(number_meetings(table))
     partners[~_is_played_in_pairs(table, has_chosen)] = NOBODY
     return partners if partners.max() > NOBODY else None
 
 
-def _number_meetings(table: Tidy) -> Array:
+def number_meetings(table: Tidy, group_sizes: Array | int = 2) -> Array:
+    """Group the rows of those who played together, in games of so many players."""
     names = [*STAGE, "run", "group", pairing_column(table), "period"]
     if "treatment" in table and "opponent_action" not in table:
         # Partners may differ in treatment, if it is their own.
         across = group_by(table, [name for name in names if name != "treatment"])
-        if np.bincount(across).max() == 2:
+        if np.max(np.bincount(across)[across] - group_sizes) == 0:
             return across
     return group_by(table, names)
 
@@ -54,7 +55,7 @@ def _is_played_in_pairs(table: Tidy, has_chosen: Array) -> Array:
     """Mark the rows of sessions whose groups are pairs, and not what is left of larger ones."""
     if pairing_column(table) == "pair":
         return np.ones(len(table), dtype=bool)
-    meetings, sessions = _number_meetings(table), group_by(table, STAGE)
+    meetings, sessions = number_meetings(table), group_by(table, STAGE)
     sizes = np.bincount(meetings)[meetings] * has_chosen
     are_pairs = np.bincount(sessions, sizes == 2) > np.bincount(sessions, sizes > 2)
     return are_pairs[sessions] & mark(table[pairing_column(table)], bool)
@@ -97,7 +98,7 @@ def with_opponents(choices: Choices) -> tuple[Choices, Array | None]:
 
 
 def _check_sizes(table: Tidy, has_chosen: Array) -> None:
-    meetings = _number_meetings(table)
+    meetings = number_meetings(table)
     is_crowded = (np.bincount(meetings, has_chosen) > 2)[meetings] & has_chosen
     if is_crowded.any() and (is_wrong := is_crowded & _is_played_in_pairs(table, has_chosen)).any():
         members = np.flatnonzero(is_wrong & (meetings == meetings[is_wrong.argmax()])).tolist()
@@ -133,7 +134,7 @@ def with_lasting_groups(choices: Choices, spell: Sequence[str]) -> Tidy:
     """
     table, has_chosen = choices.table, choices.has_chosen
     name = pairing_column(table)
-    meetings = _number_meetings(table)
+    meetings = number_meetings(table, choices.group_sizes)
     sessions = group_by(table, [label for label in STAGE if label in spell and label != "match"])
     spells = group_by(table, spell)
 

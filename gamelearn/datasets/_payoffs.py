@@ -13,10 +13,10 @@ from gamelearn._utils.headers import Naming
 from gamelearn._utils.parsing import Source
 from gamelearn._utils.tidy import Tidy
 from gamelearn.datasets._grouping import first_members, group_by
-from gamelearn.games import PAYOFF_COLUMNS, PAYOFF_TABLE, Game
+from gamelearn.games import PAYOFF_COLUMNS, PAYOFF_TABLE, AnyGame
 
 #: Games by their study and title, as labels are compared.
-Games: TypeAlias = dict[tuple[str, str], Game]
+Games: TypeAlias = dict[tuple[str, str], AnyGame]
 
 
 def find_payoff_table(sources: Sequence[Source], naming: Naming) -> Tidy | None:

@@ -29,7 +29,7 @@ from gamelearn.datasets._recorded_design import (
     number_players,
 )
 from gamelearn.datasets._records import Data, is_column_player
-from gamelearn.games import Game
+from gamelearn.games import AnyGame, holds_groups
 
 
 class Run(NamedTuple):
@@ -54,7 +54,7 @@ class RepeatedPlay(Data):
     ----------
     records, n_missing
         See :class:`Data`.
-    games : list of Game
+    games : list of Game or GroupGame
         The game of each run.
     counts : list
         Each run's counts, of shape (n_periods, n_actions), or a tuple of the row and the column
@@ -66,6 +66,7 @@ class RepeatedPlay(Data):
         Each record's period within its run, from 0.
     record_executed, record_opponent_actions : ndarray of int of shape (n_records,)
         Like ``record_actions``: the move that was carried out, and the one that it met, or -1.
+        In a group game, that is the place of the others' statistic among the game's outcomes.
     record_histories : ndarray of int of shape (n_records,), or None
         Equal for the records of one subject in one run and role. Counts of groups have none.
     matchings : ndarray of str of shape (n_runs,)
@@ -77,7 +78,7 @@ class RepeatedPlay(Data):
         How many periods came before each run's first, if later ones were selected.
     """
 
-    games: list[Game]
+    games: list[AnyGame]
     runs: pd.DataFrame
     record_periods: Array
     record_executed: Array
@@ -98,7 +99,8 @@ class RepeatedPlay(Data):
     @cached_property
     def copies(self) -> Array:
         """The :func:`~gamelearn.choice.game_groups` of the runs."""
-        return game_groups([game.payoffs for game in self.games])
+        distinct = [self.games[run] for run in first_members(self.game_numbers)]
+        return game_groups(distinct if holds_groups(distinct) else self.payoffs)[self.game_numbers]
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -146,7 +148,8 @@ class RepeatedPlay(Data):
     @cached_property
     def n_actions(self) -> Array:
         """The number of actions of each role in each run, of shape (n_runs, 2)."""
-        return np.array([game.payoffs.shape[1:] for game in self.games])
+        shapes = np.array([game.payoffs.shape[1:] for game in self.games])
+        return shapes[:, [0, 0]] if holds_groups(self.games) else shapes
 
     @cached_property
     def record_sides(self) -> Array:

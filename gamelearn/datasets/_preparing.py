@@ -20,6 +20,7 @@ from gamelearn.datasets._columns import (
 from gamelearn.datasets._counts import read_counts, with_count_column
 from gamelearn.datasets._doubts import Structure
 from gamelearn.datasets._grouping import count_groups, count_within, group_by
+from gamelearn.datasets._guesses import with_nearest_actions
 from gamelearn.datasets._lookup import (
     MISSING,
     action_keys,
@@ -29,12 +30,13 @@ from gamelearn.datasets._lookup import (
     find_roles,
     has_two_roles,
 )
+from gamelearn.datasets._members import with_stated_outcomes
 from gamelearn.datasets._omissions import mark_chosen, split_off_no_data, without_filled_in
 from gamelearn.datasets._payoffs import Games
 from gamelearn.datasets._sources import Found
 from gamelearn.datasets._units import check_no_duplicates
 from gamelearn.datasets._values import mark_flagged, whole_periods, with_our_values
-from gamelearn.games import Game
+from gamelearn.games import AnyGame, check_pair
 
 
 def prepare(
@@ -45,6 +47,8 @@ def prepare(
     actions = action_keys(games)
     table = with_our_values(found.table, declared, found.games)
     has_both_actions = "action" not in table
+    if has_both_actions:
+        check_pair(max(game.n_players for game in games), "A table of row_action and col_action")
     is_late = mark_flagged(table, "timeout", declared)
     for name in PAIR_ACTIONS if has_both_actions else ["action"]:
         table = without_filled_in(table, name, is_late, actions)
@@ -74,6 +78,7 @@ def prepare(
         structure = Structure(table, has_chosen, lacks_role, are_distinct, is_repeated)
         structure.check(_undeclared(table, found, declared), declared, found.platform_fields)
 
+    table = with_nearest_actions(table, games, game_of)
     table, places = _with_actions(table, games, game_of, role_of)
     _check_rows(table, declared, are_distinct=are_distinct, is_repeated=is_repeated)
     if not counts[places["action"] != MISSING].any():
@@ -91,7 +96,7 @@ def prepare(
         counts=counts,
         dropped_periods=keys_of(dropped["period"]) if "period" in dropped else (),
     )
-    return choices, dropped, is_repeated
+    return with_stated_outcomes(choices, declared), dropped, is_repeated
 
 
 def _has_both_members(table: Tidy) -> bool:
@@ -146,7 +151,7 @@ def _is_repeated(table: Tidy, is_declared: bool | None) -> bool:
 
 
 def _with_actions(
-    table: Tidy, games: list[Game], game_of: Array, role_of: Array
+    table: Tidy, games: list[AnyGame], game_of: Array, role_of: Array
 ) -> tuple[Tidy, dict[str, Array]]:
     """Look each column of actions up, and give it the games' own labels."""
     places = {}

@@ -49,9 +49,10 @@ def read_experiment(
 
     Parameters
     ----------
-    *sources : path-like, DataFrame or Game
+    *sources : path-like, DataFrame, Game, GroupGame, or dict of games
         CSV files, Excel workbooks, Stata files, folders of them, or DataFrames, in any order. The
-        two tables are recognised by their columns. Games or grids can replace the payoffs.
+        two tables are recognised by their columns. Games or grids can replace the payoffs. A dict
+        gives each game the name that it has in the column ``game``.
     columns : dict, optional
         Maps our names to yours, as in ``{"action": "pick", "player": "side"}``. Under
         ``"ignore"``, it lists covariates; see :ref:`column-names`.
@@ -96,7 +97,8 @@ def read_repeated_play(
     The table of play has the columns ``run, period, action``, with a ``count`` or a ``subject``,
     and a ``player`` for two populations. Subjects who saw one opponent need an ``opponent_action``
     or a ``pair``. For fixed pairs it may have ``pair, period, row_action, col_action`` instead. It
-    may also be an export of :ref:`oTree <otree>` or :ref:`z-Tree <ztree>`.
+    may also be an export of :ref:`oTree <otree>` or :ref:`z-Tree <ztree>`. A :ref:`group game
+    <group-data>` needs a ``group``, or a column with the others' statistic.
 
     Parameters
     ----------

@@ -11,7 +11,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._design import MATCHINGS, MAX_CONTINUATION, Design, check_design
 from gamelearn.datasets._grouping import first_members, largest_within, number_groups
 from gamelearn.datasets._matching import STRETCHES
-from gamelearn.games import Game, is_symmetric
+from gamelearn.games import AnyGame, is_symmetric
 
 if TYPE_CHECKING:
     from gamelearn.datasets._play import RepeatedPlay
@@ -58,8 +58,8 @@ def check_stated(play: "RepeatedPlay", design: Design | Mapping[Any, Design]) ->
         whose = f"The design of {name!r}" if len(names) > 1 else "The design"
         is_member = of_runs == names.index(name)
         recorded = {*play.matchings[is_member]} & {*MATCHINGS}
-        is_one_pair = sum(own.sizes) == 2  # whose matching makes no difference
-        if recorded and own.matching not in recorded and not is_one_pair:
+        is_one_group = sum(own.sizes) == play.group_sizes[is_member][0]  # under any matching
+        if recorded and own.matching not in recorded and not is_one_group:
             raise ValueError(
                 f"{whose} has {own.matching} matching, but its records show "
                 f"{' and '.join(sorted(recorded))} matching."
@@ -162,8 +162,10 @@ def _players_of(
     return as_players(sizes, matching, play.games[0])
 
 
-def as_players(sizes: Sequence[float], matching: str, game: Game) -> int | tuple[int, int]:
+def as_players(sizes: Sequence[float], matching: str, game: AnyGame) -> int | tuple[int, int]:
     """Round the recorded size of each population, so that everyone has somebody to meet."""
+    if game.n_players > 2:
+        return game.n_players * max(1, round(sizes[0] / game.n_players))
     is_one_population = len(sizes) == 1 and is_symmetric(game.payoffs)
     if matching == "mean":
         if is_one_population:

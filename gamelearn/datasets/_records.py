@@ -14,7 +14,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import MISSING_CHOICE
 from gamelearn.datasets._description import describe
 from gamelearn.datasets._units import Units
-from gamelearn.games import Game
+from gamelearn.games import AnyGame
 
 _LABELS_SHOWN = 20
 
@@ -34,7 +34,7 @@ class Data(ABC):
         The place of each record's action among that player's actions.
     """
 
-    games: Array | list[Game]
+    games: Array | list[AnyGame]
     records: pd.DataFrame
     record_places: Array
     record_actions: Array
@@ -54,6 +54,11 @@ class Data(ABC):
         if "count" in self.records:
             return self.records["count"].to_numpy()
         return np.ones(len(self.records), dtype=np.int64)
+
+    @property
+    def group_sizes(self) -> Array:
+        """The number of players in the game of each view, or of each run."""
+        return np.array([getattr(game, "n_players", 2) for game in self.games])
 
     @property
     @abstractmethod
@@ -93,7 +98,7 @@ class Data(ABC):
             ``roles`` that chose, the :ref:`matching <matching>`, a subject's mean number of
             ``matches`` in a game, the ``periods`` of the longest and the ``mean_periods``, and the
             ``choices``. ``left_out`` says what the reader dropped, and ``not_recorded`` what the
-            records cannot show; such a number is missing.
+            records cannot show; such a number is missing. Group games add their ``group_size``.
 
         Examples
         --------

@@ -4,6 +4,7 @@ It says who is one subject, who met whom, where a history restarts, and the matc
 takes these from the records.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,11 +21,12 @@ from gamelearn.datasets._experiment import Experiment, sort_into_views
 from gamelearn.datasets._grouping import first_members, largest_within, number_groups
 from gamelearn.datasets._lookup import MISSING, has_two_roles
 from gamelearn.datasets._meetings import NOBODY, pairing_column, with_lasting_groups, with_opponents
+from gamelearn.datasets._members import matchings_of_groups, with_members
 from gamelearn.datasets._play import RepeatedPlay
 from gamelearn.datasets._records import is_column_player
 from gamelearn.datasets._runs import find_runs, with_matches
 from gamelearn.datasets._units import Units, count_twins, find_units
-from gamelearn.games import Game
+from gamelearn.games import AnyGame
 
 _ABOUT_STRETCHES = (
     "Partners stay together for a while and then change, but no column names the matches, so each "
@@ -35,7 +37,12 @@ _ABOUT_STRETCHES = (
 def resolve_experiment(choices: Choices) -> tuple[Experiment, Choices]:
     """Resolve the design of one-shot choices. Also return them with the actions that they met."""
     units = find_units(choices.table, is_repeated=False)
-    if PERIOD_GROUP in choices.table:
+    if choices.is_of_groups:
+        try:
+            choices, _ = with_members(choices)
+        except ValueError as doubt:  # a one-shot model does not need to know who met whom
+            warnings.warn(str(doubt), stacklevel=4)
+    elif PERIOD_GROUP in choices.table:
         choices, _ = with_opponents(choices)
     choices = _with_teams(choices, units, ["study", "session", "treatment", "match"])
     game_of, action_of = choices.of_chosen(choices.game_of), choices.of_chosen(choices.action_of)
@@ -48,7 +55,10 @@ def resolve_play(
 ) -> tuple[RepeatedPlay, Choices, list[str]]:
     """Likewise for repeated play, whose matching may be known. Also return any doubts."""
     choices = replace(choices, table=with_matches(choices.table))
-    choices, partners = with_opponents(choices)
+    if choices.is_of_groups:
+        choices, is_joined = with_members(choices)
+    else:
+        choices, partners = with_opponents(choices)
     units = find_units(choices.table, is_repeated=True)
     choices = _with_teams(choices, units, STAGE)
     runs, about_gaps = find_runs(choices)
@@ -58,7 +68,10 @@ def resolve_play(
     table = choices.table
     matchings = np.full(len(runs.names), matching or _matching.UNKNOWN, dtype=object)
     names_partners = np.full(len(matchings), matching is not None)
-    if histories is not None and "opponent_action" not in table:
+    if histories is not None and choices.is_of_groups:
+        matchings = matchings_of_groups(choices, runs, histories)
+        names_partners[runs.run_of[is_joined]] = True
+    elif histories is not None and "opponent_action" not in table:
         choices = replace(choices, opponent_of=_matching.opponents_in_twos(choices, runs))
         matchings[runs.run_of[choices.opponent_of != MISSING]] = "fixed"
     elif histories is not None and partners is not None:
@@ -122,7 +135,7 @@ def _with_teams(choices: Choices, units: Units, stage: Sequence[str]) -> Choices
 
 def as_choices(
     records: pd.DataFrame,
-    games: Sequence[Game],
+    games: Sequence[AnyGame],
     game_of: Array,
     action_of: Array,
     opponent_of: Array | None = None,
@@ -147,13 +160,13 @@ def as_choices(
     )
 
 
-def make_experiment(records: pd.DataFrame, games: Sequence[Game], *places: Array) -> Experiment:
+def make_experiment(records: pd.DataFrame, games: Sequence[AnyGame], *places: Array) -> Experiment:
     """Resolve one-shot records of our own; see :func:`as_choices`."""
     return resolve_experiment(as_choices(records, games, *places))[0]
 
 
 def make_play(
-    records: pd.DataFrame, games: Sequence[Game], *places: Array, matching: str | None = None
+    records: pd.DataFrame, games: Sequence[AnyGame], *places: Array, matching: str | None = None
 ) -> RepeatedPlay:
     """Likewise for repeated play. A simulation also knows the actions met, and its matching."""
     return resolve_play(as_choices(records, games, *places), matching)[0]

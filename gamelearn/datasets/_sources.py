@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -14,8 +14,9 @@ from gamelearn._utils.cells import keys_of, respelled
 from gamelearn._utils.headers import Naming
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.parsing import Source, file_sources, frame_source, is_binary_workbook
+from gamelearn._utils.tables import cell_text
 from gamelearn._utils.tidy import Tidy, stack_tables
-from gamelearn._utils.typing import FilePath
+from gamelearn._utils.typing import FilePath, GamesLike
 from gamelearn.datasets._columns import ACTIONS, CHOICE_TABLE, FLAGS, PAIR_ACTIONS, SAMPLE, Declared
 from gamelearn.datasets._lookup import ROLE_WORDS, action_keys
 from gamelearn.datasets._otree import (
@@ -33,10 +34,19 @@ from gamelearn.datasets._reshaping import (
     without_qualtrics_headers,
 )
 from gamelearn.datasets._ztree import ZTREE_FIELDS, is_ztree_header, read_ztree, treatment_tables
-from gamelearn.games import PAYOFF_TABLE, Game, games_from_tidy, read_table
+from gamelearn.games import (
+    PAYOFF_TABLE,
+    AnyGame,
+    GroupGame,
+    check_one_kind,
+    games_from_tidy,
+    holds_groups,
+    read_table,
+    titled,
+)
 
-#: A file, a folder, a DataFrame, or a game that stands for its payoffs.
-SourceLike: TypeAlias = FilePath | pd.DataFrame | Game
+#: A file, a folder, a DataFrame, a game that stands for its payoffs, or games by their titles.
+SourceLike: TypeAlias = FilePath | pd.DataFrame | AnyGame | Mapping[Any, GamesLike]
 
 _SUFFIXES = ".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".dta"
 _HIDDEN = ".", "~$"  # the latter is the lock of a workbook that is open in Excel
@@ -58,9 +68,10 @@ def find_tables(given: Sequence[SourceLike], declared: Declared, matrix: str | N
     if not given:
         raise ValueError("Pass at least one file, folder or DataFrame.")
     for item in given:
-        if not isinstance(item, str | PathLike | pd.DataFrame | Game):
+        if not isinstance(item, str | PathLike | pd.DataFrame | AnyGame | Mapping):
             raise TypeError(
-                f"A source must be a file, folder, DataFrame or Game; got {type(item).__name__}. "
+                "A source must be a file, folder, DataFrame or Game, or a dict of games; got "
+                f"{type(item).__name__}. "
                 "Pass several files as separate arguments, and an array of payoffs as a Game."
             )
     naming = declared.naming
@@ -69,7 +80,11 @@ def find_tables(given: Sequence[SourceLike], declared: Declared, matrix: str | N
     sources = [source for path in paths for source in sheets[path]]
     sources += [frame_source(item) for item in given if isinstance(item, pd.DataFrame)]
 
-    listed = [item for item in given if isinstance(item, Game)]
+    listed = [item for item in given if isinstance(item, AnyGame)]
+    if len(listed) == 1 and isinstance(listed[0], GroupGame):  # its title only says its kind
+        listed = [titled(listed[0], "")]
+    for by_title in (item for item in given if isinstance(item, Mapping)):
+        listed += [titled(game, cell_text(title)) for title, game in by_title.items()]
     payoffs = None if listed else find_payoff_table(sources, naming)
     if payoffs is not None:
         games = games_from_tidy(a_row_for_each_cell(payoffs, actions=()))
@@ -118,7 +133,7 @@ def _count_names(cells: list[str], naming: Naming) -> int:
 
 
 def _with_grids(
-    listed: list[Game],
+    listed: list[AnyGame],
     sheets: dict[FilePath, Sequence[Source]],
     declared: Declared,
     matrix: str | None,
@@ -128,7 +143,8 @@ def _with_grids(
     failures = []
     for path, of_file in sheets.items():
         lines = [line.cells for source in of_file for line in source.head]
-        if all(_count_names(cells, declared.naming) < 2 for cells in lines):
+        is_grid = all(_count_names(cells, declared.naming) < 2 for cells in lines)
+        if is_grid and not holds_groups(listed):
             try:
                 listed = [*listed, read_table(path, matrix=matrix)]
             except ValueError as error:
@@ -143,9 +159,12 @@ def _with_grids(
             "cells row by row, and then the column player's unless the game is symmetric, as in "
             f"{declared.pasted(payoffs=example)}. {_list_headers(sources)}{''.join(failures[:1])}"
         )
+    check_one_kind(listed)
     games = {("", label_key(game.title)): game for game in listed}
     if len(games) < len(listed):
-        raise ValueError("Games are told apart by their titles, and two have the same one.")
+        raise ValueError(
+            "Games are told apart by their titles, and two have the same one. Name them in a dict."
+        )
     return games
 
 

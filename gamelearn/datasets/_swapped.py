@@ -8,7 +8,7 @@ import numpy as np
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
 from gamelearn.datasets._lookup import ROLE_NAMES, actions_of, seen_by
-from gamelearn.games import Game
+from gamelearn.games import AnyGame
 
 _FEWEST_CHOICES = 10  # fewer can be anybody's mistakes
 _STANDARD_ERRORS = 2  # by which the dominated action must lead the one that dominates it
@@ -27,6 +27,8 @@ class _Oddity(NamedTuple):
 
 def doubt_about_labels(choices: Choices) -> str:
     """Name the games whose commonest choice is dominated and helps nobody, if that is telling."""
+    if choices.is_of_groups:  # the others' gains, which may explain a choice, are not known
+        return ""
     studies: dict[str, list[_Oddity | None]] = {}
     for game, role, tally in _tallies(choices):
         if tally.sum() < _FEWEST_CHOICES:
@@ -50,7 +52,7 @@ def doubt_about_labels(choices: Choices) -> str:
     )
 
 
-def _tallies(choices: Choices) -> Iterator[tuple[Game, int, Array]]:
+def _tallies(choices: Choices) -> Iterator[tuple[AnyGame, int, Array]]:
     """Yield each game and role, with the count of each action."""
     width = max(max(game.payoffs.shape[1:]) for game in choices.games)
     cells = (2 * choices.game_of + choices.role_of) * width + choices.action_of
@@ -61,7 +63,7 @@ def _tallies(choices: Choices) -> Iterator[tuple[Game, int, Array]]:
             yield game, role, tally[: len(actions_of(game, role))]
 
 
-def _oddity(game: Game, role: int, tally: Array, pointless: dict[int, Array]) -> _Oddity | None:
+def _oddity(game: AnyGame, role: int, tally: Array, pointless: dict[int, Array]) -> _Oddity | None:
     """Describe the commonest choice, if it is pointless and leads by more than chance."""
     commonest = int(tally.argmax())
     if commonest not in pointless:

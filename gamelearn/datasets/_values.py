@@ -20,7 +20,13 @@ from gamelearn.datasets._columns import (
     Declared,
 )
 from gamelearn.datasets._grouping import count_groups, group_by, lie_within
-from gamelearn.datasets._lookup import PLAIN_ROLES, action_keys, has_two_roles, role_meanings
+from gamelearn.datasets._lookup import (
+    PLAIN_ROLES,
+    action_keys,
+    has_large_groups,
+    has_two_roles,
+    role_meanings,
+)
 from gamelearn.datasets._payoffs import Games
 from gamelearn.datasets._runs import find_stretches
 from gamelearn.datasets._units import count_twins
@@ -54,6 +60,8 @@ def with_our_values(table: Tidy, declared: Declared, games: Games) -> Tidy:
         is_spare = name in PAIR_ACTIONS and "action" in table
         if is_empty or is_spare or not (is_declared or _fits(table, name, games)):
             table = table.set_aside(name)
+    if has_large_groups(games.values()):  # which have no roles
+        return table.set_aside("player") if "player" in table else table
     return _with_role_column(table, declared)
 
 

@@ -1,7 +1,7 @@
 """Validation, named games, games in groups, and reading and writing game files."""
 
 from gamelearn.games._exact import to_integers
-from gamelearn.games._game import LONGEST_RATIO, AnyGame, Game, labelled, readable
+from gamelearn.games._game import LONGEST_RATIO, AnyGame, Game, labelled, readable, titled
 from gamelearn.games._group import GroupGame
 from gamelearn.games._group_makers import (
     GROUP_MAKERS,
@@ -18,11 +18,19 @@ from gamelearn.games._named import GAME_NAMES, load_game
 from gamelearn.games._nfg import read_nfg, write_nfg
 from gamelearn.games._rounding import ordinary_size, settle, whole_steps
 from gamelearn.games._shapes import (
+    AnyBatch,
     Batch,
+    Games,
     Shape,
+    as_matrices,
+    check_one_kind,
+    holds_groups,
     is_ragged,
+    payoffs_of,
     places_by_shape,
     shape_name,
+    size_name,
+    split_any,
     split_games,
 )
 from gamelearn.games._statistics import STATISTICS
@@ -58,22 +66,27 @@ __all__ = [
     "PAYOFF_COLUMNS",
     "PAYOFF_TABLE",
     "STATISTICS",
+    "AnyBatch",
     "AnyGame",
     "Batch",
     "Game",
+    "Games",
     "GroupGame",
     "Shape",
     "action_orders",
     "as_batch",
     "as_exact_batch",
     "as_game",
+    "as_matrices",
     "check_counts",
     "check_game",
     "check_games",
+    "check_one_kind",
     "check_pair",
     "comparable",
     "exact_payoffs",
     "games_from_tidy",
+    "holds_groups",
     "is_ragged",
     "is_symmetric",
     "labelled",
@@ -89,6 +102,7 @@ __all__ = [
     "normalize",
     "ordinary_size",
     "payoff_array",
+    "payoffs_of",
     "places_by_shape",
     "read_group_table",
     "read_nfg",
@@ -97,8 +111,11 @@ __all__ = [
     "relabellings",
     "settle",
     "shape_name",
+    "size_name",
+    "split_any",
     "split_games",
     "swap_players",
+    "titled",
     "to_integers",
     "unit_payoffs",
     "whole_steps",

@@ -1,5 +1,6 @@
 """One game with its labels."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -125,6 +126,13 @@ AnyGame: TypeAlias = Game | GroupGame
 def labelled(game: GamesLike, title: str = "") -> AnyGame:
     """Return a game of either kind as it is, and make one of payoffs."""
     return game if isinstance(game, Game | GroupGame) else Game(as_game(game), title=title)
+
+
+def titled(game: GamesLike, title: str) -> AnyGame:
+    """Return a copy of a game under another title."""
+    named = copy.copy(labelled(game))
+    vars(named)["title"] = title
+    return named
 
 
 def format_number(number: Fraction) -> str:

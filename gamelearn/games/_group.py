@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array
-from gamelearn.games._statistics import Total, make_statistic, number_labels
+from gamelearn.games._statistics import Total, make_statistic, nearest_of, number_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -177,7 +177,7 @@ class GroupGame:
 
     def nearest(self, numbers: Array) -> Array:
         """Return the place of the action that is nearest to each number; of two, the higher."""
-        return np.searchsorted((self.actions[:-1] + self.actions[1:]) / 2, numbers, side="right")
+        return nearest_of(self.actions, numbers)
 
     def with_table(self, table: Array) -> Self:
         """Return the game with other payoffs, by action and outcome."""

@@ -1,12 +1,13 @@
 """Shapes of games, and lists of games that differ in shape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games._validation import check_games, payoff_array
+from gamelearn.games._group import GroupGame
+from gamelearn.games._validation import check_games, check_pair, payoff_array
 
 #: The numbers of rows and of columns.
 Shape: TypeAlias = tuple[int, int]
@@ -22,6 +23,61 @@ class Batch(NamedTuple):
     def shape(self) -> Shape:
         """The games' numbers of rows and of columns."""
         return self.games.shape[2], self.games.shape[3]
+
+
+#: What a model is asked about at once: checked games of one shape, or one group game.
+Games: TypeAlias = Array | GroupGame
+
+
+class AnyBatch(NamedTuple):
+    """Like a :class:`Batch`, but each group game is a batch of its own."""
+
+    places: Array
+    games: Games
+
+
+def payoffs_of(games: Games) -> Array:
+    """Return the payoffs by game, player, action, and the opponent's action or the outcome."""
+    return games.payoffs[None] if isinstance(games, GroupGame) else games
+
+
+def as_matrices(games: Games, what: str = "This") -> Array:
+    """Return a batch of two-player games, and refuse a larger group."""
+    if not isinstance(games, GroupGame):
+        return games
+    check_pair(games.n_players, what)
+    return check_games(games)
+
+
+def holds_groups(X: GamesLike) -> bool:
+    """Say whether ``X`` is a group game, or lists some."""
+    is_listed = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.ndim == 1)
+    return any(isinstance(game, GroupGame) for game in (X if is_listed else [X]))
+
+
+def split_any(X: GamesLike) -> list[AnyBatch]:
+    """Return :func:`split_games` or, if there are group games, a batch for each game."""
+    if not holds_groups(X):
+        return [AnyBatch(*batch) for batch in split_games(X)]
+    games = [X] if isinstance(X, GroupGame) else list(X)
+    check_one_kind(games)
+    return [AnyBatch(np.array([place]), game) for place, game in enumerate(games)]
+
+
+def check_one_kind(games: Sequence[object]) -> None:
+    """Refuse group games beside others."""
+    if len({isinstance(game, GroupGame) for game in games}) > 1:
+        raise ValueError(
+            "Group games cannot be taken together with matrix games. Make those group games too, "
+            "with n_players=2, or take them apart."
+        )
+
+
+def size_name(games: Games) -> str:
+    """Write the size of some games, as in "2x3" or "6 players"."""
+    if isinstance(games, GroupGame):
+        return f"{games.n_players} players"
+    return shape_name(games.shape[-2:])
 
 
 def shape_name(shape: tuple[int, ...]) -> str:

@@ -56,6 +56,11 @@ class Statistic(ABC):
     def seen(self) -> Array:
         """Return the named statistic, in a shape that broadcasts to own action by outcome."""
 
+    def nearest(self, levels: Array) -> Array:
+        """Return the outcome whose level is nearest to each of some."""
+        distinct, firsts = np.unique(self.levels, return_index=True)
+        return firsts[nearest_of(distinct, levels)]
+
     def labels(self) -> tuple[str, ...]:
         """Name the outcomes."""
         return number_labels(self.levels)
@@ -185,6 +190,11 @@ def make_statistic(name: str, actions: Array, n_players: int) -> Statistic:
     if n_players > _MAX_MEDIAN_GROUP:
         raise ValueError(f"A median is of up to {_MAX_MEDIAN_GROUP} players; got {n_players:,}.")
     return MiddlePair(name, actions, n_others)
+
+
+def nearest_of(ascending: Array, numbers: Array) -> Array:
+    """Return the place of the value that is nearest to each number; of two, the higher."""
+    return np.searchsorted((ascending[:-1] + ascending[1:]) / 2, numbers, side="right")
 
 
 def number_labels(numbers: Array) -> tuple[str, ...]:

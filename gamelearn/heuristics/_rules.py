@@ -162,17 +162,22 @@ def _built_in(batch: Array, given: Array, max_level: int) -> dict[str, Array]:
     return weights
 
 
-def level_k(batch: Array, max_level: int, level0: tuple[Array, Array] | None = None) -> list[Array]:
-    """Return the row player's strategies at levels 0 to ``max_level``.
-
-    ``level0`` is the row and the column player's play there; by default uniform.
-    """
+def level_k(batch: Array, max_level: int) -> list[Array]:
+    """Return the row player's strategies at levels 0 to ``max_level``, from uniform play."""
     n_games, _, n_rows, n_cols = batch.shape
-    row_replies = BestReplies(batch[:, 0])
-    col_replies = BestReplies(batch[:, 1].mT)
-    row, col = level0 or (share(np.ones((n_games, n_rows))), share(np.ones((n_games, n_cols))))
+    replies = BestReplies(batch[:, 0]).against, BestReplies(batch[:, 1].mT).against
+    uniform = share(np.ones((n_games, n_rows))), share(np.ones((n_games, n_cols)))
+    return climb_levels(replies, uniform, max_level)
+
+
+def climb_levels(
+    replies: Sequence[Callable[[Array], Array]], level0: tuple[Array, Array], max_level: int
+) -> list[Array]:
+    """Likewise, given what marks each player's best replies, and their play at level 0."""
+    row_replies, col_replies = replies
+    row, col = level0
     levels = [row]
     for _ in range(max_level):
-        row, col = share(row_replies.against(col)), share(col_replies.against(row))
+        row, col = share(row_replies(col)), share(col_replies(row))
         levels.append(row)
     return levels
