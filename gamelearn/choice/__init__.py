@@ -6,6 +6,7 @@ from gamelearn.choice._catalogue import UnknownModelError, grow_for, make_models
 from gamelearn.choice._comparison import compare_models
 from gamelearn.choice._corrected import CorrectedHierarchy
 from gamelearn.choice._fine_tuned import FineTunedPopulation
+from gamelearn.choice._for_groups import ONLY_FOR_PAIRS, make_group_predictors
 from gamelearn.choice._haruvy_stahl import HaruvyStahl
 from gamelearn.choice._human_scorer import HumanDataScorer, make_human_scorer
 from gamelearn.choice._intervals import best_concentration, concentration_fit
@@ -36,6 +37,7 @@ from gamelearn.estimation import Comparison, GameKFold, Parameter
 
 __all__ = [
     "CRRA",
+    "ONLY_FOR_PAIRS",
     "ROUNDNESS",
     "CheckpointModel",
     "ChoiceModel",
@@ -77,6 +79,7 @@ __all__ = [
     "has_population",
     "likelihood_scorer",
     "log_likelihood_score",
+    "make_group_predictors",
     "make_human_scorer",
     "make_models",
     "make_predictors",

@@ -10,6 +10,7 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import Array, Seed
 from gamelearn.choice._catalogue import POPULATION_MODELS, grow_for, make_models
 from gamelearn.choice._comparison import MIN_GAMES, compare_models
+from gamelearn.choice._for_groups import ONLY_FOR_PAIRS, group_models
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.datasets import Experiment
 from gamelearn.estimation import Comparison
@@ -29,10 +30,13 @@ class Rankings:
         By shape, such as "2x3", which takes in the column players' 3x2 views; or "all".
     notes : list of str
         A sentence on each thing that was left out, and on scores that are in-sample.
+    hold_out : str
+        The unit that was held out.
     """
 
     comparisons: dict[str, Comparison]
     notes: list[str]
+    hold_out: str = "game"
 
     @property
     def table(self) -> pd.DataFrame:
@@ -57,7 +61,7 @@ def compare_by_shape(
     checkpoints: Checkpoints | None = None,
     *,
     subjects: str | None = None,
-    hold_out: str = "game",
+    hold_out: str | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -65,7 +69,8 @@ def compare_by_shape(
     """Rank all of :func:`make_models`, size by size, as ``gamelearn compare`` does.
 
     The paper's networks play one size, so each size has its own ranking. If some size has too
-    few games for one, there is also a ranking on all games, without populations.
+    few games for one, there is also a ranking on all games, without populations. Group games
+    have one ranking, of the models that can play them.
 
     Parameters
     ----------
@@ -74,7 +79,9 @@ def compare_by_shape(
         By default a population is grown for each size that suits one.
     subjects : {"lab", "online"}, optional
         See :class:`PretrainedModel`.
-    hold_out, random_state, n_jobs, progress
+    hold_out : str, optional
+        By default games or, if there are fewer than three group games, subjects.
+    random_state, n_jobs, progress
         See :func:`compare_models`.
 
     Returns
@@ -82,6 +89,20 @@ def compare_by_shape(
     Rankings
     """
     seed = resolve_seed(random_state)
+    if (data.group_sizes > 2).any():
+        has_few_games = data.copies.max() + 1 < MIN_GAMES and "subject" in data.records
+        unit = hold_out or ("subject" if has_few_games else "game")
+        of_all = compare_models(
+            group_models(data),
+            data,
+            hold_out=unit,
+            random_state=seed,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+        return Rankings({"all": of_all}, [ONLY_FOR_PAIRS], unit)
+    data = data.with_matrices("This")
+    unit = hold_out or "game"
     sizes = dict(_views_by_size(data))
     if checkpoints is not None and not any(map(checkpoints.last.plays, sizes)):
         found = ", ".join(data.views["shape"].unique())
@@ -108,7 +129,7 @@ def compare_by_shape(
             del models["corrected hierarchy"], models["ensemble"]
             notes.append("Left out: corrected hierarchy, ensemble (they need two distinct games).")
         comparisons[shape] = compare_models(
-            models, views, hold_out=hold_out, random_state=seed, n_jobs=n_jobs, progress=progress
+            models, views, hold_out=unit, random_state=seed, n_jobs=n_jobs, progress=progress
         )
 
     too_few = []
@@ -129,7 +150,7 @@ def compare_by_shape(
             f"The pretrained model learned from the games of {n_seen:,} of these {len(data):,} "
             "views (a view is one role in one game), so its score on those is in-sample."
         )
-    return Rankings(comparisons, notes)
+    return Rankings(comparisons, notes, unit)
 
 
 def _views_by_size(data: Experiment) -> Iterator[tuple[tuple[int, ...], Array]]:

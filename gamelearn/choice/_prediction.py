@@ -9,8 +9,9 @@ import pandas as pd
 from gamelearn._utils.numbers import parse_labels
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
+from gamelearn.choice._for_groups import make_group_predictors
 from gamelearn.choice._pretrained import PretrainedModel
-from gamelearn.games import Game, as_game, swap_players
+from gamelearn.games import AnyGame, GroupGame, labelled, swap_players
 
 _OWN_COLUMNS = "player", "action", "low", "high"
 
@@ -27,10 +28,11 @@ class Prediction:
         The one that leads comes first.
     shares : DataFrame
         A row for each ``action`` of each ``player``, and a column for each model. If the leading
-        model gives intervals, ``low`` and ``high`` follow its column.
+        model gives intervals, ``low`` and ``high`` follow its column. A larger group's
+        one ``player`` is "row".
     """
 
-    game: Game
+    game: AnyGame
     n_subjects: int
     level: float
     models: dict[str, ChoiceModel]
@@ -62,7 +64,7 @@ class Prediction:
         ``at_mode`` is the share of the mode. If several actions tie for it, ``mode`` is NaN.
         """
         rows = []
-        for player in "row", "col":
+        for player in self.shares["player"].unique():
             numbers = self.numbers(player)
             if numbers is None:
                 continue
@@ -85,9 +87,10 @@ def predict_game(
 
     Parameters
     ----------
-    game : Game or array-like
+    game : Game, GroupGame or array-like
     models : mapping of str to choice model, optional
-        Ready to predict; by default :class:`PretrainedModel`. The first that gives intervals leads.
+        Ready to predict; by default :class:`PretrainedModel`, or in a larger group
+        :func:`make_group_predictors`. The first that gives intervals leads.
     n_subjects, level
         See :meth:`PretrainedModel.predict_interval`. Each role has ``n_subjects``.
 
@@ -105,15 +108,15 @@ def predict_game(
     2    col     Opera         0.4  0.2   0.7
     3    col  Football         0.6  0.3   0.8
     """
-    game = game if isinstance(game, Game) else Game(as_game(game))
-    given = {"pretrained": PretrainedModel()} if models is None else models
+    game = labelled(game)
+    given = _usual_models(game) if models is None else models
     if not given or set(given) & set(_OWN_COLUMNS):
         raise ValueError(f"models must hold a model, and none named {' or '.join(_OWN_COLUMNS)}.")
     with_intervals = [name for name in given if hasattr(given[name], "predict_interval")]
     leader = with_intervals[0] if with_intervals else next(iter(given))
     models = {leader: given[leader], **given}
 
-    def side(player: str, view: Array, labels: Sequence[str]) -> pd.DataFrame:
+    def side(player: str, view: GamesLike, labels: Sequence[str]) -> pd.DataFrame:
         columns: dict[str, object] = {"player": player, "action": labels}
         for name, model in models.items():
             columns[name] = model.predict_proba(view)
@@ -121,9 +124,13 @@ def predict_game(
                 columns |= model.predict_interval(view, n_subjects, level=level)._asdict()
         return pd.DataFrame(columns)
 
-    sides = [
-        side("row", game.payoffs, game.row_labels),
-        side("col", swap_players(game), game.col_labels),
-    ]
+    is_group = isinstance(game, GroupGame)
+    sides = [side("row", game if is_group else game.payoffs, game.row_labels)]
+    if game.n_players == 2:
+        sides.append(side("col", game if is_group else swap_players(game), game.col_labels))
     shares = pd.concat(sides, ignore_index=True)
     return Prediction(game=game, n_subjects=n_subjects, level=level, models=models, shares=shares)
+
+
+def _usual_models(game: AnyGame) -> Mapping[str, ChoiceModel]:
+    return {"pretrained": PretrainedModel()} if game.n_players == 2 else make_group_predictors()

@@ -57,6 +57,8 @@ def make_predictors(
     >>> list(make_predictors((3, 3), load_haruvy_stahl(), ["Level-K"]))
     ['level-k']
     """
+    if data is not None:
+        data = data.with_matrices("A model of a two-player game")
     known_names = dict.fromkeys([*make_models(), *POPULATION_MODELS])
     names = list(pick(known_names, names))  # as make_models spells them
     if checkpoints is None and _needs_population(names, shape, data):

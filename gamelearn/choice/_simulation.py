@@ -10,7 +10,7 @@ from gamelearn._utils.typing import GamesLike, Seed
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.datasets import Experiment, make_experiment
 from gamelearn.estimation import LikelihoodModel, draw_subjects
-from gamelearn.games import Game, split_games
+from gamelearn.games import GroupGame, split_any, titled
 
 
 def simulate_subjects(
@@ -23,14 +23,14 @@ def simulate_subjects(
     subjects : sequence of choice models
         One for each subject: fitted, or given parameters by ``with_values``. If those vary by
         subject, each draws their own once.
-    games : array-like of shape (n_games, 2, n_rows, n_cols), or a list of mixed shapes
+    games : array-like of shape (n_games, 2, n_rows, n_cols), a list of mixed shapes, or group games
     random_state : int or numpy generator, optional
 
     Returns
     -------
     Experiment
-        Its records have a ``subject``, a ``game`` and an ``action``, all numbered from 1. Add a
-        column to them to put subjects in sessions or treatments.
+        Its records have a ``subject``, a ``game`` and an ``action``, all numbered from 1, except
+        for a group game's actions. Add a column to them to put subjects in sessions or treatments.
 
     Examples
     --------
@@ -44,11 +44,11 @@ def simulate_subjects(
         raise ValueError("subjects must hold at least one choice model.")
     rng = make_rng(random_state)
     subjects = [_drawn(model, rng) for model in subjects]
-    batches = split_games(games)
+    batches = split_any(games)
     numbered = {
-        place: Game(payoffs, title=str(place + 1))
-        for batch in batches
-        for place, payoffs in zip(batch.places, batch.games)
+        place: titled(game, str(place + 1))
+        for places, batch in batches
+        for place, game in zip(places, [batch] if isinstance(batch, GroupGame) else batch)
     }
     actions = np.empty((len(subjects), len(numbered)), dtype=np.int64)
     distinct = {id(model): model for model in subjects}
@@ -56,13 +56,13 @@ def simulate_subjects(
         proba = {key: model.predict_proba(payoffs) for key, model in distinct.items()}
         for subject, model in enumerate(subjects):
             actions[subject, places] = rng.multinomial(1, proba[id(model)].clip(0, 1)).argmax(
-                axis=1
+                axis=-1
             )
     subject_of, game_of = np.indices(actions.shape).reshape(2, -1)
-    labels = {"game": game_of + 1, "action": actions.ravel() + 1}
-    records = pd.DataFrame(labels).astype(str)
-    records.insert(0, "subject", subject_of + 1)
     in_order = [numbered[place] for place in range(len(numbered))]
+    chosen = [in_order[game].row_labels[action] for game, action in zip(game_of, actions.flat)]
+    records = pd.DataFrame({"game": game_of + 1, "action": chosen}).astype(str)
+    records.insert(0, "subject", subject_of + 1)
     return make_experiment(records, in_order, game_of, actions.ravel())
 
 

@@ -6,12 +6,14 @@ from typing import Any
 import pandas as pd
 
 from gamelearn.choice._catalogue import parametric_models, pick
+from gamelearn.choice._for_groups import has_round_numbers
 from gamelearn.choice._level0 import Level0, LevelModel
 from gamelearn.choice._observed import LogitReply
 from gamelearn.choice._types import USUAL_TYPES, make_types
 from gamelearn.choice._utility import Utility, as_utility
 from gamelearn.datasets import Experiment
 from gamelearn.estimation import Fits, Mixture, fit_models
+from gamelearn.games import holds_groups
 
 USUAL_MODELS = "logit QRE", "cognitive hierarchy", "level-k"
 
@@ -32,6 +34,7 @@ def fit_study(
     *,
     utility: str | Utility | None = None,
     level0: Level0 = "uniform",
+    habits: bool = False,
     **options: Any,
 ) -> StudyFit:
     """Estimate some of the literature's models, with the usual tests, as ``gamelearn fit`` does.
@@ -50,6 +53,8 @@ def fit_study(
         rescaled, since their units may differ.
     level0 : default="uniform"
         See :class:`LevelK`. It serves the models with levels, and adds a type to "types".
+    habits : bool, default=False
+        See :class:`ParametricModel`.
     **options
         Those of :func:`~gamelearn.estimation.fit_models`, such as ``by`` and ``cluster``.
 
@@ -78,7 +83,14 @@ def fit_study(
     is_uniform = isinstance(level0, str) and level0 == "uniform"
     rules = USUAL_TYPES if is_uniform else ("level 0", *USUAL_TYPES)
     kinds = make_types(rules, utility=utility or "rescaled", level0=level0)
-    types = Mixture(kinds, shared=["precision", *tastes])
+    shared = ["precision", *tastes]
+    if habits:
+        if not (holds_groups(data.games) and has_round_numbers(data)):
+            raise ValueError("habits=True is for group games that have eight actions or more.")
+        shared.append("roundness")
+        for model in *models.values(), *kinds.values():
+            model.habits = True
+    types = Mixture(kinds, shared=shared)
     if tastes:
         options["restrictions"] = [dict.fromkeys(tastes, 0), *options.get("restrictions", ())]
     chosen = pick({**models, "types": types}, names)

@@ -13,7 +13,9 @@ from gamelearn.cli._results import Answer, Results, with_results
 @with_results("ranking.csv", "predictions.csv", "report.html")
 @click.option("--study", metavar="NAME", help="Use only this study.")
 @click.option(
-    "--hold-out", default="game", metavar="COLUMN", help="game, subject, session or another."
+    "--hold-out",
+    metavar="COLUMN",
+    help="game, subject, session or another. By default game, or with few group games subject.",
 )
 @_options.subjects
 @_options.reading
@@ -26,7 +28,7 @@ def compare(
     data: tuple[str, ...],
     results: Results,
     study: str | None,
-    hold_out: str,
+    hold_out: str | None,
     subjects: str | None,
     reading: _options.Reading,
     select: dict[str, list[str]],
@@ -39,7 +41,8 @@ def compare(
 
     DATA is a workbook, a folder or some files, with a table of payoffs (game, row, col,
     row_payoff, col_payoff) and one of choices (game, player, action, and subject or count), or an
-    export of oTree, z-Tree, Qualtrics or Stata. Of repeated play, the first period is used. DATA
+    export of oTree, z-Tree, Qualtrics or Stata. Of repeated play, the first period is used. A
+    group game is given as for solve; add game=NAME to each of several, as in the data. DATA
     may also be haruvy-stahl, or one-shot-games or zhu, which are downloaded. With --out, writes
     ranking.csv, predictions.csv and report.html.
 
@@ -68,9 +71,9 @@ def compare(
             progress=True,
         )
     if results.folder:
-        _rankings.write_ranking_report(results.path("report.html"), rankings, hold_out, experiment)
+        _rankings.write_ranking_report(results.path("report.html"), rankings, experiment)
         write_csv(rankings.table, results.path("ranking.csv"))
         write_csv(rankings.by_action(), results.path("predictions.csv"))
     if results.as_json:
         return {"ranking": rankings.table, "notes": rankings.notes}
-    return _rankings.paragraphs(rankings, hold_out, experiment)
+    return _rankings.paragraphs(rankings, experiment)

@@ -15,6 +15,11 @@ MATCHING_WORDS = {
     "fixed": "fixed matching: players stay in pairs, and see only their partner",
     "fixed and random": "fixed and random matching: players see only their own opponents",
 }
+GROUP_MATCHING_WORDS = {
+    "fixed": "partners, who stay together and see their own group's outcome",
+    "random": "strangers, who are regrouped in each period and see their own group's outcome",
+    "fixed and random": "partners and strangers, who see their own group's outcome",
+}
 _REMARKS = {"left_out": "Left out", "not_recorded": "Not recorded"}
 
 

@@ -62,7 +62,8 @@ def _covariates(context: click.Context, option: click.Parameter, given: tuple[st
     "observed frequencies), or types, a mixture in which each subject keeps a type. "
     "For repeated play: EWA, reinforcement, fictitious-play, "
     "self-tuning-EWA, impulse-matching (by default these five), mental-replicator, Erev-Roth, "
-    "LBRIAE, or strategies, a mixture of automata. Repeat the option for several.",
+    "LBRIAE, or strategies, a mixture of automata. Group games add EWA-with-habits, "
+    "conditional-cooperation and repeat-last-choice. Repeat the option for several.",
 )
 @click.option("--by", metavar="COLUMN", help="Let the parameters differ by this column.")
 @click.option(
@@ -89,6 +90,12 @@ def _covariates(context: click.Context, option: click.Parameter, given: tuple[st
     metavar="[PARAMETER=]COLUMN",
     help="Let this column shift a parameter; alone, a mixture's shares or else all parameters. "
     "May be repeated.",
+)
+@click.option(
+    "--habits",
+    is_flag=True,
+    help="Let every model allow for round numbers and, in repeated play, for staying at or near "
+    "the last choice.",
 )
 @click.option(
     "--level0",
@@ -172,7 +179,8 @@ def fit(
     """Estimate models of one-shot choice or of learning, with clustered errors and tests.
 
     DATA is as for compare, or repeated play such as an oTree export. Its games may also be given
-    as for solve. With --out, writes estimates.csv, tests.csv, table.tex and report.html. One-shot
+    as for solve; add game=NAME to each of several group games, as in the data. With --out,
+    writes estimates.csv, tests.csv, table.tex and report.html. One-shot
     choices add fit.csv. Repeated play adds the held-out ranking.csv, and periods.csv with the
     observed and simulated shares. Subjects who differ add subjects.csv, covariates effects.csv, and
     strategies traits.csv. Each model is saved as model-NAME.npz; see --model in predict and
@@ -182,6 +190,7 @@ def fit(
     Example:
       gamelearn fit games.csv choices.dta --column action=pick --by treatment --out fit
       gamelearn fit payoffs.csv otree_export.csv --column action=player.pick --out fit
+      gamelearn fit public_goods:n_players=4,mpcr=0.4 play.csv --out fit
     """
     from gamelearn._utils.workers import with_helpers
 

@@ -11,7 +11,7 @@ from gamelearn._utils.tables import format_pvalue, write_csv
 from gamelearn._utils.words import counted
 from gamelearn.choice import StudyFit
 from gamelearn.cli import _differences, _rankings, _replays, _views
-from gamelearn.cli._description import MATCHING_WORDS
+from gamelearn.cli._description import GROUP_MATCHING_WORDS, MATCHING_WORDS
 from gamelearn.cli._output import format_table, wrap
 from gamelearn.cli._report import Section, write_report
 from gamelearn.cli._results import Results
@@ -109,7 +109,8 @@ def _lead(fit: Fit) -> str:
     if not isinstance(fit, StudyFit):
         periods = counted(fit.data.runs["n_periods"].max(), "period")
         sentences = [f"{choices} in {counted(len(data), 'run')} of up to {periods}."]
-        sentences.append(f"The fit uses {MATCHING_WORDS[_matching(fit)]}.")
+        words = GROUP_MATCHING_WORDS if (data.group_sizes > 2).any() else MATCHING_WORDS
+        sentences.append(f"The fit uses {words[_matching(fit)]}.")
     else:
         sentences = [f"{choices} in {_views.counted_games(data)}."]
     model = max(fit.models.values(), key=lambda model: bool(model.params_))  # else no clusters

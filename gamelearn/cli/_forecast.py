@@ -1,5 +1,6 @@
 """``gamelearn forecast``."""
 
+import warnings
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +12,7 @@ from gamelearn.cli._results import Answer, Results, with_results
 
 @click.command(short_help="Say where repeated play goes.")
 @_options.game
-@with_results("by_period.csv", "forecast.csv", "report.html")
+@with_results("by_period.csv", "forecast.csv", "means.csv", "report.html")
 @click.option(
     "--matching",
     type=click.Choice(_options.MATCHINGS, case_sensitive=False),
@@ -126,7 +127,8 @@ def forecast(
 
     GAME is as for solve. Prints where play goes, and how far to trust that. With --out, writes
     by_period.csv, which has each share with its interval, forecast.csv, which has each model's
-    chance of each end, and report.html.
+    chance of each end, and report.html. A group game adds means.csv; its matching is fixed, for
+    partners, unless --matching random makes them strangers.
 
     \b
     Example:
@@ -137,18 +139,23 @@ def forecast(
     from gamelearn._utils.tables import write_csv
     from gamelearn._utils.workers import with_helpers
     from gamelearn.choice import PopulationChoiceModel
-    from gamelearn.cli import _forecast_words as words
+    from gamelearn.cli import _forecast_words, _group_forecast
     from gamelearn.datasets import Design, has_supergames
     from gamelearn.dynamics import make_outlook, players_by_role, shared_matching, usual_initials
 
     game = _inputs.read_game(source, matrix)
+    is_of_two = game.n_players == 2
+    if is_of_two:
+        game = _inputs.as_pair(game)
+    elif population is not None:
+        warnings.warn("The population takes no part: it plays games of two.", stacklevel=1)
     saved = _saved.load_models(model, at, exchange_rate)
     own = {file: saved[file] for file in saved if _saved.is_dynamic(saved[file])}
     if own and rules:
         raise click.UsageError("A saved dynamic takes the place of --rules; give one or the other.")
     if matching is None and has_supergames(matches, continuation):
         matching = "fixed"
-    matching = shared_matching(own or rules, matching)
+    matching = shared_matching(own or rules, matching, game.n_players)
     design = Design(
         matching,
         n_players=players_by_role(game, _group_sizes(players, opponents, matching), matching),
@@ -161,7 +168,7 @@ def forecast(
     )
     initials: dict[str, Any] = {name: name for name in initial}
     initials |= {file: saved[file] for file in saved if file not in own}
-    if population is not None:
+    if population is not None and is_of_two:
         if not initials and not own:
             is_classic = rules == "classic" or matching == "mean"
             usual = usual_initials(matching) if is_classic else ["pretrained"]
@@ -182,9 +189,14 @@ def forecast(
     if results.folder:
         from gamelearn.cli._forecast_report import write_forecast_report
 
-        write_forecast_report(results.path("report.html"), outlook, seed)
+        if outlook.means is None:
+            write_forecast_report(results.path("report.html"), outlook, seed)
+        else:
+            _group_forecast.write_group_report(results.path("report.html"), outlook)
+            write_csv(outlook.means, results.path("means.csv"))
         write_csv(outlook.by_period, results.path("by_period.csv"))
         write_csv(outlook.regions, results.path("forecast.csv"))
+    words = _forecast_words if is_of_two else _group_forecast
     if results.as_json:
         return words.results(outlook)
     return words.paragraphs(outlook) + (words.details(outlook) if details else [])

@@ -10,7 +10,7 @@ from gamelearn.cli._forecast_trust import assumptions, cautions
 from gamelearn.cli._report import Picture, Section, game_section, write_report
 from gamelearn.datasets import has_supergames
 from gamelearn.dynamics import Dynamic, Outlook, each_population
-from gamelearn.games import Game
+from gamelearn.games import AnyGame
 from gamelearn.plotting import phase_paths
 
 _PATHS_SHOWN = 2000  # by where they end
@@ -124,7 +124,7 @@ def _triangles(outlook: Outlook, name: str, palette: list[str], seed: int) -> li
 
 
 def basins(
-    dynamics: dict[str, Dynamic], game: Game, n_players: int, title: str = "Basins of attraction"
+    dynamics: dict[str, Dynamic], game: AnyGame, n_players: int, title: str = "Basins of attraction"
 ) -> Section:
     """Return a phase diagram for each dynamic."""
     pictures = [

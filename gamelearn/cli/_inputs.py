@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,7 +11,7 @@ from gamelearn.cli._options import Reading
 
 if TYPE_CHECKING:
     from gamelearn.datasets import Experiment, RepeatedPlay
-    from gamelearn.games import Game
+    from gamelearn.games import AnyGame, Game
     from gamelearn.population import Checkpoints
 
 _NAMED_DATA = {
@@ -21,23 +21,34 @@ _NAMED_DATA = {
 }
 
 
-def read_game(source: str, matrix: str | None) -> "Game":
-    """Read an .nfg file, a payoff table, or the name of a textbook game."""
+def read_game(source: str, matrix: str | None) -> "AnyGame":
+    """Read an .nfg file, a payoff table, the name of a textbook game, or a group game."""
     from gamelearn import games
     from gamelearn._utils.tables import read_text
+    from gamelearn.cli._group_games import read_group_game
 
+    if named := read_group_game(source):
+        return named.game
     path = Path(source)
     if path.is_dir() or not path.exists():
         if source in games.GAME_NAMES:
             return games.load_game(source)
-        raise click.UsageError(
-            f"{source}: no such file, and not a named game ({', '.join(games.GAME_NAMES)})."
-        )
+        names = ", ".join([*games.GAME_NAMES, *games.GROUP_MAKERS])
+        raise click.UsageError(f"{source}: no such file, and not a named game ({names}).")
     suffix = path.suffix.lower()
     is_nfg_text = suffix in ("", ".txt") and read_text(path).lstrip().startswith("NFG ")
     if suffix == ".nfg" or is_nfg_text:
         return games.read_nfg(path)
     return games.read_table(path, matrix=matrix)
+
+
+def as_pair(game: "AnyGame") -> "Game":
+    """Return a group of two as an ordinary game."""
+    from gamelearn.games import Game
+
+    if isinstance(game, Game):
+        return game
+    return Game(game, row_labels=game.row_labels, col_labels=game.row_labels, title=game.title)
 
 
 def read_study(
@@ -46,16 +57,20 @@ def read_study(
     """Read choices or repeated play, or take a data set by name. Games come as for ``solve``."""
     from gamelearn import datasets
     from gamelearn._utils.progress import progress_bar
+    from gamelearn.cli._group_games import read_group_game
     from gamelearn.games import GAME_NAMES
 
     if _is_named(sources):
         return getattr(datasets, _NAMED_DATA[sources[0]])()
+    groups = {source: named for source in sources if (named := read_group_game(source))}
+    sources = [source for source in sources if source not in groups]
     names = [source for source in sources if source in GAME_NAMES and not Path(source).exists()]
     _check_exist([source for source in sources if source not in names])
-    given = [
+    given: list[Any] = [
         read_game(source, matrix) if source in names or source.lower().endswith(".nfg") else source
         for source in sources
     ]
+    given += [game if name is None else {name: game} for game, name in groups.values()]
     with progress_bar("Reading"):
         return datasets.read_data(given, datasets.declare(*reading), matrix, is_repeated)
 

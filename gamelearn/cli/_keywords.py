@@ -13,6 +13,7 @@ _OPTIONS = {
     "ignore_rest=True": "--ignore-rest",
     "columns=": "--column",
     "values=": "--value",
+    "habits=True": "--habits",
     "random=()": "--random none",
     "model.with_exchange_rate(RATE)": "--exchange-rate RATE",
 }
@@ -20,6 +21,8 @@ _OPTIONS = {
 _HINTS = {
     "payoff_range=(low, high)": "payoff_range is --payoff-range LOW HIGH",
     "no data were given": "pass --data",
+    "Name them in a dict": "add game=NAME to each group game",
+    "with a GroupGame": "a group game is given as for solve",
     "matching='": "matching='x' is --matching x",
 }
 

@@ -33,7 +33,7 @@ _OBJECTS_PER_COLLECTION = 100_000  # at Python's 700, collecting takes a sixth o
 )
 @click.version_option(__version__)
 def cli() -> None:
-    """Learning in two-player normal-form games.
+    """Learning in normal-form games, of two players or of symmetric groups.
 
     \b
     Example:

@@ -56,8 +56,9 @@ def predict(
 
     GAME is as for solve. The pretrained model leads, with 90% intervals, beside Haruvy and Stahl's
     published mixture of types. With --data it adapts to your study, and two hierarchies are fitted
-    beside it; of repeated play, the first period is used. With --out, writes prediction.csv,
-    report.html, and model-NAME.npz for each model that was fitted.
+    beside it; of repeated play, the first period is used. A group game gets hierarchies in place
+    of the pretrained model. With --out, writes prediction.csv, report.html, and model-NAME.npz for
+    each model that was fitted.
 
     \b
     Example:
@@ -70,7 +71,12 @@ def predict(
     if has_only_files and data:
         raise click.UsageError("A saved model is used as it is; --data needs a model by name.")
     from gamelearn._utils.tables import write_csv
-    from gamelearn.choice import has_population, make_predictors, predict_game
+    from gamelearn.choice import (
+        has_population,
+        make_group_predictors,
+        make_predictors,
+        predict_game,
+    )
     from gamelearn.cli import _predict_report as report
 
     game = _inputs.read_game(source, matrix)
@@ -78,9 +84,14 @@ def predict(
     saved = _saved.load_choice_models(model_files, at, exchange_rate)
     experiment = _inputs.read_first_choices(data, reading, matrix) if data else None
     results.announce(experiment)
-    checkpoints = None if population is None else _inputs.population_of_size(population, shape)
+    is_of_two = game.n_players == 2
+    checkpoints = (
+        _inputs.population_of_size(population, shape) if population and is_of_two else None
+    )
     named = {}
-    if not has_only_files:
+    if not has_only_files and not is_of_two:
+        named = make_group_predictors(experiment, model_names)
+    elif not has_only_files:
         named = make_predictors(
             shape,
             experiment,
@@ -89,7 +100,7 @@ def predict(
             subjects=subjects,
             random_state=seed,
         )
-    if subjects is not None and "pretrained" not in named:
+    if subjects is not None and is_of_two and "pretrained" not in named:
         raise click.UsageError("--subjects is for the pretrained model, when it is not saved.")
     if population is not None and not any(map(has_population, named.values())):
         warnings.warn(_POPULATION_UNUSED, stacklevel=1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.words import counted
-from gamelearn.choice import Prediction, PretrainedModel, has_population
+from gamelearn.choice import ONLY_FOR_PAIRS, Prediction, PretrainedModel, has_population
 from gamelearn.cli._output import format_table, wrap
 from gamelearn.cli._report import Section, game_section, write_report
 from gamelearn.datasets import Experiment
@@ -16,6 +16,12 @@ _N_LIKELIEST = 5  # actions that are listed beside a mean and a histogram
 _N_BINS = 12
 _ALIKE_DECIMALS = 6  # to which the figures of two players must agree
 _BAR_LENGTH = 50  # of a share of 1
+_ON_GROUPS = (
+    "The cognitive hierarchy was fitted to the first choices in seven studies of groups, and on a "
+    "new study it gains little over guessing, except at round numbers. The Poisson hierarchy has "
+    "the published 1.5 steps, and expects far less cooperation than people show. --data fits "
+    "models to your own study."
+)
 
 
 def paragraphs(prediction: Prediction, basis_text: str) -> list[str]:
@@ -58,6 +64,8 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
         has_several_shapes = len(data.batches) > 1
         if has_several_shapes and any(has_population(prediction.models[name]) for name in fitted):
             sentences.append("A model with a population used only the games of a size it plays.")
+    if prediction.game.n_players > 2 and names:
+        sentences += [ONLY_FOR_PAIRS] if data is not None else [ONLY_FOR_PAIRS, _ON_GROUPS]
     model = prediction.models[prediction.leader]
     if isinstance(model, PretrainedModel):
         is_adapted = data is not None or hasattr(model, "networks_")
@@ -91,7 +99,7 @@ def _heading(prediction: Prediction) -> str:
 
 def _figures(prediction: Prediction) -> list[str]:
     """Return the figures for the terminal. Many actions are summed up, and not listed."""
-    if max(prediction.game.payoffs.shape[1:]) <= _MOST_LISTED:
+    if prediction.shares["player"].value_counts().max() <= _MOST_LISTED:
         return [format_table(prediction.shares)]
     texts = []
     for player, who in _distinct_players(prediction).items():
@@ -106,6 +114,8 @@ def _figures(prediction: Prediction) -> list[str]:
 
 def _distinct_players(prediction: Prediction) -> dict[str, str]:
     """Name the players. If all their figures agree, the row player stands for both."""
+    if prediction.game.n_players > 2:
+        return {"row": "each player"}
     row, col = (prediction.side(player).drop(columns="player") for player in ("row", "col"))
     if row.round(_ALIKE_DECIMALS).equals(col.round(_ALIKE_DECIMALS)):
         return {"row": "both players"}

@@ -10,6 +10,7 @@ from gamelearn.cli import _views
 from gamelearn.cli._output import format_table, wrap
 from gamelearn.cli._report import Section, write_report
 from gamelearn.datasets import Data, Experiment
+from gamelearn.games import holds_groups
 
 _ON_HS99 = (
     " The published HS99 values were estimated on the games of Haruvy and Stahl (2007), so on "
@@ -35,16 +36,16 @@ def shown(ranking: pd.DataFrame) -> pd.DataFrame:
     return ranking.loc[:, ~is_empty & ~ranking.columns.isin(["rmse", "chi_square"])]
 
 
-def paragraphs(rankings: Rankings, hold_out: str, data: Experiment) -> list[str]:
+def paragraphs(rankings: Rankings, data: Experiment) -> list[str]:
     """Return what ``gamelearn compare`` prints."""
     tables = [
         f"{_heading(shape, comparison.data)}\n{format_table(shown(comparison.table))}"
         for shape, comparison in rankings.comparisons.items()
     ]
-    return [*tables, wrap(guide(hold_out, data) + _ON_HS99), *map(wrap, rankings.notes)]
+    return [*tables, wrap(_lead(rankings, data)), *map(wrap, rankings.notes)]
 
 
-def write_ranking_report(path: Path, rankings: Rankings, hold_out: str, data: Experiment) -> None:
+def write_ranking_report(path: Path, rankings: Rankings, data: Experiment) -> None:
     """Write each ranking, and how its best model does game by game."""
     from gamelearn.plotting import RankingDisplay
 
@@ -59,11 +60,18 @@ def write_ranking_report(path: Path, rankings: Rankings, hold_out: str, data: Ex
         sections.append(_views.section(title, comparison.data, shares))
     if rankings.notes:
         sections.append(Section("Notes", " ".join(rankings.notes)))
-    lead = guide(hold_out, data) + _ON_HS99
+    lead = _lead(rankings, data)
     write_report(path, "Which model explains the choices?", lead, sections, data)
+
+
+def _lead(rankings: Rankings, data: Experiment) -> str:
+    has_hs99 = (rankings.table["model"] == "HS99, published").any()
+    return guide(rankings.hold_out, data) + (_ON_HS99 if has_hs99 else "")
 
 
 def _heading(shape: str, data: Experiment) -> str:
     """Say what one ranking is on."""
     shapes = "All shapes" if shape == "all" else ", ".join(data.views["shape"].unique())
+    if holds_groups(data.games):
+        shapes = "Group games"
     return f"{shapes}: {_views.counted_games(data)}, {counted(data.weights.sum(), 'choice')}"

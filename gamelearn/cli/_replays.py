@@ -25,8 +25,9 @@ def paragraphs(fit: PlayFit) -> list[str]:
     rules = _simulated_rules(fit)
     if not rules:
         return []
+    figures = "Mean actions" if _has_means(fit) else "Shares"
     text = (
-        "Shares in some periods, as observed and as simulated from the start under "
+        f"{figures} in some periods, as observed and as simulated from the start under "
         f"{rules[0]}. With --out, periods.csv has every period, action and rule."
     )
     return [wrap(text), format_table(_some_periods(fit, rules[0]))]
@@ -34,8 +35,11 @@ def paragraphs(fit: PlayFit) -> list[str]:
 
 def sections(fit: PlayFit) -> list[Section]:
     """Return the pictures of each rule."""
+    observed = "Open markers are the observed shares."
+    if _has_means(fit):
+        observed = "Shades are the observed shares, and dots their means."
     text = (
-        "Open markers are the observed shares. Lines are the means of simulated experiments, "
+        f"{observed} Lines are the means of simulated experiments, "
         "which see none of the real play, and bands hold 80% of them. The parameters were "
         f"fitted in-sample. Up to {_PICTURES} conditions are drawn; periods.csv has all."
     )
@@ -43,6 +47,12 @@ def sections(fit: PlayFit) -> list[Section]:
         Section(f"Period by period, under {rule}", text, [], _pictures(fit, rule), folded=rank > 0)
         for rank, rule in enumerate(_simulated_rules(fit))
     ]
+
+
+def _has_means(fit: PlayFit) -> bool:
+    """Say whether the actions are numbers, and too many to follow one by one."""
+    are_numbers = all(replay.numbers is not None for replay in fit.replays)
+    return are_numbers and any(len(replay.actions) > _ACTIONS_PRINTED for replay in fit.replays)
 
 
 def _simulated_rules(fit: PlayFit) -> list[str]:
@@ -74,25 +84,36 @@ def _some_periods(fit: PlayFit, rule: str) -> pd.DataFrame:
 
 
 def _share_rows(fit: PlayFit, replay: Replay, rule: str, periods: Array) -> list[dict[str, object]]:
-    """Return an observed and a simulated row for each of the most played actions."""
-    condition = _condition(fit, replay)
-    n_shown = min(len(replay.actions) - 1, _ACTIONS_PRINTED)  # the shares sum to 1
-    most_played = np.argsort(-replay.counts.sum(axis=0))[:n_shown]
+    """Return an observed and a simulated row for the mean, or for the most played actions."""
     sources = {"observed": replay.observed, "simulated": replay.simulated[rule].mean(axis=0)}
+    if _has_means(fit):
+        weights = {"mean": replay.numbers}
+    else:
+        n_shown = min(len(replay.actions) - 1, _ACTIONS_PRINTED)  # the shares sum to 1
+        most_played = np.sort(np.argsort(-replay.counts.sum(axis=0))[:n_shown])
+        weights = {replay.actions[a]: np.arange(len(replay.actions)) == a for a in most_played}
     rows = []
-    for action in np.sort(most_played):
+    for action, of_actions in weights.items():
         for source, shares in sources.items():
             # "period:" stands in the header just before the periods' numbers.
-            labels = {"of": condition, "action": replay.actions[action], "period:": source}
-            figures = {str(period): shares[period - 1, action] for period in periods}
+            labels = {"of": _condition(fit, replay), "action": action, "period:": source}
+            figures = {str(period): shares[period - 1] @ of_actions for period in periods}
             rows.append({**labels, **figures})
     return rows
 
 
 def _pictures(fit: PlayFit, rule: str) -> list[Picture]:
-    from gamelearn.plotting import SharesDisplay
+    from gamelearn.plotting import DistributionDisplay, SharesDisplay
 
     replays = fit.replays[:_PICTURES]
+    if _has_means(fit):
+        return [
+            (
+                f"Choices of {_condition(fit, replay)}.",
+                DistributionDisplay.from_replay(replay, rule),
+            )
+            for replay in replays
+        ]
     palette = [action for replay in replays for action in replay.actions]
     pictures: list[Picture] = []
     for replay in replays:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from gamelearn import __version__
@@ -18,7 +19,7 @@ from gamelearn._utils.files import write_text
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.tables import format_cell
 from gamelearn.cli._description import table_and_remarks
-from gamelearn.games import Game
+from gamelearn.games import AnyGame, GroupGame
 
 if TYPE_CHECKING:
     from gamelearn.datasets import Data
@@ -29,6 +30,7 @@ Picture: TypeAlias = "tuple[str, Display]"
 
 _PICTURE_INCHES = 4.6, 3.6
 _ACTIONS_SHOWN = 12
+_STEPS_SHOWN = 11  # so that 0 to 20 and 0 to 100 are cut at round numbers
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,32 @@ class Section:
     lines: Sequence[str] = ()
 
 
-def game_section(game: Game) -> Section:
+def game_section(game: AnyGame) -> Section:
     """Return the payoffs, or of a large game their first rows and columns."""
+    if isinstance(game, GroupGame):
+        return _group_section(game)
     payoffs = game.to_frame().iloc[:_ACTIONS_SHOWN, :_ACTIONS_SHOWN].rename_axis("")
     is_cut = max(game.payoffs.shape[1:]) > _ACTIONS_SHOWN
     text = f"Up to {_ACTIONS_SHOWN} actions of each player are shown." if is_cut else ""
     return Section("The game", text, [payoffs.reset_index(allow_duplicates=True)])
+
+
+def _group_section(game: GroupGame) -> Section:
+    """Show some rows and columns at even steps, if there are many."""
+    table = game.payoffs[0]
+    rows, cols = (
+        np.unique(np.linspace(0, n - 1, _STEPS_SHOWN).round()).astype(int) for n in table.shape
+    )
+    if game.statistic == "group_median":  # whose outcomes are pairs; instructions show these
+        alike = np.repeat(rows[:, None], game.n_players, axis=1)
+        cols = game.outcomes.met_by(alike)[:, 0]
+    shown = pd.DataFrame(table[np.ix_(rows, cols)]).map("{:z.5g}".format)
+    shown.columns = [game.col_labels[col] for col in cols]
+    shown.insert(0, "action", np.take(game.row_labels, rows))
+    text = f"A player's payoff, by their own action and by the others' {game.outcomes.in_words}."
+    if len(rows) * len(cols) < table.size:
+        text += " Only some of each are shown."
+    return Section("The game", text, [shown])
 
 
 def _data_section(data: "Data") -> Section:

@@ -171,8 +171,8 @@ def _check_agreement(choices: Choices, game: GroupGame, rows: Array, outcomes: A
     if is_wrong.any():
         row = rows[is_wrong.argmax()]
         raise ValueError(
-            f"{choices.table.where(row)}: by the column of their statistic, the others' "
-            f"{game.outcomes.measure} is {game.col_labels[choices.opponent_of[row]]}, but their "
-            f"own choices make it {game.col_labels[outcomes[row]]}. Check that the column is of "
-            "the same period and counts the players that its name says, or ignore it."
+            f"{choices.table.where(row)}: a column gives the others' {game.outcomes.in_words} as "
+            f"{game.col_labels[choices.opponent_of[row]]}, but their own rows give "
+            f"{game.col_labels[outcomes[row]]}. Check that the column is of the same period and "
+            "counts the players that its name says, or ignore it."
         )

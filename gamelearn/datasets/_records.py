@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import MISSING_CHOICE
 from gamelearn.datasets._description import describe
 from gamelearn.datasets._units import Units
-from gamelearn.games import AnyGame
+from gamelearn.games import AnyGame, group_size
 
 _LABELS_SHOWN = 20
 
@@ -55,10 +55,10 @@ class Data(ABC):
             return self.records["count"].to_numpy()
         return np.ones(len(self.records), dtype=np.int64)
 
-    @property
+    @cached_property
     def group_sizes(self) -> Array:
         """The number of players in the game of each view, or of each run."""
-        return np.array([getattr(game, "n_players", 2) for game in self.games])
+        return np.array([group_size(game) for game in self.games])
 
     @property
     @abstractmethod

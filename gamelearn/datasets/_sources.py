@@ -86,8 +86,9 @@ def find_tables(given: Sequence[SourceLike], declared: Declared, matrix: str | N
     for by_title in (item for item in given if isinstance(item, Mapping)):
         listed += [titled(game, cell_text(title)) for title, game in by_title.items()]
     payoffs = None if listed else find_payoff_table(sources, naming)
+    games: Games
     if payoffs is not None:
-        games = games_from_tidy(a_row_for_each_cell(payoffs, actions=()))
+        games = {**games_from_tidy(a_row_for_each_cell(payoffs, actions=()))}
     else:
         games = _with_grids(listed, sheets, declared, matrix, sources)
     table, fields = _find_choices(sources, _with_vocabulary(declared, games), games)
@@ -102,7 +103,7 @@ def find_tables(given: Sequence[SourceLike], declared: Declared, matrix: str | N
             for key in keys_of(table[name])
         }
         actions = {*(chosen - meanings.keys()), *meanings.values()} - {""}
-        games = games_from_tidy(a_row_for_each_cell(payoffs, actions))
+        games = {**games_from_tidy(a_row_for_each_cell(payoffs, actions))}
     # A lone game that only its file has named may have any name in the choices.
     is_unnamed = not any(game.title for game in listed) and (not payoffs or "game" not in payoffs)
     if len(games) == 1 and is_unnamed and "game" in table and len(keys_of(table["game"])) == 1:

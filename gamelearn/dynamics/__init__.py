@@ -18,6 +18,7 @@ from gamelearn.dynamics._comparison import (
     goodness_of_fit,
     horse_race,
 )
+from gamelearn.dynamics._conditional import ConditionalCooperation, RepeatLast
 from gamelearn.dynamics._design import each_population
 from gamelearn.dynamics._ewa import EWA, FictitiousPlay, Reinforcement, SelfTuningEWA
 from gamelearn.dynamics._feedback import Feedback
@@ -49,6 +50,7 @@ __all__ = [
     "MATCHINGS",
     "RULES",
     "Automaton",
+    "ConditionalCooperation",
     "Dynamic",
     "ErevRoth",
     "Feedback",
@@ -65,6 +67,7 @@ __all__ = [
     "PlayFit",
     "PretrainedDynamic",
     "Reinforcement",
+    "RepeatLast",
     "Replay",
     "Role",
     "SelfTuningEWA",

@@ -69,6 +69,7 @@ class Automaton(Dynamic):
 
     parameters: ClassVar = {"eps": Parameter(eps, 0.0, 0.5, payoff_power=0)}
     vectorized: ClassVar = True
+    plays_groups: ClassVar = False
 
     def begin(self, proba: Array, role: Role) -> tuple[_Machine, Array]:
         """Look the actions up in the game, and enter the first state."""

@@ -29,16 +29,26 @@ from gamelearn.datasets import (
     check_design,
     shaped_like,
 )
-from gamelearn.dynamics._arena import Arena, Initial, Role, first_proba, initial_name, make_arena
-from gamelearn.dynamics._by_agent import Totals, sums_by_agent
+from gamelearn.dynamics._arena import (
+    Arena,
+    Initial,
+    Role,
+    checked_payoffs,
+    first_proba,
+    initial_name,
+    make_arena,
+)
+from gamelearn.dynamics._by_agent import sums_by_agent
 from gamelearn.dynamics._crowd import draw_rule
 from gamelearn.dynamics._design import Simulation, make_simulation
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter, Forecast
 from gamelearn.dynamics._first_period import SLIGHT, FirstPeriod, first_actions
 from gamelearn.dynamics._following import Following
+from gamelearn.dynamics._habits import HABITS, Habitual, habits_for
 from gamelearn.dynamics._matching import BOTH, check_matching, matching_to_follow
 from gamelearn.dynamics._measures import measure_periods, predict_periods
+from gamelearn.dynamics._play import Rule
 from gamelearn.dynamics._records import draw_counted_records, draw_records
 from gamelearn.dynamics._simulation import draw_runs, trace_means
 from gamelearn.dynamics._units import PayoffRange, check_points, for_single_subjects, per_unit
@@ -65,7 +75,7 @@ from gamelearn.estimation import (
     unit_of,
     without_unit,
 )
-from gamelearn.games import Game, as_game
+from gamelearn.games import check_pair, group_size, labelled
 
 _as_estimator = dataclass(kw_only=True, repr=False, eq=False)
 
@@ -85,11 +95,15 @@ class Dynamic(LikelihoodModel):
     matching : {"auto", "mean", "random", "fixed"}, default="auto"
         Under "mean", each player is paid against the whole group, and sees its play. Under the
         others each sees one opponent, who is drawn anew each period or stays. "auto" takes the
-        :ref:`matching of the records <matching>`, and simulates "mean" until it is fitted.
+        :ref:`matching of the records <matching>`, and simulates "mean" until it is fitted; in a
+        group game, "fixed".
     initial : str, array-like or choice model, default="auto"
         :ref:`The first period <initial-conditions>`. "auto" is estimated by a fit, and is "hs99"
-        before one. Or "uniform", "level1", "hs99", "pretrained", "period0", "period0_sampled",
-        "actual", probabilities, or a choice model that can predict.
+        before one, or "uniform" in a group game. Or "uniform", "level1", "hs99", "pretrained",
+        "period0", "period0_sampled", "actual", probabilities, or a choice model that can predict.
+    habits : bool, default=False
+        Also estimate ``inertia``, ``nearness`` and ``roundness``: :ref:`the pull <habits>` of the
+        last choice, of the actions near it, and of round numbers.
     payoff_range : (float, float) or "own", optional
         The payoffs that stand for 0 and 100; "own" takes each player's lowest and highest in each
         game. Without it, payoffs stay as given, so a precision is per unit of payoff. Default
@@ -120,10 +134,13 @@ class Dynamic(LikelihoodModel):
     #: What ``matching="auto"`` simulates before a fit.
     usual_matching: ClassVar[str] = "mean"
 
+    #: Whether it can do without an opponent's actions and payoffs, as it must in a larger group.
+    plays_groups: ClassVar[bool] = True
     nesting_settings: ClassVar[Sequence[str]] = ("free",)
 
     matching: str = "auto"
     initial: Initial = "auto"
+    habits: bool = False
     payoff_range: PayoffRange = None
     free: Sequence[str] = ()
     fixed: Sequence[str] | Values = ()
@@ -206,7 +223,7 @@ class Dynamic(LikelihoodModel):
 
         Parameters
         ----------
-        game : array-like of shape (2, n_rows, n_cols), or (n, n) for a symmetric game
+        game : array-like of shape (2, n_rows, n_cols), (n, n) for a symmetric game, or GroupGame
         n_runs : int, optional
             The number of sessions: by default the design's, or else 1,000.
         design : Design, optional
@@ -251,18 +268,19 @@ class Dynamic(LikelihoodModel):
         if design.matching == "mean":
             play = draw_counted_records(simulation, game, rng)
         else:
-            labelled = game if isinstance(game, Game) else Game(as_game(game), title="1")
-            play = draw_records(simulation, labelled, rng)
-        return play.with_design(design)
+            play = draw_records(simulation, labelled(game, title="1"), rng)
+        return play.with_design(simulation.design)
 
     def prepare(
         self, game: GamesLike, design: Design, first_period: Runs | None = None
     ) -> Simulation:
         """Seat a design's players at a game. Simulations, forecasts and pilots all start here."""
         arena = self._arena(game, len(design.sizes))
+        design = design.for_game(game)
         rule = partial(draw_rule, self, self._rule_for, vectorized=self.vectorized)
         are_alike = not self.variation().random
-        return make_simulation(rule, are_alike, arena, design, self._initial(), first_period)
+        initial = self._initial(arena.roles[0].n_players)
+        return make_simulation(rule, are_alike, arena, design, initial, first_period)
 
     def mean_paths(
         self, game: GamesLike, starts: ArrayLike, *, n_players: int = 25, n_periods: int = 12
@@ -275,6 +293,7 @@ class Dynamic(LikelihoodModel):
         if matching_to_simulate(self) != "mean":
             raise ValueError("Paths without noise need matching='mean'; use simulate instead.")
         arena = self._arena(game, 1)
+        check_pair(arena.roles[0].n_players, "A path without noise")
         first = np.array([first_proba(start, arena)[0] for start in np.atleast_2d(starts)])
         design = Design("mean", n_players=n_players, n_periods=n_periods)
         return trace_means(self._rule_for([median_values(self)], 1), arena.roles[0], first, design)
@@ -314,6 +333,7 @@ class Dynamic(LikelihoodModel):
         """Return the likelihood of the records; from period 2 on if ``initial="actual"``."""
         if not isinstance(data, RepeatedPlay):
             raise TypeError(f"A dynamic needs RepeatedPlay; got {type(data).__name__}.")
+        self._check_size(data.group_sizes.max())
         estimated = None
         if initial_name(self.initial) == "auto":
             is_of_groups = matching_to_follow(data.surroundings.play, self.matching) == "mean"
@@ -327,6 +347,10 @@ class Dynamic(LikelihoodModel):
         if not weights.any():
             raise ValueError("With initial='actual', runs need at least 2 periods to be scored.")
         parameters = self._parameters_to_fit(data.payoffs, following.matching)
+        if self.habits:
+            if taken := sorted(HABITS.keys() & parameters.keys()):
+                raise ValueError(f"habits=True adds {taken[0]}, which this rule has already.")
+            parameters |= habits_for(data.games)
         likelihood = Likelihood(
             parameters,
             **self._computing(following, parameters),
@@ -359,7 +383,7 @@ class Dynamic(LikelihoodModel):
             self._check_units(data.payoffs)
         model = copy.copy(self)
         model.matching = self._matching_to_follow()
-        model.initial = self._initial()
+        model.initial = self._initial(data.group_sizes.max())
         if hasattr(self, "params_"):
             model.fixed = ()  # their values are in fixed_ by now
         return LikelihoodModel.scoring_likelihood(model, data)
@@ -443,11 +467,18 @@ class Dynamic(LikelihoodModel):
 
     def _allowed_values(self) -> dict[str, Parameter]:
         """Return the parameters, with no upper bound where that depends on the payoffs' unit."""
-        return without_unit(self.parameters) if self.payoff_range is None else dict(self.parameters)
+        parameters = {**self.parameters, **(HABITS if self.habits else {})}
+        return without_unit(parameters) if self.payoff_range is None else parameters
 
     def _constructor_values(self) -> dict[str, float]:
-        allowed = self._allowed_values().items()
+        allowed = (
+            (name, p) for name, p in self._allowed_values().items() if name in self.parameters
+        )
         return {name: check_real(getattr(self, name), name, p.low, p.high) for name, p in allowed}
+
+    def _check_size(self, n_players: int) -> None:
+        if not self.plays_groups:
+            check_pair(n_players, type(self).__name__)
 
     def _check_units(self, games: Sequence[Array]) -> None:
         """Refuse to use default parameters, which are for the scale 0-100, on other payoffs."""
@@ -469,15 +500,17 @@ class Dynamic(LikelihoodModel):
             if p.payoff_power and name not in given and getattr(self, name) == p.start
         ]
 
-    def _initial(self) -> Initial:
+    def _initial(self, n_players: int) -> Initial:
         if initial_name(self.initial) != "auto":
             return self.initial
-        return getattr(self, "initial_", None) or "hs99"
+        return getattr(self, "initial_", None) or ("hs99" if n_players == 2 else "uniform")
 
     def _arena(self, game: GamesLike, n_populations: int) -> Arena:
-        self._check_units([as_game(game)])
-        if (rate := exchange_rate(self, [as_game(game)])) != 1:
-            game = (game if isinstance(game, Game) else Game(as_game(game))).scaled(rate)
+        self._check_size(group_size(game))
+        payoffs = checked_payoffs(game)
+        self._check_units([payoffs])
+        if (rate := exchange_rate(self, [payoffs])) != 1:
+            game = labelled(game).scaled(rate)
         return make_arena(game, n_populations, self.payoff_range)
 
     def _matching_to_follow(self) -> str:
@@ -495,7 +528,7 @@ class Dynamic(LikelihoodModel):
         usual_runs: int,
     ) -> Design:
         if design is None:
-            matching = matching_to_simulate(self)
+            matching = matching_to_simulate(self, group_size(game))
             design = Design(
                 matching, n_players=n_players, n_sessions=usual_runs, n_periods=n_periods
             )
@@ -518,7 +551,7 @@ class Dynamic(LikelihoodModel):
             sums_by_agent,
             following,
             log_proba=self._log_proba,
-            totals=self._totals(),
+            totals=self._totals,
             trial=None if self.vectorized else starts,
         )
         size = following.n_abreast if self.vectorized else 1
@@ -532,11 +565,11 @@ class Dynamic(LikelihoodModel):
         """Predict each step of one block. The history model has a faster way."""
         return follow.forecasts(self._rule_for, candidates)
 
-    def _totals(self) -> Totals | None:
-        """Return a faster way to sum those for each subject, if there is one."""
+    def _totals(self, follow: Filter, candidates: Sequence[Varied]) -> list[Array] | None:
+        """Sum those for each draw and subject, if there is a faster way to do so."""
         return None
 
-    def _rule_for(self, candidates: Sequence[Varied], n_agents: int) -> Self:
+    def _rule_for(self, candidates: Sequence[Varied], n_agents: int) -> Rule:
         """Return a copy whose attributes hold each set of values for ``n_agents`` runs in turn."""
         rule = copy.copy(self)
         for name, first in candidates[0].items():
@@ -546,22 +579,26 @@ class Dynamic(LikelihoodModel):
             else:
                 by_agent = np.broadcast_to(np.vstack(values), (len(values), n_agents))
                 setattr(rule, name, by_agent.reshape(-1, 1))
-        return rule
+        return Habitual(rule) if self.habits else rule
 
     def _predict(self, play: RepeatedPlay) -> tuple[Array, Array]:
         """Return the mean probability of each of the play's cells, and each record's fit."""
+        self._check_size(play.group_sizes.max())
         self._check_units(play.payoffs)
         converted = in_fitted_unit(self, play)
         matching = self._matching_to_follow()
-        following = Following(converted, matching, self._initial(), self.payoff_range)
+        initial = self._initial(play.group_sizes.max())
+        following = Following(converted, matching, initial, self.payoff_range)
         return predict_periods(self, play, following, self._forecasts, vectorized=self.vectorized)
 
 
-def matching_to_simulate(rule: Dynamic) -> str:
+def matching_to_simulate(rule: Dynamic, n_players: int = 2) -> str:
     """Return a rule's ``matching`` or, for "auto", that of its fit, or else its usual one."""
     if check_matching(rule.matching) != "auto":
         return rule.matching
     matching = rule.matching_ if hasattr(rule, "design_") else rule.usual_matching
+    if matching == "mean" and n_players > 2:
+        return "fixed"
     if matching == BOTH:
         raise ValueError(
             "The model was fitted on both fixed and random matching. Choose one to simulate, "

@@ -13,7 +13,7 @@ import numpy as np
 
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import MISSING, RepeatedPlay, first_members, largest_within, number_groups
-from gamelearn.games import Game, is_symmetric
+from gamelearn.games import AnyGame, is_symmetric
 
 _SLIGHT_PADDING = 2000  # cells, which cost less than another loop over the periods
 
@@ -26,14 +26,15 @@ class Side(NamedTuple):
     agents: Array  # of each record
     steps: Array  # of each record
     shares: Array  # (n_steps - 1, n_actions, n_agents)
-    other_shares: Array  # (n_steps - 1, n_other_actions, n_agents)
+    # The opponents' shares, likewise. For single subjects it has one row: the action that they met.
+    seen: Array
     n_players: Array | None  # (n_steps - 1, 1, n_agents), for a population that plays itself
 
 
 class Block(NamedTuple):
     """Agents who play one game, for about as long."""
 
-    game: Game
+    game: AnyGame
     runs: Array  # of each agent
     n_populations: int
     sides: list[Side]
@@ -102,23 +103,26 @@ def blocks_of_subjects(play: RepeatedPlay, selected: Array, most_agents: int) ->
         run = run_of[members[0]]
         role = role_of[members[0]]
         n_actions = play.n_actions[run, role]
-        n_other_actions = play.n_actions[run, 1 - role]
         choices = _Choices(role, records, agents, steps[records], teaches[records])
         shape = choices.steps.max(), len(members)
         played = _tally(choices, play.record_executed, play.weights, n_actions, shape)
-        met = _tally(choices, opponent_actions, play.weights, n_other_actions, shape)
+        met = np.zeros((shape[0], 1, shape[1]), dtype=np.int64)
+        is_read = choices.teaches & (choices.steps < shape[0])
+        met[choices.steps[is_read], 0, agents[is_read]] = opponent_actions[records[is_read]]
         side = Side(
             role=role,
             records=records,
             agents=agents,
             steps=choices.steps,
             shares=played / played.sum(axis=1, keepdims=True),
-            other_shares=met / met.sum(axis=1, keepdims=True),
+            seen=met,
             n_players=None,
         )
         # The opponents themselves may be absent, as when a computer plays the other role.
-        n_populations = play.n_populations[run] if is_symmetric(play.games[run].payoffs) else 2
-        yield Block(play.games[run], run_of[members], n_populations, [side], sizes=None)
+        game = play.games[run]
+        are_alike = game.n_players > 2 or is_symmetric(game.payoffs)
+        n_populations = play.n_populations[run] if are_alike else 2
+        yield Block(game, run_of[members], n_populations, [side], sizes=None)
 
 
 def _count_present(play: RepeatedPlay) -> Array:
@@ -149,7 +153,7 @@ def _sides_of_runs(
             agents=side.agents,
             steps=side.steps,
             shares=shares[side.role],
-            other_shares=opposing_shares[side.role],
+            seen=opposing_shares[side.role],
             n_players=totals[0] if len(choices) == 1 else None,
         )
         for side in choices

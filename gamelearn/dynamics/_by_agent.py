@@ -14,8 +14,8 @@ from gamelearn.estimation import LEFT_OUT, Cells, Sums, Values, Varied, count_dr
 
 #: The log-probability of each of a block's choices, for each set of values by agent.
 LogProba: TypeAlias = Callable[[Filter, Sequence[Varied]], Array]
-#: The sum of those for each draw and agent.
-Totals: TypeAlias = Callable[[Filter, Varied], Array]
+#: The sums of those by draw and agent; None if there is no quick way to them.
+Totals: TypeAlias = Callable[[Filter, Sequence[Varied]], list[Array] | None]
 
 _TRIED_AGENTS = 7
 
@@ -35,7 +35,7 @@ def sums_by_agent(
     cells: Cells,
     *,
     log_proba: LogProba,
-    totals: Totals | None,
+    totals: Totals,
     trial: Values | None,
 ) -> Sums | None:
     """Return the cells' sums in one pass; None unless each agent has a single owner.
@@ -65,9 +65,9 @@ def sums_by_agent(
         sums = np.zeros((len(candidates), n_draws, len(cells.owners)))
         for follow, owners, members, of_agents in filter(None, blocks):
             by_agent = [{n: _of(value, owners) for n, value in v.items()} for v in candidates]
-            if totals is not None and of_agents is not None:
-                for of_draws, values in zip(sums, by_agent):
-                    of_draws += (of_agents @ totals(follow, values).T).T
+            if of_agents is not None and (found := totals(follow, by_agent)) is not None:
+                for of_draws, of_candidate in zip(sums, found):
+                    of_draws += (of_agents @ of_candidate.T).T
                 continue
             rows = [draw_of(values, draw) for values in by_agent for draw in range(n_draws)]
             by_row = sums.reshape(len(rows), -1)

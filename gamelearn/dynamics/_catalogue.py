@@ -93,9 +93,10 @@ def outlook_models(
     initials: Sequence[str] | Mapping[str, Initial] | None,
     matching: str,
     payoff_range: PayoffRange,
+    n_players: int,
 ) -> dict[str, Dynamic]:
-    """Return the models that forecast under a matching."""
-    if rules is None and matching != "mean":
+    """Return the models that forecast under a matching, in a game of so many players."""
+    if rules is None and matching != "mean" and n_players == 2:
         rules = "pretrained"
     own = _own_rules(rules)
     if own is None:
@@ -120,18 +121,19 @@ def _own_rules(rules: Rules) -> Mapping[str, Dynamic] | None:
     return rules
 
 
-def shared_matching(rules: Rules, matching: str | None) -> str:
-    """Return the matching to simulate: the given one, or else the rules' own, or else "mean"."""
+def shared_matching(rules: Rules, matching: str | None, n_players: int = 2) -> str:
+    """Return the matching to simulate: the given one, or else the rules' own, or the usual one."""
     own = _own_rules(rules) or {}
     if matching is not None:
         return check_matching(matching, MATCHINGS)
-    matchings = sorted({matching_to_simulate(rule) for rule in own.values()})
+    matchings = sorted({matching_to_simulate(rule, n_players) for rule in own.values()})
     if len(matchings) > 1:
         raise ValueError(
             f"The rules are for {' and '.join(matchings)} matching. Choose one for all of them, "
             f"as in matching='{matchings[0]}'."
         )
-    return matchings[0] if matchings else "mean"
+    usual = "mean" if n_players == 2 else "fixed"
+    return matchings[0] if matchings else usual
 
 
 def with_settings(

@@ -54,9 +54,7 @@ class _Crowd:
         """Show each rule what its subjects saw."""
         results = []
         for rule, rows, own in zip(self._rules, self._members, state):
-            shares, other_shares = feedback.shares[rows], feedback.other_shares[rows]
-            seen = Feedback(feedback.payoffs, shares, other_shares, feedback.n_players)
-            results.append(rule.update(own, seen))
+            results.append(rule.update(own, feedback.take(rows)))
         return self._joined(results)
 
     def _joined(self, results: list[tuple[Any, Array]]) -> tuple[list[Any], Array]:

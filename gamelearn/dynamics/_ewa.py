@@ -1,17 +1,18 @@
 """Experience-weighted attraction, its two special cases, and its self-tuning form."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array
 from gamelearn.dynamics._base import Dynamic
-from gamelearn.dynamics._by_agent import Totals
 from gamelearn.dynamics._ewa_kernel import ewa_log_proba, ewa_totals
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._filter import Filter
+from gamelearn.dynamics._habits import HABITS
+from gamelearn.dynamics._play import Rule
 from gamelearn.dynamics._responses import PAYOFF_ROUNDING, logs, precision, tremble
 from gamelearn.estimation import Parameter, Varied
 
@@ -56,25 +57,31 @@ class _CaseOfEWA(Dynamic):
         long_run = 1 / np.maximum(1 - self._as_ewa(values)["rho"], 1 / _MOST_EXPERIENCE)
         return {**values, "n0": values["n0_share"] * long_run}
 
-    def _rule_for(self, candidates: Sequence[Varied], n_agents: int) -> Self:
+    def _rule_for(self, candidates: Sequence[Varied], n_agents: int) -> Rule:
         return super()._rule_for([self._with_n0(values) for values in candidates], n_agents)
 
     def _is_built_in(self) -> bool:
         return type(self) in (EWA, Reinforcement, FictitiousPlay)  # a subclass may differ
 
+    def _is_compiled(self, values: Varied) -> bool:
+        """The compiled code trembles after the habits, which is right only if one is absent."""
+        return self._is_built_in() and not (self.habits and np.any(values["eps"]))
+
     def _log_proba(self, follow: Filter, candidates: Sequence[Varied]) -> Array:
-        if not (self._is_built_in() and follow.is_plain):
+        if not (follow.is_plain and all(map(self._is_compiled, candidates))):
             return super()._log_proba(follow, candidates)
         return ewa_log_proba(follow, [self._as_ewa(self._with_n0(v)) for v in candidates])
 
-    def _totals(self) -> Totals | None:
-        if not self._is_built_in():
+    def _totals(self, follow: Filter, candidates: Sequence[Varied]) -> list[Array] | None:
+        if not all(map(self._is_compiled, candidates)):
             return None
-        return lambda follow, values: ewa_totals(follow, self._as_ewa(self._with_n0(values)))
+        return [ewa_totals(follow, self._as_ewa(self._with_n0(values))) for values in candidates]
 
     def _as_ewa(self, values: Varied) -> Varied:
         """Add the values of those parameters of EWA that the rule lacks."""
         completed = dict(values)
+        for name in HABITS:
+            completed[name] = values.get(name, 0.0) if self.habits else 0.0
         for name, equal in self.special_case_of.get(EWA, {}).items():
             completed[name] = values[equal] if isinstance(equal, str) else equal
         return completed

@@ -18,8 +18,8 @@ from gamelearn.dynamics._filter import Filter
 from gamelearn.dynamics._responses import logs
 from gamelearn.estimation import Varied, count_draws
 
-_PARAMETERS = "phi", "rho", "n0", "delta", "eps"
-_PHI, _RHO, _N0, _DELTA, _EPS = range(len(_PARAMETERS))
+_PARAMETERS = "phi", "rho", "n0", "delta", "eps", "inertia", "nearness", "roundness"
+_PHI, _RHO, _N0, _DELTA, _EPS, _INERTIA, _NEARNESS, _ROUNDNESS = range(len(_PARAMETERS))
 _NOTHING = -1
 _LARGEST_LEAD = 690.0  # its exponential is about 1 / TINY
 # A subject's probabilities are multiplied in runs, which saves most logarithms. Under a draw that
@@ -46,6 +46,9 @@ class _Choices(NamedTuple):
     chosen: Array  # (n_turns, n_agents)
     steps: Array  # of each turn
     places: Array  # of each cell, in the flattened ``chosen``
+    positions: Array  # of the actions, from 0 to 1
+    played: Array  # the position of each lesson's own action, (n_lessons, n_agents)
+    degrees: Array  # of the actions' roundness
 
 
 _LAID_OUT: WeakKeyDictionary[Filter, _Choices] = WeakKeyDictionary()
@@ -83,7 +86,8 @@ def _products(choices: _Choices, values: Varied, n_factors: int, least_factor: f
     precisions.reshape(-1, n_agents)[:] = values["lam"]
     products = np.ones((n_passes, ceil(n_turns / n_factors), *precisions.shape[1:]))
     for table, of_pass, out in zip(tables, precisions, products):
-        _multiply(choices, table, of_pass, n_factors, least_factor, out)
+        has_habits = bool(table[_INERTIA:].any())
+        _multiply(choices, table, of_pass, n_factors, least_factor, has_habits, out)
     return products
 
 
@@ -105,6 +109,7 @@ def _choices_of(follow: Filter) -> _Choices:
 def _lay_out(follow: Filter) -> _Choices:
     # A block of single subjects has one side.
     (side,), (cells,), (first,) = follow.sides, follow.cells, follow.first
+    (role,) = follow.roles
     steps = np.repeat(range(follow.n_steps), [here.stop - here.start for here in cells.at_step])
     # An agent chooses several times in one step, if some periods taught them nothing.
     moments = number_groups([steps, cells.agents])
@@ -119,11 +124,14 @@ def _lay_out(follow: Filter) -> _Choices:
     return _Choices(
         first=np.array(first, order="C"),
         first_logits=np.array(logs(first), order="C"),
-        values=np.ascontiguousarray(follow.roles[0].payoffs @ side.other_shares),
+        values=np.ascontiguousarray(role.payoffs[:, side.seen[:, 0]].swapaxes(0, 1)),
         shares=np.ascontiguousarray(side.shares),
         chosen=chosen,
         steps=np.repeat(np.arange(len(n_turns)), n_turns),
         places=turns * follow.n_agents + cells.agents,
+        positions=np.array(role.places),
+        played=np.ascontiguousarray(role.places @ side.shares),
+        degrees=role.degrees_of_roundness,
     )
 
 
@@ -134,19 +142,21 @@ def _multiply(
     precisions: Array,
     n_factors: int,
     least_factor: float,
+    has_habits: bool,
     products: Array,
 ) -> None:
     """Multiply ``products`` by the probability of each choice.
 
-    A logit is what is left of the first period's, plus the precision times the attraction.
+    A logit is a *base*, plus the precision times the attraction. The base is what is left of the
+    first period's logit, plus any habits.
     """
-    chosen, first_logits = choices.chosen, choices.first_logits
-    n_actions, n_agents = first_logits.shape
+    chosen, bases = choices.chosen, choices.first_logits.copy()
+    n_actions, n_agents = bases.shape
     attractions = np.zeros((n_actions, n_agents))
     experience = table[_N0].copy()
     left = np.ones(n_agents)
-    own_first, own_attraction = np.zeros(n_agents), np.zeros(n_agents)  # of the choice
-    first_lead, attraction_lead = np.empty(n_agents), np.empty(n_agents)  # of a rival
+    own_base, own_attraction = np.zeros(n_agents), np.zeros(n_agents)  # of the choice
+    base_lead, attraction_lead = np.empty(n_agents), np.empty(n_agents)  # of a rival
     kept, fresh = np.empty(n_agents), np.empty(n_agents)
     odds = np.zeros(precisions.shape)  # against the choice
     step = 0
@@ -161,24 +171,22 @@ def _multiply(
             continue
         if choices.steps[turn] > step:
             _learn(choices, step, table, attractions, experience, left, kept, fresh)
+            _set_bases(choices, step, table, left, has_habits, bases)
             step += 1
 
         for action in range(n_actions):
             for agent in range(n_agents):
                 is_chosen = chosen[turn, agent] == action
-                logit, attraction = first_logits[action, agent], attractions[action, agent]
-                other_logit, other_attraction = own_first[agent], own_attraction[agent]
-                own_first[agent] = logit if is_chosen else other_logit
+                logit, attraction = bases[action, agent], attractions[action, agent]
+                other_logit, other_attraction = own_base[agent], own_attraction[agent]
+                own_base[agent] = logit if is_chosen else other_logit
                 own_attraction[agent] = attraction if is_chosen else other_attraction
         for rival in range(n_actions - 1):
-            _find_lead(first_logits, chosen[turn], rival, own_first, first_lead)
+            _find_lead(bases, chosen[turn], rival, own_base, base_lead)
             _find_lead(attractions, chosen[turn], rival, own_attraction, attraction_lead)
             for draw in range(len(odds)):
                 for agent in range(n_agents):
-                    lead = (
-                        left[agent] * first_lead[agent]
-                        + precisions[draw, agent] * attraction_lead[agent]
-                    )
+                    lead = base_lead[agent] + precisions[draw, agent] * attraction_lead[agent]
                     odds[draw, agent] += _exp(min(max(lead, -_LARGEST_LEAD), _LARGEST_LEAD))
         for draw in range(len(odds)):
             for agent in range(n_agents):
@@ -216,6 +224,25 @@ def _learn(
             weight = delta + (1 - delta) * shares[step, action, agent]
             reward = fresh[agent] * weight * values[step, action, agent]
             attractions[action, agent] = kept[agent] * attractions[action, agent] + reward
+
+
+@inline
+def _set_bases(
+    choices: _Choices, step: int, table: Array, left: Array, has_habits: bool, bases: Array
+) -> None:
+    """Write the part of each logit that the precision does not multiply."""
+    first_logits, shares, played = choices.first_logits, choices.shares, choices.played
+    for action in range(len(bases)):
+        for agent in range(len(left)):
+            bases[action, agent] = left[agent] * first_logits[action, agent]
+        if has_habits:
+            position, degree = choices.positions[action], choices.degrees[action]
+            for agent in range(len(left)):
+                bases[action, agent] += (
+                    table[_INERTIA, agent] * shares[step, action, agent]
+                    - table[_NEARNESS, agent] * abs(position - played[step, agent])
+                    + table[_ROUNDNESS, agent] * degree
+                )
 
 
 @inline

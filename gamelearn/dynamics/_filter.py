@@ -17,7 +17,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets import RepeatedPlay, first_members
 from gamelearn.dynamics._arena import Initial, first_proba, initial_name, make_arena
 from gamelearn.dynamics._blocks import Block, Side
-from gamelearn.dynamics._feedback import Feedback
+from gamelearn.dynamics._feedback import Feedback, SubjectFeedback
 from gamelearn.dynamics._first_period import FirstPeriod
 from gamelearn.dynamics._play import Populations, Rule, misfit
 from gamelearn.dynamics._setting import Setting, recorded_setting
@@ -76,7 +76,8 @@ class Filter:
         self.cells = [_find_cells(side, play, self.n_steps) for side in block.sides]
 
         self._find_setting: Callable[[], Setting] | None = None
-        if block.sizes is None:
+        self._is_of_subjects = block.sizes is None
+        if self._is_of_subjects:
             (side,) = block.sides
             records = side.records[first_members(side.agents)]
             self._find_setting = cache(partial(recorded_setting, play, records))
@@ -93,7 +94,7 @@ class Filter:
             self.first = [np.tile(first[side.role][:, None], self.n_agents) for side in block.sides]
         has_period0 = name in ("period0", "period0_sampled")
         #: Whether the agents are single subjects, who start from ``first``.
-        self.is_plain = block.sizes is None and not has_period0
+        self.is_plain = self._is_of_subjects and not has_period0
         self._period0: list[Feedback] = []
         self._log_prior = np.zeros(1)  # of each outcome of period 0
         if has_period0:
@@ -120,10 +121,8 @@ class Filter:
         part.n_agents = len(agents)
         part.first = [first[:, agents]]
         part._find_setting = partial(self._setting_of, agents)
-        seen = {
-            name: getattr(side, name).take(agents, axis=2) for name in ("shares", "other_shares")
-        }
-        part.sides = [side._replace(**seen)]
+        shares, seen = side.shares.take(agents, axis=2), side.seen.take(agents, axis=2)
+        part.sides = [side._replace(shares=shares, seen=seen)]
         at_step = [slice(start, stop) for start, stop in pairwise(edges)]
         part.cells = [
             cells._replace(actions=cells.actions[kept], agents=renumbered, at_step=at_step)
@@ -151,14 +150,17 @@ class Filter:
 
     def feedback(self, step: int, n_candidates: int = 1) -> list[Feedback]:
         """Return what each side sees after a step."""
-        feedback = []
+        feedback: list[Feedback] = []
         for role, side in zip(self.roles, self.sides):
             shares = self._spread(side.shares[step], n_candidates)
-            other_shares = self._spread(side.other_shares[step], n_candidates)
+            seen = self._spread(side.seen[step], n_candidates)
+            if self._is_of_subjects:
+                feedback.append(SubjectFeedback(role.payoffs, shares, seen))
+                continue
             n_players = None
             if side.n_players is not None:
                 n_players = self._spread(side.n_players[step], n_candidates)
-            feedback.append(Feedback(role.payoffs, shares, other_shares, n_players))
+            feedback.append(Feedback(role.payoffs, shares, seen, n_players))
         return feedback
 
     def _spread(self, by_agent: Array, n_candidates: int) -> Array:
@@ -227,8 +229,8 @@ class Filter:
     def _imagine_period0(self, block: Block, *, is_sampled: bool) -> None:
         """Find what may have been seen in a period of uniform play, and each outcome's chance."""
         sizes = block.sizes or [1, 1]  # a single subject imagines a single opponent
-        n_actions = self.roles[0].payoffs.shape[: len(sizes)]  # of each population
-        uniform = [np.full(n, 1 / n) for n in n_actions]
+        n_actions = len(self.roles[0].labels)
+        uniform = [np.full(n_actions, 1 / n_actions), self.roles[0].at_random][: len(sizes)]
         if is_sampled:
             shares, self._log_prior = _outcomes(uniform, sizes)
         else:

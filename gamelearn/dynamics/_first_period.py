@@ -12,11 +12,12 @@ from scipy.sparse import csr_array
 
 from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array
-from gamelearn.choice import HaruvyStahl, Uniform, best_concentration, concentration_fit
+from gamelearn.choice import HaruvyStahl, best_concentration, concentration_fit
 from gamelearn.datasets import RepeatedPlay, first_members, lie_within, number_groups
-from gamelearn.games import swap_players, unit_payoffs
+from gamelearn.games import Games, GroupGame, payoffs_of, swap_players, unit_payoffs
 
-_CONDITIONS = "study", "treatment", "game", "match"
+_SIZE = "group_size"
+_CONDITIONS = "study", "treatment", "game", "match", _SIZE
 SLIGHT = 1e-6  # a weight, for a finite difference
 
 
@@ -127,9 +128,12 @@ class FirstPeriod:
             added[chose] = -by_cell[cells[chose]]
         return added
 
-    def predict_proba(self, games: Array) -> Array:
+    def predict_proba(self, games: Games) -> Array:
         """Return the row player's shares in a batch of games."""
-        return np.vstack([self._shares(game, [self.condition]) for game in games])
+        condition = dict(self.condition)
+        if isinstance(games, GroupGame):  # groups of two sizes may have one table of payoffs
+            condition.setdefault(_SIZE, str(games.n_players))
+        return np.vstack([self._shares(game, [condition]) for game in payoffs_of(games)])
 
     def to_frame(self) -> pd.DataFrame:
         """Return each action's ``count``, and the ``share`` that the fit starts from."""
@@ -151,8 +155,11 @@ class FirstPeriod:
         """Return a row of shares for each condition."""
         of_game = self._by_game.get(_key(game))
         if of_game is None:
-            model = HaruvyStahl() if self.elsewhere == "hs99" else Uniform()
-            return np.tile(model.predict_proba(game), (len(conditions), 1))
+            is_uniform = self.elsewhere != "hs99" or len(game) == 1  # a larger group's
+            shares = (
+                share(np.ones(game.shape[1])) if is_uniform else HaruvyStahl().predict_proba(game)
+            )
+            return np.tile(shares, (len(conditions), 1))
         is_close = np.isclose([cell.game for cell in of_game], game, atol=0)
         same_stakes = set(np.flatnonzero(is_close.all(axis=(1, 2, 3))).tolist())
         counts = np.array([cell.counts for cell in of_game])
@@ -196,8 +203,10 @@ def _conditions(
 ) -> pd.DataFrame:
     """Return the labels of some runs, in those of the named columns that the play has."""
     labels = {name: play.runs[name].iloc[runs] for name in names if name in play.runs}
+    if _SIZE in names and (play.group_sizes > 2).any():
+        labels[_SIZE] = play.group_sizes[runs]
     for name in names:
-        if name not in labels and name in play.records:
+        if name != _SIZE and name not in labels and name in play.records:
             labels[name] = play.records[name].iloc[first_members(play.record_places)[runs]]
     return pd.DataFrame({name: list(map(str, column)) for name, column in labels.items()})
 

@@ -58,7 +58,8 @@ class History:
     """A summary of the past of some subjects or populations, which have one role."""
 
     def __init__(self, role: Role, n_agents: int) -> None:
-        self._ours, self._theirs = unit_payoffs(role.game[None])[0]
+        self._ours, *theirs = unit_payoffs(role.game[None])[0]
+        self._theirs = theirs[0] if theirs else np.zeros_like(self._ours)  # unknown in a group
         self.shape = n_agents, len(self._ours)
         self._n_periods = 0
         self._lags = deque([self._nothing_seen()] * _N_LAGS, maxlen=_N_LAGS)  # the latest first

@@ -21,6 +21,8 @@ def check_matching(matching: object, allowed: tuple[str, ...] = ("auto", *MATCHI
 def matching_to_follow(play: RepeatedPlay, matching: str) -> str:
     """Return the matching to fit under, and refuse one that the records are too poor for."""
     check_matching(matching)
+    if (play.group_sizes > 2).any():
+        _check_groups(play, matching)
     if matching == "mean" or (matching == "auto" and (play.matchings == "mean").all()):
         return "mean"
     _check_histories(play)
@@ -39,6 +41,14 @@ def matching_to_follow(play: RepeatedPlay, matching: str) -> str:
     return BOTH if is_fixed.any() else "random"
 
 
+def _check_groups(play: RepeatedPlay, matching: str) -> None:
+    if matching == "mean" or play.record_histories is None:
+        raise ValueError(
+            "Each member of a group has a history of their own, so a group game needs a subject "
+            "column and a row for each choice, and cannot be followed under mean matching."
+        )
+
+
 def _check_histories(play: RepeatedPlay) -> None:
     """Refuse records without subjects, and a run of several in which no opponent is known."""
     if play.record_histories is None:
@@ -51,12 +61,21 @@ def _check_histories(play: RepeatedPlay) -> None:
     has_seen = np.bincount(runs, play.record_opponent_actions != MISSING) > 0
     n_subjects = np.bincount(runs[first_members(play.record_histories)])
     is_blind = ~has_seen & (n_subjects > 1) & (play.runs["n_periods"].to_numpy() > 1)
+    is_blind &= (play.group_sizes == 2) | (n_subjects > play.group_sizes)  # not short of a member
     if is_blind.any() or not has_seen.any():
         run = int(is_blind.argmax())
+        if play.group_sizes[run] > 2:
+            raise ValueError(
+                f"The records do not say who played together: run {play.runs['run'].iloc[run]!r} "
+                f"has {n_subjects[run]} subjects, and the game is for {play.group_sizes[run]}. "
+                "Read the data with columns={'group': ...}, or with a column of the others' "
+                "statistic, as in columns={'others_sum': ...}."
+            )
         raise ValueError(
             f"The records do not say what each subject saw: run {play.runs['run'].iloc[run]!r} has "
             f"no opponent_action, and {n_subjects[run]} subjects. If each saw the whole "
             "group, and earned the mean of the payoffs against its members, pass matching='mean'. "
-            "Pay by a group's minimum or median is not covered. If each saw one opponent, read the "
-            "data with a column opponent_action, or a column pair that joins the two rows."
+            "If they were paid by its sum, minimum or median, read the data with a GroupGame. If "
+            "each saw one opponent, read them with a column opponent_action, or a column pair that "
+            "joins the two rows."
         )

@@ -21,6 +21,7 @@ from gamelearn.dynamics._long_run import has_resting_place, rewards_reciprocity
 from gamelearn.dynamics._outlook_runs import LARGEST_ERROR, MOST_RUNS, Paths, Plan
 from gamelearn.dynamics._outlook_tables import (
     likely_long_run,
+    mean_table,
     outcome_table,
     period_table,
     range_table,
@@ -28,7 +29,7 @@ from gamelearn.dynamics._outlook_tables import (
 from gamelearn.dynamics._pretrained import PretrainedDynamic
 from gamelearn.dynamics._pretraining import Pretraining
 from gamelearn.dynamics._units import PayoffRange
-from gamelearn.games import Game, as_game, is_symmetric
+from gamelearn.games import AnyGame, GroupGame, is_symmetric, labelled
 
 _PRETRAINED_ERROR = 0.0125  # of Monte Carlo, which is a tenth of that model's own
 _LARGEST_STD = 0.5  # of a share, or of whether an outcome occurs
@@ -51,6 +52,8 @@ class Outlook:
         1. ``low`` to ``high`` is :ref:`a 90% interval <forecast-intervals>` for that share in an
         experiment of this design. Under a chance of continuing, it is among the matches that
         get so far.
+    means : DataFrame or None
+        In a group game, the ``mean`` action in each ``match`` and ``period``, with its interval.
     is_pretrained : bool
         Whether the models are :class:`PretrainedDynamic`. Only then do the intervals allow for the
         model's own error, which was measured with its default settings.
@@ -82,15 +85,17 @@ class Outlook:
     is_of_pairs : bool
         Whether the same two players keep meeting.
     can_settle : bool
-        Whether the game has a pure equilibrium that these players could rest at.
+        Whether the game has a pure equilibrium that these players could rest at. It is taken for
+        granted in a group of more than two.
     needs_reciprocity : bool
         Whether real pairs could gain by cooperating or taking turns, which no model here does.
     """
 
-    game: Game
+    game: AnyGame
     design: Design
     models: dict[str, Dynamic]
     by_period: pd.DataFrame
+    means: pd.DataFrame | None
     is_pretrained: bool
     unfamiliar: list[str]
     n_periods: int
@@ -122,9 +127,11 @@ class Outlook:
     @property
     def is_of_pairs(self) -> bool:
         """Whether the same two players keep meeting."""
-        return self.design.has_partners
+        return self.design.has_partners and self.game.n_players == 2
 
     def __repr__(self) -> str:
+        if self.means is not None and self.game.n_players > 2:
+            return f"The mean action:\n{self.means.round(2)!r}"
         match = f" of match {self.design.n_matches}" if self.design.n_matches > 1 else ""
         heading = f"Shares in period {self.n_periods}{match}:"
         return "\n".join([heading, repr(self.shares.round(3)), *self.unfamiliar])
@@ -148,16 +155,18 @@ def make_outlook(
 
     Parameters
     ----------
-    game : Game or array-like
+    game : Game, GroupGame or array-like
     design : Design, optional
         The experiment that you plan.
     rules : {"pretrained", "classic"}, Dynamic, or mapping of str to Dynamic, optional
         By default :class:`PretrainedDynamic` under random and fixed matching, and the rules of
         Haruvy and Stahl (2000) under mean matching. "classic" takes those of
-        :func:`make_dynamics`, less impulse matching. Or your own fits.
+        :func:`make_dynamics`, less impulse matching. Or your own fits. In groups of more than two
+        the default is "classic", which is :ref:`a rough guide <group-forecasts>`.
     matching, n_players, n_periods : optional
         A short way to give a design of one session and one match. The default matching is that of
-        the ``rules``, or else "mean". In an asymmetric game, one number is the size of each role.
+        the ``rules``, or else "mean"; in a group game, "fixed". In an asymmetric game, one number
+        is the size of each role.
     n_runs : int, optional
         The sessions that are simulated for each model. By default 10,000. Where they would take
         long, a model stops as soon as its Monte Carlo errors are :ref:`small enough <outlook>`.
@@ -180,15 +189,15 @@ def make_outlook(
     >>> openings["share"].iloc[[0, -1]].round(1).tolist()      # cooperation rises
     [0.6, 0.9]
     """
-    game = game if isinstance(game, Game) else Game(as_game(game))
+    game = labelled(game)
     if design is None:
-        matching = shared_matching(rules, matching)
+        matching = shared_matching(rules, matching, game.n_players)
         n_players = players_by_role(game, n_players, matching)
         design = Design(matching, n_players=n_players, n_periods=n_periods)
     else:
         check_design(design, matching=matching, n_players=n_players, n_periods=n_periods)
-        design = design.for_game(game)
-    models = outlook_models(rules, initials, design.matching, payoff_range)
+    design = design.for_game(game)
+    models = outlook_models(rules, initials, design.matching, payoff_range, game.n_players)
     pretraining = _shared_pretraining(models)
     is_pretrained = pretraining is not None
     small_enough = _PRETRAINED_ERROR if is_pretrained else LARGEST_ERROR
@@ -217,9 +226,12 @@ def make_outlook(
         long_run = range_table(game, late)
 
     must_agree = len(design.sizes) == 1 and not design.has_partners
-    can_settle = has_resting_place(game.payoffs, must_agree=must_agree)
+    is_of_two = game.n_players == 2
+    can_settle = not is_of_two or has_resting_place(game.payoffs, must_agree=must_agree)
     # An automaton, or a rule that a user wrote, may reciprocate.
-    cannot_reciprocate = all(type(model) in RULES.values() for model in models.values())
+    cannot_reciprocate = is_of_two and all(
+        type(model) in RULES.values() for model in models.values()
+    )
     regions = [tabulate_regions(name, game, f.last_counts) for name, f in zip(models, forecasts)]
     fewest_runs = min(forecast.n_runs for forecast in forecasts)
     largest_error = _LARGEST_STD / fewest_runs**0.5
@@ -230,6 +242,7 @@ def make_outlook(
         design=design,
         models=models,
         by_period=by_period,
+        means=mean_table(game, design, forecasts, error) if isinstance(game, GroupGame) else None,
         is_pretrained=is_pretrained,
         unfamiliar=pretraining.unfamiliar(game.payoffs, design) if pretraining else [],
         n_periods=last,
@@ -252,8 +265,10 @@ def make_outlook(
     )
 
 
-def players_by_role(game: Game, n_players: Players, matching: str) -> Players:
+def players_by_role(game: AnyGame, n_players: Players, matching: str) -> Players:
     """Take one number for the size of each role, where it cannot be that of a lone population."""
+    if game.n_players > 2:
+        return n_players
     if n_players is None:
         n_players = usual_size(matching)
     if isinstance(n_players, tuple | list):

@@ -15,7 +15,7 @@ from gamelearn.dynamics._design import MAX_COUNTS, Simulation, check_work
 from gamelearn.dynamics._long_run import LongRun, has_settled, is_cycling
 from gamelearn.dynamics._regions import region_weights
 from gamelearn.dynamics._simulation import add_counts, draw_counts, empty_counts, play_in_pairs
-from gamelearn.games import Game
+from gamelearn.games import AnyGame
 
 #: By default. So many runs keep the Monte Carlo error of any share or chance within the next.
 MOST_RUNS = 10_000
@@ -32,6 +32,11 @@ class Spread(NamedTuple):
     mean: Array
     variance: Array
 
+    @classmethod
+    def of(cls, mean: Array, mean_square: Array) -> "Spread":
+        """Return it, given the first two moments."""
+        return cls(mean, (mean_square - mean**2).clip(min=0))
+
 
 class Paths(NamedTuple):
     """What one model gives. Each list has an entry for each population."""
@@ -42,6 +47,7 @@ class Paths(NamedTuple):
     chances: Array  # of the last period's joint outcomes
     share_settled: float
     is_cycling: bool
+    mean_action: Spread  # of the first population, from 0 to 1, by match and period
 
     @property
     def n_runs(self) -> int:
@@ -57,13 +63,14 @@ class _Batch(NamedTuple):
     last_counts: list[Array]
     outcomes: Array  # the number of sessions that end in each
     watched: list[Array]  # the last match of some groups, or of the two seats of some pairs
+    mean_action: Array  # the sum of the sessions' means, and of their squares
 
 
 @dataclass(frozen=True)
 class Plan:
     """The game and the design, which are the same for all models."""
 
-    game: Game
+    game: AnyGame
     design: Design
     n_runs: int
     largest_error: float | None  # at which the runs may stop sooner
@@ -118,12 +125,13 @@ class Plan:
         design, last = self.design, self.long_run.last_period
         lengths = np.broadcast_to(design.most_periods, (n_runs, design.n_matches))
         rng = make_rng(seed)
-        if design.has_partners and design.matching != "mean":
+        is_of_pairs = design.has_partners and self.game.n_players == 2
+        if is_of_pairs and design.matching != "mean":
             counts, outcomes, watched = _draw_pairs(simulation, lengths, last, rng)
         else:
             counts = draw_counts(simulation, lengths, rng)
             sides = [side[:, -1, :last] for side in counts]
-            if design.has_partners and len(sides) == 1:
+            if is_of_pairs and len(sides) == 1:
                 sides = _seated(sides[0])
             outcomes = _count_outcomes([region_weights(side[:, -1]) for side in sides])
             watched = [side[:_MOST_WATCHED].copy() for side in sides]
@@ -134,7 +142,10 @@ class Plan:
             sums.append(np.array([side.sum(axis=0) / size, squares / size**2]))
             late_shares.append(np.einsum("rmta,mt->ra", side, weights) / size)
         last_counts = [side[:, -1, last - 1].copy() for side in counts]
-        return _Batch(sums, late_shares, last_counts, outcomes, watched)
+        means = np.einsum("rmta,a->rmt", counts[0], simulation.arena.roles[0].places)
+        means /= design.sizes[0]
+        mean_action = np.array([means.sum(axis=0), (means**2).sum(axis=0)])
+        return _Batch(sums, late_shares, last_counts, outcomes, watched, mean_action)
 
     def _joined(self, batches: list[_Batch], share_settled: float, does_cycle: bool) -> Paths:
         last_counts = [np.vstack(side) for side in zip(*(b.last_counts for b in batches))]
@@ -146,12 +157,13 @@ class Plan:
             # Nobody is the row player, so each outcome below the diagonal joins its mirror image.
             chances = np.triu(chances + np.tril(chances, k=-1).T)
         return Paths(
-            by_period=[Spread(mean, (square - mean**2).clip(min=0)) for mean, square in moments],
+            by_period=[Spread.of(*side) for side in moments],
             long_run=[Spread(shares.mean(axis=0), shares.var(axis=0)) for shares in late_shares],
             last_counts=last_counts,
             chances=chances,
             share_settled=share_settled,
             is_cycling=does_cycle,
+            mean_action=Spread.of(*np.sum([b.mean_action for b in batches], axis=0) / n_runs),
         )
 
 

@@ -10,13 +10,13 @@ from gamelearn.datasets import Design
 from gamelearn.dynamics._outlook_intervals import likely_shares, sessions_reaching
 from gamelearn.dynamics._outlook_runs import Paths, Plan
 from gamelearn.dynamics._regions import region_names
-from gamelearn.games import Game
+from gamelearn.games import AnyGame, GroupGame
 
 _TIE = 3  # Monte Carlo standard errors
 
 
 def period_table(
-    game: Game, design: Design, forecasts: Sequence[Paths], error: float
+    game: AnyGame, design: Design, forecasts: Sequence[Paths], error: float
 ) -> pd.DataFrame:
     """Return each share with its interval, by match, period, player and action."""
     n_sessions = sessions_reaching(design)[:, None]
@@ -30,6 +30,19 @@ def period_table(
     return table
 
 
+def mean_table(
+    game: GroupGame, design: Design, forecasts: Sequence[Paths], error: float
+) -> pd.DataFrame:
+    """Return the mean action with its interval, by match and period."""
+    spreads = [paths.mean_action for paths in forecasts]
+    n_steps = design.sizes[0] * (len(game.actions) - 1)
+    scaled = likely_shares(spreads, error, sessions_reaching(design), n_steps)
+    match, period = np.indices(scaled["share"].shape).reshape(2, -1) + 1
+    figures = {n: game.actions[0] + np.ptp(game.actions) * s.ravel() for n, s in scaled.items()}
+    table = pd.DataFrame({"match": match, "period": period, **figures})
+    return table.rename(columns={"share": "mean"})
+
+
 def likely_long_run(plan: Plan, forecasts: Sequence[Paths], error: float) -> pd.DataFrame:
     """Return each share of the long run, with its interval."""
     n_periods = len(plan.long_run.matches) * len(plan.long_run.periods)
@@ -39,12 +52,12 @@ def likely_long_run(plan: Plan, forecasts: Sequence[Paths], error: float) -> pd.
     return _share_table(plan.game, figures)
 
 
-def range_table(game: Game, sides: Sequence[Array]) -> pd.DataFrame:
+def range_table(game: AnyGame, sides: Sequence[Array]) -> pd.DataFrame:
     """Return the mean and the range of each population's shares, which come by model."""
     return _share_table(game, [_across_models(side, "share") for side in sides])
 
 
-def outcome_table(game: Game, forecasts: Sequence[Paths], n_populations: int) -> pd.DataFrame:
+def outcome_table(game: AnyGame, forecasts: Sequence[Paths], n_populations: int) -> pd.DataFrame:
     """List the outcomes that occur, the likeliest first."""
     col_labels = game.col_labels if n_populations == 2 else game.row_labels
     regions = {"row": region_names(game.row_labels)}
@@ -82,7 +95,7 @@ def _across_models(figures: Array, name: str) -> dict[str, Array]:
     return {name: figures.mean(axis=0), "low": figures.min(axis=0), "high": figures.max(axis=0)}
 
 
-def _share_table(game: Game, sides: Sequence[Mapping[str, Array]]) -> pd.DataFrame:
+def _share_table(game: AnyGame, sides: Sequence[Mapping[str, Array]]) -> pd.DataFrame:
     """Join the populations' figures along their last axis, which is that of the actions."""
     labels = list(zip(("row", "col"), (game.row_labels, game.col_labels)))[: len(sides)]
     names = [(player, action) for player, actions in labels for action in actions]

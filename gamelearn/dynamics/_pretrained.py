@@ -23,6 +23,7 @@ from gamelearn.dynamics._calibration import (
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._matching import matching_to_follow
 from gamelearn.dynamics._moments import number_blocks, recorded_moves
+from gamelearn.dynamics._play import Rule
 from gamelearn.dynamics._pretraining import Pretraining, shipped_pretraining
 from gamelearn.dynamics._subject import PARAMETERS, SPREADS, Subjects
 from gamelearn.dynamics._units import PayoffRange
@@ -77,6 +78,7 @@ class PretrainedDynamic(Dynamic):
 
     parameters: ClassVar = PARAMETERS
     vectorized: ClassVar = True
+    plays_groups: ClassVar = False
     usual_matching: ClassVar = "random"
 
     def __init__(
@@ -127,6 +129,7 @@ class PretrainedDynamic(Dynamic):
         :meth:`~gamelearn.datasets.RepeatedPlay.with_design`.
         """
         play = as_play(X, y)
+        self._check_size(play.group_sizes.max())
         matching = matching_to_follow(play.surroundings.play, self.matching)
         if matching == "mean":
             raise ValueError(
@@ -155,7 +158,7 @@ class PretrainedDynamic(Dynamic):
         parameters = PARAMETERS | SPREADS
         variation = self.variation()
 
-        def make_subjects(values: Mapping[str, Any], rng: np.random.Generator) -> Dynamic:
+        def make_subjects(values: Mapping[str, Any], rng: np.random.Generator) -> Rule:
             n_subjects = len(values["precision"])
             draws = rng.standard_normal((len(variation.random), 1, n_subjects))
             return self._rule_for([variation.at(values, draws)], n_subjects)

@@ -8,7 +8,7 @@ from gamelearn.datasets import Design, RepeatedPlay, as_play, make_play
 from gamelearn.dynamics._design import Simulation, draw_lengths
 from gamelearn.dynamics._pairing import number_pairs
 from gamelearn.dynamics._simulation import draw_runs, play_in_pairs
-from gamelearn.games import Game
+from gamelearn.games import AnyGame
 
 _MAX_RECORDS = 20_000_000
 
@@ -25,7 +25,7 @@ def draw_counted_records(
     return make_play(records, play.games[:1], np.zeros_like(match), play.record_actions)
 
 
-def draw_records(simulation: Simulation, game: Game, rng: np.random.Generator) -> RepeatedPlay:
+def draw_records(simulation: Simulation, game: AnyGame, rng: np.random.Generator) -> RepeatedPlay:
     """Return each choice, by session, match, period and subject."""
     lengths = draw_lengths(simulation, rng)
     size = sum(simulation.design.sizes)
@@ -33,16 +33,19 @@ def draw_records(simulation: Simulation, game: Game, rng: np.random.Generator) -
     if n_records > _MAX_RECORDS:
         raise ValueError(f"These runs have {n_records:,} records; the limit is {_MAX_RECORDS:,}.")
     starts = lengths.cumsum().reshape(lengths.shape) - lengths
-    moves = np.empty((3, lengths.sum(), size), dtype=np.int64)
+    moves = np.empty((4, lengths.sum(), size), dtype=np.int64)
     for played in play_in_pairs(simulation, lengths, rng):
         goes_on = played.period < lengths[played.sessions, played.match]
         rows = starts[played.sessions, played.match][goes_on] + played.period
         for table, sides in zip(moves, (played.actions, played.opponent_actions, played.executed)):
             table[rows] = np.hstack(sides)[goes_on]
-    actions, met, executed = moves.reshape(3, -1)
+        if game.n_players > 2:
+            seats = np.broadcast_to(np.argsort(played.order), played.actions[0].shape)
+            moves[3, rows] = seats[goes_on] // game.n_players
+    actions, met, executed, groups = moves.reshape(4, -1)
 
     design = simulation.design
-    columns, side = _labels(design, lengths)
+    columns, side = _labels(design, lengths, groups if game.n_players > 2 else None)
     names = np.array([*game.row_labels, *game.col_labels], dtype=object)
     offsets = np.array([0, len(game.row_labels)])  # where each side's names start
     columns["action"] = names[offsets[side] + actions]
@@ -55,7 +58,7 @@ def draw_records(simulation: Simulation, game: Game, rng: np.random.Generator) -
     )
 
 
-def _labels(design: Design, lengths: Array) -> tuple[dict[str, Array], Array]:
+def _labels(design: Design, lengths: Array, groups: Array | None) -> tuple[dict[str, Array], Array]:
     """Return the columns that say who chose and when, and each record's role."""
     size = sum(design.sizes)
     is_played = np.arange(lengths.max()) < lengths[..., None]
@@ -64,7 +67,9 @@ def _labels(design: Design, lengths: Array) -> tuple[dict[str, Array], Array]:
     side = subject // design.sizes[0]
 
     columns = {"session": session + 1}
-    if design.matching == "fixed":
+    if groups is not None:
+        columns["group"] = groups + 1
+    elif design.matching == "fixed":
         pairs = np.array([number_pairs(design, number) for number in range(design.n_matches)])
         columns["pair"] = pairs[match, subject] + 1
     columns["subject"] = subject + 1

@@ -12,7 +12,9 @@ from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._design import each_population
 from gamelearn.dynamics._matching import BOTH, matching_to_follow
 from gamelearn.estimation import at_means
+from gamelearn.games import GroupGame
 
+_BAND = 10, 90  # percentiles
 _MOST_REPLICAS = 200
 _FEWEST_REPLICAS = 20
 _CHOICES_PER_MODEL = 3_000_000  # in all replicas together, which take about a second
@@ -30,12 +32,15 @@ class Replay(NamedTuple):
         What was observed. Periods count from the start of each run.
     simulated : dict of str to ndarray of shape (n_replicas, n_periods, n_actions)
         Each model's shares in replicas of the whole condition, which see none of the real play.
+    numbers : ndarray of shape (n_actions,), or None
+        The actions of a group game.
     """
 
     labels: dict[str, object]
     actions: tuple[str, ...]
     counts: Array
     simulated: dict[str, Array]
+    numbers: Array | None = None
 
     @property
     def observed(self) -> Array:
@@ -44,6 +49,11 @@ class Replay(NamedTuple):
         return np.divide(
             self.counts, totals, out=np.full(self.counts.shape, np.nan), where=totals > 0
         )
+
+    def simulated_means(self, model: str) -> Array:
+        """Return a group game's mean action by period, and the band that holds 80% of replicas."""
+        means = self.simulated[model] @ self.numbers
+        return np.array([means.mean(axis=0), *np.percentile(means, _BAND, axis=0)])
 
     def __repr__(self) -> str:
         return repr(self.to_frame().round(3))
@@ -60,7 +70,7 @@ class Replay(NamedTuple):
         }
         tables = []
         for name, replicas in self.simulated.items():
-            low, high = np.percentile(replicas, [10, 90], axis=0).reshape(2, -1)
+            low, high = np.percentile(replicas, _BAND, axis=0).reshape(2, -1)
             figures = {"simulated": replicas.mean(axis=0).ravel(), "low": low, "high": high}
             tables.append(pd.DataFrame({"model": name, **shared, **figures}))
         return pd.concat(tables, ignore_index=True)
@@ -106,7 +116,8 @@ def _replay_condition(
         if counts.any():
             player, actions = players[side]
             shares = {name: sides[side] for name, sides in simulated.items()}
-            yield Replay({**labels, "player": player}, actions, counts, shares)
+            numbers = game.actions if isinstance(game, GroupGame) else None
+            yield Replay({**labels, "player": player}, actions, counts, shares, numbers)
 
 
 def _ends(play: RepeatedPlay) -> Array:
@@ -140,6 +151,8 @@ def _replicas(
     """Return each population's pooled shares, in replicas whose runs are as long as the real."""
     ends = _ends(play)
     n_choices = len(ends) * ends.max() * np.sum(n_players)
+    if play.games[0].n_players > 2:  # a choice among many actions costs more
+        n_choices *= play.n_actions[0, 0] / 2
     affordable = share_of_work * _CHOICES_PER_MODEL / n_choices
     n_replicas = int(np.clip(affordable, _FEWEST_REPLICAS, _MOST_REPLICAS))
     runs = model.simulate(

@@ -10,8 +10,8 @@ from gamelearn.datasets import Design
 from gamelearn.dynamics._arena import Role
 from gamelearn.dynamics._design import Simulation, draw_lengths
 from gamelearn.dynamics._draws import draw_actions, draw_choices
-from gamelearn.dynamics._feedback import Feedback, one_hot
-from gamelearn.dynamics._pairing import draw_order, meet, round_robin
+from gamelearn.dynamics._feedback import Feedback, SubjectFeedback, one_hot
+from gamelearn.dynamics._pairing import draw_order, meet, meet_in_groups, rotation, round_robin
 from gamelearn.dynamics._play import Populations, Rule, for_each_agent, observed
 from gamelearn.dynamics._setting import Setting
 
@@ -29,6 +29,7 @@ class Round(NamedTuple):
     actions: list[Array]
     executed: list[Array]
     opponent_actions: list[Array]
+    order: Array  # in which they were seated
 
 
 def draw_runs(simulation: Simulation, rng: np.random.Generator) -> Any:
@@ -180,7 +181,9 @@ def play_sessions(
     shape = n_sessions, size = sessions.stop - sessions.start, design.sizes[0]
     first = [for_each_agent(proba, n_sessions * size) for proba in simulation.first]
     settings = [Setting.of(design, role.payoffs.shape, n_sessions * size) for role in roles]
+    group = roles[0].group if roles[0].n_players > 2 else None
     for match, length in enumerate(lengths):
+        seating = rotation(size, group.n_players, match) if group else round_robin(design, match)
         seated = [role.within(setting.itself) for role, setting in zip(roles, settings)]
         subjects = Populations(rules, seated, first)
         if simulation.initial in ("period0", "period0_sampled"):
@@ -192,15 +195,14 @@ def play_sessions(
                 subjects.check()
                 actions = [draw_actions(proba, rng).reshape(shape) for proba in subjects.proba]
             executed = _carried_out(simulation, actions, rng)
-            is_fixed = design.matching == "fixed"
-            order = round_robin(design, match)[None] if is_fixed else draw_order(shape, rng)
-            met = meet(executed, order)
-            yield Round(sessions, match, period, actions, executed, met)
+            order = seating[None] if design.matching == "fixed" else draw_order(shape, rng)
+            met = [meet_in_groups(group, executed[0], order)] if group else meet(executed, order)
+            yield Round(sessions, match, period, actions, executed, met, order)
             if period == 0 and match < len(lengths) - 1:
-                seen = _seen_in_pairs(simulation, executed, met)
+                seen = _seen_by_subjects(simulation, executed, met)
                 settings = [setting.after(opening) for setting, opening in zip(settings, seen)]
             if period < length - 1:
-                subjects.learn(_seen_in_pairs(simulation, executed, met))
+                subjects.learn(_seen_by_subjects(simulation, executed, met))
 
 
 def _carried_out(
@@ -222,16 +224,13 @@ def _deal(counts: Array, n_runs: int, rng: np.random.Generator) -> Array:
     return rng.permuted(np.tile(actions, (n_runs, 1)), axis=1)
 
 
-def _seen_in_pairs(
+def _seen_by_subjects(
     simulation: Simulation, actions: list[Array], met: list[Array]
 ) -> list[Feedback]:
-    feedback = []
-    for role, chosen, opposed in zip(simulation.arena.roles, actions, met):
-        n_actions, n_other_actions = role.payoffs.shape
-        shares = one_hot(chosen, n_actions)
-        other_shares = one_hot(opposed, n_other_actions)
-        feedback.append(Feedback(role.payoffs, shares, other_shares, n_players=None))
-    return feedback
+    return [
+        SubjectFeedback(role.payoffs, one_hot(chosen, len(role.labels)), opposed)
+        for role, chosen, opposed in zip(simulation.arena.roles, actions, met)
+    ]
 
 
 def _imagined_period(
@@ -241,10 +240,11 @@ def _imagined_period(
     roles = simulation.arena.roles
     if simulation.initial == "period0_sampled":
         actions = [rng.integers(len(role.labels), size=n_agents) for role in roles]
-        met = [rng.integers(len(role.other_labels), size=n_agents) for role in roles]
-        return _seen_in_pairs(simulation, actions, met)
+        met = [rng.choice(len(role.at_random), n_agents, p=role.at_random) for role in roles]
+        return _seen_by_subjects(simulation, actions, met)
     feedback = []
     for role in roles:
-        shares, other_shares = (np.full((n, n_agents), 1 / n).T for n in role.payoffs.shape)
+        shares = np.full((len(role.labels), n_agents), 1 / len(role.labels)).T
+        other_shares = np.tile(role.at_random[:, None], n_agents).T
         feedback.append(Feedback(role.payoffs, shares, other_shares, n_players=None))
     return feedback

@@ -16,6 +16,8 @@ from gamelearn.datasets import RepeatedPlay, lie_within
 from gamelearn.dynamics._arena import Initial, initial_name
 from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._catalogue import RULES_BY_TITLE
+from gamelearn.dynamics._conditional import ConditionalCooperation, RepeatLast
+from gamelearn.dynamics._ewa import EWA
 from gamelearn.dynamics._history_model import HistoryModel
 from gamelearn.dynamics._replay import Replay, replay
 from gamelearn.dynamics._strategies import make_strategies
@@ -23,6 +25,7 @@ from gamelearn.dynamics._traits import strategy_summary
 from gamelearn.estimation import Fits, Mixture, fit_models, held_out_units, held_values
 
 USUAL_RULES = "EWA", "reinforcement", "fictitious play", "self-tuning EWA", "impulse matching"
+_FOR_GROUPS = "EWA with habits", "conditional cooperation", "repeat last choice"
 _FEWEST_RUNS = 5  # to hold out
 
 
@@ -55,10 +58,11 @@ class PlayFit(Fits):
 @each_warning_once()
 def fit_play(
     play: RepeatedPlay,
-    names: Sequence[str] = USUAL_RULES,
+    names: Sequence[str] | None = None,
     *,
     matching: str = "auto",
     initial: Initial = "auto",
+    habits: bool = False,
     free: Sequence[str] = (),
     constrain_n0: bool = False,
     cooperate: str = "C",
@@ -76,8 +80,10 @@ def fit_play(
     names : sequence of str, optional
         Among "EWA", "reinforcement", "fictitious play", "self-tuning EWA" and "impulse matching",
         which are the default, "mental replicator", "Erev-Roth", "LBRIAE", and "strategies", which
-        is the mixture of :func:`make_strategies` with one tremble.
-    matching, initial
+        is the mixture of :func:`make_strategies` with one tremble. In groups of more than two, "EWA
+        with habits", "conditional cooperation" and "repeat last choice" replace impulse matching
+        in the default.
+    matching, initial, habits
         See :class:`Dynamic`. "actual" cannot be simulated, and is refused.
     free, constrain_n0
         See :class:`EWA`. They apply to each rule that has such parameters.
@@ -114,13 +120,17 @@ def fit_play(
             "If partners change between supergames, name those with columns={'match': ...}.",
             stacklevel=3,  # past the decorator
         )
-    rules = {
-        title: kind(matching=matching, initial=initial) for title, kind in RULES_BY_TITLE.items()
-    }
+    settings: dict[str, Any] = {"matching": matching, "initial": initial}
+    rules = {title: kind(**settings, habits=habits) for title, kind in RULES_BY_TITLE.items()}
+    rules["conditional cooperation"] = ConditionalCooperation(**settings, habits=habits)
+    rules["EWA with habits"] = EWA(**settings, habits=True)
+    rules["repeat last choice"] = RepeatLast(**settings)
     for rule in rules.values():
         rule.set_params(free=tuple(name for name in free if name in held_values(rule.parameters)))
         if "n0" in rule.parameters:
             rule.set_params(constrain_n0=constrain_n0)
+    if names is None:
+        names = _usual_rules(play, habits=habits)
     automata = make_strategies(cooperate, names=strategies, horizon=horizon)
     types = {name: strategy.set_params(matching=matching) for name, strategy in automata.items()}
     models = pick({**rules, "strategies": Mixture(types, shared=["eps"])}, names)
@@ -137,6 +147,14 @@ def fit_play(
     mixture = fits.models.get("strategies")
     traits = strategy_summary(mixture, cooperate) if isinstance(mixture, Mixture) else None
     return PlayFit(**vars(fits), replays=replays, traits=traits)
+
+
+def _usual_rules(play: RepeatedPlay, *, habits: bool) -> Sequence[str]:
+    if (play.group_sizes == 2).all():
+        return USUAL_RULES
+    # Impulse matching learns nothing where an action is always the worst, as in public goods.
+    left_out = {"impulse matching", "EWA with habits"} if habits else {"impulse matching"}
+    return [name for name in (*USUAL_RULES, *_FOR_GROUPS) if name not in left_out]
 
 
 def _usual_hold_out(play: RepeatedPlay) -> str:

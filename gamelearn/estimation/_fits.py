@@ -283,7 +283,8 @@ def _special_cases(models: Mapping[str, LikelihoodModel]) -> Iterator[tuple[str,
     for special, model in models.items():
         for name, larger in models.items():
             restrictions = restrictions_of(model, larger)
-            if binding := {key: to for key, to in restrictions.items() if key not in larger.fixed_}:
+            binding = {key: to for key, to in restrictions.items() if key not in larger.fixed_}
+            if binding and getattr(model, "habits", False) == getattr(larger, "habits", False):
                 yield name, special, f"{special} ({_equations(binding)})"
 
 

@@ -12,7 +12,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.estimation._model import LikelihoodModel
 from gamelearn.estimation._parameters import Parameter
 
-_ONLY_ADD_PARAMETERS = "fixed", "by", "random", "correlated", "covariates"
+_ONLY_ADD_PARAMETERS = "fixed", "by", "random", "correlated", "covariates", "habits"
 _ROUNDING = 0.05  # in points of log-likelihood
 _NO_VARIANCE = 1e-8  # a standard error, relative to those of the estimates in a contrast
 

@@ -1,7 +1,15 @@
 """Validation, named games, games in groups, and reading and writing game files."""
 
 from gamelearn.games._exact import to_integers
-from gamelearn.games._game import LONGEST_RATIO, AnyGame, Game, labelled, readable, titled
+from gamelearn.games._game import (
+    LONGEST_RATIO,
+    AnyGame,
+    Game,
+    group_size,
+    labelled,
+    readable,
+    titled,
+)
 from gamelearn.games._group import GroupGame
 from gamelearn.games._group_makers import (
     GROUP_MAKERS,
@@ -86,6 +94,7 @@ __all__ = [
     "comparable",
     "exact_payoffs",
     "games_from_tidy",
+    "group_size",
     "holds_groups",
     "is_ragged",
     "is_symmetric",

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -128,7 +128,12 @@ def labelled(game: GamesLike, title: str = "") -> AnyGame:
     return game if isinstance(game, Game | GroupGame) else Game(as_game(game), title=title)
 
 
-def titled(game: GamesLike, title: str) -> AnyGame:
+def group_size(game: GamesLike) -> int:
+    """Return the number of players of one game, in whichever form it comes."""
+    return game.n_players if isinstance(game, GroupGame) else 2
+
+
+def titled(game: GamesLike, title: str) -> Any:
     """Return a copy of a game under another title."""
     named = copy.copy(labelled(game))
     vars(named)["title"] = title

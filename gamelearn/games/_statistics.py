@@ -37,6 +37,7 @@ class Statistic(ABC):
     def __init__(self, name: str, actions: Array, n_others: int) -> None:
         self.name = name
         self.whose, self.measure = name.split("_")
+        self.in_words = self.measure
         self.actions = actions
         self.n_others = n_others
 
@@ -140,6 +141,7 @@ class MiddlePair(Statistic):
 
     def __init__(self, name: str, actions: Array, n_others: int) -> None:
         super().__init__(name, actions, n_others)
+        self.in_words = "two middle actions"
         self._half = n_others // 2
         self._lower, self._upper = np.triu_indices(len(actions))
         self.levels = (actions[self._lower] + actions[self._upper]) / 2

@@ -12,6 +12,7 @@ from gamelearn.plotting._choice import (
     RankingDisplay,
     SearchDisplay,
 )
+from gamelearn.plotting._distribution import DistributionDisplay
 from gamelearn.plotting._dynamics import (
     PathDisplay,
     RegionDisplay,
@@ -29,6 +30,7 @@ __all__ = [
     "BranchDisplay",
     "CalibrationDisplay",
     "Display",
+    "DistributionDisplay",
     "ForecastDisplay",
     "LifeCycleDisplay",
     "MixedCorrelationDisplay",

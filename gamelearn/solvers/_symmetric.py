@@ -132,7 +132,7 @@ def _lead(gains: Gains, first: int, second: int) -> Array:
     return np.where(np.abs(lead) > _TIE, lead, 0)
 
 
-def _indifferent_between(gains: Gains, pairs: list[tuple[int, ...]]) -> Iterator[Array]:
+def _indifferent_between(gains: Gains, pairs: list[tuple[int, int]]) -> Iterator[Array]:
     """Yield each mix of two actions against which both pay the same."""
     for first, second in pairs:
         for chance in inner_roots(_lead(gains, first, second)):
