@@ -5,13 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from gamelearn._utils.cells import as_labels, distinct, from_codes, mark, respelled
+from gamelearn._utils.cells import as_labels, as_plain, distinct, from_codes, mark, respelled
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
 from gamelearn.datasets._columns import PERIOD_GROUP, STAGE
-from gamelearn.datasets._grouping import first_members, group_by, largest_within, varies_within
+from gamelearn.datasets._grouping import (
+    count_groups,
+    first_members,
+    group_by,
+    largest_within,
+    number_groups,
+    varies_within,
+)
 from gamelearn.datasets._lookup import MISSING, action_labels
 
 #: Stands for the partner of a subject who is not in a group of two.
@@ -167,8 +174,17 @@ def with_lasting_groups(choices: Choices, spell: Sequence[str]) -> Tidy:
     if is_rematched.all() or largest == 1 or lasting in table or not is_numbered:
         return table
     first_choices = first_members(spells)
-    backwards = np.flatnonzero(has_chosen)[::-1]
+    chosen = np.flatnonzero(has_chosen)
+    periods = as_plain(table["period"]).to_numpy()
+    backwards = chosen[np.argsort(periods[chosen], kind="stable")][::-1]
     first_choices[spells[backwards]] = backwards
+    codes = numbers[first_choices[leaders]]
+    # A group keeps its first number, unless it shares that with one that began in another period.
+    is_renamed = is_renumbered & ~is_rematched & has_met
+    teams = number_groups([group_by(table, [*STAGE, "run", "group"]), codes])
+    if is_renamed.any() and varies_within(teams[is_renamed], leaders[is_renamed]).any():
+        codes = number_groups([np.where(is_renumbered, leaders, -1 - numbers)])
+        texts = [str(number + 1) for number in range(count_groups(codes))]
     # If only some sessions are rematched, each of those is one run.
-    codes = np.where(is_rematched, len(texts), numbers[first_choices[leaders]])
+    codes = np.where(is_rematched, len(texts), codes)
     return table.assign(**{lasting: as_labels(from_codes(codes, [*texts, "everyone"], lasting))})
