@@ -1,4 +1,4 @@
-"""Learning in two-player normal-form games, in the style of scikit-learn."""
+"""Learning in normal-form games, of two players or of groups, in the style of scikit-learn."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -63,7 +63,7 @@ def make_group_predictors(
     ['cognitive hierarchy', 'Poisson hierarchy']
     """
     if data is None:
-        pooled = json.loads(_POOLED.read_text("utf-8"))["parameters"]
+        pooled = json.loads(_POOLED.read_text("utf-8"))
         ready: dict[str, ChoiceModel] = {
             "cognitive hierarchy": CognitiveHierarchy(habits=True).with_values(pooled),
             "Poisson hierarchy": PoissonHierarchy().with_values({"tau": _PUBLISHED_TAU}),

@@ -15,9 +15,9 @@ _N_LIKELIEST = 7
 _ON_DEFAULT_RULES = (
     "The pretrained dynamic needs the payoff matrix of two players, so this is the mean of the "
     "classic learning rules, with values that were fitted to games of two. On five studies of "
-    "groups, it was hardly better than guessing the middle action, and real means often lay "
-    "outside the intervals. It knows nothing of conditional cooperation. For a forecast to rely "
-    "on, fit a pilot with gamelearn fit --out, and pass a model that it saves with --model."
+    "groups it was hardly better than guessing the middle action, so the intervals, which "
+    "include that error, are wide. For a closer forecast, fit a pilot with gamelearn fit --out, "
+    "and pass a model that it saves with --model."
 )
 _ON_OWN_RULES = (
     "The intervals allow for chance and for differences between the models, but not for a model "

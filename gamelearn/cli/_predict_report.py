@@ -61,7 +61,7 @@ def basis(prediction: Prediction, data: Experiment | None, names: list[str]) -> 
     ]
     if data is not None and fitted:
         sentences.append(f"Fitted to {counted(data.weights.sum(), 'choice')}: {'; '.join(fitted)}.")
-        has_several_shapes = len(data.batches) > 1
+        has_several_shapes = len(data.any_batches) > 1
         if has_several_shapes and any(has_population(prediction.models[name]) for name in fitted):
             sentences.append("A model with a population used only the games of a size it plays.")
     if prediction.game.n_players > 2 and names:

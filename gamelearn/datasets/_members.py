@@ -24,6 +24,8 @@ from gamelearn.games import STATISTICS, GroupGame
 
 _OF_A_TOTAL = "others_sum", "others_mean", "group_sum", "group_mean"
 _SLACK = 1e-9
+_FEWEST_TO_JUDGE = 20
+_TOO_LOW = 0.6  # of the subjects' mean; a mean of two others that is taken for their sum gives half
 
 
 def with_stated_outcomes(choices: Choices, declared: Declared) -> Choices:
@@ -49,6 +51,7 @@ def with_stated_outcomes(choices: Choices, declared: Declared) -> Choices:
                 f"this game of {game.n_players} players. It may be another of "
                 f"{', '.join(_usable(game))}; a missing value must be empty."
             )
+        _check_average(choices, game, rows, levels, f"the {name}, {cells.name!r},")
         outcomes[rows] = game.outcomes.nearest(levels)
     return _having_met(choices, outcomes)
 
@@ -131,6 +134,21 @@ def _levels(name: str, stated: Array, own: Array, game: GroupGame) -> Array:
 def _rounding(game: GroupGame) -> float:
     """Return how far off a level may be, if the statistic was rounded to the actions' steps."""
     return np.diff(game.actions).min() * game.n_players / (game.n_players - 1) / 2 + _SLACK
+
+
+def _check_average(
+    choices: Choices, game: GroupGame, rows: Array, levels: Array, column: str
+) -> None:
+    """Refuse a mean that is given as a sum: on average, the others choose what the subjects do."""
+    of_others = levels.mean()
+    of_subjects = game.actions[choices.executed_of[rows]].mean()
+    is_total = game.statistic in _OF_A_TOTAL and game.n_players > 2 and game.actions[0] >= 0
+    if is_total and len(rows) >= _FEWEST_TO_JUDGE and of_others < _TOO_LOW * of_subjects:
+        raise ValueError(
+            f"{choices.table.name}: by {column} another player averages {of_others:.3g}, but the "
+            f"choices average {of_subjects:.3g}. If it holds a mean, name it as others_mean or "
+            "group_mean."
+        )
 
 
 def _having_met(choices: Choices, outcomes: Array) -> Choices:

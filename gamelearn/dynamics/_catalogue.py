@@ -37,6 +37,7 @@ RULES_BY_TITLE = {title: kind for _, title, kind in _NAMED}
 FORECASTING_INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled"
 _RULES_OF_THE_PAPER = "mr", "erev_roth", "ewa", "lbriae"
 _DEFAULTS = files("gamelearn.dynamics") / "data" / "defaults.json"  # by benchmarks/fit_defaults.py
+_IN_GROUPS = files("gamelearn.dynamics") / "data" / "groups.json"  # by benchmarks/group_scores.py
 
 
 def make_dynamics(
@@ -178,6 +179,14 @@ def usual_initials(matching: str) -> Sequence[str]:
 def forecasters(models: Mapping[str, Dynamic]) -> dict[str, Dynamic]:
     """Leave out impulse matching, which stays uniform wherever an action is always the worst."""
     return {name: model for name, model in models.items() if not isinstance(model, ImpulseMatching)}
+
+
+def errors_in_groups() -> dict[str, float]:
+    """Return how far the classic rules miss a ``share``, and the ``mean`` action, in real groups.
+
+    Each is the variance of the miss over ``x * (1 - x)``, for a forecast x from 0 to 1.
+    """
+    return json.loads(_IN_GROUPS.read_text("utf-8"))
 
 
 def held_out_errors() -> pd.DataFrame:

@@ -56,7 +56,7 @@ class ConditionalCooperation(Dynamic):
     >>> game = make_public_goods(4, endowment=20, mpcr=0.4)
     >>> runs = ConditionalCooperation(slope=0.3).simulate(game, n_periods=10, random_state=0)
     >>> (runs.mean(axis=0) @ game.actions / 24)[[0, -1]].round()      # mean contributions
-    array([10.,  4.])
+    array([10.,  3.])
     """
 
     base: float = -0.1

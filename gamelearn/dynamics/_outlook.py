@@ -15,7 +15,13 @@ from gamelearn._utils.workers import run_tasks
 from gamelearn.datasets import Design, Players, check_design, usual_size
 from gamelearn.dynamics._arena import Initial
 from gamelearn.dynamics._base import Dynamic
-from gamelearn.dynamics._catalogue import RULES, Rules, outlook_models, shared_matching
+from gamelearn.dynamics._catalogue import (
+    RULES,
+    Rules,
+    errors_in_groups,
+    outlook_models,
+    shared_matching,
+)
 from gamelearn.dynamics._comparison import tabulate_regions
 from gamelearn.dynamics._long_run import has_resting_place, rewards_reciprocity
 from gamelearn.dynamics._outlook_runs import LARGEST_ERROR, MOST_RUNS, Paths, Plan
@@ -55,8 +61,9 @@ class Outlook:
     means : DataFrame or None
         In a group game, the ``mean`` action in each ``match`` and ``period``, with its interval.
     is_pretrained : bool
-        Whether the models are :class:`PretrainedDynamic`. Only then do the intervals allow for the
-        model's own error, which was measured with its default settings.
+        Whether the models are :class:`PretrainedDynamic`. Only then, and for the default rules in
+        a larger group, do the intervals allow for the model's own error, as measured with default
+        settings.
     unfamiliar : list of str
         A sentence for each way in which the game or design is unlike those that it learned from.
     n_periods : int
@@ -213,7 +220,11 @@ def make_outlook(
     forecasts = run_tasks(tasks, n_workers, "Simulating", unit="model")
 
     last = plan.long_run.last_period
-    error = pretraining.error_in(game.payoffs) if pretraining else 0.0
+    has_default_rules = rules is None or isinstance(rules, str)
+    error = error_of_mean = pretraining.error_in(game.payoffs) if pretraining else 0.0
+    if has_default_rules and game.n_players > 2:
+        measured = errors_in_groups()
+        error, error_of_mean = measured["share"], measured["mean"]
     by_period = period_table(game, design, forecasts, error)
     paths = _by_population([[side.mean[-1, :last] for side in f.by_period] for f in forecasts])
     if is_pretrained:
@@ -242,7 +253,9 @@ def make_outlook(
         design=design,
         models=models,
         by_period=by_period,
-        means=mean_table(game, design, forecasts, error) if isinstance(game, GroupGame) else None,
+        means=mean_table(game, design, forecasts, error_of_mean)
+        if isinstance(game, GroupGame)
+        else None,
         is_pretrained=is_pretrained,
         unfamiliar=pretraining.unfamiliar(game.payoffs, design) if pretraining else [],
         n_periods=last,
@@ -257,7 +270,7 @@ def make_outlook(
         n_runs=max(forecast.n_runs for forecast in forecasts),
         fewest_runs=fewest_runs,
         largest_error=largest_error,
-        has_default_rules=rules is None or isinstance(rules, str),
+        has_default_rules=has_default_rules,
         can_settle=can_settle,
         needs_reciprocity=(
             design.has_partners and cannot_reciprocate and rewards_reciprocity(game.payoffs)

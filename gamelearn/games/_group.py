@@ -110,7 +110,14 @@ class GroupGame:
                 f"The table of this game would have {n_cells:,} payoffs; the limit is "
                 f"{MAX_CELLS:,}. Take fewer actions, or a smaller group."
             )
-        self._set_table(_tabulate(payoff, self.actions[:, None], self.outcomes.seen()))
+        table = _tabulate(payoff, self.actions[:, None], self.outcomes.seen())
+        self.payoffs = self._by_role(table)
+        self._parabolas = self._find_parabolas(table)
+        if self._parabolas is None and n_cells > MAX_GENERAL_CELLS:
+            raise ValueError(
+                f"The table of this game has {n_cells:,} payoffs. The limit is "
+                f"{MAX_GENERAL_CELLS:,}, unless they are at most quadratic in a sum or a mean."
+            )
 
     @cached_property
     def col_labels(self) -> tuple[str, ...]:
@@ -182,7 +189,7 @@ class GroupGame:
     def with_table(self, table: Array) -> Self:
         """Return the game with other payoffs, by action and outcome."""
         game = copy.copy(self)
-        game._set_table(table)
+        vars(game).update(payoffs=self._by_role(table), _parabolas=self._find_parabolas(table))
         return game
 
     def scaled(self, rate: float) -> Self:
@@ -208,15 +215,10 @@ class GroupGame:
             f"<GroupGame {self.title!r}, {self.n_players:,} players, {len(self.actions)} actions>"
         )
 
-    def _set_table(self, table: Array) -> None:
-        self.payoffs = np.stack([table, table.T]) if self.n_players == 2 else table[None]
-        self.payoffs.flags.writeable = False
-        self._parabolas = self._find_parabolas()
-        if self._parabolas is None and table.size > MAX_GENERAL_CELLS:
-            raise ValueError(
-                f"The table of this game has {table.size:,} payoffs. The limit is "
-                f"{MAX_GENERAL_CELLS:,}, unless they are at most quadratic in a sum or a mean."
-            )
+    def _by_role(self, table: Array) -> Array:
+        payoffs = np.stack([table, table.T]) if self.n_players == 2 else table[None]
+        payoffs.flags.writeable = False
+        return payoffs
 
     def _over_outcomes(self, mixes: Array) -> Array:
         """Weigh the payoffs by the outcomes' chances, for some of the mixes at a time."""
@@ -227,12 +229,11 @@ class GroupGame:
         values = np.vstack([self.outcomes.chances(part) @ table.T for part in parts])
         return values.reshape(mixes.shape)
 
-    def _find_parabolas(self) -> Array | None:
+    def _find_parabolas(self, table: Array) -> Array | None:
         """Return each action's three coefficients, if its payoff is at most quadratic in a sum."""
         places = self._on_unit_scale(self.outcomes.levels)
         if not isinstance(self.outcomes, Total) or len(places) < 3:
             return None
-        table = self.payoffs[0]
         powers = np.vander(places, 3, increasing=True)
         nodes = [0, len(places) // 2, -1]
         coefficients = np.linalg.solve(powers[nodes], table[:, nodes].T)

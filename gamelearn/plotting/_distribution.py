@@ -107,6 +107,6 @@ class DistributionDisplay(Display):
         if self.is_observed:
             ax.plot(periods, self.means, "o", color=color(1), markersize=4, label="observed mean")
         ax.set(xlabel="Period", ylabel="Action")
-        ax.locator_params(axis="x", integer=True)
+        ax.locator_params(integer=True, steps=[1, 2, 5, 10])
         if self.is_observed or self.simulated is not None:
             legend_above(ax)

@@ -21,7 +21,6 @@ RULE = EWA(initial="uniform", payoff_range="own")
         ({"n_periods": 0}, "n_periods must be"),
         ({"n_sessions": 2.5}, "n_sessions must be"),
         ({"n_matches": 0}, "n_matches must be"),
-        ({"n_players": 7}, "an even number"),
         ({"n_players": (3, 4)}, "as many row as column"),
         ({"matching": "mean", "noise": 0.1}, "noise needs"),
         ({"is_end_known": "no"}, "True or False"),
@@ -30,6 +29,11 @@ RULE = EWA(initial="uniform", payoff_range="own")
 def test_a_design_that_cannot_be_run_is_refused(settings, cause):
     with pytest.raises(ValueError, match=cause):
         Design(**settings)
+
+
+def test_pairs_need_an_even_session():
+    with pytest.raises(ValueError, match="an even number"):
+        Design(n_players=7).for_game([[4, 0], [3, 2]])
 
 
 def test_what_is_left_out():

@@ -6,10 +6,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from groups import Listed, listed_games, random_mix
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from small_groups import Listed, listed_games, random_mix
 
 from gamelearn import games
 from gamelearn.games import GroupGame, read_group_table

@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
-from groups import Listed, listed_games
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import brentq
 from scipy.special import expit, softmax
+from small_groups import Listed, listed_games
 
 from gamelearn import games, solvers
 from gamelearn.games import GroupGame, make_symmetric
