@@ -1,5 +1,6 @@
 """The payoffs of a group game, as an experiment's instructions print them."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from gamelearn.games._group import GroupGame
 from gamelearn.games._splitting import splittings
 
 _DASHES = "-\N{EN DASH}\N{EM DASH}"
+_OR_MORE = re.compile(r"(?<=\d)\s*(\+|or more)$", re.IGNORECASE)
 _PRINTED_ROUNDING = 0.005  # of a mean with two decimals
 
 
@@ -20,6 +22,7 @@ class _Table(NamedTuple):
     actions: Array
     statistics: Array
     payoffs: Array  # NaN where a cell is blank
+    highest: float  # a statistic whose column serves all higher ones
 
 
 def read_group_table(path: FilePath, *, n_players: int, statistic: str) -> GroupGame:
@@ -44,7 +47,7 @@ def read_group_table(path: FilePath, *, n_players: int, statistic: str) -> Group
 
     def payoff(own: Array, value: Array) -> Array:
         rows = np.abs(np.subtract.outer(own, table.actions)).argmin(axis=-1)
-        gaps = np.abs(np.subtract.outer(value, table.statistics))
+        gaps = np.abs(np.subtract.outer(np.minimum(value, table.highest), table.statistics))
         payoffs = table.payoffs[rows, gaps.argmin(axis=-1)]
         is_absent = np.isnan(payoffs) | (gaps.min(axis=-1) > _PRINTED_ROUNDING)
         if is_absent.any():
@@ -75,42 +78,59 @@ def _read(path: FilePath) -> _Table:
             f"{path} needs a header whose cells are the statistic's values, as plain numbers, and "
             "below it a row for each action, which starts with that action."
         )
-    heads = _numbers_in(header)
+    heads = _heads_of(header, sheet)
     grid = [_cells_of(line, len(heads), sheet) for line in rows]
-    cells = [(header.number, head) for head in heads]
+    cells = [(header.number, _OR_MORE.sub("", head)) for head in heads]
     cells += [(line.number, cell) for line, of_line in zip(rows, grid) for cell in of_line if cell]
     numbers = np.array(parse_numbers(cells, sheet, "entry"), dtype=float)
 
     statistics = numbers[: len(heads)]
     body = np.full(np.shape(grid), np.nan)
     body[np.array(grid) != ""] = numbers[len(heads) :]
-    if len(set(statistics)) < len(statistics) or np.isnan(body).all(axis=0).any():
+    is_open = np.array([_OR_MORE.search(head) is not None for head in heads])
+    is_listed_twice = len(set(statistics)) < len(heads) or any(
+        statistics[is_open] < max(statistics)
+    )
+    if is_listed_twice or np.isnan(body).all(axis=0).any():
         raise ValueError(
             f"{sheet.name}, line {header.number} must list each value of the statistic once, above "
             f"its column of payoffs; it has {', '.join(heads)}."
         )
-    return _Table(body[:, 0], statistics, body[:, 1:])
+    return _Table(
+        body[:, 0], statistics, body[:, 1:], highest=min(statistics[is_open], default=np.inf)
+    )
 
 
 def _header_of(sheet: Sheet) -> Line | None:
-    """Return the first line that ends in two numbers or more, with only words before them."""
+    """Return the first line with two numbers or more. Between spaces, a title may have those."""
     for line in sheet.lines:
-        filled, numbers = [cell for cell in line.cells if cell], _numbers_in(line)
-        is_comment = filled[0].startswith("#") if filled else True
-        if len(numbers) >= 2 and filled[-len(numbers) :] == numbers and not is_comment:
-            return line
+        numbers = _numbers_in(line)
+        if len(numbers) >= 2 and not line.cells[0].startswith("#"):
+            is_title = sheet.is_spaced and _heads_of(line, sheet) != numbers
+            if not is_title:
+                return line
     return None
 
 
+def _heads_of(header: Line, sheet: Sheet) -> list[str]:
+    """Return a header's cells from its first number to its last filled one."""
+    cells = _from_first_number(header, sheet)
+    return cells[: max(place for place, cell in enumerate(cells) if cell) + 1]
+
+
 def _numbers_in(line: Line) -> list[str]:
-    return [cell for cell in line.cells if is_amount(cell)]
+    return [cell for cell in line.cells if is_amount(_OR_MORE.sub("", cell))]
+
+
+def _from_first_number(line: Line, sheet: Sheet) -> list[str]:
+    """Drop the words before it, which name an axis."""
+    cells = [cell for cell in line.cells if cell or not sheet.is_spaced]
+    return cells[cells.index(_numbers_in(line)[0]) :]
 
 
 def _cells_of(line: Line, n_columns: int, sheet: Sheet) -> list[str]:
-    """Return a row's action and payoffs. Words before the action name the axis."""
-    cells = [cell for cell in line.cells if cell or not sheet.is_spaced]
-    cells = cells[cells.index(_numbers_in(line)[0]) :]
-    cells = ["" if is_missing(cell.strip(_DASHES)) else cell for cell in cells]
+    """Return a row's action and payoffs."""
+    cells = ["" if is_missing(c.strip(_DASHES)) else c for c in _from_first_number(line, sheet)]
     width = 1 + n_columns
     if any(cells[width:]) or (sheet.is_spaced and len(cells) < width):
         raise ValueError(

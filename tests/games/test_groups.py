@@ -158,6 +158,13 @@ def test_a_table_as_instructions_print_it(tmp_path, text):
     assert game.title == "effort"
 
 
+@pytest.mark.parametrize("head", ["1+", "1 or more"])
+def test_the_last_column_may_serve_all_higher_values(tmp_path, head):
+    (tmp_path / "game.csv").write_text(f"own,0,{head}\n0,0,1\n1,0.8,0.8\n")
+    game = read_group_table(tmp_path / "game.csv", n_players=6, statistic="others_sum")
+    assert_array_equal(game.payoffs, games.make_volunteer(6).payoffs)
+
+
 def test_a_table_of_means_in_a_workbook(tmp_path):
     listed = Listed(lambda own, mean: round(30 * mean) - 20 * own, 3, [0, 1], "group_mean")
     table = pd.DataFrame([[0, 10, 20, None], [None, -10, 0, 10]], columns=[0, 0.33, 0.67, 1])
@@ -174,6 +181,8 @@ def test_a_table_of_means_in_a_workbook(tmp_path):
         (INSTRUCTIONS.replace("80", "8O"), "group_min", "line 5.*'8O' is not a number"),
         (INSTRUCTIONS.replace(",,3,2,1\n", ""), "group_min", "must list each value"),
         (INSTRUCTIONS.replace("60", "60,5"), "group_min", "line 5 must have"),
+        (INSTRUCTIONS.replace("3,2,1", "3,two,1"), "group_min", "line 3.*'two' is not a number"),
+        (INSTRUCTIONS.replace("3,2,1", "3,2+,1"), "group_min", "must list each value"),
         ("1 2\n1 70\n2 60 80\n", "group_min", "Write a dash"),
         ("low,high\nwork,shirk\n", "group_min", "needs a header"),
     ],
