@@ -227,8 +227,9 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         """Return how many sets of values are best taken at once, in batches of games."""
         if not hasattr(self.shares, "broadcasts"):
             return 1
-        # There is an axis of actions for each role, of which a larger group has one.
-        n_shares = sum(len(batch) * max(batch.shape[2:][: batch.shape[1]]) for batch in games)
+        n_shares = 0
+        for n_games, n_roles, n_rows, n_cols in (batch.shape for batch in games):
+            n_shares += n_games * (max(n_rows, n_cols) if n_roles == 2 else n_rows)
         n_sets = min(_SHARES_PER_PASS // n_shares, _MOST_PER_PASS)
         return n_sets if n_sets >= _FEWEST_PER_PASS else 1
 

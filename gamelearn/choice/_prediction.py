@@ -11,7 +11,7 @@ from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.choice._for_groups import make_group_predictors
 from gamelearn.choice._pretrained import PretrainedModel
-from gamelearn.games import AnyGame, GroupGame, labelled, swap_players
+from gamelearn.games import AnyGame, Game, GroupGame, labelled, swap_players
 
 _OWN_COLUMNS = "player", "action", "low", "high"
 
@@ -124,13 +124,18 @@ def predict_game(
                 columns |= model.predict_interval(view, n_subjects, level=level)._asdict()
         return pd.DataFrame(columns)
 
-    is_group = isinstance(game, GroupGame)
-    sides = [side("row", game if is_group else game.payoffs, game.row_labels)]
+    sides = [side("row", game, game.row_labels)]
     if game.n_players == 2:
-        sides.append(side("col", game if is_group else swap_players(game), game.col_labels))
+        sides.append(side("col", _as_column_player(game), game.col_labels))
     shares = pd.concat(sides, ignore_index=True)
     return Prediction(game=game, n_subjects=n_subjects, level=level, models=models, shares=shares)
 
 
 def _usual_models(game: AnyGame) -> Mapping[str, ChoiceModel]:
     return {"pretrained": PretrainedModel()} if game.n_players == 2 else make_group_predictors()
+
+
+def _as_column_player(game: AnyGame) -> AnyGame:
+    if isinstance(game, GroupGame):
+        return game
+    return Game(swap_players(game), row_labels=game.col_labels, col_labels=game.row_labels)

@@ -1,6 +1,7 @@
 """``gamelearn forecast``."""
 
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -142,18 +143,18 @@ def forecast(
     from gamelearn.cli import _forecast_words, _group_forecast
     from gamelearn.datasets import Design, has_supergames
     from gamelearn.dynamics import make_outlook, players_by_role, shared_matching, usual_initials
+    from gamelearn.games import GroupGame
 
     game = _inputs.read_game(source, matrix)
     is_of_two = game.n_players == 2
-    if is_of_two:
-        game = _inputs.as_pair(game)
-    elif population is not None:
+    if population is not None and not is_of_two:
         warnings.warn("The population takes no part: it plays games of two.", stacklevel=1)
     saved = _saved.load_models(model, at, exchange_rate)
     own = {file: saved[file] for file in saved if _saved.is_dynamic(saved[file])}
     if own and rules:
         raise click.UsageError("A saved dynamic takes the place of --rules; give one or the other.")
-    if matching is None and has_supergames(matches, continuation):
+    are_partners_usual = isinstance(game, GroupGame) and not own
+    if matching is None and (are_partners_usual or has_supergames(matches, continuation)):
         matching = "fixed"
     matching = shared_matching(own or rules, matching, game.n_players)
     design = Design(
@@ -186,13 +187,16 @@ def forecast(
             random_state=seed,
             n_jobs=jobs,
         )
+    if is_of_two:
+        outlook = replace(outlook, game=_inputs.as_pair(game))
     if results.folder:
         from gamelearn.cli._forecast_report import write_forecast_report
 
-        if outlook.means is None:
+        if is_of_two:
             write_forecast_report(results.path("report.html"), outlook, seed)
         else:
             _group_forecast.write_group_report(results.path("report.html"), outlook)
+        if outlook.means is not None:
             write_csv(outlook.means, results.path("means.csv"))
         write_csv(outlook.by_period, results.path("by_period.csv"))
         write_csv(outlook.regions, results.path("forecast.csv"))

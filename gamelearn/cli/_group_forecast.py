@@ -21,7 +21,9 @@ _ON_DEFAULT_RULES = (
 )
 _ON_OWN_RULES = (
     "The intervals allow for chance and for differences between the models, but not for a model "
-    "that is wrong, or for the errors of its estimates."
+    "that is wrong, or for the errors of its estimates. Unless --initial says otherwise, each "
+    "match starts afresh from the fit's first choices: those in this game or else in games with "
+    "the same actions, pooled over matches and treatments. Covariates are at their means."
 )
 
 

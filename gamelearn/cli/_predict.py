@@ -78,10 +78,13 @@ def predict(
         predict_game,
     )
     from gamelearn.cli import _predict_report as report
+    from gamelearn.cli._group_games import read_group_game
 
     game = _inputs.read_game(source, matrix)
     shape = game.payoffs.shape[1:]
     saved = _saved.load_choice_models(model_files, at, exchange_rate)
+    if data and game.n_players > 2 and not any(map(read_group_game, data)):
+        raise click.UsageError(f"Name the game that the data are of too, as in --data {source}.")
     experiment = _inputs.read_first_choices(data, reading, matrix) if data else None
     results.announce(experiment)
     is_of_two = game.n_players == 2

@@ -9,12 +9,13 @@ import pandas as pd
 from gamelearn._utils.cells import distinct, from_codes, keys_of, mark
 from gamelearn._utils.headers import spelled
 from gamelearn._utils.labels import is_missing, label_key
+from gamelearn._utils.numbers import is_amount
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._batches import by_shape
 from gamelearn.datasets._columns import SEAT, TRUTHS
 from gamelearn.datasets._grouping import first_members, group_by, number_groups
-from gamelearn.games import AnyGame, holds_groups, is_symmetric
+from gamelearn.games import AnyGame, GroupGame, holds_groups, is_symmetric
 
 #: Stands for an action that was not chosen, or is not known.
 MISSING = -1
@@ -53,7 +54,11 @@ def find_games(table: Tidy, keys: Sequence[tuple[str, str]]) -> Array:
                 f"{table.name} needs a game column; it has {', '.join(table.headers)}. Name it, as "
                 f"in columns={{'game': {next(named, 'your name')!r}}}."
             )
-        problem = "needs a study column" if places else "is not in the table of payoffs"
+        problem = (
+            "needs a study column"
+            if places
+            else "is not in the table of payoffs, or among the games given"
+        )
         of_study = f" of study {table.text('study', row)!r}" if study else ""
         raise ValueError(f"{table.where(row)}: the game {title!r}{of_study} {problem}.")
 
@@ -114,6 +119,14 @@ def find_actions(table: Tidy, name: str, games: Sequence[AnyGame], sides: Array)
         place = spellings(labels).get(text, spellings(labels).get(label_key(text)))
         if place is not None or is_missing(text):
             return MISSING if place is None else place
+        game = games[sides[row] // 2]
+        if isinstance(game, GroupGame) and (len(labels) > 2 or game.continuous) and is_amount(text):
+            raise ValueError(
+                f"{table.where(row)}: unknown action {text!r}; the game has {_listed(labels)}. "
+                "Give it the experiment's actions or, for amounts between them, make it "
+                "continuous. If it marks a missing choice, pass "
+                f"values={{'action': {{{text!r}: ''}}}}."
+            )
         texts = distinct(table[name])[1]
         unknown = sorted(
             t for t in texts if label_key(t) not in spellings(labels) and not is_missing(t)
@@ -123,11 +136,16 @@ def find_actions(table: Tidy, name: str, games: Sequence[AnyGame], sides: Array)
         whose = "the opponent's" if name == "opponent_action" else "this player's"
         raise ValueError(
             f"{table.where(row)}: unknown action {text!r}; {whose} actions are "
-            f"{', '.join(labels[:_ACTIONS_SHOWN])}. If you spell them otherwise, say which is "
+            f"{_listed(labels)}. If you spell them otherwise, say which is "
             f"which, as in values={{'action': {example!r}}}. Map a missing choice to ''."
         )
 
     return _look_up(table[name], sides, find)
+
+
+def _listed(labels: Sequence[str]) -> str:
+    is_long = len(labels) > _ACTIONS_SHOWN
+    return ", ".join([*labels[:3], "...", labels[-1]] if is_long else labels)
 
 
 def action_labels(

@@ -4,6 +4,7 @@ It takes the place of the opponent's action. It follows from the members' rows o
 not known, from a column with the others' statistic.
 """
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
 from gamelearn.datasets._columns import Declared
-from gamelearn.datasets._grouping import count_within, first_members, largest_within
+from gamelearn.datasets._grouping import count_within, first_members
 from gamelearn.datasets._lookup import MISSING, action_labels
 from gamelearn.datasets._matching import UNKNOWN
 from gamelearn.datasets._meetings import number_meetings, pairing_column
@@ -25,7 +26,8 @@ from gamelearn.games import STATISTICS, GroupGame
 _OF_A_TOTAL = "others_sum", "others_mean", "group_sum", "group_mean"
 _SLACK = 1e-9
 _FEWEST_TO_JUDGE = 20
-_TOO_LOW = 0.6  # of the subjects' mean; a mean of two others that is taken for their sum gives half
+_FAR_WORSE = 4  # times the miss of another reading
+_SLIGHT = 0.01  # of the range of the actions
 
 
 def with_stated_outcomes(choices: Choices, declared: Declared) -> Choices:
@@ -41,7 +43,8 @@ def with_stated_outcomes(choices: Choices, declared: Declared) -> Choices:
     stated = numbers.to_numpy(dtype=float)
     outcomes = np.full(len(table), MISSING)
     for game, rows in choices.by_group_game(choices.has_chosen & ~np.isnan(stated)):
-        levels = _levels(name, stated[rows], game.actions[choices.executed_of[rows]], game)
+        own = game.actions[choices.executed_of[rows]]
+        levels = _levels(name, stated[rows], own, game)
         slack = _rounding(game)
         is_outside = (levels < game.actions[0] - slack) | (levels > game.actions[-1] + slack)
         if is_outside.any():
@@ -51,7 +54,7 @@ def with_stated_outcomes(choices: Choices, declared: Declared) -> Choices:
                 f"this game of {game.n_players} players. It may be another of "
                 f"{', '.join(_usable(game))}; a missing value must be empty."
             )
-        _check_average(choices, game, rows, levels, f"the {name}, {cells.name!r},")
+        _doubt_the_name(name, cells.name, stated[rows], own, game)
         outcomes[rows] = game.outcomes.nearest(levels)
     return _having_met(choices, outcomes)
 
@@ -63,10 +66,11 @@ def with_members(choices: Choices) -> tuple[Choices, Array]:
     if "count" in table:
         return choices, is_joined
     meetings = number_meetings(table, choices.group_sizes)
-    n_present = np.bincount(meetings, choices.has_chosen)[meetings]
+    is_present = choices.executed_of != MISSING  # as is one for whom the program chose
+    n_present = np.bincount(meetings, is_present)[meetings]
     if pairing_column(table) and "opponent_action" not in table:
         _check_sizes(choices, n_present)
-    is_joined = choices.has_chosen & (n_present == choices.group_sizes)
+    is_joined = is_present & (n_present == choices.group_sizes)
 
     outcomes = choices.opponent_of.copy()
     for game, rows in choices.by_group_game(is_joined):
@@ -78,12 +82,14 @@ def with_members(choices: Choices) -> tuple[Choices, Array]:
     return _having_met(choices, outcomes), is_joined
 
 
-def matchings_of_groups(choices: Choices, runs: RunNumbers, histories: Array) -> Array:
-    """A run with the subjects of one group is one of partners, and a larger one of strangers."""
+def matchings_of_groups(
+    choices: Choices, runs: RunNumbers, histories: Array, is_joined: Array
+) -> Array:
+    """A run with the subjects of one group is of partners. Groups within a larger one changed."""
     sizes = choices.group_sizes[first_members(runs.run_of)]
-    matchings = np.where(count_within(runs.run_of, histories) <= sizes, "fixed", "random")
-    is_seen = largest_within(runs.run_of, choices.opponent_of) != MISSING
-    return np.where(is_seen, matchings, UNKNOWN).astype(object)
+    is_one_group = count_within(runs.run_of, histories) <= sizes
+    has_groups = np.bincount(runs.run_of, is_joined) > 0
+    return np.select([is_one_group, has_groups], ["fixed", "random"], UNKNOWN).astype(object)
 
 
 def _statistic_column(choices: Choices, declared: Declared) -> tuple[str, pd.Series] | None:
@@ -136,18 +142,18 @@ def _rounding(game: GroupGame) -> float:
     return np.diff(game.actions).min() * game.n_players / (game.n_players - 1) / 2 + _SLACK
 
 
-def _check_average(
-    choices: Choices, game: GroupGame, rows: Array, levels: Array, column: str
-) -> None:
-    """Refuse a mean that is given as a sum: on average, the others choose what the subjects do."""
-    of_others = levels.mean()
-    of_subjects = game.actions[choices.executed_of[rows]].mean()
-    is_total = game.statistic in _OF_A_TOTAL and game.n_players > 2 and game.actions[0] >= 0
-    if is_total and len(rows) >= _FEWEST_TO_JUDGE and of_others < _TOO_LOW * of_subjects:
-        raise ValueError(
-            f"{choices.table.name}: by {column} another player averages {of_others:.3g}, but the "
-            f"choices average {of_subjects:.3g}. If it holds a mean, name it as others_mean or "
-            "group_mean."
+def _doubt_the_name(name: str, header: object, stated: Array, own: Array, game: GroupGame) -> None:
+    """Warn if only another statistic has the others choose, on average, what the subjects do."""
+    if game.statistic not in _OF_A_TOTAL or len(own) < _FEWEST_TO_JUDGE:
+        return
+    averages = {each: _levels(each, stated, own, game).mean() for each in _OF_A_TOTAL}
+    misses = {each: abs(average - own.mean()) for each, average in averages.items()}
+    best = min(misses, key=misses.__getitem__)
+    if misses.get(name, 0) > max(_FAR_WORSE * misses[best], _SLIGHT * np.ptp(game.actions)):
+        warnings.warn(
+            f"With {header!r} as the {name}, another player averages {averages[name]:.3g}, but the "
+            f"choices average {own.mean():.3g}. It seems to be the {best}.",
+            stacklevel=6,
         )
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.cells import as_labels, distinct, from_codes, keys_of
+from gamelearn._utils.cells import as_labels, distinct, from_codes, keys_of, mark
 from gamelearn._utils.headers import places_called
-from gamelearn._utils.labels import is_missing
+from gamelearn._utils.labels import is_missing, label_key
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
@@ -28,6 +28,7 @@ from gamelearn.datasets._lookup import (
     find_actions,
     find_games,
     find_roles,
+    has_large_groups,
     has_two_roles,
 )
 from gamelearn.datasets._members import with_stated_outcomes
@@ -50,6 +51,11 @@ def prepare(
     if has_both_actions:
         check_pair(max(game.n_players for game in games), "A table of row_action and col_action")
     is_late = mark_flagged(table, "timeout", declared)
+    # What a program chose for a late subject is no choice, but it counted in their group's outcome.
+    counts_filled_in = has_large_groups(games) and is_late.any() and "executed" not in table
+    if counts_filled_in:
+        is_action = mark(table["action"], lambda text: label_key(text) in actions)
+        table = table.assign(executed=as_labels(table["action"]).where(is_late & is_action))
     for name in PAIR_ACTIONS if has_both_actions else ["action"]:
         table = without_filled_in(table, name, is_late, actions)
     is_practice = mark_flagged(table, "practice", declared)
@@ -80,6 +86,8 @@ def prepare(
 
     table = with_nearest_actions(table, games, game_of)
     table, places = _with_actions(table, games, game_of, role_of)
+    if counts_filled_in:
+        table = table.assign(executed=None)
     _check_rows(table, declared, are_distinct=are_distinct, is_repeated=is_repeated)
     if not counts[places["action"] != MISSING].any():
         raise ValueError(f"{table.name} has no choices: all are missing, or all counts are zero.")

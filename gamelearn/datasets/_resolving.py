@@ -69,8 +69,8 @@ def resolve_play(
     matchings = np.full(len(runs.names), matching or _matching.UNKNOWN, dtype=object)
     names_partners = np.full(len(matchings), matching is not None)
     if histories is not None and choices.is_of_groups:
-        matchings = matchings_of_groups(choices, runs, histories)
-        names_partners[runs.run_of[is_joined]] = True
+        matchings = matchings_of_groups(choices, runs, histories, is_joined)
+        names_partners = matchings != _matching.UNKNOWN
     elif histories is not None and "opponent_action" not in table:
         choices = replace(choices, opponent_of=_matching.opponents_in_twos(choices, runs))
         matchings[runs.run_of[choices.opponent_of != MISSING]] = "fixed"

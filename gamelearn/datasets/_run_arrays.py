@@ -14,7 +14,7 @@ import pandas as pd
 from gamelearn._utils.typing import Array, GamesLike
 from gamelearn.datasets._play import RepeatedPlay
 from gamelearn.datasets._resolving import make_play
-from gamelearn.games import Game, as_game, check_counts, payoff_array
+from gamelearn.games import Game, as_game, check_counts, holds_groups, payoff_array
 
 #: Counts by period and action, in arrays or lists of runs, or in a tuple of two populations.
 Runs: TypeAlias = Array | Sequence["Runs"]
@@ -53,6 +53,11 @@ def as_play(X: RepeatedPlay | GamesLike, y: Runs | None = None) -> RepeatedPlay:
         if y is not None:
             raise ValueError("RepeatedPlay holds its own runs, so y must be left out.")
         return X
+    if holds_groups(X) and any(game.n_players > 2 for game in np.ravel(X)):
+        raise ValueError(
+            "Counts do not show who played together in a group game. Pass what read_repeated_play "
+            "or simulate_play returns."
+        )
     if y is None:
         raise ValueError(
             "A dynamic needs the runs y: counts of shape (n_runs, n_periods, n_actions)."

@@ -138,9 +138,19 @@ def _check_no_gaps(choices: Choices, runs: RunNumbers, starts: Array) -> str:
             if sides and "player" in table:
                 message += f" for the {ROLE_NAMES[choices.role_of[row]]} players"
             if not may_skip[population]:
-                raise ValueError(f"{message}.")
+                raise ValueError(f"{message}.{_about_changing_games(table)}")
             return f"{message}. A pair learns nothing from a period that it misses."
     return ""
+
+
+def _about_changing_games(table: Tidy) -> str:
+    subjects = group_by(table, ["study", "session", "subject"])
+    if "subject" not in table or "game" not in table or lie_within(subjects, table["game"]):
+        return ""
+    return (
+        " A history is of one game, played without a break. If the games take turns, read the "
+        "choices as one-shot."
+    )
 
 
 def _name_run(table: Tidy, runs: RunNumbers, row: int) -> str:

@@ -17,6 +17,7 @@ from gamelearn.dynamics._pretrained import PretrainedDynamic
 from gamelearn.dynamics._rules import LBRIAE, ErevRoth, MentalReplicator
 from gamelearn.dynamics._units import PayoffRange
 from gamelearn.estimation import held_values
+from gamelearn.games import AnyGame
 
 #: What is to forecast: the default, the package's by name, or a user's own.
 Rules: TypeAlias = Mapping[str, Dynamic] | Dynamic | Literal["pretrained", "classic"] | None
@@ -36,6 +37,7 @@ RULES = {short: kind for short, _, kind in _NAMED}
 RULES_BY_TITLE = {title: kind for _, title, kind in _NAMED}
 FORECASTING_INITIALS = "uniform", "level1", "hs99", "period0", "period0_sampled"
 _RULES_OF_THE_PAPER = "mr", "erev_roth", "ewa", "lbriae"
+_MOST_OUTCOMES = 5000  # of a group, for a forecast by a rule that counts how often each occurs
 _DEFAULTS = files("gamelearn.dynamics") / "data" / "defaults.json"  # by benchmarks/fit_defaults.py
 _IN_GROUPS = files("gamelearn.dynamics") / "data" / "groups.json"  # by benchmarks/group_scores.py
 
@@ -94,14 +96,17 @@ def outlook_models(
     initials: Sequence[str] | Mapping[str, Initial] | None,
     matching: str,
     payoff_range: PayoffRange,
-    n_players: int,
+    game: AnyGame,
 ) -> dict[str, Dynamic]:
-    """Return the models that forecast under a matching, in a game of so many players."""
-    if rules is None and matching != "mean" and n_players == 2:
+    """Return the models that forecast a game under a matching."""
+    if rules is None and matching != "mean" and game.n_players == 2:
         rules = "pretrained"
     own = _own_rules(rules)
     if own is None:
-        return forecasters(make_dynamics(initials, matching=matching, payoff_range=payoff_range))
+        models = forecasters(make_dynamics(initials, matching=matching, payoff_range=payoff_range))
+        if game.payoffs.shape[-1] > _MOST_OUTCOMES:
+            return {n: model for n, model in models.items() if not isinstance(model, SelfTuningEWA)}
+        return models
     return with_settings(own, initials, matching=matching, payoff_range=payoff_range)
 
 

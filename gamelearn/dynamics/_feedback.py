@@ -70,8 +70,9 @@ class SubjectFeedback(Feedback):
         n_cells = len(self.met) * self.payoffs.shape[1]
         if n_cells > _MAX_SHARES:
             raise ValueError(
-                f"This rule keeps a number for each subject and each value of the others' "
-                f"statistic, which makes {n_cells:,}; the limit is {_MAX_SHARES:,}. EWA does not."
+                "Self-tuning EWA, impulse matching and the history model keep a number for each "
+                f"subject and each value of the others' statistic. That makes {n_cells:,}; the "
+                f"limit is {_MAX_SHARES:,}. Take another rule."
             )
         return one_hot(self.met, self.payoffs.shape[1])
 

@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 
 from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array
-from gamelearn.choice import HaruvyStahl, best_concentration, concentration_fit
+from gamelearn.choice import HaruvyStahl, Uniform, best_concentration, concentration_fit
 from gamelearn.datasets import RepeatedPlay, first_members, lie_within, number_groups
-from gamelearn.games import Games, GroupGame, payoffs_of, swap_players, unit_payoffs
+from gamelearn.games import AnyGame, Games, GroupGame, payoffs_of, swap_players, unit_payoffs
 
 _SIZE = "group_size"
 _CONDITIONS = "study", "treatment", "game", "match", _SIZE
@@ -35,7 +35,8 @@ class FirstPeriod:
     """The first choices in each game and role, under each condition, such as a treatment or match.
 
     A game's are joined by ``toward_uniform`` imagined choices that are uniform, and a condition's
-    by ``toward_game`` that follow the game's. A new game starts from "hs99" or "uniform" play.
+    by ``toward_game`` that follow the game's. A new game starts from "hs99" or "uniform" play;
+    that of a larger group, from the first choices in all games with the same actions.
     """
 
     observed: tuple[FirstChoices, ...]
@@ -101,7 +102,7 @@ class FirstPeriod:
             [np.zeros_like(runs), *(labels for _, labels in conditions.items())]
         )
         distinct = conditions.take(first_members(numbers)).to_dict("records")
-        return self._shares(game, distinct)[numbers]
+        return self._shares(game, distinct, _actions_in_group(play.games[runs[0]]))[numbers]
 
     def knock_on(self, play: RepeatedPlay, falls: Sequence[Array]) -> Array:
         """Return how much each first choice moves a fit, through the start that it helps to set.
@@ -133,7 +134,8 @@ class FirstPeriod:
         condition = dict(self.condition)
         if isinstance(games, GroupGame):  # groups of two sizes may have one table of payoffs
             condition.setdefault(_SIZE, str(games.n_players))
-        return np.vstack([self._shares(game, [condition]) for game in payoffs_of(games)])
+        actions = _actions_in_group(games)
+        return np.vstack([self._shares(game, [condition], actions) for game in payoffs_of(games)])
 
     def to_frame(self) -> pd.DataFrame:
         """Return each action's ``count``, and the ``share`` that the fit starts from."""
@@ -151,15 +153,23 @@ class FirstPeriod:
     def _by_game(self) -> dict[object, list[FirstChoices]]:
         return _group_by_game(self.observed)
 
-    def _shares(self, game: Array, conditions: Sequence[Mapping[str, str]]) -> Array:
-        """Return a row of shares for each condition."""
+    def _in_new_game(self, game: Array, actions: tuple[str, ...] | None) -> Array:
+        """Start a larger group as those with the same actions did, and a pair by ``elsewhere``."""
+        if actions is None:
+            return (HaruvyStahl() if self.elsewhere == "hs99" else Uniform()).predict_proba(game)
+        alike = [cell for cell in self.observed if cell.actions == actions]
+        return _pool(alike, self.toward_uniform) if alike else share(np.ones(len(actions)))
+
+    def _shares(
+        self,
+        game: Array,
+        conditions: Sequence[Mapping[str, str]],
+        actions: tuple[str, ...] | None = None,
+    ) -> Array:
+        """Return a row of shares for each condition. Only a larger group has ``actions``."""
         of_game = self._by_game.get(_key(game))
         if of_game is None:
-            is_uniform = self.elsewhere != "hs99" or len(game) == 1  # a larger group's
-            shares = (
-                share(np.ones(game.shape[1])) if is_uniform else HaruvyStahl().predict_proba(game)
-            )
-            return np.tile(shares, (len(conditions), 1))
+            return np.tile(self._in_new_game(game, actions), (len(conditions), 1))
         is_close = np.isclose([cell.game for cell in of_game], game, atol=0)
         same_stakes = set(np.flatnonzero(is_close.all(axis=(1, 2, 3))).tolist())
         counts = np.array([cell.counts for cell in of_game])
@@ -177,6 +187,10 @@ class FirstPeriod:
 def first_actions(play: RepeatedPlay) -> Array:
     """Return the actions that were chosen in a first period."""
     return np.unique(play.record_actions[_is_first(play)])
+
+
+def _actions_in_group(game: Games | AnyGame) -> tuple[str, ...] | None:
+    return game.row_labels if isinstance(game, GroupGame) and game.n_players > 2 else None
 
 
 def _group_by_game(cells: Sequence[FirstChoices]) -> dict[object, list[FirstChoices]]:

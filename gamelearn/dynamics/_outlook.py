@@ -35,9 +35,9 @@ from gamelearn.dynamics._outlook_tables import (
 from gamelearn.dynamics._pretrained import PretrainedDynamic
 from gamelearn.dynamics._pretraining import Pretraining
 from gamelearn.dynamics._units import PayoffRange
-from gamelearn.games import AnyGame, GroupGame, is_symmetric, labelled
+from gamelearn.games import AnyGame, GroupGame, check_pair, is_symmetric, labelled
 
-_PRETRAINED_ERROR = 0.0125  # of Monte Carlo, which is a tenth of that model's own
+_BESIDE_A_KNOWN_ERROR = 0.0125  # of Monte Carlo, which is a tenth of the pretrained model's own
 _LARGEST_STD = 0.5  # of a share, or of whether an outcome occurs
 
 Pattern: TypeAlias = Literal["settles", "cycles", "mixed"]
@@ -204,10 +204,18 @@ def make_outlook(
     else:
         check_design(design, matching=matching, n_players=n_players, n_periods=n_periods)
     design = design.for_game(game)
-    models = outlook_models(rules, initials, design.matching, payoff_range, game.n_players)
+    models = outlook_models(rules, initials, design.matching, payoff_range, game)
     pretraining = _shared_pretraining(models)
     is_pretrained = pretraining is not None
-    small_enough = _PRETRAINED_ERROR if is_pretrained else LARGEST_ERROR
+    has_default_rules = rules is None or isinstance(rules, str)
+    error = error_of_mean = 0.0
+    if pretraining:
+        check_pair(game.n_players, "PretrainedDynamic")
+        error = error_of_mean = pretraining.error_in(game.payoffs)
+    elif has_default_rules and game.n_players > 2:
+        measured = errors_in_groups()
+        error, error_of_mean = measured["share"], measured["mean"]
+    small_enough = _BESIDE_A_KNOWN_ERROR if error else LARGEST_ERROR
     plan = Plan(
         game,
         design,
@@ -220,11 +228,9 @@ def make_outlook(
     forecasts = run_tasks(tasks, n_workers, "Simulating", unit="model")
 
     last = plan.long_run.last_period
-    has_default_rules = rules is None or isinstance(rules, str)
-    error = error_of_mean = pretraining.error_in(game.payoffs) if pretraining else 0.0
-    if has_default_rules and game.n_players > 2:
-        measured = errors_in_groups()
-        error, error_of_mean = measured["share"], measured["mean"]
+    means = None
+    if isinstance(game, GroupGame):
+        means = mean_table(game, design, forecasts, error_of_mean)
     by_period = period_table(game, design, forecasts, error)
     paths = _by_population([[side.mean[-1, :last] for side in f.by_period] for f in forecasts])
     if is_pretrained:
@@ -253,9 +259,7 @@ def make_outlook(
         design=design,
         models=models,
         by_period=by_period,
-        means=mean_table(game, design, forecasts, error_of_mean)
-        if isinstance(game, GroupGame)
-        else None,
+        means=means,
         is_pretrained=is_pretrained,
         unfamiliar=pretraining.unfamiliar(game.payoffs, design) if pretraining else [],
         n_periods=last,

@@ -51,16 +51,8 @@ def meet(actions: list[Array], order: Array) -> list[Array]:
     return met
 
 
-def rotation(n_subjects: int, group_size: int, match: int) -> Array:
-    """Return a match's order for groups. Each seat moves on by its own number of groups."""
-    n_groups = n_subjects // group_size
-    group, seat = np.divmod(np.arange(n_subjects), group_size)
-    return (group + seat * match) % n_groups * group_size + seat
-
-
 def meet_in_groups(game: GroupGame, actions: Array, order: Array) -> Array:
     """Return the outcome that each subject meets, by session and subject."""
-    order = np.broadcast_to(order, actions.shape)
     members = np.take_along_axis(actions, order, axis=1).reshape(-1, game.n_players)
     met = np.empty_like(actions)
     np.put_along_axis(met, order, game.outcomes.met_by(members).reshape(actions.shape), axis=1)

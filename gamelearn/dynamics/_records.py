@@ -33,19 +33,19 @@ def draw_records(simulation: Simulation, game: AnyGame, rng: np.random.Generator
     if n_records > _MAX_RECORDS:
         raise ValueError(f"These runs have {n_records:,} records; the limit is {_MAX_RECORDS:,}.")
     starts = lengths.cumsum().reshape(lengths.shape) - lengths
-    moves = np.empty((4, lengths.sum(), size), dtype=np.int64)
+    moves = np.empty((3, lengths.sum(), size), dtype=np.int64)
+    groups = np.empty_like(moves[0]) if game.n_players > 2 else None
     for played in play_in_pairs(simulation, lengths, rng):
         goes_on = played.period < lengths[played.sessions, played.match]
         rows = starts[played.sessions, played.match][goes_on] + played.period
         for table, sides in zip(moves, (played.actions, played.opponent_actions, played.executed)):
             table[rows] = np.hstack(sides)[goes_on]
-        if game.n_players > 2:
-            seats = np.broadcast_to(np.argsort(played.order), played.actions[0].shape)
-            moves[3, rows] = seats[goes_on] // game.n_players
-    actions, met, executed, groups = moves.reshape(4, -1)
+        if groups is not None:
+            groups[rows] = np.argsort(played.order[goes_on]) // game.n_players
+    actions, met, executed = moves.reshape(3, -1)
 
     design = simulation.design
-    columns, side = _labels(design, lengths, groups if game.n_players > 2 else None)
+    columns, side = _labels(design, lengths, groups)
     names = np.array([*game.row_labels, *game.col_labels], dtype=object)
     offsets = np.array([0, len(game.row_labels)])  # where each side's names start
     columns["action"] = names[offsets[side] + actions]
@@ -68,7 +68,7 @@ def _labels(design: Design, lengths: Array, groups: Array | None) -> tuple[dict[
 
     columns = {"session": session + 1}
     if groups is not None:
-        columns["group"] = groups + 1
+        columns["group"] = groups.ravel() + 1
     elif design.matching == "fixed":
         pairs = np.array([number_pairs(design, number) for number in range(design.n_matches)])
         columns["pair"] = pairs[match, subject] + 1

@@ -11,7 +11,7 @@ from gamelearn.dynamics._arena import Role
 from gamelearn.dynamics._design import Simulation, draw_lengths
 from gamelearn.dynamics._draws import draw_actions, draw_choices
 from gamelearn.dynamics._feedback import Feedback, SubjectFeedback, one_hot
-from gamelearn.dynamics._pairing import draw_order, meet, meet_in_groups, rotation, round_robin
+from gamelearn.dynamics._pairing import draw_order, meet, meet_in_groups, round_robin
 from gamelearn.dynamics._play import Populations, Rule, for_each_agent, observed
 from gamelearn.dynamics._setting import Setting
 
@@ -183,7 +183,7 @@ def play_sessions(
     settings = [Setting.of(design, role.payoffs.shape, n_sessions * size) for role in roles]
     group = roles[0].group if roles[0].n_players > 2 else None
     for match, length in enumerate(lengths):
-        seating = rotation(size, group.n_players, match) if group else round_robin(design, match)
+        seating = draw_order(shape, rng) if group else round_robin(design, match)[None]
         seated = [role.within(setting.itself) for role, setting in zip(roles, settings)]
         subjects = Populations(rules, seated, first)
         if simulation.initial in ("period0", "period0_sampled"):
@@ -195,7 +195,7 @@ def play_sessions(
                 subjects.check()
                 actions = [draw_actions(proba, rng).reshape(shape) for proba in subjects.proba]
             executed = _carried_out(simulation, actions, rng)
-            order = seating[None] if design.matching == "fixed" else draw_order(shape, rng)
+            order = seating if design.matching == "fixed" else draw_order(shape, rng)
             met = [meet_in_groups(group, executed[0], order)] if group else meet(executed, order)
             yield Round(sessions, match, period, actions, executed, met, order)
             if period == 0 and match < len(lengths) - 1:

@@ -15,7 +15,7 @@ from gamelearn.estimation._mixture import ties_choices
 from gamelearn.estimation._model import LikelihoodModel, with_named_columns
 from gamelearn.estimation._subjects import Subjects
 
-_ROUNDING = 1e-7  # in a choice's log-likelihood
+_ROUNDING = 1e-3  # in a choice's log-likelihood; two searches for one prediction differ by less
 
 
 def vuong_test(

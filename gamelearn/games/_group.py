@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
@@ -266,13 +266,18 @@ def _checked_actions(actions: Iterable[float]) -> Array:
 def _tabulate(payoff: Payoff, actions: Array, statistics: Array) -> Array:
     """Call a user's function on whole arrays or, if it gets those wrong, cell by cell."""
     actions, statistics = np.broadcast_arrays(actions, statistics)
-    cell_by_cell = np.vectorize(payoff, otypes=[np.float64])
+    cell_by_cell = np.vectorize(partial(_one_payoff, payoff), otypes=[np.float64])
     spots = np.linspace(0, actions.size - 1, _N_SPOT_CHECKS).astype(int)
     at_spots = cell_by_cell(actions.flat[spots], statistics.flat[spots])
     table = None
-    with suppress(TypeError, ValueError):
+    with suppress(TypeError, ValueError, LookupError, AttributeError), np.errstate(all="ignore"):
         table = np.array(np.broadcast_to(payoff(actions, statistics), actions.shape), dtype=float)
     if table is None or not np.allclose(table.flat[spots], at_spots, atol=0):
+        if actions.size > MAX_GENERAL_CELLS:
+            raise ValueError(
+                f"The payoff function would be called {actions.size:,} times; the limit is "
+                f"{MAX_GENERAL_CELLS:,}. Write it for arrays, with np.where in place of if."
+            )
         table = cell_by_cell(actions, statistics)
     if not np.isfinite(table).all():
         cell = tuple(np.argwhere(~np.isfinite(table))[0])
@@ -281,3 +286,15 @@ def _tabulate(payoff: Payoff, actions: Array, statistics: Array) -> Array:
             f"{statistics[cell]:g}, is {table[cell]}."
         )
     return table
+
+
+def _one_payoff(payoff: Payoff, action: float, statistic: float) -> float:
+    """Call a user's function on one cell. Whole numbers come as integers, which can index."""
+    arguments = [int(x) if float(x).is_integer() else float(x) for x in (action, statistic)]
+    try:
+        return payoff(*arguments)
+    except (ArithmeticError, LookupError) as error:
+        raise ValueError(
+            f"The payoff of the action {action:g}, at a statistic of {statistic:g}, could not be "
+            f"computed: {error!r}."
+        ) from error

@@ -14,6 +14,7 @@ def make_public_goods(
     endowment: float = 20,
     mpcr: float = 0.4,
     contributions: Iterable[float] | None = None,
+    continuous: bool = False,
 ) -> GroupGame:
     """Return a linear public goods game: ``endowment - own + mpcr * the group's total``.
 
@@ -25,6 +26,8 @@ def make_public_goods(
         The marginal per capita return: the multiplier over the number of players.
     contributions : sequence of numbers, optional
         By default the whole numbers from 0 to the endowment.
+    continuous : bool, default=False
+        Whether people could give any amount; see :class:`GroupGame`.
 
     Returns
     -------
@@ -43,6 +46,7 @@ def make_public_goods(
         n_players=n_players,
         actions=contributions,
         statistic="group_sum",
+        continuous=continuous,
         title="Public goods",
     )
 

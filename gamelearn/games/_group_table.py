@@ -12,10 +12,11 @@ from gamelearn._utils.tables import Line, Sheet
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.games._group import GroupGame
 from gamelearn.games._splitting import splittings
+from gamelearn.games._statistics import nearest_of
 
 _DASHES = "-\N{EN DASH}\N{EM DASH}"
 _OR_MORE = re.compile(r"(?<=\d)\s*(\+|or more)$", re.IGNORECASE)
-_PRINTED_ROUNDING = 0.005  # of a mean with two decimals
+_SLACK = 1e-9
 
 
 class _Table(NamedTuple):
@@ -23,6 +24,14 @@ class _Table(NamedTuple):
     statistics: Array
     payoffs: Array  # NaN where a cell is blank
     highest: float  # a statistic whose column serves all higher ones
+    rounding: float  # of the statistics, by the decimals that are printed
+
+    def columns_of(self, values: Array) -> tuple[Array, Array]:
+        """Return the column that is nearest to each value of the statistic, and how far it is."""
+        order = np.argsort(self.statistics)
+        capped = np.minimum(values, self.highest)
+        columns = order[nearest_of(self.statistics[order], capped)]
+        return columns, np.abs(self.statistics[columns] - capped)
 
 
 def read_group_table(path: FilePath, *, n_players: int, statistic: str) -> GroupGame:
@@ -44,25 +53,36 @@ def read_group_table(path: FilePath, *, n_players: int, statistic: str) -> Group
         Its title is the file's name.
     """
     table = _read(path)
+    slack = table.rounding if statistic.endswith("mean") else _SLACK
+    advice = (
+        "The rows must be a player's own actions. Check n_players, and whether the columns count "
+        "that action (group_...) or not (others_...)."
+    )
 
     def payoff(own: Array, value: Array) -> Array:
         rows = np.abs(np.subtract.outer(own, table.actions)).argmin(axis=-1)
-        gaps = np.abs(np.subtract.outer(np.minimum(value, table.highest), table.statistics))
-        payoffs = table.payoffs[rows, gaps.argmin(axis=-1)]
-        is_absent = np.isnan(payoffs) | (gaps.min(axis=-1) > _PRINTED_ROUNDING)
+        columns, gaps = table.columns_of(value)
+        payoffs = table.payoffs[rows, columns]
+        is_absent = np.isnan(payoffs) | (gaps > slack)
         if is_absent.any():
             raise ValueError(
                 f"{path} has no payoff for the action {np.extract(is_absent, own)[0]:g} where the "
                 f"{statistic} is {np.extract(is_absent, value)[0]:g}, which can happen with "
-                f"{n_players} players. The rows must be a player's own actions. Check whether "
-                "the columns count that action (group_...) or not (others_...)."
+                f"{n_players} players. {advice}"
             )
         return payoffs
 
     title = Path(path).stem
-    return GroupGame(
+    game = GroupGame(
         payoff, n_players=n_players, actions=table.actions, statistic=statistic, title=title
     )
+    used, _ = table.columns_of(np.unique(game.outcomes.seen()))
+    if (unused := np.delete(table.statistics, used)).size:
+        raise ValueError(
+            f"{path} has a column for {unused[0]:g}, which the {statistic} cannot be with "
+            f"{n_players} players. {advice}"
+        )
+    return game
 
 
 def _read(path: FilePath) -> _Table:
@@ -79,7 +99,7 @@ def _read(path: FilePath) -> _Table:
             "below it a row for each action, which starts with that action."
         )
     heads = _heads_of(header, sheet)
-    grid = [_cells_of(line, len(heads), sheet) for line in rows]
+    grid = _grid_of(rows, len(heads), sheet)
     cells = [(header.number, _OR_MORE.sub("", head)) for head in heads]
     cells += [(line.number, cell) for line, of_line in zip(rows, grid) for cell in of_line if cell]
     numbers = np.array(parse_numbers(cells, sheet, "entry"), dtype=float)
@@ -96,9 +116,12 @@ def _read(path: FilePath) -> _Table:
             f"{sheet.name}, line {header.number} must list each value of the statistic once, above "
             f"its column of payoffs; it has {', '.join(heads)}."
         )
-    return _Table(
-        body[:, 0], statistics, body[:, 1:], highest=min(statistics[is_open], default=np.inf)
-    )
+    if len(set(body[:, 0])) < len(body):
+        raise ValueError(f"{sheet.name} has two rows for one action; it must hold a single table.")
+    n_decimals = next((n for n in range(9) if (statistics.round(n) == statistics).all()), 9)
+    rounding = _SLACK + (0.5 / 10**n_decimals if n_decimals else 0)
+    highest = min(statistics[is_open], default=np.inf)
+    return _Table(body[:, 0], statistics, body[:, 1:], highest, rounding)
 
 
 def _header_of(sheet: Sheet) -> Line | None:
@@ -128,13 +151,18 @@ def _from_first_number(line: Line, sheet: Sheet) -> list[str]:
     return cells[cells.index(_numbers_in(line)[0]) :]
 
 
-def _cells_of(line: Line, n_columns: int, sheet: Sheet) -> list[str]:
-    """Return a row's action and payoffs."""
-    cells = ["" if is_missing(c.strip(_DASHES)) else c for c in _from_first_number(line, sheet)]
+def _grid_of(rows: list[Line], n_columns: int, sheet: Sheet) -> list[list[str]]:
+    """Return each row's action and payoffs."""
+    start = min(line.cells.index(_numbers_in(line)[0]) for line in rows)
     width = 1 + n_columns
-    if any(cells[width:]) or (sheet.is_spaced and len(cells) < width):
-        raise ValueError(
-            f"{sheet.name}, line {line.number} must have an action and {n_columns} payoffs, one "
-            "for each number in the header. Write a dash for one that cannot occur."
-        )
-    return (cells + [""] * width)[:width]
+    grid = []
+    for line in rows:
+        cells = _from_first_number(line, sheet) if sheet.is_spaced else line.cells[start:]
+        cells = ["" if is_missing(cell.strip(_DASHES)) else cell for cell in cells]
+        if not cells[0] or any(cells[width:]) or (sheet.is_spaced and len(cells) < width):
+            raise ValueError(
+                f"{sheet.name}, line {line.number} must have an action and {n_columns} payoffs, "
+                "one for each number in the header. Write a dash for one that cannot occur."
+            )
+        grid.append((cells + [""] * width)[:width])
+    return grid

@@ -25,7 +25,8 @@ STATISTICS = tuple(
 _MAX_OUTCOMES = 1_000_000
 _MAX_MEDIAN_GROUP = 999  # the binomial terms of a larger one overflow
 _FINEST_STEP = 10**6  # parts of 1, between actions that are added up
-_SUM_DECIMALS = 9  # so that 0.1 + 0.2 reaches a threshold of 0.3, and does not pass it
+_DECIMALS = 9
+_ROUNDING = 1e-15  # of the largest number
 
 
 class Statistic(ABC):
@@ -75,8 +76,8 @@ class Total(Statistic):
         self._steps, step = _on_a_grid(actions, n_others)
         self._n_sums = int(self._steps[-1]) * n_others + 1
         self._sums = np.flatnonzero(self._reachable(self._steps))
-        self.totals = (n_others * actions[0] + self._sums * float(step)).round(_SUM_DECIMALS)
-        self.levels = self.totals / n_others
+        self.totals = _as_on_paper(n_others * actions[0] + self._sums * float(step))
+        self.levels = _as_on_paper(self.totals / n_others)
 
     def chances(self, mixes: Array) -> Array:
         on_grid = np.zeros((*mixes.shape[:-1], self._steps[-1] + 1))
@@ -95,8 +96,8 @@ class Total(Statistic):
     def seen(self) -> Array:
         if self.whose == "others":
             return self.totals if self.measure == "sum" else self.levels
-        totals = (self.totals + self.actions[:, None]).round(_SUM_DECIMALS)
-        return totals if self.measure == "sum" else totals / (self.n_others + 1)
+        n_counted = 1 if self.measure == "sum" else self.n_others + 1
+        return np.array([_as_on_paper((self.totals + own) / n_counted) for own in self.actions])
 
     def labels(self) -> tuple[str, ...]:
         return number_labels(self.totals if self.measure == "sum" else self.levels)
@@ -144,7 +145,7 @@ class MiddlePair(Statistic):
         self.in_words = "two middle actions"
         self._half = n_others // 2
         self._lower, self._upper = np.triu_indices(len(actions))
-        self.levels = (actions[self._lower] + actions[self._upper]) / 2
+        self.levels = _as_on_paper((actions[self._lower] + actions[self._upper]) / 2)
 
     def chances(self, mixes: Array) -> Array:
         # If the two differ, half of the others are at most the lower, and half at least the upper.
@@ -202,6 +203,12 @@ def nearest_of(ascending: Array, numbers: Array) -> Array:
 def number_labels(numbers: Array) -> tuple[str, ...]:
     """Write numbers as people do, without the rounding of floats."""
     return tuple(f"{number:z.12g}" for number in numbers)
+
+
+def _as_on_paper(numbers: Array) -> Array:
+    """Restore short decimals, so that 0.1 + 0.2 reaches a threshold of 0.3 and does not pass it."""
+    short = numbers.round(_DECIMALS)
+    return np.where(np.abs(numbers - short) <= _ROUNDING * np.abs(numbers).max(), short, numbers)
 
 
 def _on_a_grid(actions: Array, n_others: int) -> tuple[Array, Fraction]:

@@ -26,6 +26,12 @@ def check_pair(n_players: int, what: str) -> None:
 
 def _unwrap(games: GamesLike) -> Any:
     """Take the payoffs out of our own, Nashpy's, QuantEcon's and pygambit's game objects."""
+    if (
+        isinstance(games, np.ndarray)
+        and games.ndim == 1
+        and any(isinstance(game, GroupGame) for game in games[:1])
+    ):
+        games = list(games)  # an experiment's
     if isinstance(games, list | tuple):
         is_plain = not games or isinstance(games[0], list | tuple | np.ndarray)
         return games if is_plain else [_unwrap(game) for game in games]

@@ -1,13 +1,14 @@
 """The symmetric logit equilibria of a group game, along the principal branch.
 
 All players share one mix, so there is an equation for each action, however large the group:
-``logits = precision * gains(softmax(logits))``. A *point* holds the logits, and then the precision
-per payoff range.
+``logits = precision * gains(softmax(logits))``. Actions that pay alike, such as mirror images,
+share one logit too. That leaves the principal branch as it is, and removes those that break the
+symmetry. A *point* holds these logits, and then the precision per payoff range.
 """
 
 import numpy as np
 
-from gamelearn._utils.stats import softmax
+from gamelearn._utils.stats import share, softmax
 from gamelearn._utils.typing import Array
 from gamelearn.games import GroupGame
 from gamelearn.solvers._checks import check_reach
@@ -20,6 +21,8 @@ _MOST_GROWTH = 3.0
 _SHORT_STEP = 1e-4  # times 1 + the precision; so near is a turn or a bifurcation approached
 _TINY_STEP = 1e-10
 _CONVERGED = 1e-7  # the last correction, whose own error is far smaller
+_SINGULAR = 1e-8  # of the largest slope
+_LARGEST_RESIDUAL = 1e-4  # in logits
 _MOST_CORRECTIONS = 8
 _MOST_AT_A_TURN = 60  # corrections, since there Newton's method only halves the error
 _MOST_STEPS = 10_000
@@ -31,7 +34,10 @@ class SymmetricBranch:
 
     def __init__(self, game: GroupGame) -> None:
         self._gains = Gains(game)
-        start = np.zeros(len(game.actions) + 1)
+        classes = self._gains.alike_actions()
+        self._members = np.eye(classes.max() + 1)[:, classes]  # by class and action
+        self._means = share(self._members)
+        start = np.zeros(len(self._members) + 1)
         self._points = [start]
         self._step = _FIRST_STEP
         upward = np.eye(len(start))[-1]
@@ -57,12 +63,13 @@ class SymmetricBranch:
         n_parts = 1 + guesses.size * guesses.shape[1] // _SLOPES_AT_ONCE
         parts = np.array_split(guesses, min(n_parts, len(guesses)))
         logits = np.vstack([self._at_own_precision(part) for part in parts])
-        return softmax(logits).reshape(*precisions.shape, -1)
+        return softmax(logits @ self._members).reshape(*precisions.shape, -1)
 
     def _equations(self, points: Array) -> tuple[Array, Array]:
         """Return how far some points miss the equations, and the slopes of that."""
         logits, precisions = points[..., :-1], points[..., -1:]
-        gains, slopes = self._gains.with_slopes(logits)
+        gains, slopes = self._gains.with_slopes(logits @ self._members, self._members)
+        gains, slopes = gains @ self._means.T, self._means @ slopes
         by_logit = np.eye(logits.shape[-1]) - precisions[..., None] * slopes
         return logits - precisions * gains, np.concatenate([by_logit, -gains[..., None]], axis=-1)
 
@@ -71,9 +78,10 @@ class SymmetricBranch:
         live = np.arange(len(points))
         for _ in range(_MOST_AT_A_TURN):
             misses, slopes = self._equations(points[live])
-            corrections = np.linalg.solve(slopes[..., :-1], misses[..., None])[..., 0]
+            corrections = np.array([_solve(*system)[0] for system in zip(slopes[..., :-1], misses)])
             points[live, :-1] -= corrections
-            live = live[np.abs(corrections).max(axis=1) > _CONVERGED]
+            is_moving = np.abs(corrections).max(axis=1) > _CONVERGED
+            live = live[is_moving | (np.abs(misses).max(axis=1) > _LARGEST_RESIDUAL)]
             if not live.size:
                 return points[:, :-1]
         raise _stuck()
@@ -87,7 +95,9 @@ class SymmetricBranch:
                 point, slopes = found
                 tangent, orientation = self._direction(slopes, self._tangent)
                 # A change of orientation is a bifurcation, or else a leap to another branch.
-                is_smooth = orientation == self._orientation and tangent[-1] * self._tangent[-1] > 0
+                is_smooth = (
+                    orientation * self._orientation >= 0 and tangent[-1] * self._tangent[-1] > 0
+                )
                 if is_smooth or self._step < _SHORT_STEP * (1 + here[-1]):
                     miss = np.abs(point - predicted).max() + _CONVERGED
                     self._step *= min(np.sqrt(_USUAL_MISS / miss), _MOST_GROWTH)
@@ -103,7 +113,7 @@ class SymmetricBranch:
         point = predicted.copy()
         for _ in range(_MOST_CORRECTIONS):
             misses, slopes = self._equations(point)
-            correction = np.linalg.solve(np.vstack([slopes, self._tangent]), np.append(misses, 0))
+            correction, _ = _solve(np.vstack([slopes, self._tangent]), np.append(misses, 0))
             point -= correction
             if np.abs(point - predicted).max() > _LARGEST_MISS:
                 break
@@ -113,10 +123,24 @@ class SymmetricBranch:
 
     @staticmethod
     def _direction(slopes: Array, before: Array) -> tuple[Array, float]:
-        """Return the unit tangent that goes on from an earlier one, and its orientation."""
+        """Return the unit tangent that goes on from an earlier one, and any clear orientation."""
         system = np.vstack([slopes, before])
-        tangent = np.linalg.solve(system, np.eye(len(before))[-1])
-        return tangent / np.linalg.norm(tangent), np.linalg.slogdet(system).sign
+        turn, is_regular = _solve(system, np.append(slopes @ before, 0))
+        tangent = before - turn
+        return tangent / np.linalg.norm(tangent), np.linalg.slogdet(
+            system
+        ).sign if is_regular else 0
+
+
+def _solve(matrix: Array, right_side: Array) -> tuple[Array, bool]:
+    """Solve a system, and say if it is regular. What floats cannot determine is left as it is.
+
+    With many efforts and a cost of 1/n, shifting everyone's effort hardly changes any gain.
+    """
+    if np.linalg.cond(matrix, p=1) < 1 / _SINGULAR:
+        return np.linalg.solve(matrix, right_side), True
+    solution, _, rank, _ = np.linalg.lstsq(matrix, right_side, rcond=_SINGULAR)
+    return solution, bool(rank == len(matrix))
 
 
 def _stuck() -> ArithmeticError:

@@ -84,9 +84,13 @@ def _of_a_pair(game: GamesLike) -> SymmetricEquilibria:
     is_kept = iterated_dominance(make_symmetric(exact[0])).rows
     n_kept = int(is_kept.sum())
     if not is_enumerable(n_kept, n_kept):
-        actions = range(len(is_kept))
-        blank = GroupGame(np.add, n_players=2, actions=actions, statistic="others_min")
-        return _of_a_group(blank.with_table(matrices[0]))
+        as_group = GroupGame(
+            lambda own, other: matrices[0][np.intp(own), np.intp(other)],
+            n_players=2,
+            actions=range(len(is_kept)),
+            statistic="others_min",
+        )
+        return _of_a_group(as_group)
     # Against a player who only wants to imitate, that player's mix is a symmetric equilibrium.
     reduced = exact[0][np.ix_(is_kept, is_kept)]
     imitators = nash_equilibria(np.stack([reduced, np.eye(n_kept, dtype=reduced.dtype)])).col
@@ -169,7 +173,7 @@ def _on_supports(gains: Gains, logits: Array) -> Array:
 def _equalised(gains: Gains, logits: Array, supports: Array) -> Iterator[Array]:
     """Yield the mixes against which the actions of a support pay alike, as they are found."""
     for _ in range(_MOST_NEWTON_STEPS):
-        values, slopes = gains.with_slopes(logits, supports)
+        values, slopes = gains.with_slopes(logits, np.eye(logits.shape[1])[supports])
         values = np.take_along_axis(values, supports, axis=1)
         slopes = np.take_along_axis(slopes, supports[..., None], axis=1)
         # Each action is set against the support's first, whose logit stays.
@@ -201,5 +205,9 @@ def _in_order(mixes: Array) -> Array:
     for mix in mixes:
         if not (np.abs(distinct - mix).max(axis=1) < _SAME_MIX).any():
             distinct = np.vstack([distinct, mix])
-    is_used = distinct > 0
-    return distinct[np.lexsort([*-distinct.T[::-1], *~is_used.T[::-1], is_used.sum(axis=1)])]
+
+    def rank(mix: Array) -> tuple[object, ...]:
+        support = np.flatnonzero(mix).tolist()
+        return len(support), support, (-mix).tolist()
+
+    return np.reshape(sorted(distinct, key=rank), distinct.shape)

@@ -11,7 +11,7 @@ from small_groups import Listed, listed_games
 
 from gamelearn import choice, games, load_model, save_model
 from gamelearn.choice import CognitiveHierarchy, LevelK, LogitQRE, PlayerType, PoissonHierarchy
-from gamelearn.datasets import read_experiment
+from gamelearn.datasets import as_experiment, read_experiment
 from gamelearn.estimation import Mixture, draw_subjects, likelihood_ratio_test
 from gamelearn.solvers import symmetric_equilibria
 
@@ -145,6 +145,21 @@ def test_round_numbers(numbers, rounder):
 def test_what_needs_a_matrix_says_so(model, named):
     with pytest.raises(ValueError, match=f"{named} needs the payoff matrix of two.*group of 6"):
         model.fit(games.make_volunteer(6), [30, 10])
+
+
+def test_models_that_coincide_are_not_told_apart():
+    data = as_experiment(games.make_public_goods(3, mpcr=0.5), np.arange(40, 19, -1))
+    (test,) = choice.fit_study(data).tests.itertuples()
+    assert "predict alike" in test.note
+
+
+def test_level_0_is_found_by_its_label_in_a_prediction():
+    group = games.make_minimum_effort(2, efforts=range(4))
+    matrix = games.Game(group, row_labels=group.row_labels, col_labels=group.row_labels)
+    model = PlayerType("level 0", "tremble", level0="2").with_values({"eps": 0.01})
+    for game in group, matrix:
+        shares = choice.predict_game(game, {"zero": model}).shares
+        assert shares.query("zero > 0.9")["action"].tolist() == ["2", "2"]
 
 
 def test_a_reply_to_observed_play_in_groups_of_two():

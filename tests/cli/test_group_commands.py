@@ -55,8 +55,9 @@ def test_a_group_of_two_gets_the_answers_of_its_matrix(run, tmp_path, command):
         [tmp_path / "m.csv", "--matrix", "symmetric"],
         ["volunteer:n_players=2,benefit=100,cost=20"],
     )
+    options = ["--matching", "fixed"] if command == "forecast" else []
     first, second = (
-        json.loads(run(command, *source, "--json")) | {"title": ""} for source in sources
+        json.loads(run(command, *source, *options, "--json")) | {"title": ""} for source in sources
     )
     assert first == second
 
@@ -85,6 +86,7 @@ def test_predict(run, saved, play, tmp_path):
     assert "need the payoff matrix" in text
     shares = pd.read_csv(tmp_path / "prediction.csv")
     assert (len(shares), shares["Poisson hierarchy"].idxmax()) == (101, 33)
+    run("predict", GOODS, "--data", play, error=f"--data {GOODS}")
     fitted = json.loads(run("predict", GOODS, "--data", GOODS, "--data", play, "--json"))
     assert fitted["models"][0] == "cognitive hierarchy with habits"
 
@@ -110,6 +112,13 @@ def test_forecast_says_what_cannot_apply(run):
     assert "pretrained dynamic needs" in text
     run("forecast", "volunteer", "--rules", "pretrained", error="needs the payoff matrix")
     run("forecast", "volunteer", "--players", 20, error="multiple of the group's 6")
+
+
+def test_groups_of_two_are_partners_and_have_means(run, tmp_path):
+    assert (
+        "fixed matching" in run("forecast", "minimum_effort:n_players=2", "--out", tmp_path).lower()
+    )
+    assert pd.read_csv(tmp_path / "means.csv")["mean"].between(1, 7).all()
 
 
 def test_several_games_are_fitted_and_compared(run, tmp_path):

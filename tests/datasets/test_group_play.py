@@ -100,7 +100,8 @@ def test_a_column_may_stand_for_the_groups(name, is_declared):
     table = table.drop(columns="group").assign(**{header: stated[name]})
     play = read_repeated_play(GOODS, table, columns={name: header} if is_declared else None)
     assert met(play) == sums.tolist()
-    assert set(play.matchings) == {"random"}
+    assert set(play.matchings) == {"unknown"}
+    assert play.with_design(Design("fixed")).design.matching == "fixed"
 
 
 def test_a_statistic_that_is_not_what_its_name_says_is_refused():
@@ -113,11 +114,22 @@ def test_a_statistic_that_is_not_what_its_name_says_is_refused():
         read_repeated_play(GOODS, table, columns={"others_sum": "late"})
 
 
-def test_a_mean_is_not_taken_for_a_sum():
-    table = lab(strangers=True)
-    table = table.assign(others=of_others(table, np.mean).round()).drop(columns="group")
-    with pytest.raises(ValueError, match="averages .* but the choices"):
-        read_repeated_play(GOODS, table, columns={"others_sum": "others"})
+def test_a_statistic_whose_average_does_not_fit_is_doubted():
+    table = lab(strangers=True).assign(action=lambda table: table["action"] // 2)
+    sums = of_others(table, np.sum)
+    for stated, real in (sums // 2, "_mean"), (sums + table["action"], "group_sum"):
+        with pytest.warns(UserWarning, match=f"seems to be the .*{real}"):
+            read_repeated_play(GOODS, table.drop(columns="group").assign(others_sum=stated))
+
+
+def test_what_a_program_chose_for_a_late_subject_counts_for_the_others():
+    table = lab()
+    table["timeout"] = ((table["subject"] == 2) & (table["session"] == 1)).astype(int)
+    with pytest.warns(UserWarning, match="6 missing choices"):
+        play = read_repeated_play(GOODS, table)
+    assert met(play) == of_others(table, np.sum)[table["timeout"] == 0].tolist()
+    assert set(play.matchings) == {"fixed"}
+    assert "executed" not in play.records
 
 
 def test_the_groups_minimum_does_not_show_the_others():

@@ -121,7 +121,8 @@ def test_partners_are_regrouped_for_each_match():
     first = play.records.query("period == 1")
     pairs = first.merge(first, on=["match", "group"]).query("subject_x < subject_y")
     assert len(pairs) == 75
-    assert not pairs.duplicated(["subject_x", "subject_y"]).any()
+    assert pairs.duplicated(["subject_x", "subject_y"]).mean() < 0.5
+    assert set(play.matchings) == {"fixed"}
     executed = play.records["executed"].astype(int)
     totals = executed.groupby([play.records[n] for n in ("match", "period", "group")]).transform(
         "sum"
@@ -175,6 +176,18 @@ def test_each_size_of_group_keeps_its_first_period(tmp_path):
     for n, start in starts.items():
         runs = load_model(tmp_path / "m.npz").simulate(games.make_minimum_effort(n), random_state=0)
         assert_allclose(runs[:, 0].mean(axis=0) / 24, start, atol=0.02)
+
+
+def test_a_pilots_first_period_serves_a_new_game_with_its_actions():
+    pilot = RepeatLast(initial=np.eye(21)[4]).simulate_play(GOODS, random_state=0)
+    model = RepeatLast().fit(pilot)
+    assert model.simulate(games.make_public_goods(3, mpcr=0.5))[:, 0, 4].mean() / 24 > 0.95
+    assert model.simulate(games.make_minimum_effort(4))[:, 0, 4].mean() / 24 < 0.2
+
+
+def test_counts_do_not_show_the_groups():
+    with pytest.raises(ValueError, match="simulate_play"):
+        EWA().fit(GOODS, EWA().simulate(GOODS, 3))
 
 
 def test_a_choice_model_sets_the_first_period():

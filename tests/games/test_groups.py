@@ -83,6 +83,7 @@ def test_entry_with_a_slope():
         lambda own, low: 2 * min(own, low) - own,
         lambda own, low: 2 * np.min([own, low]) - own,  # on arrays, this is wrong and no error
         lambda own, low: own if own < low else 2 * low - own,
+        lambda own, low: [0, 2, 4, 6, 8, 10, 12, 14][low if low < own else own] - own,
     ],
 )
 def test_a_function_need_not_take_arrays(payoff):
@@ -100,6 +101,13 @@ def test_decimal_actions_add_up_as_on_paper():
     assert not game.realized([0.1, 0.2, 0]).any()
 
 
+@pytest.mark.parametrize("statistic", ["group_mean", "others_mean", "others_median"])
+@pytest.mark.parametrize("n_players", [3, 4, 7])
+def test_the_mean_of_equal_decimals_is_that_decimal(statistic, n_players):
+    game = GroupGame(np.equal, n_players=n_players, actions=np.arange(11) / 10, statistic=statistic)
+    assert game.realized(np.repeat(game.actions[:, None], n_players, axis=1)).all()
+
+
 def test_a_game_keeps_no_code():
     game = games.make_cournot(3)
     assert pickle.loads(pickle.dumps(game)) == game != game.scaled(2)
@@ -115,6 +123,8 @@ def test_a_game_keeps_no_code():
         ({"statistic": "min"}, "others_min"),
         ({"statistic": "group_median"}, "odd number"),
         ({"n_players": 6000, "actions": range(101)}, "limit is 50,000,000"),
+        ({"payoff": lambda own, total: own / total}, "action 0, at a statistic of 0.*ZeroDiv"),
+        ({"payoff": min, "n_players": 3000, "actions": range(101)}, "Write it for arrays"),
         ({"actions": [0, 1, np.pi * 1000]}, "even steps"),
         ({"payoff": lambda own, total: np.where(total == 3, np.nan, 1)}, "statistic of 3"),
     ],
@@ -167,7 +177,7 @@ def test_the_last_column_may_serve_all_higher_values(tmp_path, head):
 
 def test_a_table_of_means_in_a_workbook(tmp_path):
     listed = Listed(lambda own, mean: round(30 * mean) - 20 * own, 3, [0, 1], "group_mean")
-    table = pd.DataFrame([[0, 10, 20, None], [None, -10, 0, 10]], columns=[0, 0.33, 0.67, 1])
+    table = pd.DataFrame([[0, 10, 20, None], [None, -10, 0, 10]], columns=[0, 0.3, 0.7, 1])
     table.to_excel(tmp_path / "game.xlsx")
     game = read_group_table(tmp_path / "game.xlsx", n_players=3, statistic="group_mean")
     assert_array_equal(game.payoffs, listed.game.payoffs)
@@ -183,6 +193,9 @@ def test_a_table_of_means_in_a_workbook(tmp_path):
         (INSTRUCTIONS.replace("60", "60,5"), "group_min", "line 5 must have"),
         (INSTRUCTIONS.replace("3,2,1", "3,two,1"), "group_min", "line 3.*'two' is not a number"),
         (INSTRUCTIONS.replace("3,2,1", "3,2+,1"), "group_min", "must list each value"),
+        (INSTRUCTIONS.replace(",2,,", ",2 (mid),,"), "group_min", "'2 .mid.' is not a number"),
+        (INSTRUCTIONS + ",3,9,7,5\n", "group_min", "two rows for one action"),
+        (",0,1,2,3,4,5\n0,5,5,5,5,5,5\n1,9,9,4,1,0,0\n", "others_sum", "column for 5"),
         ("1 2\n1 70\n2 60 80\n", "group_min", "Write a dash"),
         ("low,high\nwork,shirk\n", "group_min", "needs a header"),
     ],

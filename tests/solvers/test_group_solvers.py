@@ -160,6 +160,20 @@ def test_the_branch_goes_straight_through_a_bifurcation_only(edge, limit):
     assert logit_qre(game, 200)[0][1] == pytest.approx(limit, abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    "game",
+    [
+        games.make_beauty_contest(15, factor=1),
+        games.make_median_effort(9, efforts=range(1, 22), benefit=0),
+        games.make_minimum_effort(3, efforts=range(110, 171), benefit=3, cost=1),
+    ],
+)
+def test_the_branch_is_followed_where_actions_are_alike_or_a_shift_is_free(game):
+    precisions = np.geomspace(1, 3000, 12) / np.ptp(game.payoffs)
+    mixes, _ = logit_qre(game, precisions)
+    assert_allclose(mixes, softmax(precisions[:, None] * game.values(mixes), axis=1), atol=1e-6)
+
+
 @given(st.integers(0, 10_000), st.integers(2, 4), st.sampled_from([3, 1000]))
 def test_two_players_have_all_their_symmetric_equilibria(seed, n_actions, n_values):
     matrix = np.random.default_rng(seed).integers(n_values, size=(n_actions, n_actions))
