@@ -50,9 +50,8 @@ def sections(fit: PlayFit) -> list[Section]:
 
 
 def _has_means(fit: PlayFit) -> bool:
-    """Say whether the actions are numbers, and too many to follow one by one."""
-    are_numbers = all(replay.numbers is not None for replay in fit.replays)
-    return are_numbers and any(len(replay.actions) > _ACTIONS_PRINTED for replay in fit.replays)
+    """Say whether the actions are numbers, as in a group game."""
+    return all(replay.numbers is not None for replay in fit.replays)
 
 
 def _simulated_rules(fit: PlayFit) -> list[str]:
