@@ -1,6 +1,7 @@
 """Symmetric equilibria, dominance and logit equilibria of group games."""
 
-import itertools
+import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -196,25 +197,18 @@ def test_an_asymmetric_game_is_refused():
         symmetric_equilibria(games.load_game("matching_pennies"))
 
 
-@pytest.mark.parametrize(
-    ("n_players", "actions", "statistic"),
-    list(itertools.product([3], [[0, 1], [0, 1, 2]], ["others_sum", "group_min", "group_median"])),
-)
-def test_pygambit_agrees(n_players, actions, statistic):
-    pygambit = pytest.importorskip("pygambit")
-    listed = Listed(
-        lambda own, x: round(np.sin(1 + own * (2 - 3 * x)), 3), n_players, actions, statistic
-    )
-    peer = pygambit.Game.from_arrays(*(listed.tensor.swapaxes(0, p) for p in range(n_players)))
+PYGAMBIT = json.loads((Path(__file__).parents[1] / "data" / "pygambit_groups.json").read_text())
 
-    def as_array(profile):
-        return np.array([[float(profile[s]) for s in player.strategies] for player in peer.players])
 
-    for found in pygambit.qre.logit_solve_lambda(peer, [0.5, 2.0]):
-        assert_allclose(as_array(found.profile)[0], logit_qre(listed.game, found.lam)[0], atol=1e-6)
+@pytest.mark.parametrize("peer", PYGAMBIT)
+def test_pygambit_agrees(peer):
+    """These are the symmetric answers of its logit_solve_lambda and enumpoly_solve, in 16.7."""
+    settings = {name: peer[name] for name in ("n_players", "actions", "statistic")}
+    listed = Listed(lambda own, x: np.round(np.sin(1 + own * (2 - 3 * x)), 3), **settings)
+    for precision, mix in peer["qre"]:
+        assert_allclose(logit_qre(listed.game, precision)[0], mix, atol=1e-6)
     ours = find_symmetric(listed.game).mixes
-    profiles = [as_array(profile) for profile in pygambit.nash.enumpoly_solve(peer).equilibria]
-    symmetric = [profile[0] for profile in profiles if np.ptp(profile, axis=0).max() < 1e-6]
-    assert symmetric
-    for mix in symmetric:
+    for mix in peer["equilibria"]:
         assert np.isclose(ours, mix, atol=1e-5).all(axis=1).any()
+    for mix in ours:  # it misses one in the game of means
+        assert listed.values(mix).max() <= listed.values(mix) @ mix + 1e-9
