@@ -31,10 +31,10 @@ from gamelearn.datasets._lookup import (
     has_large_groups,
     has_two_roles,
 )
-from gamelearn.datasets._members import with_stated_outcomes
 from gamelearn.datasets._omissions import mark_chosen, split_off_no_data, without_filled_in
 from gamelearn.datasets._payoffs import Games
 from gamelearn.datasets._sources import Found
+from gamelearn.datasets._stated import with_stated_outcomes
 from gamelearn.datasets._units import check_no_duplicates
 from gamelearn.datasets._values import mark_flagged, whole_periods, with_our_values
 from gamelearn.games import AnyGame, check_pair

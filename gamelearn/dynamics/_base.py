@@ -471,10 +471,11 @@ class Dynamic(LikelihoodModel):
         return without_unit(parameters) if self.payoff_range is None else parameters
 
     def _constructor_values(self) -> dict[str, float]:
-        allowed = (
-            (name, p) for name, p in self._allowed_values().items() if name in self.parameters
-        )
-        return {name: check_real(getattr(self, name), name, p.low, p.high) for name, p in allowed}
+        allowed = self._allowed_values()
+        return {
+            name: check_real(getattr(self, name), name, allowed[name].low, allowed[name].high)
+            for name in self.parameters
+        }
 
     def _check_size(self, n_players: int) -> None:
         if not self.plays_groups:

@@ -39,7 +39,7 @@ def read_group_table(path: FilePath, *, n_players: int, statistic: str) -> Group
 
     The header lists the values of the statistic, and each row starts with a player's own action.
     Both may be in any order. A cell that cannot occur may be blank or a dash; see
-    :ref:`group-tables`.
+    :ref:`the example <group-tables>`.
 
     Parameters
     ----------
@@ -108,9 +108,8 @@ def _read(path: FilePath) -> _Table:
     body = np.full(np.shape(grid), np.nan)
     body[np.array(grid) != ""] = numbers[len(heads) :]
     is_open = np.array([_OR_MORE.search(head) is not None for head in heads])
-    is_listed_twice = len(set(statistics)) < len(heads) or any(
-        statistics[is_open] < max(statistics)
-    )
+    highest = min(statistics[is_open], default=np.inf)
+    is_listed_twice = len(set(statistics)) < len(heads) or statistics.max() > highest
     if is_listed_twice or np.isnan(body).all(axis=0).any():
         raise ValueError(
             f"{sheet.name}, line {header.number} must list each value of the statistic once, above "
@@ -120,7 +119,6 @@ def _read(path: FilePath) -> _Table:
         raise ValueError(f"{sheet.name} has two rows for one action; it must hold a single table.")
     n_decimals = next((n for n in range(9) if (statistics.round(n) == statistics).all()), 9)
     rounding = _SLACK + (0.5 / 10**n_decimals if n_decimals else 0)
-    highest = min(statistics[is_open], default=np.inf)
     return _Table(body[:, 0], statistics, body[:, 1:], highest, rounding)
 
 

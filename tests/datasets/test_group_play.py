@@ -114,6 +114,13 @@ def test_a_statistic_that_is_not_what_its_name_says_is_refused():
         read_repeated_play(GOODS, table, columns={"others_sum": "late"})
 
 
+def test_no_rounding_explains_a_sum_past_the_highest():
+    game = games.make_volunteer(3)
+    table = lab(game).drop(columns="group").assign(others_sum=3)
+    with pytest.raises(ValueError, match="cannot be 3"):
+        read_repeated_play(game, table)
+
+
 def test_a_statistic_whose_average_does_not_fit_is_doubted():
     table = lab(strangers=True).assign(action=lambda table: table["action"] // 2)
     sums = of_others(table, np.sum)
