@@ -1,8 +1,9 @@
 """A table's choices, as numbers."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from gamelearn._utils.cells import as_plain, as_typed
 from gamelearn._utils.tidy import Tidy, unused_name
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._columns import FLAGS, RECORD_COLUMNS
-from gamelearn.datasets._lookup import MISSING, has_large_groups
+from gamelearn.datasets._lookup import MISSING, action_labels, has_large_groups
 from gamelearn.games import AnyGame, GroupGame
 
 
@@ -50,6 +51,12 @@ class Choices:
             rows = np.flatnonzero(is_wanted & (self.game_of == place))
             if isinstance(game, GroupGame) and rows.size:
                 yield game, rows
+
+    def having_met(self, met: Array) -> Self:
+        """Give each row its opponent's action or, in a group game, the others' outcome."""
+        other_sides = 2 * self.game_of + 1 - self.role_of
+        labels = action_labels(self.games, other_sides, met, "opponent_action")
+        return replace(self, table=self.table.assign(opponent_action=labels), opponent_of=met)
 
     def of_chosen(self, values: Array) -> Array:
         """Keep the values of the rows that hold a choice."""

@@ -1,7 +1,6 @@
 """Who met whom in each period, what action each met, and which pairs and groups last."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from gamelearn.datasets._grouping import (
     number_groups,
     varies_within,
 )
-from gamelearn.datasets._lookup import MISSING, action_labels
+from gamelearn.datasets._lookup import MISSING
 
 #: Stands for the partner of a subject who is not in a group of two.
 NOBODY = -1
@@ -93,11 +92,7 @@ def with_opponents(choices: Choices) -> tuple[Choices, Array | None]:
             "columns={'player': ...}."
         )
     if "opponent_action" not in table:
-        sides = 2 * choices.game_of + 1 - choices.role_of
-        labels = action_labels(choices.games, sides, met, "opponent_action")
-        return replace(
-            choices, table=table.assign(opponent_action=labels), opponent_of=met
-        ), partners
+        return choices.having_met(met), partners
     is_wrong = have_both_chosen & (choices.opponent_of != MISSING) & (choices.opponent_of != met)
     if is_wrong.any():
         raise _contradiction(table, np.flatnonzero(is_wrong), partners[is_wrong])

@@ -1,14 +1,12 @@
 """What each member of a group game met: the outcome that the others' choices brought about."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from gamelearn._utils.tidy import Tidy
 from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
 from gamelearn.datasets._grouping import count_within, first_members
-from gamelearn.datasets._lookup import MISSING, action_labels
+from gamelearn.datasets._lookup import MISSING
 from gamelearn.datasets._matching import UNKNOWN
 from gamelearn.datasets._meetings import number_meetings, pairing_column
 from gamelearn.datasets._runs import RunNumbers
@@ -37,7 +35,7 @@ def with_members(choices: Choices) -> tuple[Choices, Array]:
         _check_agreement(choices, game, rows, outcomes)
     if not is_joined.any():
         return choices, is_joined
-    return having_met(choices, outcomes), is_joined
+    return choices.having_met(outcomes), is_joined
 
 
 def matchings_of_groups(
@@ -53,13 +51,6 @@ def matchings_of_groups(
 def rounding_of_levels(game: GroupGame) -> float:
     """Return how far off a level may be, if the statistic was rounded to the actions' steps."""
     return np.diff(game.actions).min() * game.n_players / (game.n_players - 1) / 2 + _SLACK
-
-
-def having_met(choices: Choices, outcomes: Array) -> Choices:
-    """Give each row an outcome, as its opponent's action."""
-    labels = action_labels(choices.games, 2 * choices.game_of + 1, outcomes, "opponent_action")
-    table = choices.table.assign(opponent_action=labels)
-    return replace(choices, table=table, opponent_of=outcomes)
 
 
 def _check_sizes(choices: Choices, n_present: Array) -> None:

@@ -11,7 +11,7 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets._choices import Choices
 from gamelearn.datasets._columns import Declared
 from gamelearn.datasets._lookup import MISSING
-from gamelearn.datasets._members import having_met, rounding_of_levels
+from gamelearn.datasets._members import rounding_of_levels
 from gamelearn.games import STATISTICS, GroupGame
 
 _OF_A_TOTAL = "others_sum", "others_mean", "group_sum", "group_mean"
@@ -47,7 +47,7 @@ def with_stated_outcomes(choices: Choices, declared: Declared) -> Choices:
             )
         _doubt_the_name(name, cells.name, stated[rows], own, game)
         outcomes[rows] = game.outcomes.nearest(levels)
-    return having_met(choices, outcomes)
+    return choices.having_met(outcomes)
 
 
 def _statistic_column(choices: Choices, declared: Declared) -> tuple[str, pd.Series] | None:
