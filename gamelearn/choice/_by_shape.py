@@ -89,7 +89,7 @@ def compare_by_shape(
     Rankings
     """
     seed = resolve_seed(random_state)
-    if (data.group_sizes > 2).any():
+    if data.is_of_groups:
         has_few_games = data.copies.max() + 1 < MIN_GAMES and "subject" in data.records
         unit = hold_out or ("subject" if has_few_games else "game")
         of_all = compare_models(

@@ -109,7 +109,7 @@ def _lead(fit: Fit) -> str:
     if not isinstance(fit, StudyFit):
         periods = counted(fit.data.runs["n_periods"].max(), "period")
         sentences = [f"{choices} in {counted(len(data), 'run')} of up to {periods}."]
-        words = GROUP_MATCHING_WORDS if (data.group_sizes > 2).any() else MATCHING_WORDS
+        words = GROUP_MATCHING_WORDS if data.is_of_groups else MATCHING_WORDS
         sentences.append(f"The fit uses {words[_matching(fit)]}.")
     else:
         sentences = [f"{choices} in {_views.counted_games(data)}."]

@@ -61,6 +61,11 @@ class Data(ABC):
         return np.array([group_size(game) for game in self.games])
 
     @property
+    def is_of_groups(self) -> bool:
+        """Whether some game has more than two players."""
+        return bool((self.group_sizes > 2).any())
+
+    @property
     @abstractmethod
     def places(self) -> pd.DataFrame:
         """A row for each view, or for each run."""

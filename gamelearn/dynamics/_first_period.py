@@ -217,7 +217,7 @@ def _conditions(
 ) -> pd.DataFrame:
     """Return the labels of some runs, in those of the named columns that the play has."""
     labels = {name: play.runs[name].iloc[runs] for name in names if name in play.runs}
-    if _SIZE in names and (play.group_sizes > 2).any():
+    if _SIZE in names and play.is_of_groups:
         labels[_SIZE] = play.group_sizes[runs]
     for name in names:
         if name != _SIZE and name not in labels and name in play.records:

@@ -21,7 +21,7 @@ def check_matching(matching: object, allowed: tuple[str, ...] = ("auto", *MATCHI
 def matching_to_follow(play: RepeatedPlay, matching: str) -> str:
     """Return the matching to fit under, and refuse one that the records are too poor for."""
     check_matching(matching)
-    if (play.group_sizes > 2).any():
+    if play.is_of_groups:
         _check_groups(play, matching)
     if matching == "mean" or (matching == "auto" and (play.matchings == "mean").all()):
         return "mean"

@@ -150,7 +150,7 @@ def fit_play(
 
 
 def _usual_rules(play: RepeatedPlay, *, habits: bool) -> Sequence[str]:
-    if (play.group_sizes == 2).all():
+    if not play.is_of_groups:
         return USUAL_RULES
     # Impulse matching learns nothing where an action is always the worst, as in public goods.
     left_out = {"impulse matching", "EWA with habits"} if habits else {"impulse matching"}
