@@ -99,8 +99,8 @@ class RepeatedPlay(Data):
     @cached_property
     def copies(self) -> Array:
         """The :func:`~gamelearn.choice.game_groups` of the runs."""
-        distinct = [self.games[run] for run in first_members(self.game_numbers)]
-        return game_groups(distinct if holds_groups(distinct) else self.payoffs)[self.game_numbers]
+        games = self._distinct_games if holds_groups(self._distinct_games) else self.payoffs
+        return game_groups(games)[self.game_numbers]
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -161,14 +161,18 @@ class RepeatedPlay(Data):
         """Each run's game, numbered from 0. Runs of one game share the object."""
         return number_groups([np.array([id(game) for game in self.games])])
 
+    @cached_property
+    def _distinct_games(self) -> list[AnyGame]:
+        return [self.games[run] for run in first_members(self.game_numbers)]
+
     @property
     def payoffs(self) -> list[Array]:
         """The payoffs of each game once, however many runs play it."""
-        return [self.games[run].payoffs for run in first_members(self.game_numbers)]
+        return [game.payoffs for game in self._distinct_games]
 
     def with_payoffs_times(self, rate: float) -> Self:
         """Return the same choices, with the payoffs in another unit."""
-        scaled = [self.games[run].scaled(rate) for run in first_members(self.game_numbers)]
+        scaled = [game.scaled(rate) for game in self._distinct_games]
         origin = self.origin
         if origin is not None:
             origin = Surroundings(origin.play.with_payoffs_times(rate), origin.positions)
@@ -258,7 +262,7 @@ class RepeatedPlay(Data):
                 is_first &= order == earliest.to_numpy()
         experiment = sort_into_views(
             records[is_first].drop(columns="match", errors="ignore").reset_index(drop=True),
-            [self.games[run] for run in first_members(self.game_numbers)],
+            self._distinct_games,
             self.game_numbers[self.record_places[is_first]],
             self.record_actions[is_first],
         )

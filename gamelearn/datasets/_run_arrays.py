@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array, GamesLike
+from gamelearn.datasets._lookup import has_large_groups
 from gamelearn.datasets._play import RepeatedPlay
 from gamelearn.datasets._resolving import make_play
 from gamelearn.games import Game, as_game, check_counts, holds_groups, payoff_array
@@ -53,7 +54,7 @@ def as_play(X: RepeatedPlay | GamesLike, y: Runs | None = None) -> RepeatedPlay:
         if y is not None:
             raise ValueError("RepeatedPlay holds its own runs, so y must be left out.")
         return X
-    if holds_groups(X) and any(game.n_players > 2 for game in np.ravel(X)):
+    if holds_groups(X) and has_large_groups(np.ravel(X)):
         raise ValueError(
             "Counts do not show who played together in a group game. Pass what read_repeated_play "
             "or simulate_play returns."

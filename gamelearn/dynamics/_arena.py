@@ -56,8 +56,13 @@ class Role:
     @cached_property
     def places(self) -> Array:
         """The actions' numbers on a scale from 0 to 1. If they have none, their order serves."""
-        numbers = action_numbers(self.labels)
-        return (numbers - numbers.min()) / np.ptp(numbers)
+        return _from_0_to_1(action_numbers(self.labels))
+
+    @cached_property
+    def other_places(self) -> Array:
+        """Likewise, the opponent's actions, or the others' mean or other statistic."""
+        numbers = self.group.outcomes.levels if self.group else action_numbers(self.other_labels)
+        return _from_0_to_1(numbers)
 
     @cached_property
     def degrees_of_roundness(self) -> Array:
@@ -65,14 +70,8 @@ class Role:
         return degrees_of_roundness(action_numbers(self.labels))
 
     @cached_property
-    def other_places(self) -> Array:
-        """Likewise, the opponent's actions, or the others' mean or other statistic."""
-        numbers = self.group.outcomes.levels if self.group else action_numbers(self.other_labels)
-        return (numbers - numbers.min()) / np.ptp(numbers)
-
-    @cached_property
     def at_random(self) -> Array:
-        """The chance of meeting each of those, if all others choose uniformly."""
+        """The chance of meeting each action or outcome, if all others choose uniformly."""
         if self.group is None:
             return share(np.ones(len(self.other_labels)))
         return share(self.group.outcomes.chances(share(np.ones(len(self.labels)))))
@@ -124,6 +123,10 @@ def action_numbers(labels: tuple[str, ...]) -> Array:
 def checked_payoffs(game: GamesLike) -> Array:
     """Return the payoffs of one game of either kind, by player."""
     return game.payoffs if isinstance(game, GroupGame) else as_game(game)
+
+
+def _from_0_to_1(numbers: Array) -> Array:
+    return (numbers - numbers.min()) / np.ptp(numbers)
 
 
 def _numbers_from_1(n_actions: int) -> tuple[str, ...]:

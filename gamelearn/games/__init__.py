@@ -64,6 +64,7 @@ from gamelearn.games._validation import (
     check_pair,
     comparable,
     exact_payoffs,
+    only_game,
     payoff_array,
 )
 
@@ -109,6 +110,7 @@ __all__ = [
     "make_symmetric",
     "make_volunteer",
     "normalize",
+    "only_game",
     "ordinary_size",
     "payoff_array",
     "payoffs_of",

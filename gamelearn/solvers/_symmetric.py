@@ -10,7 +10,7 @@ import numpy as np
 
 from gamelearn._utils.stats import softmax
 from gamelearn._utils.typing import Array, GamesLike
-from gamelearn.games import GroupGame, make_symmetric
+from gamelearn.games import GroupGame, group_size, make_symmetric, only_game
 from gamelearn.solvers._bernstein import inner_roots
 from gamelearn.solvers._dominance import iterated_dominance
 from gamelearn.solvers._enumeration import nash_equilibria
@@ -72,20 +72,18 @@ def symmetric_equilibria(game: GamesLike) -> Array:
 
 def find_symmetric(game: GamesLike) -> SymmetricEquilibria:
     """Return :func:`symmetric_equilibria` with its warning, which is not issued."""
-    is_large_group = isinstance(game, GroupGame) and game.n_players > 2
-    mixes, doubt = _of_a_group(game) if is_large_group else _of_a_pair(game)
+    mixes, doubt = _of_a_group(game) if group_size(game) > 2 else _of_a_pair(game)
     return SymmetricEquilibria(_in_order(mixes), doubt)
 
 
 def _of_a_pair(game: GamesLike) -> SymmetricEquilibria:
     matrices, exact, _ = symmetric_batch(game, "Use nash_equilibria.")
-    if len(matrices) != 1:
-        raise ValueError(f"Expected one game; got {len(matrices)}.")
+    matrix = only_game(matrices)
     is_kept = iterated_dominance(make_symmetric(exact[0])).rows
     n_kept = int(is_kept.sum())
     if not is_enumerable(n_kept, n_kept):
         as_group = GroupGame(
-            lambda own, other: matrices[0][np.intp(own), np.intp(other)],
+            lambda own, other: matrix[np.intp(own), np.intp(other)],
             n_players=2,
             actions=range(len(is_kept)),
             statistic="others_min",
