@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -60,7 +61,10 @@ class _MatrixSeat(Seat):
     def __init__(self, games: Array) -> None:
         self._games = games
         self.payoffs = games[:, 0]
-        self._replies: BestReplies | None = None
+
+    @cached_property
+    def _replies(self) -> BestReplies:
+        return BestReplies(self.payoffs)
 
     def opposite(self) -> Seat:
         return _MatrixSeat(self._games[:, ::-1].mT)
@@ -69,7 +73,6 @@ class _MatrixSeat(Seat):
         return action_values(self.payoffs, others)
 
     def best_replies(self, others: Array) -> Array:
-        self._replies = self._replies or BestReplies(self.payoffs)
         return self._replies.against(others)
 
     def dominated(self) -> Array:
@@ -87,6 +90,10 @@ class _GroupSeat(Seat):
         self._game = game
         self.payoffs = game.payoffs[:1]
 
+    @cached_property
+    def _tie(self) -> float:
+        return _ROUNDING * np.ptp(self.payoffs)
+
     def opposite(self) -> Seat:
         return self
 
@@ -94,7 +101,7 @@ class _GroupSeat(Seat):
         return self._game.values(others)
 
     def best_replies(self, others: Array) -> Array:
-        return is_best(self.values(others), _ROUNDING * np.ptp(self.payoffs))
+        return is_best(self.values(others), self._tie)
 
     def dominated(self) -> Array:
         return dominated_actions(self._game)[None]

@@ -91,11 +91,12 @@ def _share_rows(fit: PlayFit, replay: Replay, rule: str, periods: Array) -> list
         n_shown = min(len(replay.actions) - 1, _ACTIONS_PRINTED)  # the shares sum to 1
         most_played = np.sort(np.argsort(-replay.counts.sum(axis=0))[:n_shown])
         weights = {replay.actions[a]: np.arange(len(replay.actions)) == a for a in most_played}
+    condition = _condition(fit, replay)
     rows = []
     for action, of_actions in weights.items():
         for source, shares in sources.items():
             # "period:" stands in the header just before the periods' numbers.
-            labels = {"of": _condition(fit, replay), "action": action, "period:": source}
+            labels = {"of": condition, "action": action, "period:": source}
             figures = {str(period): shares[period - 1] @ of_actions for period in periods}
             rows.append({**labels, **figures})
     return rows

@@ -48,8 +48,10 @@ class Choices:
     def by_group_game(self, is_wanted: Array) -> Iterator[tuple[GroupGame, Array]]:
         """Yield each group game that has some of the marked rows, with those."""
         for place, game in enumerate(self.games):
+            if not isinstance(game, GroupGame):
+                continue
             rows = np.flatnonzero(is_wanted & (self.game_of == place))
-            if isinstance(game, GroupGame) and rows.size:
+            if rows.size:
                 yield game, rows
 
     def having_met(self, met: Array) -> Self:

@@ -584,12 +584,12 @@ class Dynamic(LikelihoodModel):
 
     def _predict(self, play: RepeatedPlay) -> tuple[Array, Array]:
         """Return the mean probability of each of the play's cells, and each record's fit."""
-        self._check_size(play.group_sizes.max())
+        largest_group = play.group_sizes.max()
+        self._check_size(largest_group)
         self._check_units(play.payoffs)
         converted = in_fitted_unit(self, play)
         matching = self._matching_to_follow()
-        initial = self._initial(play.group_sizes.max())
-        following = Following(converted, matching, initial, self.payoff_range)
+        following = Following(converted, matching, self._initial(largest_group), self.payoff_range)
         return predict_periods(self, play, following, self._forecasts, vectorized=self.vectorized)
 
 
