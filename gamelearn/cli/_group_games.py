@@ -25,7 +25,9 @@ def read_group_game(source: str) -> Named | None:
     """Return the game that an argument describes, or None if it is not of this form."""
     if Path(source).exists():
         return None
-    kind, _, listed = source.rpartition(":") if "=" in source else (source, "", "")
+    kind, listed = source, ""
+    if "=" in source:
+        kind, _, listed = source.rpartition(":")
     is_table = bool(listed) and Path(kind).is_file()
     if not is_table and kind not in GROUP_MAKERS:
         if not (kind and listed):
@@ -60,17 +62,26 @@ def _settings(listed: str, kind: str, keys: list[str]) -> dict[str, str]:
 
 
 def _value(key: str, text: str) -> object:
-    """Read a number such as 0.4 or 2/3, or actions such as 1..7 and 0..100..5."""
     if key == "statistic":
         return text
-    numbers = [parse_number(part) for part in text.split("..")]
-    known = [number for number in numbers if number is not None]
-    if key not in _LISTS:
-        if len(numbers) != 1 or not known:
-            raise click.UsageError(f"{key} must be a number, such as 4, 0.4 or 2/3; got {text!r}.")
-        return int(known[0]) if known[0].denominator == 1 else float(known[0])
-    if len(known) == len(numbers) and len(known) in (2, 3):
-        first, last, step = [*known, Fraction(1)][:3]
-        if step > 0 and (last - first) % step == 0 and (last - first) / step < _MOST_LISTED:
-            return [float(first + n * step) for n in range((last - first) // step + 1)]
+    return _actions(key, text) if key in _LISTS else _number(key, text)
+
+
+def _number(key: str, text: str) -> float:
+    number = parse_number(text)
+    if number is None:
+        raise click.UsageError(f"{key} must be a number, such as 4, 0.4 or 2/3; got {text!r}.")
+    return int(number) if number.denominator == 1 else float(number)
+
+
+def _actions(key: str, text: str) -> list[float]:
+    """Read actions such as 1..7 or 0..100..5."""
+    parts = text.split("..")
+    if len(parts) == 2:
+        parts.append("1")
+    match [parse_number(part) for part in parts]:
+        case [Fraction() as first, Fraction() as last, Fraction() as step] if step > 0:
+            n_steps, rest = divmod(last - first, step)
+            if rest == 0 and n_steps < _MOST_LISTED:
+                return [float(first + n * step) for n in range(n_steps + 1)]
     raise click.UsageError(f"{key} must be FIRST..LAST or FIRST..LAST..STEP; got {text!r}.")
