@@ -56,7 +56,7 @@ def one_shot_scores(studies: dict[str, Experiment]) -> pd.DataFrame:
 def pooled_hierarchy(studies: list[Experiment]) -> CognitiveHierarchy:
     """Fit first choices, with the same weight on each study."""
     games = [game for study in studies for game in study.games]
-    counts = [100 * counts / study.weights.sum() for study in studies for counts in study.counts]
+    counts = [100 * in_game / study.weights.sum() for study in studies for in_game in study.counts]
     return CognitiveHierarchy(habits=True).fit(games, counts)
 
 

@@ -67,7 +67,9 @@ def beside_gambit() -> None:
     make, precision = partial(games.make_minimum_effort, 6), 0.05
     game = make()
     profiles = np.array(list(itertools.product(game.actions, repeat=game.n_players)))
-    peer = pygambit.Game.from_arrays(*game.realized(profiles).T.reshape(6, *[7] * 6).astype(int))
+    shape = [len(game.actions)] * game.n_players
+    tables = [payoffs.reshape(shape) for payoffs in game.realized(profiles).astype(int).T]
+    peer = pygambit.Game.from_arrays(*tables)
     found = {}
 
     def by_gambit() -> None:

@@ -124,8 +124,8 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         def one_pass(candidates: Sequence[Values]) -> Array:
             shared_tastes = [candidates[0][name] for name in tastes]
             by_batch = [
-                np.reshape(self._choices(batch, of_batch, candidates), (len(candidates), -1))
-                for batch, of_batch in zip(prepared(*shared_tastes), degrees)
+                np.reshape(self._choices(batch, roundness, candidates), (len(candidates), -1))
+                for batch, roundness in zip(prepared(*shared_tastes), degrees)
             ]
             return np.log(np.fmax(np.concatenate(by_batch, axis=1), TINY, order="C"))
 
@@ -133,7 +133,7 @@ class ParametricModel(LikelihoodModel, ChoiceModel):
         pass_size = 1 if tastes else self._pass_size(payoffs)
         usual = utilities(*(taste.start for taste in tastes.values()))
         parameters = {**self.parameters_for(list(map(payoffs_of, usual))), **tastes}
-        if any(of_batch is not None for of_batch in degrees):
+        if any(roundness is not None for roundness in degrees):
             parameters["roundness"] = ROUNDNESS
         unit = None
         if self.utility != "rescaled":

@@ -90,7 +90,8 @@ class PlayerType(LevelModel):
             row, col = self._level0_plays(games)
             if level[1] == "0":
                 return row
-            return scaled.values(seat.opposite().levels(int(level[1]) - 1, col, row)[-1])
+            level_below = seat.opposite().levels(int(level[1]) - 1, col, row)[-1]
+            return scaled.values(level_below)
         match self.rule:
             case "nash":
                 return scaled.values(seat.equilibrium(symmetric=self.symmetric)[1])
@@ -103,7 +104,8 @@ class PlayerType(LevelModel):
             case "minimax regret":
                 return np.min(scaled.payoffs - scaled.payoffs.max(axis=1, keepdims=True), axis=2)
             case "altruistic":  # the sum is taken before any rescaling
-                return seat_at(on_scale(seat.joint_payoffs()[:, None])).payoffs.max(axis=2)
+                as_one_player = seat.joint_payoffs()[:, None]
+                return seat_at(on_scale(as_one_player)).payoffs.max(axis=2)
         raise ValueError(
             f"rule must be 'level 0' to 'level 9', {', '.join(map(repr, _NAMED_RULES))}; "
             f"got {self.rule!r}."

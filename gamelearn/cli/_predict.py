@@ -88,13 +88,14 @@ def predict(
     experiment = _inputs.read_first_choices(data, reading, matrix) if data else None
     results.announce(experiment)
     is_of_two = game.n_players == 2
-    checkpoints = (
-        _inputs.population_of_size(population, shape) if population and is_of_two else None
-    )
-    named = {}
-    if not has_only_files and not is_of_two:
+    checkpoints = None
+    if population and is_of_two:
+        checkpoints = _inputs.population_of_size(population, shape)
+    if has_only_files:
+        named = {}
+    elif not is_of_two:
         named = make_group_predictors(experiment, model_names)
-    elif not has_only_files:
+    else:
         named = make_predictors(
             shape,
             experiment,

@@ -18,6 +18,7 @@ from gamelearn import __version__
 from gamelearn._utils.files import write_text
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.tables import format_cell
+from gamelearn._utils.typing import Array
 from gamelearn.cli._description import table_and_remarks
 from gamelearn.games import AnyGame, GroupGame
 
@@ -58,9 +59,7 @@ def game_section(game: AnyGame) -> Section:
 def _group_section(game: GroupGame) -> Section:
     """Show some rows and columns at even steps, if there are many."""
     table = game.payoffs[0]
-    rows, cols = (
-        np.unique(np.linspace(0, n - 1, _STEPS_SHOWN).round()).astype(int) for n in table.shape
-    )
+    rows, cols = map(_at_even_steps, table.shape)
     if game.statistic == "group_median":  # whose outcomes are pairs; instructions show these
         alike = np.repeat(rows[:, None], game.n_players, axis=1)
         cols = game.outcomes.met_by(alike)[:, 0]
@@ -71,6 +70,10 @@ def _group_section(game: GroupGame) -> Section:
     if len(rows) * len(cols) < table.size:
         text += " Only some of each are shown."
     return Section("The game", text, [shown])
+
+
+def _at_even_steps(n_places: int) -> Array:
+    return np.unique(np.linspace(0, n_places - 1, _STEPS_SHOWN).round()).astype(int)
 
 
 def _data_section(data: "Data") -> Section:

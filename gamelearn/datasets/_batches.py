@@ -27,9 +27,9 @@ def stacked(items: Iterable[Array]) -> Array:
 
 def as_views(games: Sequence[Array | GroupGame]) -> Array:
     """Return an experiment's ``games``. Group games stay as they are, in a flat array."""
-    return (
-        np.fromiter(games, dtype=object) if holds_groups(games) else stacked(map(np.asarray, games))
-    )
+    if holds_groups(games):
+        return np.fromiter(games, dtype=object)
+    return stacked(map(np.asarray, games))
 
 
 def gather(batches: Sequence[Batch | AnyBatch], values: list[Array]) -> Array:

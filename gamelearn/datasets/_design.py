@@ -217,8 +217,10 @@ def usual_size(matching: str) -> int:
 
 def _checked_players(n_players: Players, matching: str) -> int | tuple[int, int]:
     largest = _MAX_GROUP if matching == "mean" else _MAX_SUBJECTS
-    if n_players is None or isinstance(n_players, _UsualSize):
-        return _UsualSize(usual_size(matching) if n_players is None else n_players)
+    if n_players is None:
+        return _UsualSize(usual_size(matching))
+    if isinstance(n_players, _UsualSize):
+        return n_players
     if not isinstance(n_players, tuple | list):
         return check_integer(n_players, "n_players of one population", 2, largest)
     if len(n_players) != 2:

@@ -52,7 +52,8 @@ def number_meetings(table: Tidy, group_sizes: Array | int = 2) -> Array:
     if "treatment" in table and "opponent_action" not in table:
         # Partners may differ in treatment, if it is their own.
         across = group_by(table, [name for name in names if name != "treatment"])
-        if np.max(np.bincount(across)[across] - group_sizes) == 0:
+        n_members = np.bincount(across)[across]
+        if (n_members <= group_sizes).all() and (n_members == group_sizes).any():
             return across
     return group_by(table, names)
 

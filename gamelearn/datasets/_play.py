@@ -148,8 +148,9 @@ class RepeatedPlay(Data):
     @cached_property
     def n_actions(self) -> Array:
         """The number of actions of each role in each run, of shape (n_runs, 2)."""
-        shapes = np.array([game.payoffs.shape[1:] for game in self.games])
-        return shapes[:, [0, 0]] if holds_groups(self.games) else shapes
+        if holds_groups(self.games):  # whose columns are outcomes, and not actions
+            return np.array([[len(game.row_labels)] * 2 for game in self.games])
+        return np.array([game.payoffs.shape[1:] for game in self.games])
 
     @cached_property
     def record_sides(self) -> Array:

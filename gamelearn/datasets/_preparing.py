@@ -52,8 +52,8 @@ def prepare(
         check_pair(max(game.n_players for game in games), "A table of row_action and col_action")
     is_late = mark_flagged(table, "timeout", declared)
     # What a program chose for a late subject is no choice, but it counted in their group's outcome.
-    counts_filled_in = has_large_groups(games) and is_late.any() and "executed" not in table
-    if counts_filled_in:
+    keeps_late_moves = has_large_groups(games) and is_late.any() and "executed" not in table
+    if keeps_late_moves:
         is_action = mark(table["action"], lambda text: label_key(text) in actions)
         table = table.assign(executed=as_labels(table["action"]).where(is_late & is_action))
     for name in PAIR_ACTIONS if has_both_actions else ["action"]:
@@ -86,7 +86,7 @@ def prepare(
 
     table = with_nearest_actions(table, games, game_of)
     table, places = _with_actions(table, games, game_of, role_of)
-    if counts_filled_in:
+    if keeps_late_moves:
         table = table.assign(executed=None)
     _check_rows(table, declared, are_distinct=are_distinct, is_repeated=is_repeated)
     if not counts[places["action"] != MISSING].any():

@@ -71,8 +71,8 @@ def find_tables(given: Sequence[SourceLike], declared: Declared, matrix: str | N
         if not isinstance(item, str | PathLike | pd.DataFrame | AnyGame | Mapping):
             raise TypeError(
                 "A source must be a file, folder, DataFrame or Game, or a dict of games; got "
-                f"{type(item).__name__}. "
-                "Pass several files as separate arguments, and an array of payoffs as a Game."
+                f"{type(item).__name__}. Pass several files as separate arguments, and an array of "
+                "payoffs as a Game."
             )
     naming = declared.naming
     paths = [path for item in given if isinstance(item, str | PathLike) for path in _files(item)]

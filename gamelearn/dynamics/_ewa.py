@@ -64,7 +64,7 @@ class _CaseOfEWA(Dynamic):
         return type(self) in (EWA, Reinforcement, FictitiousPlay)  # a subclass may differ
 
     def _is_compiled(self, values: Varied) -> bool:
-        """The compiled code trembles after the habits, which is right only if one is absent."""
+        """Say if the compiled code serves. With habits and trembles, it has the wrong order."""
         return self._is_built_in() and not (self.habits and np.any(values["eps"]))
 
     def _log_proba(self, follow: Filter, candidates: Sequence[Varied]) -> Array:

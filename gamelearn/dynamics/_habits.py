@@ -46,7 +46,10 @@ class Habitual:
 
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
-        self._inertia, self._nearness, self._roundness = (getattr(rule, n, 0.0) for n in HABITS)
+        # A habit that the games cannot show has no parameter.
+        self._inertia = getattr(rule, "inertia", 0.0)
+        self._nearness = getattr(rule, "nearness", 0.0)
+        self._roundness = getattr(rule, "roundness", 0.0)
 
     def begin(self, proba: Array, role: Role) -> tuple[_State, Array]:
         """Let the rule begin."""

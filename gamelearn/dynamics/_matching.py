@@ -60,8 +60,9 @@ def _check_histories(play: RepeatedPlay) -> None:
     runs = play.record_places
     has_seen = np.bincount(runs, play.record_opponent_actions != MISSING) > 0
     n_subjects = np.bincount(runs[first_members(play.record_histories)])
-    is_blind = ~has_seen & (n_subjects > 1) & (play.runs["n_periods"].to_numpy() > 1)
-    is_blind &= (play.group_sizes == 2) | (n_subjects > play.group_sizes)  # not short of a member
+    is_one_group = (play.group_sizes > 2) & (n_subjects <= play.group_sizes)  # or part of one
+    is_repeated = play.runs["n_periods"].to_numpy() > 1
+    is_blind = ~has_seen & (n_subjects > 1) & is_repeated & ~is_one_group
     if is_blind.any() or not has_seen.any():
         run = int(is_blind.argmax())
         if play.group_sizes[run] > 2:

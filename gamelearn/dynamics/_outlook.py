@@ -246,9 +246,8 @@ def make_outlook(
     is_of_two = game.n_players == 2
     can_settle = not is_of_two or has_resting_place(game.payoffs, must_agree=must_agree)
     # An automaton, or a rule that a user wrote, may reciprocate.
-    cannot_reciprocate = is_of_two and all(
-        type(model) in RULES.values() for model in models.values()
-    )
+    cannot_reciprocate = all(type(model) in RULES.values() for model in models.values())
+    are_lasting_pairs = is_of_two and design.has_partners
     regions = [tabulate_regions(name, game, f.last_counts) for name, f in zip(models, forecasts)]
     fewest_runs = min(forecast.n_runs for forecast in forecasts)
     largest_error = _LARGEST_STD / fewest_runs**0.5
@@ -277,7 +276,7 @@ def make_outlook(
         has_default_rules=has_default_rules,
         can_settle=can_settle,
         needs_reciprocity=(
-            design.has_partners and cannot_reciprocate and rewards_reciprocity(game.payoffs)
+            are_lasting_pairs and cannot_reciprocate and rewards_reciprocity(game.payoffs)
         ),
     )
 

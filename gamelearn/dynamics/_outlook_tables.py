@@ -38,7 +38,8 @@ def mean_table(
     n_steps = design.sizes[0] * (len(game.actions) - 1)
     scaled = likely_shares(spreads, error, sessions_reaching(design), n_steps)
     match, period = np.indices(scaled["share"].shape).reshape(2, -1) + 1
-    figures = {n: game.actions[0] + np.ptp(game.actions) * s.ravel() for n, s in scaled.items()}
+    lowest, span = game.actions[0], np.ptp(game.actions)
+    figures = {name: lowest + span * of_span.ravel() for name, of_span in scaled.items()}
     table = pd.DataFrame({"match": match, "period": period, **figures})
     return table.rename(columns={"share": "mean"})
 

@@ -252,8 +252,8 @@ def _checked_actions(actions: Iterable[float]) -> Array:
         numbers = np.sort(np.array(list(actions), dtype=np.float64))
     except (TypeError, ValueError):
         raise ValueError(f"actions must be a sequence of numbers; got {actions!r}.") from None
-    is_valid = numbers.ndim == 1 and np.isfinite(numbers).all()
-    if not is_valid or not 2 <= len(set(number_labels(numbers))) == len(numbers) <= MAX_ACTIONS:
+    is_valid = numbers.ndim == 1 and 2 <= len(numbers) <= MAX_ACTIONS and np.isfinite(numbers).all()
+    if not is_valid or len(set(number_labels(numbers))) < len(numbers):
         raise ValueError(
             f"actions must be 2 to {MAX_ACTIONS:,} different finite numbers; got "
             f"{np.array2string(numbers, threshold=12)}."

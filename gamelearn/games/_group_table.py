@@ -17,6 +17,7 @@ from gamelearn.games._statistics import nearest_of
 _DASHES = "-\N{EN DASH}\N{EM DASH}"
 _OR_MORE = re.compile(r"(?<=\d)\s*(\+|or more)$", re.IGNORECASE)
 _SLACK = 1e-9
+_MOST_DECIMALS = 9
 
 
 class _Table(NamedTuple):
@@ -117,9 +118,15 @@ def _read(path: FilePath) -> _Table:
         )
     if len(set(body[:, 0])) < len(body):
         raise ValueError(f"{sheet.name} has two rows for one action; it must hold a single table.")
-    n_decimals = next((n for n in range(9) if (statistics.round(n) == statistics).all()), 9)
-    rounding = _SLACK + (0.5 / 10**n_decimals if n_decimals else 0)
-    return _Table(body[:, 0], statistics, body[:, 1:], highest, rounding)
+    return _Table(body[:, 0], statistics, body[:, 1:], highest, _rounding_of(statistics))
+
+
+def _rounding_of(printed: Array) -> float:
+    """Return half a unit of the last decimal that is printed. Whole numbers are taken as exact."""
+    n_decimals = 0
+    while n_decimals < _MOST_DECIMALS and (printed.round(n_decimals) != printed).any():
+        n_decimals += 1
+    return _SLACK + 0.5 / 10**n_decimals if n_decimals else _SLACK
 
 
 def _header_of(sheet: Sheet) -> Line | None:

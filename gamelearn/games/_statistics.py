@@ -36,7 +36,6 @@ class Statistic(ABC):
     levels: Array
 
     def __init__(self, name: str, actions: Array, n_others: int) -> None:
-        self.name = name
         self.whose, self.measure = name.split("_")
         self.in_words = self.measure
         self.actions = actions
@@ -182,10 +181,13 @@ def make_statistic(name: str, actions: Array, n_players: int) -> Statistic:
     """Return what must be known of the others, for one of the ``STATISTICS``."""
     check_option(name, "statistic", STATISTICS)
     n_others = n_players - 1
-    if name.endswith(("sum", "mean")):
+    _, measure = name.split("_")
+    if measure in ("sum", "mean"):
         return Total(name, actions, n_others)
-    if not name.endswith("median"):
-        return Ranked(name, actions, n_others, rank=0 if name.endswith("min") else n_others - 1)
+    if measure == "min":
+        return Ranked(name, actions, n_others, rank=0)
+    if measure == "max":
+        return Ranked(name, actions, n_others, rank=n_others - 1)
     if name == "group_median" and n_players % 2 == 0:
         raise ValueError(f"A group's median needs an odd number of players; got {n_players}.")
     if n_others % 2:

@@ -26,11 +26,8 @@ def check_pair(n_players: int, what: str) -> None:
 
 def _unwrap(games: GamesLike) -> Any:
     """Take the payoffs out of our own, Nashpy's, QuantEcon's and pygambit's game objects."""
-    if (
-        isinstance(games, np.ndarray)
-        and games.ndim == 1
-        and any(isinstance(game, GroupGame) for game in games[:1])
-    ):
+    is_flat = isinstance(games, np.ndarray) and games.ndim == 1 and games.size > 0
+    if is_flat and isinstance(games[0], GroupGame):
         games = list(games)  # an experiment's
     if isinstance(games, list | tuple):
         is_plain = not games or isinstance(games[0], list | tuple | np.ndarray)

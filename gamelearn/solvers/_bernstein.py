@@ -28,9 +28,8 @@ def _roots(coefficients: Array, low: float, high: float, rounding: float) -> Ite
         yield middle
     elif n_changes > 1:
         left, right = _halves(coefficients)
-        is_at_middle = (
-            abs(right[0]) <= rounding and abs(right[0]) < np.abs(right).max() * _NARROWEST
-        )
+        height = abs(right[0])  # of the polynomial, at the middle
+        is_at_middle = height <= rounding and height < np.abs(right).max() * _NARROWEST
         if is_at_middle:
             left[-1] = right[0] = 0
         yield from _roots(left, low, middle, rounding)

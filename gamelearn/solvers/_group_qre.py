@@ -95,10 +95,10 @@ class SymmetricBranch:
                 point, slopes = found
                 tangent, orientation = self._direction(slopes, self._tangent)
                 # A change of orientation is a bifurcation, or else a leap to another branch.
-                is_smooth = (
-                    orientation * self._orientation >= 0 and tangent[-1] * self._tangent[-1] > 0
-                )
-                if is_smooth or self._step < _SHORT_STEP * (1 + here[-1]):
+                keeps_orientation = orientation * self._orientation >= 0
+                keeps_direction = tangent[-1] * self._tangent[-1] > 0  # of the precision
+                is_short = self._step < _SHORT_STEP * (1 + here[-1])
+                if (keeps_orientation and keeps_direction) or is_short:
                     miss = np.abs(point - predicted).max() + _CONVERGED
                     self._step *= min(np.sqrt(_USUAL_MISS / miss), _MOST_GROWTH)
                     self._tangent, self._orientation = tangent, orientation
@@ -127,9 +127,8 @@ class SymmetricBranch:
         system = np.vstack([slopes, before])
         turn, is_regular = _solve(system, np.append(slopes @ before, 0))
         tangent = before - turn
-        return tangent / np.linalg.norm(tangent), np.linalg.slogdet(
-            system
-        ).sign if is_regular else 0
+        orientation = np.linalg.slogdet(system).sign if is_regular else 0
+        return tangent / np.linalg.norm(tangent), orientation
 
 
 def _solve(matrix: Array, right_side: Array) -> tuple[Array, bool]:

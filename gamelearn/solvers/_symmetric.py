@@ -20,6 +20,7 @@ from gamelearn.solvers._one_population import symmetric_batch
 from gamelearn.solvers._vertices import is_enumerable
 
 _TIE = 1e-11  # of the payoff range
+_SOLVED = _TIE / 10  # so that a solution passes for a tie
 _SAME_MIX = 1e-6
 _MOST_PAIRS_TIMES_PLAYERS = 50_000  # beyond it, only neighbouring actions are paired
 _MOST_FOR_ALL_SUPPORTS = 8  # undominated actions
@@ -116,7 +117,7 @@ def _of_a_group(game: GroupGame) -> SymmetricEquilibria:
     listed = "two actions" if tries_all_pairs else "two neighbouring actions"
     return SymmetricEquilibria(
         mixes,
-        f"The list of symmetric equilibria may be incomplete. It has all that are pure, and all "
+        "The list of symmetric equilibria may be incomplete. It has all that are pure, and all "
         f"isolated ones that mix {listed}; others were only searched for.",
     )
 
@@ -178,7 +179,7 @@ def _equalised(gains: Gains, logits: Array, supports: Array) -> Iterator[Array]:
         misses = values[:, 1:] - values[:, :1]
         slopes = slopes[:, 1:, 1:] - slopes[:, :1, 1:]
         is_regular = np.linalg.svdvals(slopes).min(axis=1, initial=1) > _FLAT
-        is_solved = np.abs(misses).max(axis=1, initial=0) < _TIE / 10
+        is_solved = np.abs(misses).max(axis=1, initial=0) < _SOLVED
         yield softmax(logits[is_regular & is_solved])
 
         goes_on = is_regular & ~is_solved
