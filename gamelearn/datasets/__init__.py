@@ -15,6 +15,7 @@ from gamelearn.datasets._design import (
 )
 from gamelearn.datasets._experiment import Experiment
 from gamelearn.datasets._grouping import (
+    count_within,
     first_members,
     join_groups,
     largest_within,
@@ -22,6 +23,7 @@ from gamelearn.datasets._grouping import (
     number_groups,
 )
 from gamelearn.datasets._haruvy_stahl import load_haruvy_stahl, load_haruvy_stahl_games
+from gamelearn.datasets._independence import CHOICE, IndependentUnits, independent_units
 from gamelearn.datasets._lookup import MISSING
 from gamelearn.datasets._matching import STRETCHES
 from gamelearn.datasets._one_shot_games import fetch_one_shot_games
@@ -35,6 +37,7 @@ from gamelearn.datasets._units import UNITS, Units
 from gamelearn.datasets._zhu import fetch_zhu_games
 
 __all__ = [
+    "CHOICE",
     "MATCHINGS",
     "MAX_PERIODS",
     "MISSING",
@@ -44,6 +47,7 @@ __all__ = [
     "Declared",
     "Design",
     "Experiment",
+    "IndependentUnits",
     "Players",
     "RepeatedPlay",
     "Run",
@@ -53,6 +57,7 @@ __all__ = [
     "as_play",
     "as_players",
     "check_design",
+    "count_within",
     "declare",
     "fetch_one_shot_games",
     "fetch_zhu_games",
@@ -60,6 +65,7 @@ __all__ = [
     "game_groups",
     "gather",
     "has_supergames",
+    "independent_units",
     "join_groups",
     "largest_within",
     "lie_within",

@@ -10,6 +10,7 @@ from gamelearn._utils.typing import Array, GamesLike, Lines
 from gamelearn.datasets._batches import as_views, gather
 from gamelearn.datasets._counts import SHARES_ROUNDING
 from gamelearn.datasets._experiment import Experiment
+from gamelearn.datasets._lookup import MISSING
 from gamelearn.games import (
     AnyBatch,
     GroupGame,
@@ -73,6 +74,7 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
         records=records,
         record_places=places,
         record_actions=actions,
+        record_opponent_actions=np.full(len(actions), MISSING),
         games=games,
         views=_views(batches),
     )

@@ -20,7 +20,7 @@ from gamelearn.datasets._grouping import (
     number_groups,
     tally,
 )
-from gamelearn.datasets._lookup import actions_of, seen_by
+from gamelearn.datasets._lookup import MISSING, actions_of, seen_by
 from gamelearn.datasets._records import Data, is_column_player
 from gamelearn.games import (
     AnyBatch,
@@ -204,6 +204,7 @@ class Experiment(Data):
             records=self.records.take(records).reset_index(drop=True),
             record_places=record_places,
             record_actions=self.record_actions[records],
+            record_opponent_actions=self.record_opponent_actions[records],
             games=as_views(list(games)) if games.dtype == object else games,
             views=self.views.take(views).reset_index(drop=True).assign(n_choices=n_choices),
             known_copies=None if copies is None else pd.factorize(copies[views])[0],
@@ -211,7 +212,7 @@ class Experiment(Data):
 
 
 def sort_into_views(
-    records: pd.DataFrame, games: Sequence[AnyGame], game_of: Array, action_of: Array
+    records: pd.DataFrame, games: Sequence[AnyGame], game_of: Array, action_of: Array, met: Array
 ) -> Experiment:
     """Sort records into views, given each one's place among ``games`` and among its actions."""
     conditions = [name for name in CONDITIONS if name in records]
@@ -241,6 +242,7 @@ def sort_into_views(
         records=records,
         record_places=np.argsort(order)[groups],
         record_actions=action_of,
+        record_opponent_actions=met,
         games=as_views(seen),
         views=pd.DataFrame(views),
     )
@@ -272,6 +274,7 @@ def join_views(views: Sequence[View], description: str = "") -> Experiment:
         records=records.astype({"count": np.int64}).reset_index(drop=True),
         record_places=rows.index.to_numpy(),
         record_actions=rows.groupby(level=0).cumcount().to_numpy(),
+        record_opponent_actions=np.full(len(rows), MISSING),
         games=stacked(np.asarray(game, dtype=np.float64) for game in games),
         views=table[["study", "game", "player", "shape", "n_choices", "actions"]].copy(),
         description=description,

@@ -64,9 +64,8 @@ class RepeatedPlay(Data):
         ``match`` if the records have them.
     record_periods : ndarray of int of shape (n_records,)
         Each record's period within its run, from 0.
-    record_executed, record_opponent_actions : ndarray of int of shape (n_records,)
-        Like ``record_actions``: the move that was carried out, and the one that it met, or -1.
-        In a group game, that is the place of the others' statistic among the game's outcomes.
+    record_executed : ndarray of int of shape (n_records,)
+        Like ``record_actions``, for the move that was carried out.
     record_histories : ndarray of int of shape (n_records,), or None
         Equal for the records of one subject in one run and role. Counts of groups have none.
     matchings : ndarray of str of shape (n_runs,)
@@ -82,7 +81,6 @@ class RepeatedPlay(Data):
     runs: pd.DataFrame
     record_periods: Array
     record_executed: Array
-    record_opponent_actions: Array
     record_histories: Array | None
     matchings: Array
     names_partners: Array
@@ -266,6 +264,7 @@ class RepeatedPlay(Data):
             self._distinct_games,
             self.game_numbers[self.record_places[is_first]],
             self.record_actions[is_first],
+            self.record_opponent_actions[is_first],
         )
         later = records.assign(reason="after the first period", count=1)[~is_first]
         left_out = pd.concat([self.left_out, tally_omissions(later, records)], ignore_index=True)

@@ -32,12 +32,16 @@ class Data(ABC):
         The view, or the run, that each record belongs to.
     record_actions : ndarray of int of shape (n_records,)
         The place of each record's action among that player's actions.
+    record_opponent_actions : ndarray of int of shape (n_records,)
+        Likewise for the action that it met, or -1. In a group game, that is the place of the
+        others' statistic among the game's outcomes.
     """
 
     games: Array | list[AnyGame]
     records: pd.DataFrame
     record_places: Array
     record_actions: Array
+    record_opponent_actions: Array
     units: Units = field(default_factory=Units)
     left_out: pd.DataFrame = field(
         default_factory=partial(pd.DataFrame, columns=["reason", "count"])

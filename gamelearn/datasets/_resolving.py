@@ -45,8 +45,8 @@ def resolve_experiment(choices: Choices) -> tuple[Experiment, Choices]:
     elif PERIOD_GROUP in choices.table:
         choices, _ = with_opponents(choices)
     choices = _with_teams(choices, units, ["study", "session", "treatment", "match"])
-    game_of, action_of = choices.of_chosen(choices.game_of), choices.of_chosen(choices.action_of)
-    experiment = sort_into_views(choices.records(), choices.games, game_of, action_of)
+    places = map(choices.of_chosen, [choices.game_of, choices.action_of, choices.opponent_of])
+    experiment = sort_into_views(choices.records(), choices.games, *places)
     return replace(experiment, units=units), choices
 
 
