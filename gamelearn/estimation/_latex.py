@@ -1,10 +1,12 @@
 """A table of estimates in LaTeX."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 import pandas as pd
 
+_NOTE_WIDTH = 90  # characters, which fit on a page; LaTeX does not break a row
 _GREEK = "beta", "delta", "gamma", "nu", "phi", "rho", "tau", "theta"
 _SYMBOLS = {
     **{name: rf"$\{name}$" for name in _GREEK},
@@ -18,14 +20,21 @@ def to_latex(
     frame: pd.DataFrame, notes: Sequence[str], caption: str | None, label: str | None
 ) -> str:
     """Lay out cells of text for booktabs, with the notes below them."""
-    written = frame.map(_cell).rename(index=_parameter, columns=_escaped)
+    written = frame.map(_cell).rename(index=_row_name, columns=_escaped)
     layout = "l" + "c" * frame.shape[1]
     table = written.style.to_latex(column_format=layout, hrules=True, caption=caption, label=label)
     footer = "".join(
-        rf"\multicolumn{{{len(layout)}}}{{l}}{{\footnotesize {_escaped(note)}}} \\" + "\n"
+        rf"\multicolumn{{{len(layout)}}}{{l}}{{\footnotesize {_escaped(line)}}} \\" + "\n"
         for note in notes
+        for line in textwrap.wrap(note, _NOTE_WIDTH)
     )
     return table.replace("\\bottomrule\n", "\\bottomrule\n" + footer)
+
+
+def _row_name(name: str) -> str:
+    """After the end of a row, LaTeX would take a bracket or a star for an option."""
+    written = _parameter(name)
+    return "{}" + written if written.startswith(("[", "*")) else written
 
 
 def _parameter(name: str) -> str:
