@@ -11,9 +11,11 @@ from gamelearn.analysis._payoffs import mean_payoffs, pairing_payoffs, sophistic
 from gamelearn.analysis._rationality import dominance_play, equilibrium_play, selection_play
 from gamelearn.analysis._rules import extract_rules, heuristic_hits, rule_history
 from gamelearn.analysis._sweep import sweep
+from gamelearn.analysis._treatments import TreatmentTable, treatment_table
 
 __all__ = [
     "Observation",
+    "TreatmentTable",
     "agreement",
     "dominance_play",
     "equilibrium_play",
@@ -30,5 +32,6 @@ __all__ = [
     "selection_play",
     "sophistication_regression",
     "sweep",
+    "treatment_table",
     "uniform_games",
 ]

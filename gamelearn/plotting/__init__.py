@@ -25,6 +25,7 @@ from gamelearn.plotting._prediction import PredictionDisplay
 from gamelearn.plotting._replicator_flow import flow_labels, has_phase_diagram, replicator_flow
 from gamelearn.plotting._subjects import SubjectsDisplay
 from gamelearn.plotting._training import OutputDistributionDisplay, TrainingDisplay
+from gamelearn.plotting._treatments import TreatmentDisplay
 
 __all__ = [
     "BranchDisplay",
@@ -46,6 +47,7 @@ __all__ = [
     "SharesDisplay",
     "SubjectsDisplay",
     "TrainingDisplay",
+    "TreatmentDisplay",
     "flow_labels",
     "has_phase_diagram",
     "phase_paths",
