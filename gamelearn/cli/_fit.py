@@ -108,12 +108,7 @@ def _covariates(context: click.Context, option: click.Parameter, given: tuple[st
     type=click.Choice(["given", "rescaled", "crra", "inequity"], case_sensitive=False),
     help="One-shot: how players value payoffs; by default given for the QRE, and else rescaled.",
 )
-@click.option(
-    "--repeated/--one-shot",
-    default=None,
-    help="How to take the data. By default they are repeated play if most subjects play one game "
-    "in several periods.",
-)
+@_options.repeated
 @click.option(
     "--matching",
     type=click.Choice(["auto", *_options.MATCHINGS], case_sensitive=False),
@@ -180,11 +175,11 @@ def fit(
 
     DATA is as for compare, or repeated play such as an oTree export. Its games may also be given
     as for solve; add game=NAME to each of several group games, as in the data. With --out,
-    writes estimates.csv, tests.csv, table.tex and report.html. One-shot
-    choices add fit.csv. Repeated play adds the held-out ranking.csv, and periods.csv with the
-    observed and simulated shares. Subjects who differ add subjects.csv, covariates effects.csv, and
-    strategies traits.csv. Each model is saved as model-NAME.npz; see --model in predict and
-    forecast.
+    writes estimates.csv, tests.csv, table.tex and report.html, which opens with the table of
+    describe. One-shot choices add fit.csv. Repeated play adds the held-out ranking.csv, and
+    periods.csv with the observed and simulated shares. Subjects who differ add subjects.csv,
+    covariates effects.csv, and strategies traits.csv. Each model is saved as model-NAME.npz; see
+    --model in predict, forecast and power.
 
     \b
     Example:
@@ -204,7 +199,7 @@ def fit(
         options["cluster"] = None if cluster.casefold() == "none" else cluster
         fits = _fit(study, model, **options, random_state=seed, n_jobs=jobs, progress=True)
     if results.folder:
-        report.write(fits, results)
+        report.write(fits, results, options["by"])
         _saved.write_models(results, fits.models)
     return report.results(fits) if results.as_json else report.paragraphs(fits)
 

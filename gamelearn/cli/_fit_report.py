@@ -65,8 +65,10 @@ def results(fit: Fit) -> dict[str, object]:
     return fields
 
 
-def write(fit: Fit, folder: Results) -> None:
+def write(fit: Fit, folder: Results, by: str | None) -> None:
     """Write the tables and the page."""
+    from gamelearn.cli._first_table import usual_section
+
     tables = {"estimates.csv": fit.estimates(), "tests.csv": fit.tests}
     tables |= {f"{name}.csv": table for name, table in _differences.tables(fit).items()}
     for_a_paper = fit.table()
@@ -95,7 +97,8 @@ def write(fit: Fit, folder: Results) -> None:
     for name, table in tables.items():
         write_csv(table, folder.path(name))
     write_text(folder.path("table.tex"), for_a_paper.to_latex())
-    write_report(folder.path("report.html"), title, _lead(fit), sections, fit.data)
+    opening = [usual_section(fit.data, by)]
+    write_report(folder.path("report.html"), title, _lead(fit), sections, fit.data, opening=opening)
 
 
 def _matching(fit: Fit) -> str:

@@ -15,6 +15,9 @@ _OPTIONS = {
     "values=": "--value",
     "habits=True": "--habits",
     "random=()": "--random none",
+    "paired=False": "--unpaired",
+    "unit='session'": "--unit session",
+    "by= can": "--by can",
     "model.with_exchange_rate(RATE)": "--exchange-rate RATE",
 }
 # These stay, and get a word on what they come to.

@@ -15,6 +15,7 @@ import click
 from gamelearn import __version__
 from gamelearn._utils.warning import each_warning_once
 from gamelearn.cli._compare import compare
+from gamelearn.cli._describe import describe
 from gamelearn.cli._fit import fit
 from gamelearn.cli._forecast import forecast
 from gamelearn.cli._keywords import with_options
@@ -28,7 +29,7 @@ _OBJECTS_PER_COLLECTION = 100_000  # at Python's 700, collecting takes a sixth o
 
 
 @click.group(
-    commands=[train, solve, fit, compare, predict, forecast, replicate],
+    commands=[train, solve, describe, fit, compare, predict, forecast, replicate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

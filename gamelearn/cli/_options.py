@@ -138,6 +138,58 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_reading
 
 
+def _together(*options: _Decorator) -> _Decorator:
+    """Join some options, which --help lists in this order."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+#: The keywords of ``treatment_table`` that say what is measured, and how it is tested.
+first_table = _together(
+    click.option(
+        "--outcome",
+        metavar="NAME",
+        help="An action, for its share; action, for the mean of numbered ones; payoff; or a "
+        "column. By default the first action or, in a group game, the mean.",
+    ),
+    click.option("--player", type=click.Choice(["row", "col"]), help="Measure only this role."),
+    click.option(
+        "--last",
+        type=click.IntRange(1),
+        metavar="N",
+        help="How many periods, or of several matches, are the last ones; by default a quarter.",
+    ),
+    click.option(
+        "--unit",
+        default="auto",
+        metavar="COLUMN",
+        help="The independent units. auto takes sessions or matching groups under rematching, "
+        "fixed pairs or groups, and one-shot subjects.",
+    ),
+    click.option(
+        "--test",
+        type=click.Choice(["permutation", "rank"], case_sensitive=False),
+        default="permutation",
+        help="Of the units' means, or of their ranks (Mann-Whitney; Wilcoxon if paired).",
+    ),
+    click.option(
+        "--correction",
+        type=click.Choice(["holm", "bonferroni", "fdr"], case_sensitive=False),
+        help="Correct for the number of pairs of treatments.",
+    ),
+    click.option("--alpha", type=float, default=0.05, metavar="LEVEL", help="The tests' level."),
+)
+repeated = click.option(
+    "--repeated/--one-shot",
+    default=None,
+    help="How to take the data. By default they are repeated play if most subjects play one game "
+    "in several periods.",
+)
 select = click.option(
     "--select",
     multiple=True,

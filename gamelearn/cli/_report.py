@@ -83,9 +83,14 @@ def _data_section(data: "Data") -> Section:
 
 @progress_bar("Drawing")
 def write_report(
-    path: Path, title: str, lead: str, sections: Sequence[Section], *read: "Data | None"
+    path: Path,
+    title: str,
+    lead: str,
+    sections: Sequence[Section],
+    *read: "Data | None",
+    opening: Sequence[Section] = (),
 ) -> None:
-    """Write the page, which begins with any data that were read.
+    """Write the page, which begins with any data that were read, and an ``opening`` on them.
 
     All text is escaped, and pictures are embedded as images.
     """
@@ -100,7 +105,8 @@ def write_report(
     }
     page = environment.get_template("report.html")
     if described := [_data_section(data) for data in read if data is not None]:
-        sections = [*described, Section("Results", lead), *sections]
+        results = [Section("Results", lead), *sections] if sections else []
+        sections = [*described, *opening, *results]
         lead = ""
     write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__))
 
@@ -110,17 +116,28 @@ def _columns_of_words(table: pd.DataFrame) -> list[bool]:
     return [all(format_cell(cell)[:1].isalpha() for cell in cells) for _, cells in table.items()]
 
 
+def write_figure(path: Path, display: "Display") -> None:
+    """Write a picture as a PDF file, for a paper."""
+    path.write_bytes(_drawn(display, "pdf", {"CreationDate": None}))
+
+
 def _image(display: "Display") -> str:
+    drawing = _drawn(display, "svg", {"Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(drawing).decode()}"
+
+
+def _drawn(display: "Display", file_format: str, metadata: dict[str, None]) -> bytes:
     import matplotlib.style
     from matplotlib.figure import Figure
 
-    # The same page every time, whatever the user's own style, with text left to the browser,
-    # which has fonts for any script.
-    settings: Any = {"svg.hashsalt": "gamelearn", "svg.fonttype": "none"}
+    # The same picture every time, whatever the user's own style. On a page its text is left to the
+    # browser, which has fonts for any script.
+    settings: Any = {"svg.hashsalt": "gamelearn", "svg.fonttype": "none", "pdf.fonttype": 42}
     buffer = io.BytesIO()
     with matplotlib.style.context(settings, after_reset=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        if file_format == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure(figsize=_PICTURE_INCHES, layout="constrained")
         display.plot(figure.subplots())
-        figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+        figure.savefig(buffer, format=file_format, dpi=150, metadata=metadata)
+    return buffer.getvalue()

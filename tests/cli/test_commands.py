@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-COMMANDS = ["", "train", "solve", "fit", "compare", "predict", "forecast", "replicate"]
+COMMANDS = ["", "train", "solve", "describe", "fit", "compare", "predict", "forecast", "replicate"]
 
 
 @pytest.mark.parametrize("command", [*COMMANDS, "replicate spiliopoulos", "replicate haruvy-stahl"])
