@@ -18,11 +18,10 @@ from gamelearn.dynamics._base import Dynamic
 from gamelearn.dynamics._catalogue import (
     RULES,
     Rules,
-    errors_in_groups,
-    outlook_models,
     shared_matching,
 )
 from gamelearn.dynamics._comparison import tabulate_regions
+from gamelearn.dynamics._forecasters import are_default, choose_forecasters
 from gamelearn.dynamics._long_run import has_resting_place, rewards_reciprocity
 from gamelearn.dynamics._outlook_runs import LARGEST_ERROR, MOST_RUNS, Paths, Plan
 from gamelearn.dynamics._outlook_tables import (
@@ -32,10 +31,8 @@ from gamelearn.dynamics._outlook_tables import (
     period_table,
     range_table,
 )
-from gamelearn.dynamics._pretrained import PretrainedDynamic
-from gamelearn.dynamics._pretraining import Pretraining
 from gamelearn.dynamics._units import PayoffRange
-from gamelearn.games import AnyGame, GroupGame, check_pair, is_symmetric, labelled
+from gamelearn.games import AnyGame, GroupGame, is_symmetric, labelled
 
 _BESIDE_A_KNOWN_ERROR = 0.0125  # of Monte Carlo, which is a tenth of the pretrained model's own
 _LARGEST_STD = 0.5  # of a share, or of whether an outcome occurs
@@ -204,17 +201,8 @@ def make_outlook(
     else:
         check_design(design, matching=matching, n_players=n_players, n_periods=n_periods)
     design = design.for_game(game)
-    models = outlook_models(rules, initials, design.matching, payoff_range, game)
-    pretraining = _shared_pretraining(models)
-    is_pretrained = pretraining is not None
-    has_default_rules = rules is None or isinstance(rules, str)
-    error = error_of_mean = 0.0
-    if pretraining:
-        check_pair(game.n_players, "PretrainedDynamic")
-        error = error_of_mean = pretraining.error_in(game.payoffs)
-    elif has_default_rules and game.n_players > 2:
-        measured = errors_in_groups()
-        error, error_of_mean = measured["share"], measured["mean"]
+    chosen = choose_forecasters(game, design, rules, initials, payoff_range)
+    models, error = chosen.models, chosen.error_of_share
     small_enough = _BESIDE_A_KNOWN_ERROR if error else LARGEST_ERROR
     plan = Plan(
         game,
@@ -230,10 +218,10 @@ def make_outlook(
     last = plan.long_run.last_period
     means = None
     if isinstance(game, GroupGame):
-        means = mean_table(game, design, forecasts, error_of_mean)
+        means = mean_table(game, design, forecasts, chosen.error_of_mean)
     by_period = period_table(game, design, forecasts, error)
     paths = _by_population([[side.mean[-1, :last] for side in f.by_period] for f in forecasts])
-    if is_pretrained:
+    if chosen.is_pretrained:
         is_last = (by_period["match"] == design.n_matches) & (by_period["period"] == last)
         shares = by_period[is_last].drop(columns=["match", "period"]).reset_index(drop=True)
         long_run = likely_long_run(plan, forecasts, error)
@@ -259,8 +247,8 @@ def make_outlook(
         models=models,
         by_period=by_period,
         means=means,
-        is_pretrained=is_pretrained,
-        unfamiliar=pretraining.unfamiliar(game.payoffs, design) if pretraining else [],
+        is_pretrained=chosen.is_pretrained,
+        unfamiliar=chosen.unfamiliar,
         n_periods=last,
         outcomes=outcome_table(game, forecasts, len(design.sizes)),
         shares=shares,
@@ -273,7 +261,7 @@ def make_outlook(
         n_runs=max(forecast.n_runs for forecast in forecasts),
         fewest_runs=fewest_runs,
         largest_error=largest_error,
-        has_default_rules=has_default_rules,
+        has_default_rules=are_default(rules),
         can_settle=can_settle,
         needs_reciprocity=(
             are_lasting_pairs and cannot_reciprocate and rewards_reciprocity(game.payoffs)
@@ -292,11 +280,6 @@ def players_by_role(game: AnyGame, n_players: Players, matching: str) -> Players
     if n_players == 1 or not is_symmetric(game.payoffs):
         return n_players, n_players
     return n_players
-
-
-def _shared_pretraining(models: Mapping[str, Dynamic]) -> Pretraining | None:
-    pretrained = [model for model in models.values() if isinstance(model, PretrainedDynamic)]
-    return pretrained[0].pretraining() if len(pretrained) == len(models) else None
 
 
 def _pattern(forecasts: Sequence[Paths], can_settle: bool) -> Pattern:
