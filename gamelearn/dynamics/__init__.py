@@ -23,6 +23,7 @@ from gamelearn.dynamics._design import each_population
 from gamelearn.dynamics._ewa import EWA, FictitiousPlay, Reinforcement, SelfTuningEWA
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._first_period import FirstChoices, FirstPeriod
+from gamelearn.dynamics._forecasters import Forecasters, are_default, choose_forecasters
 from gamelearn.dynamics._history_model import HistoryModel
 from gamelearn.dynamics._impulses import ImpulseMatching
 from gamelearn.dynamics._matching import MATCHINGS
@@ -40,6 +41,7 @@ from gamelearn.dynamics._setting import Setting
 from gamelearn.dynamics._strategies import make_strategies
 from gamelearn.dynamics._study import PlayFit, fit_play
 from gamelearn.dynamics._traits import strategy_summary
+from gamelearn.dynamics._types import as_dynamic
 from gamelearn.estimation import IdentificationWarning, Parameter
 
 __all__ = [
@@ -57,6 +59,7 @@ __all__ = [
     "FictitiousPlay",
     "FirstChoices",
     "FirstPeriod",
+    "Forecasters",
     "HistoryModel",
     "IdentificationWarning",
     "ImpulseMatching",
@@ -72,7 +75,10 @@ __all__ = [
     "Role",
     "SelfTuningEWA",
     "Setting",
+    "are_default",
+    "as_dynamic",
     "by_region",
+    "choose_forecasters",
     "each_population",
     "fit_play",
     "forecast",

@@ -35,15 +35,16 @@ def draw_rule(
     draws = rng.standard_normal((len(variation.random), n_draws))
     if vectorized:
         return make_rule([variation.at(model.values(), draws[:, None])], n_subjects)
-    return _Crowd([make_rule([own], 1) for own in variation.each(model.values(), draws)])
+    rules = [make_rule([own], 1) for own in variation.each(model.values(), draws)]
+    return Crowd(rules, [slice(place, None, n_draws) for place in range(n_draws)])
 
 
-class _Crowd:
-    """The rule of subjects who are dealt out to several rules in turn."""
+class Crowd:
+    """The rule of subjects who are dealt out to several rules."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: Sequence[Rule], members: Sequence[Array | slice]) -> None:
         self._rules = rules
-        self._members = [slice(place, None, len(rules)) for place in range(len(rules))]
+        self._members = members
 
     def begin(self, proba: Array, role: Role) -> tuple[list[Any], Array]:
         """Let each rule begin."""
@@ -65,5 +66,5 @@ class _Crowd:
         return list(states), proba
 
 
-def _of(role: Role, rows: slice) -> Role:
+def _of(role: Role, rows: Array | slice) -> Role:
     return role.within(lambda: role.setting.take(rows))

@@ -51,7 +51,7 @@ class Feedback:
         """Return the opponents' mean, of shape (n_runs, 1), given a number for each action."""
         return self.other_shares @ numbers[:, None]
 
-    def take(self, rows: slice) -> "Feedback":
+    def take(self, rows: Array | slice) -> "Feedback":
         """Return what some of the runs saw."""
         return Feedback(self.payoffs, self.shares[rows], self.other_shares[rows], self.n_players)
 
@@ -85,7 +85,7 @@ class SubjectFeedback(Feedback):
         """Return the number of the action that each subject met."""
         return numbers[self.met, None]
 
-    def take(self, rows: slice) -> Feedback:
+    def take(self, rows: Array | slice) -> Feedback:
         """Return what some of the subjects saw."""
         return SubjectFeedback(self.payoffs, self.shares[rows], self.met[rows])
 
