@@ -24,6 +24,7 @@ from gamelearn.datasets._grouping import (
 )
 from gamelearn.datasets._haruvy_stahl import load_haruvy_stahl, load_haruvy_stahl_games
 from gamelearn.datasets._independence import CHOICE, IndependentUnits, independent_units
+from gamelearn.datasets._joining import join_treatments
 from gamelearn.datasets._lookup import MISSING
 from gamelearn.datasets._matching import STRETCHES
 from gamelearn.datasets._one_shot_games import fetch_one_shot_games
@@ -33,6 +34,7 @@ from gamelearn.datasets._recorded_design import as_players, number_matches, numb
 from gamelearn.datasets._records import Data
 from gamelearn.datasets._resolving import make_experiment, make_play
 from gamelearn.datasets._run_arrays import Runs, as_play, shaped_like
+from gamelearn.datasets._sources import read_games
 from gamelearn.datasets._units import UNITS, Units
 from gamelearn.datasets._zhu import fetch_zhu_games
 
@@ -67,6 +69,7 @@ __all__ = [
     "has_supergames",
     "independent_units",
     "join_groups",
+    "join_treatments",
     "largest_within",
     "lie_within",
     "load_haruvy_stahl",
@@ -78,6 +81,7 @@ __all__ = [
     "number_players",
     "read_data",
     "read_experiment",
+    "read_games",
     "read_repeated_play",
     "shaped_like",
     "stacked",

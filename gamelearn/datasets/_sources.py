@@ -17,7 +17,15 @@ from gamelearn._utils.parsing import Source, file_sources, frame_source, is_bina
 from gamelearn._utils.tables import cell_text
 from gamelearn._utils.tidy import Tidy, stack_tables
 from gamelearn._utils.typing import FilePath, GamesLike
-from gamelearn.datasets._columns import ACTIONS, CHOICE_TABLE, FLAGS, PAIR_ACTIONS, SAMPLE, Declared
+from gamelearn.datasets._columns import (
+    ACTIONS,
+    CHOICE_TABLE,
+    FLAGS,
+    PAIR_ACTIONS,
+    SAMPLE,
+    Declared,
+    declare,
+)
 from gamelearn.datasets._lookup import ROLE_WORDS, action_keys
 from gamelearn.datasets._otree import (
     OTREE_FIELDS,
@@ -37,6 +45,7 @@ from gamelearn.datasets._ztree import ZTREE_FIELDS, is_ztree_header, read_ztree,
 from gamelearn.games import (
     PAYOFF_TABLE,
     AnyGame,
+    Game,
     GroupGame,
     check_one_kind,
     games_from_tidy,
@@ -109,6 +118,43 @@ def find_tables(given: Sequence[SourceLike], declared: Declared, matrix: str | N
     if len(games) == 1 and is_unnamed and "game" in table and len(keys_of(table["game"])) == 1:
         games = {("", keys_of(table["game"]).pop()): next(iter(games.values()))}
     return Found(games, table, fields)
+
+
+def read_games(*paths: FilePath, matrix: str | None = None) -> dict[str, Game]:
+    """Read the games of an experiment that has no choices yet.
+
+    Parameters
+    ----------
+    *paths : str or path
+        Each is a :ref:`table with a row for each cell <experiment-tables>` of each ``game``, or
+        :ref:`one game's grid <payoff-tables>`, which is named after its file.
+    matrix : {"symmetric", "zero_sum"}, optional
+        What a grid of the row player's payoffs alone stands for.
+
+    Returns
+    -------
+    dict of str to Game
+
+    Examples
+    --------
+    >>> read_games("games.csv")
+    {'safe': <Game 'safe', 2x2>, 'bold': <Game 'bold', 2x2>}
+    """
+    naming = declare(None, None, ignore_rest=False).naming
+    games: dict[str, Game] = {}
+    for path in paths:
+        sources = file_sources(path, lambda cells: _count_names(cells, naming))
+        table = find_payoff_table(sources, naming)
+        if table is None:
+            found = [read_table(path, matrix=matrix)]
+        else:
+            found = list(games_from_tidy(table).values())
+        for game in found:
+            title = game.title or Path(path).stem
+            if title in games:
+                raise ValueError(f"{path}: a second game is called {title!r}; rename one.")
+            games[title] = titled(game, title)
+    return games
 
 
 def _files(given: FilePath) -> Sequence[FilePath]:
