@@ -8,7 +8,7 @@ from gamelearn.estimation._covariates import Covariate
 from gamelearn.estimation._derived import covariate_effects, delta_method, treatments_of
 from gamelearn.estimation._differences import Integration
 from gamelearn.estimation._estimates import Estimates
-from gamelearn.estimation._fits import Fits, fit_models
+from gamelearn.estimation._fits import Fits, fit_models, hypothesis_test
 from gamelearn.estimation._folds import GameKFold, Splits, held_out_units, make_folds
 from gamelearn.estimation._held_out import fit_copy, predict_folds
 from gamelearn.estimation._hypotheses import (
@@ -40,6 +40,7 @@ from gamelearn.estimation._new_subjects import (
 )
 from gamelearn.estimation._parameters import Parameter, Shares, declared, held_values
 from gamelearn.estimation._profile import Profile
+from gamelearn.estimation._purpose import only_for_scoring
 from gamelearn.estimation._ranking import Comparison, compare, cross_validate, rank_models
 from gamelearn.estimation._request import Covariates, Random
 from gamelearn.estimation._table import (
@@ -111,12 +112,14 @@ __all__ = [
     "from_link",
     "held_out_units",
     "held_values",
+    "hypothesis_test",
     "in_fitted_unit",
     "in_unit",
     "likelihood_ratio_test",
     "make_folds",
     "mean_log_likelihood",
     "median_values",
+    "only_for_scoring",
     "predict_folds",
     "predict_rows",
     "rank_models",

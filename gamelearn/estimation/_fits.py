@@ -194,6 +194,7 @@ class _Question(NamedTuple):
     hypothesis: str
     test: str
     answer: Callable[[], HypothesisTest]
+    subject: str | Values | None = None  # the one parameter, or the values, that it is about
 
 
 def _questions(
@@ -212,14 +213,32 @@ def _questions(
             hypothesis = f"{parameter} equal in each {column}"
             if any(p.share_of and p.pooled_name == parameter for p in estimated):
                 # One share cannot be pooled while the others differ.
-                yield _Question(name, hypothesis, "Wald", partial(equality_test, model, parameter))
+                test = partial(equality_test, model, parameter)
+                yield _Question(name, hypothesis, "Wald", test, parameter)
             else:
                 others = {other: by for other, by in column_of.items() if other != parameter}
-                yield _Question(name, hypothesis, _RATIO, partial(_against, model, data, by=others))
+                test = partial(_against, model, data, by=others)
+                yield _Question(name, hypothesis, _RATIO, test, parameter)
         for values in restrictions:
             if set(values) <= {p.pooled_name for p in estimated}:
                 test = partial(_against, model, data, fixed=values)
-                yield _Question(name, _equations(values), _RATIO, test)
+                yield _Question(name, _equations(values), _RATIO, test, values)
+
+
+def hypothesis_test(
+    model: LikelihoodModel, data: Data, hypothesis: str | Values
+) -> Callable[[], HypothesisTest]:
+    """Fit a copy of a model, and return the one test of :func:`fit_models` that is asked for.
+
+    That is of some values, or of a parameter's being equal in all treatments.
+    """
+    fitted = _fit(clone(model), data)
+    restrictions = [] if isinstance(hypothesis, str) else [hypothesis]
+    for question in _questions({"model": fitted}, data, restrictions):
+        if question.subject == hypothesis:
+            return question.answer
+    names = dict.fromkeys(fitted.parameters_[name].pooled_name for name in fitted.params_)
+    raise ValueError(f"{type(model).__name__} estimates {list(names)}; got {hypothesis!r}.")
 
 
 def _best_two(
@@ -243,10 +262,9 @@ def _answers(questions: Sequence[_Question], show: bool | None) -> pd.DataFrame:
 
 
 def _answer(question: _Question) -> dict[str, Any]:
-    model, hypothesis, test, answer = question
-    row = {"model": model, "hypothesis": hypothesis, "test": test, "note": ""}
+    row = {"model": question.model, "hypothesis": question.hypothesis, "test": question.test}
     try:
-        return row | answer()._asdict()
+        return row | question.answer()._asdict() | {"note": ""}
     except ValueError as error:
         return row | {"note": str(error)}
 
