@@ -34,7 +34,8 @@ _HOMES = {
 }
 _SUBPACKAGES = {
     *_HOMES.values(),
-    *("analysis", "datasets", "dynamics", "games", "plotting", "replication", "solvers"),
+    *("analysis", "datasets", "dynamics", "estimation", "games", "planning", "plotting"),
+    *("replication", "solvers"),
 }
 
 

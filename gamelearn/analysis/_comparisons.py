@@ -71,10 +71,13 @@ def compare_treatments(sample: Sample, test: str, correction: str | None) -> pd.
 
 
 def _pair(first: pd.Series, second: pd.Series) -> _Pair:
-    """Take the units that saw both treatments or those that saw one, whichever can show more."""
-    shared = first.index.intersection(second.index)
+    """Take the units that saw both treatments or those that saw one, whichever can show more.
+
+    They are sorted, so that drawn relabellings give one result for any order of the rows.
+    """
+    shared = (second - first).dropna().sort_values().index
     paired = _Pair(first[shared].to_numpy(), second[shared].to_numpy(), is_paired=True)
-    apart = _Pair(first.drop(shared).to_numpy(), second.drop(shared).to_numpy(), is_paired=False)
+    apart = _Pair(np.sort(first.drop(shared)), np.sort(second.drop(shared)), is_paired=False)
     if shared.empty:
         return apart
     return min(paired, apart, key=lambda pair: np.nan_to_num(pair.smallest_pvalue, nan=1))

@@ -1,7 +1,7 @@
 """What an experiment measures, as a number for each record."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
 
     title: str
     values: Array
-    is_own_choice: bool
+    kind: Literal["share", "action", "payoff", "column"]
     lowest: float  # that the games allow
     highest: float
 
@@ -53,7 +53,9 @@ def measure(data: Data, outcome: object, player: str | None) -> Outcome:
     elif name == "action":
         found = _mean_action(data, seats, seat_of, wanted)
     elif name == "payoff" and name not in data.records:
-        found = Outcome("Mean payoff", payoffs_of(data), False, *_ends(s.payoffs for s in wanted))
+        found = Outcome(
+            "Mean payoff", earned_payoffs(data), "payoff", *_ends(s.payoffs for s in wanted)
+        )
     else:
         found = _column(data, name, wanted)
     values = np.where(is_wanted[seat_of], found.values, np.nan)
@@ -79,7 +81,7 @@ def seats_of(data: Data) -> tuple[list[Seat], Array]:
     return seats, data.record_places
 
 
-def payoffs_of(data: Data) -> Array:
+def earned_payoffs(data: Data) -> Array:
     """Return what each record's choice earned; NaN where the action that it met is unknown."""
     seats, seat_of = seats_of(data)
     met = data.record_opponent_actions
@@ -149,7 +151,7 @@ def _share(data: Data, seats: Sequence[Seat], seat_of: Array, key: str) -> Outco
     marks = [np.array([label_key(action) == key for action in seat.actions]) for seat in seats]
     label = next(seat.actions[own.argmax()] for seat, own in zip(seats, marks) if own.any())
     numbers = [own if own.any() else np.full(len(own), np.nan) for own in marks]
-    return Outcome(f"Share of {label}", _by_action(data, seat_of, numbers), True, 0, 1)
+    return Outcome(f"Share of {label}", _by_action(data, seat_of, numbers), "share", 0, 1)
 
 
 def _mean_action(
@@ -164,7 +166,7 @@ def _mean_action(
             )
     numbers = [np.full(len(seat.actions), amounts[seat.actions], dtype=float) for seat in seats]
     ends = _ends(np.array(amounts[seat.actions], float) for seat in wanted)
-    return Outcome("Mean action", _by_action(data, seat_of, numbers), True, *ends)
+    return Outcome("Mean action", _by_action(data, seat_of, numbers), "action", *ends)
 
 
 def _column(data: Data, name: str, seats: Sequence[Seat]) -> Outcome:
@@ -183,7 +185,7 @@ def _column(data: Data, name: str, seats: Sequence[Seat]) -> Outcome:
             f"The outcome {name!r} must hold numbers or truth values; got "
             f"{cells[is_wrong].iloc[0]!r}."
         )
-    return Outcome(f"Mean of {name}", numbers.to_numpy(), False, numbers.min(), numbers.max())
+    return Outcome(f"Mean of {name}", numbers.to_numpy(), "column", numbers.min(), numbers.max())
 
 
 def _ends(tables: Iterable[Array]) -> tuple[float, float]:

@@ -41,8 +41,7 @@ def permutation_pvalues(
     sizes = first.shape[-1], second.shape[-1]
     if min(sizes) < 2:
         return np.full(first.shape[:-1], np.nan)
-    # Sorted, so that drawn relabellings give one result for any order of the rows.
-    first, second = (np.sort(scores) for scores in _scores(first, second, is_paired, test))
+    first, second = _scores(first, second, is_paired, test)
     if min(sizes) > effort.most_units or sum(sizes) > _MOST_IN_ALL:
         return _in_the_limit(first, second, is_paired)
     is_listed = _n_relabellings(*sizes, is_paired) <= effort.most_listed

@@ -57,7 +57,7 @@ def take_sample(
     windows = find_windows(data, last)
     apart = [] if paired else by
     if unit == "auto":
-        is_own = measured.is_own_choice
+        is_own = measured.kind in ("share", "action")
         units = independent_units(data, treatments, is_own_choice=is_own, apart=apart)
     elif unit == CHOICE:
         units = IndependentUnits(CHOICE, np.arange(len(treatments)))

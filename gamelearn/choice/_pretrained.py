@@ -186,6 +186,11 @@ class PretrainedModel(ChoiceModel):
             np.fromiter(np.split(high, starts), dtype=object),
         )
 
+    @property
+    def error_of_share(self) -> float:
+        """The variance of a true share around a predicted one p, over ``p * (1 - p)``."""
+        return 1 / (1 + self._knowledge().concentration)
+
     def has_seen(self, X: Experiment | GamesLike) -> Array:
         """Mark the games that it was pretrained on, in either role and any order and units."""
         batches = X.batches if isinstance(X, Experiment) else split_games(X)

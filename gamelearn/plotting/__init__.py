@@ -21,6 +21,7 @@ from gamelearn.plotting._dynamics import (
 from gamelearn.plotting._forecast import ForecastDisplay
 from gamelearn.plotting._outlook import OutlookDisplay
 from gamelearn.plotting._phase import PhaseDisplay, phase_paths
+from gamelearn.plotting._power import PowerDisplay
 from gamelearn.plotting._prediction import PredictionDisplay
 from gamelearn.plotting._replicator_flow import flow_labels, has_phase_diagram, replicator_flow
 from gamelearn.plotting._subjects import SubjectsDisplay
@@ -40,6 +41,7 @@ __all__ = [
     "OutputDistributionDisplay",
     "PathDisplay",
     "PhaseDisplay",
+    "PowerDisplay",
     "PredictionDisplay",
     "RankingDisplay",
     "RegionDisplay",
