@@ -7,63 +7,14 @@ from typing import Any, Literal
 
 import click
 
-from gamelearn.cli import _inputs, _options, _saved
+from gamelearn.cli import _design_options, _inputs, _options, _saved
 from gamelearn.cli._results import Answer, Results, with_results
 
 
 @click.command(short_help="Say where repeated play goes.")
 @_options.game
 @with_results("by_period.csv", "forecast.csv", "means.csv", "report.html")
-@click.option(
-    "--matching",
-    type=click.Choice(_options.MATCHINGS, case_sensitive=False),
-    help="Whom a player meets and sees: the whole group, a new opponent each period, or a partner. "
-    "By default fixed with --matches or --continuation; else mean, or that of a saved dynamic.",
-)
-@click.option(
-    "--players",
-    type=click.IntRange(1),
-    metavar="N",
-    help="A session's size, or in an asymmetric game each role's; by default 25, or 24 if they "
-    "play in pairs.",
-)
-@click.option(
-    "--opponents",
-    type=click.IntRange(1),
-    metavar="N",
-    help="The size of a separate group of column players; an asymmetric game always has one.",
-)
-@click.option(
-    "--sessions",
-    type=click.IntRange(1),
-    default=1,
-    metavar="N",
-    help="The sessions, or matching groups, that you plan. More of them narrow the intervals.",
-)
-@click.option(
-    "--matches",
-    type=click.IntRange(1),
-    default=1,
-    metavar="N",
-    help="Supergames, each with a new partner under fixed matching.",
-)
-@click.option(
-    "--periods", type=click.IntRange(1), metavar="N", help="Periods of a match; by default 12."
-)
-@click.option(
-    "--continuation",
-    type=float,
-    metavar="CHANCE",
-    help="The chance of another period, in place of --periods.",
-)
-@click.option("--unknown-end", is_flag=True, help="Subjects are not told the number of periods.")
-@click.option(
-    "--noise",
-    type=float,
-    default=0.0,
-    metavar="CHANCE",
-    help="The chance that another action is carried out than the chosen one.",
-)
+@_design_options.design("mean, or that of a saved dynamic")
 @click.option(
     "--rules",
     type=click.Choice(["pretrained", "classic"], case_sensitive=False),
@@ -102,15 +53,6 @@ from gamelearn.cli._results import Answer, Results, with_results
 def forecast(
     source: str,
     results: Results,
-    matching: str | None,
-    players: int | None,
-    opponents: int | None,
-    sessions: int,
-    matches: int,
-    periods: int | None,
-    continuation: float | None,
-    unknown_end: bool,
-    noise: float,
     rules: Literal["pretrained", "classic"] | None,
     initial: tuple[str, ...],
     model: tuple[str, ...],
@@ -123,6 +65,7 @@ def forecast(
     matrix: str | None,
     seed: int,
     jobs: int,
+    **of_design: Any,
 ) -> Answer:
     """Forecast an experiment with repeated play, from its game and its design.
 
@@ -141,8 +84,7 @@ def forecast(
     from gamelearn._utils.workers import with_helpers
     from gamelearn.choice import PopulationChoiceModel
     from gamelearn.cli import _forecast_words, _group_forecast
-    from gamelearn.datasets import Design, has_supergames
-    from gamelearn.dynamics import make_outlook, players_by_role, shared_matching, usual_initials
+    from gamelearn.dynamics import make_outlook, shared_matching, usual_initials
     from gamelearn.games import GroupGame
 
     game = _inputs.read_game(source, matrix)
@@ -153,20 +95,15 @@ def forecast(
     own = {file: saved[file] for file in saved if _saved.is_dynamic(saved[file])}
     if own and rules:
         raise click.UsageError("A saved dynamic takes the place of --rules; give one or the other.")
-    are_partners_usual = isinstance(game, GroupGame) and not own
-    if matching is None and (are_partners_usual or has_supergames(matches, continuation)):
-        matching = "fixed"
-    matching = shared_matching(own or rules, matching, game.n_players)
-    design = Design(
-        matching,
-        n_players=players_by_role(game, _group_sizes(players, opponents, matching), matching),
-        n_sessions=sessions,
-        n_matches=matches,
-        n_periods=periods,
-        continuation=continuation,
-        is_end_known=not unknown_end,
-        noise=noise,
-    )
+
+    def usual_matching() -> str:
+        are_partners_usual = isinstance(game, GroupGame) and not own
+        return (
+            "fixed" if are_partners_usual else shared_matching(own or rules, None, game.n_players)
+        )
+
+    design = _design_options.make_design(game, usual_matching, of_design)
+    matching = design.matching
     initials: dict[str, Any] = {name: name for name in initial}
     initials |= {file: saved[file] for file in saved if file not in own}
     if population is not None and is_of_two:
@@ -204,18 +141,3 @@ def forecast(
     if results.as_json:
         return words.results(outlook)
     return words.paragraphs(outlook) + (words.details(outlook) if details else [])
-
-
-def _group_sizes(
-    players: int | None, opponents: int | None, matching: str
-) -> int | tuple[int, int] | None:
-    """Turn --players and --opponents into ``n_players``."""
-    from gamelearn.datasets import usual_size
-
-    if opponents is None:
-        return players
-    if players is not None:
-        return players, opponents
-    if matching == "mean":
-        return usual_size(matching), opponents
-    return opponents, opponents  # since they play in pairs

@@ -24,7 +24,6 @@ _NAMED_DATA = {
 def read_game(source: str, matrix: str | None) -> "AnyGame":
     """Read an .nfg file, a payoff table, the name of a textbook game, or a group game."""
     from gamelearn import games
-    from gamelearn._utils.tables import read_text
     from gamelearn.cli._group_games import read_group_game
 
     if named := read_group_game(source):
@@ -35,11 +34,34 @@ def read_game(source: str, matrix: str | None) -> "AnyGame":
             return games.load_game(source)
         names = ", ".join([*games.GAME_NAMES, *games.GROUP_MAKERS])
         raise click.UsageError(f"{source}: no such file, and not a named game ({names}).")
-    suffix = path.suffix.lower()
-    is_nfg_text = suffix in ("", ".txt") and read_text(path).lstrip().startswith("NFG ")
-    if suffix == ".nfg" or is_nfg_text:
+    if _is_nfg(path):
         return games.read_nfg(path)
     return games.read_table(path, matrix=matrix)
+
+
+def read_games(sources: Sequence[str], matrix: str | None) -> list["AnyGame"]:
+    """Read games as :func:`read_game` does, and all those of a table with a row for each cell."""
+    from gamelearn import datasets
+    from gamelearn.games import titled
+
+    games: list[AnyGame] = []
+    for source in sources:
+        path = Path(source)
+        if path.is_file() and not _is_nfg(path):
+            games += datasets.read_games(path, matrix=matrix).values()
+            continue
+        game = read_game(source, matrix)
+        is_described = not path.exists() and "game=" not in source  # so its title is only its kind
+        games.append(titled(game, source) if is_described else game)
+    return games
+
+
+def _is_nfg(path: Path) -> bool:
+    from gamelearn._utils.tables import read_text
+
+    suffix = path.suffix.lower()
+    is_nfg_text = suffix in ("", ".txt") and read_text(path).lstrip().startswith("NFG ")
+    return suffix == ".nfg" or is_nfg_text
 
 
 def as_pair(game: "AnyGame") -> "Game":

@@ -20,6 +20,7 @@ from gamelearn.cli._fit import fit
 from gamelearn.cli._forecast import forecast
 from gamelearn.cli._keywords import with_options
 from gamelearn.cli._output import Interrupted
+from gamelearn.cli._power import power
 from gamelearn.cli._predict import predict
 from gamelearn.cli._replicate import replicate
 from gamelearn.cli._solve import solve
@@ -29,7 +30,7 @@ _OBJECTS_PER_COLLECTION = 100_000  # at Python's 700, collecting takes a sixth o
 
 
 @click.group(
-    commands=[train, solve, describe, fit, compare, predict, forecast, replicate],
+    commands=[solve, predict, forecast, power, describe, fit, compare, train, replicate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)
@@ -38,6 +39,8 @@ def cli() -> None:
 
     \b
     Example:
+      gamelearn solve stag_hunt
+      gamelearn power games.csv --players 8 --sessions 6
       gamelearn train --out run
     """
 

@@ -138,7 +138,7 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_reading
 
 
-def _together(*options: _Decorator) -> _Decorator:
+def together(*options: _Decorator) -> _Decorator:
     """Join some options, which --help lists in this order."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -150,7 +150,7 @@ def _together(*options: _Decorator) -> _Decorator:
 
 
 #: The keywords of ``treatment_table`` that say what is measured, and how it is tested.
-first_table = _together(
+first_table = together(
     click.option(
         "--outcome",
         metavar="NAME",

@@ -36,17 +36,32 @@ def load_models(
     for file in files:
         model = gamelearn.load_model(file)
         _check_no_mixture_of_dynamics(model, file)
-        if treatment := _chosen_treatment(model, file, at):
-            model = model.at(**treatment)
-        if exchange_rate is not None and hasattr(model, "unit_"):
-            model = model.with_exchange_rate(exchange_rate)
-        models[file] = model
+        treatment = _chosen_treatment(model, file, at)
+        models[file] = _adjusted(model, treatment, exchange_rate)
         unused_columns -= set(treatment)
     if unused_columns:
         raise click.UsageError(
             f"--at names {min(unused_columns)}, by which no saved model differs."
         )
     return models
+
+
+def load_truth(file: str | None, at: Mapping[str, list[str]], exchange_rate: float | None) -> Any:
+    """Read any one model. Without ``at``, it keeps the estimates of all its treatments."""
+    if file is None:
+        if at or exchange_rate is not None:
+            raise click.UsageError("--at and --exchange-rate are for a saved model; pass --model.")
+        return None
+    model = gamelearn.load_model(file)
+    return _adjusted(model, _chosen_treatment(model, file, at) if at else {}, exchange_rate)
+
+
+def _adjusted(model: Any, treatment: Mapping[str, str], exchange_rate: float | None) -> Any:
+    if treatment:
+        model = model.at(**treatment)
+    if exchange_rate is not None and hasattr(model, "unit_"):
+        model = model.with_exchange_rate(exchange_rate)
+    return model
 
 
 def load_choice_models(

@@ -3,7 +3,18 @@ import sys
 
 import pytest
 
-COMMANDS = ["", "train", "solve", "describe", "fit", "compare", "predict", "forecast", "replicate"]
+COMMANDS = [
+    "",
+    "train",
+    "solve",
+    "describe",
+    "fit",
+    "compare",
+    "predict",
+    "forecast",
+    "power",
+    "replicate",
+]
 
 
 @pytest.mark.parametrize("command", [*COMMANDS, "replicate spiliopoulos", "replicate haruvy-stahl"])
