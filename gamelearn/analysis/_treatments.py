@@ -65,7 +65,9 @@ class TreatmentTable:
         """Return the cells as text, with standard errors in brackets below the means."""
         check_integer(digits, "digits", 0, 12)
         labels = [label for name in self.means.index for label in (str(name), "")]
-        labels += [f"p: {a} = {b}" for a, b in zip(self.tests["baseline"], self.tests["treatment"])]
+        labels += [
+            f"p: {a} vs. {b}" for a, b in zip(self.tests["baseline"], self.tests["treatment"])
+        ]
         columns = {}
         for window, title in self.windows.items():
             prefix = PREFIXES[window]

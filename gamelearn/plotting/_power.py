@@ -24,8 +24,6 @@ class PowerDisplay(Display):
         self.power = power
 
     def _draw(self, ax: Axes) -> None:
-        from matplotlib.ticker import NullFormatter, ScalarFormatter
-
         curve = self.power.curve
         sessions, margin = curve["n_sessions"], 2 * curve["std_err"]
         style = line_style(0)
@@ -37,5 +35,5 @@ class PowerDisplay(Display):
             ax.plot(sessions, curve["if_exact"], label="If the model were exact", **line_style(1))
             legend_above(ax)
         ax.set_xscale("log", base=2)
-        ax.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+        ax.xaxis.set_major_formatter("{x:g}")
         ax.set(xlabel="Sessions in each treatment", ylabel="Power", ylim=(-0.02, 1.02))

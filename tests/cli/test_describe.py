@@ -49,4 +49,4 @@ def test_an_unknown_outcome_is_one_line(run):
 def test_the_report_of_a_fit_opens_with_the_table(run, tmp_path):
     run("fit", *DATA, "--model", "reinforcement", "--hold-out", "none", "--out", tmp_path)
     page = (tmp_path / "report.html").read_text()
-    assert page.index("What was read") < page.index("p: safe = bold") < page.index("<h2>Results")
+    assert page.index("What was read") < page.index("p: safe vs. bold") < page.index("<h2>Results")
