@@ -12,7 +12,7 @@ from gamelearn._utils.typing import Array, GamesLike
 
 
 class GameTransformerMixin(TransformerMixin, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """A transformer whose DataFrames have a line for each game.
+    """A transformer whose DataFrames have a row for each game.
 
     scikit-learn's own wrapper needs a fit and a result with two axes. Ours may be unfitted, and
     are given single games and batches with four axes.
@@ -38,8 +38,8 @@ class GameTransformerMixin(TransformerMixin, auto_wrap_output_keys=None):  # typ
         if container == "default":
             return result
         library = import_module(container)
-        lines = result.reshape(-1, len(columns))
+        rows = result.reshape(-1, len(columns))
         if container == "polars":
-            return library.DataFrame(lines, schema=list(columns), orient="row")
+            return library.DataFrame(rows, schema=list(columns), orient="row")
         index = X.index if isinstance(X, library.DataFrame) else None
-        return library.DataFrame(lines, index=index, columns=columns)
+        return library.DataFrame(rows, index=index, columns=columns)

@@ -11,5 +11,5 @@ FilePath: TypeAlias = str | PathLike[str]
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 #: Arrays, nested lists, pairs ``(A, B)``, ``Game`` objects and other libraries' games.
 GamesLike: TypeAlias = Any
-#: A line of numbers for each game: an array, a DataFrame, or a list of mixed lengths.
-Lines: TypeAlias = Any
+#: A row of numbers for each game: an array, a DataFrame, or a list of mixed lengths.
+RowsLike: TypeAlias = Any

@@ -133,7 +133,7 @@ def heuristic_hits(
 
 
 def logit_table(features: Mapping[str, Array], proba: Array) -> pd.DataFrame:
-    """Return a conditional logit's estimates, with a line for each of ``features``."""
+    """Return a conditional logit's estimates, with a row for each of ``features``."""
     names = list(features)
     design = np.stack(list(features.values()), axis=-1)
     table = pd.DataFrame(np.nan, index=pd.Index(names, name="heuristic"), columns=_ESTIMATES + _FIT)

@@ -7,11 +7,11 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.metrics import make_scorer
 
 from gamelearn._utils.stats import log_likelihood, spearman
-from gamelearn._utils.typing import Array, Lines
+from gamelearn._utils.typing import Array, RowsLike
 from gamelearn.games import check_counts
 
 
-def log_likelihood_score(counts: Lines, proba: Lines) -> float:
+def log_likelihood_score(counts: RowsLike, proba: RowsLike) -> float:
     """Return the mean log-likelihood per choice.
 
     Parameters
@@ -31,7 +31,7 @@ def log_likelihood_score(counts: Lines, proba: Lines) -> float:
     return float(log_likelihood(observed, predicted) / observed.sum())
 
 
-def spearman_score(counts: Lines, proba: Lines) -> float:
+def spearman_score(counts: RowsLike, proba: RowsLike) -> float:
     """Return one Spearman correlation over the shares of all games and actions.
 
     Games without choices are left out. Constant shares rank nothing: they score 0, with a warning.
@@ -58,7 +58,7 @@ def spearman_score(counts: Lines, proba: Lines) -> float:
     return correlation
 
 
-def flatten(counts: Lines, proba: Lines) -> tuple[Array, Array, Array]:
+def flatten(counts: RowsLike, proba: RowsLike) -> tuple[Array, Array, Array]:
     """Return the counts, observed shares and predicted shares of each action of a played game."""
     counts, proba = (x.to_numpy() if hasattr(x, "columns") else x for x in (counts, proba))
     is_one_game = len(proba) > 0 and np.ndim(proba[0]) == 0

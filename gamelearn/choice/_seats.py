@@ -9,7 +9,7 @@ import numpy as np
 from gamelearn._utils.stats import share
 from gamelearn._utils.typing import Array
 from gamelearn.games import Games, GroupGame, swap_players, unit_payoffs
-from gamelearn.heuristics import climb_levels, mean_equilibrium
+from gamelearn.heuristics import iterate_replies, mean_equilibrium
 from gamelearn.solvers import (
     BestReplies,
     action_values,
@@ -54,7 +54,7 @@ class Seat(ABC):
     def levels(self, max_level: int, own: Array, others: Array) -> list[Array]:
         """Return the error-free play of levels 0 to ``max_level``, given that of level 0."""
         replies = self.best_replies, self.opposite().best_replies
-        return climb_levels(replies, (own, others), max_level)
+        return iterate_replies(replies, (own, others), max_level)
 
 
 class _MatrixSeat(Seat):

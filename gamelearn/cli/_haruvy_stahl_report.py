@@ -89,7 +89,7 @@ def write_haruvy_stahl_report(
 
 
 def _grid(cells: pd.DataFrame, across: str) -> pd.DataFrame:
-    """Return a line for each model, and a column for each value of ``across``."""
+    """Return a row for each model, and a column for each value of ``across``."""
     beside = cells["published"].map(lambda value: "" if pd.isna(value) else f" ({value:.3f})")
     texts = cells.assign(text=cells["ours"].map(format_cell) + beside)
     grid = texts.pivot_table(

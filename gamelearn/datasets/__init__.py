@@ -2,11 +2,10 @@
 
 from gamelearn.datasets._batches import gather, stacked
 from gamelearn.datasets._choice_arrays import as_experiment
-from gamelearn.datasets._columns import Declared, declare
+from gamelearn.datasets._columns import declare
 from gamelearn.datasets._copies import game_groups
 from gamelearn.datasets._design import (
     MATCHINGS,
-    MAX_PERIODS,
     Design,
     Players,
     check_design,
@@ -41,12 +40,10 @@ from gamelearn.datasets._zhu import fetch_zhu_games
 __all__ = [
     "CHOICE",
     "MATCHINGS",
-    "MAX_PERIODS",
     "MISSING",
     "STRETCHES",
     "UNITS",
     "Data",
-    "Declared",
     "Design",
     "Experiment",
     "IndependentUnits",

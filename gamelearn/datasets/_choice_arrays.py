@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gamelearn._utils.typing import Array, GamesLike, Lines
+from gamelearn._utils.typing import Array, GamesLike, RowsLike
 from gamelearn.datasets._batches import as_views, gather
 from gamelearn.datasets._counts import SHARES_ROUNDING
 from gamelearn.datasets._experiment import Experiment
@@ -57,11 +57,11 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
     counts = _split_counts(batches, y, is_mixed=is_mixed)
     _warn_of_shares(counts)
 
-    lines = []
+    rows = []
     for batch, table in zip(batches, counts):
         view, action = np.nonzero(table)
-        lines.append((batch.places[view], action, table[view, action]))
-    places, actions, weights = map(np.concatenate, zip(*lines))
+        rows.append((batch.places[view], action, table[view, action]))
+    places, actions, weights = map(np.concatenate, zip(*rows))
     if not len(weights):
         raise ValueError("There are no choices: all counts are zero.")
     records = pd.DataFrame({"game": places + 1, "action": actions + 1, "count": weights})
@@ -81,7 +81,7 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
     return everything.take(np.arange(len(records)))
 
 
-def _split_counts(batches: list[AnyBatch], y: Lines, *, is_mixed: bool) -> list[Array]:
+def _split_counts(batches: list[AnyBatch], y: RowsLike, *, is_mixed: bool) -> list[Array]:
     """Return the counts of each batch."""
     n_games = sum(len(batch.places) for batch in batches)
     if is_mixed:

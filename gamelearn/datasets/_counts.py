@@ -104,7 +104,7 @@ def _check_no_totals(table: Tidy, counts: Array) -> None:
             is_called_total = spelled(texts[code]).strip("_0123456789") == "total"
             if is_called_total or (n_added > 1 and np.allclose(balance, 0)):
                 raise ValueError(
-                    f"{table.where(int(is_suspect.argmax()))} seems to be a total of other lines: "
-                    f"its {cells.name} is {texts[code]!r}. Delete such lines or, if it is no "
+                    f"{table.where(int(is_suspect.argmax()))} seems to be a total of other rows: "
+                    f"its {cells.name} is {texts[code]!r}. Delete such rows or, if it is no "
                     "total, rename it."
                 )

@@ -93,12 +93,12 @@ def tally_omissions(rows: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
 
 
 def list_omissions(left_out: pd.DataFrame, first_missing: str = "") -> str:
-    """Write, for example, "1 missing choice; 8 lines of bots"."""
+    """Write, for example, "1 missing choice; 8 rows of bots"."""
     parts = []
     for reason, total in left_out.groupby("reason", sort=False)["count"].sum().round().items():
         plural = "" if total == 1 else "s"
         if reason != MISSING_CHOICE:
-            parts.append(f"{total:,.0f} line{plural} {reason}")
+            parts.append(f"{total:,.0f} row{plural} {reason}")
         elif total:
             parts.insert(0, f"{total:,.0f} {reason}{plural}{first_missing}")
     return "; ".join(parts)

@@ -65,14 +65,14 @@ def as_play(X: RepeatedPlay | GamesLike, y: Runs | None = None) -> RepeatedPlay:
         )
     runs = _paired(_games(X), y)
     games, game_of_run = _distinct_games([game for game, _ in runs])
-    lines = []
+    rows = []
     for place, (_, counts) in enumerate(runs):
         for population, table in enumerate(counts):
             period, action = np.nonzero(table)
             run = np.full_like(period, place)
             side = np.full_like(period, population)
-            lines.append((run, side, period, action, table[period, action]))
-    run, side, period, action, count = map(np.concatenate, zip(*lines))
+            rows.append((run, side, period, action, table[period, action]))
+    run, side, period, action, count = map(np.concatenate, zip(*rows))
     player = pd.Categorical.from_codes(side, ["row", "col"])
     records = pd.DataFrame(
         {"run": run, "period": period + 1, "player": player, "action": action + 1, "count": count}

@@ -24,7 +24,6 @@ from gamelearn.estimation._model import (
     IdentificationWarning,
     LikelihoodModel,
     at_means,
-    each_treatment,
     exchange_rate,
     in_fitted_unit,
     mean_log_likelihood,
@@ -44,8 +43,6 @@ from gamelearn.estimation._purpose import only_for_scoring
 from gamelearn.estimation._ranking import Comparison, compare, cross_validate, rank_models
 from gamelearn.estimation._request import Covariates, Random
 from gamelearn.estimation._table import (
-    ABOUT_EFFECTS,
-    ABOUT_SPREADS,
     BIC_OF_MIXTURES,
     ResultsTable,
     results_table,
@@ -56,8 +53,6 @@ from gamelearn.estimation._variation import Variation, spread_of
 from gamelearn.estimation._vuong import vuong_test
 
 __all__ = [
-    "ABOUT_EFFECTS",
-    "ABOUT_SPREADS",
     "BIC_OF_MIXTURES",
     "LEFT_OUT",
     "Batched",
@@ -104,7 +99,6 @@ __all__ = [
     "draw_of",
     "draw_subjects",
     "each_draw",
-    "each_treatment",
     "equality_test",
     "exchange_rate",
     "fit_copy",

@@ -18,7 +18,7 @@ from gamelearn.estimation._local_search import Surface
 from gamelearn.estimation._nodes import SharedNodes
 from gamelearn.estimation._parameters import Parameter, declared, only_among
 from gamelearn.estimation._quadrature import LAST_LEVEL, total_error
-from gamelearn.estimation._search import Maximum, climb, maximize_near
+from gamelearn.estimation._search import Maximum, maximize_near, search_locally
 from gamelearn.estimation._treatments import By, Treatments
 from gamelearn.estimation._variation import Variation
 
@@ -104,7 +104,7 @@ class Differences:
         """Add points to ``likelihood``, until more would not move its maximum near some values."""
         shift = np.inf
         while True:
-            self.likelihood, best = climb(self.likelihood, values)
+            self.likelihood, best = search_locally(self.likelihood, values)
             values = best.values
             self.likelihood = self._layout.likelihood(self.integrals.unfocused()).near(values)
             if (integrals := self._finer(self.integrals)) is None:
@@ -193,17 +193,17 @@ class Differences:
         if not self.likelihood.parameters:
             self.likelihood = self.likelihood.near({})
             return Maximum({}, self.likelihood.total({}))
-        ends = [self._climb(start) for start in starts]
+        ends = [self._search_from(start) for start in starts]
         if self.variation.random:
-            ends += [self._climb(start) for start in self._bumps(self._crossed(ends))]
+            ends += [self._search_from(start) for start in self._bumps(self._crossed(ends))]
         best = self.refine(self._crossed(ends).values)
         self.precise = self._with_more_points(best.values)
         found = self._without_idle_spreads(maximize_near(self.precise, best.values))
         near = [end.values for end in ends if end.height > best.height - _ABOUT_AS_HIGH]
         return found._replace(doubt=found.doubt or best.doubt, rivals=near)
 
-    def _climb(self, start: Values) -> Maximum:
-        self.likelihood, end = climb(self.likelihood, start)
+    def _search_from(self, start: Values) -> Maximum:
+        self.likelihood, end = search_locally(self.likelihood, start)
         return end
 
     def _bumps(self, best: Maximum) -> list[Values]:

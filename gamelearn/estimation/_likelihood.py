@@ -85,7 +85,7 @@ class Likelihood:
     n_subjects : int, optional
         The number of records, if each holds all of a subject's choices. BIC then counts those.
     loosened : callable, optional
-        Gives the likelihood with an arbitrary cut-off, such as a top level, moved far out.
+        Gives the likelihood with an arbitrary cut-off, such as a highest level, moved far out.
     own_sums : callable, optional
         A faster way than ``log_proba`` to let values differ between subjects. It turns
         :class:`Cells` into :class:`Sums`, or into None if it cannot serve them.

@@ -14,7 +14,7 @@ from scipy.stats import t as student
 from gamelearn._utils.typing import Array
 from gamelearn.estimation._batches import Values
 from gamelearn.estimation._likelihood import Likelihood
-from gamelearn.estimation._search import climb
+from gamelearn.estimation._search import search_locally
 from gamelearn.estimation._space import Space
 
 #: A number, or a function of the change in each term's log-probability.
@@ -172,7 +172,7 @@ class Profiler:
         value = guess[self._place].clip(self._space.low[self._place], self._space.high[self._place])
         values = self._space.named(self._space.nearest(guess))
         held = {name: values[name] for name in self._unrelated} | {self._name: value}
-        likelihood, end = climb(self._likelihood, values, held, _DAMPING)
+        likelihood, end = search_locally(self._likelihood, values, held, _DAMPING)
         values = end.values
         (terms,) = likelihood.each([values])
         changes = self._terms - terms

@@ -49,7 +49,7 @@ def maximize(likelihood: Likelihood) -> Maximum:
     if not likelihood.parameters:
         return Maximum({}, likelihood.total({}))
     if likelihood.focus is not None:  # far from its focus, it cannot tell good values from bad
-        likelihood, end = climb(likelihood, likelihood.starts[0])
+        likelihood, end = search_locally(likelihood, likelihood.starts[0])
         return maximize_near(likelihood, end.values)
     surface = Surface(likelihood)
     ends = _search_from_starts(surface)
@@ -78,7 +78,7 @@ def maximize(likelihood: Likelihood) -> Maximum:
     return found._replace(doubt=doubt, rivals=rivals, others=others)
 
 
-def climb(
+def search_locally(
     likelihood: Likelihood, values: Values, held: Values | None = None, damping: float | None = None
 ) -> tuple[Likelihood, Maximum]:
     """Get near the local maximum that some values lead to, with the likelihood kept in focus."""

@@ -5,16 +5,22 @@ from gamelearn.heuristics._conditional import ConditionalLogit, identified_featu
 from gamelearn.heuristics._equilibrium import mean_equilibrium, pure_equilibria
 from gamelearn.heuristics._featurizer import HeuristicFeaturizer
 from gamelearn.heuristics._logit import fit_conditional_logit
-from gamelearn.heuristics._rules import MAX_LEVEL, Heuristics, climb_levels, level_k, prescriptions
+from gamelearn.heuristics._rules import (
+    MAX_LEVEL,
+    Heuristics,
+    iterate_replies,
+    level_k,
+    prescriptions,
+)
 
 __all__ = [
     "MAX_LEVEL",
     "ConditionalLogit",
     "HeuristicFeaturizer",
     "Heuristics",
-    "climb_levels",
     "fit_conditional_logit",
     "identified_features",
+    "iterate_replies",
     "level_k",
     "mean_equilibrium",
     "prescriptions",

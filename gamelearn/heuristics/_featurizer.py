@@ -92,9 +92,9 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
         """Return shape (n_games, n_actions * n_heuristics), an action at a time."""
         games, is_single = self._check(X)
         heuristics, features = self._features(games)
-        lines = features.reshape(len(games), -1)
+        rows = features.reshape(len(games), -1)
         columns = _column_names(games.shape[2], heuristics)
-        return self._as_output(lines[0] if is_single else lines, X, columns)
+        return self._as_output(rows[0] if is_single else rows, X, columns)
 
     def predict_proba(self, X: Experiment | GamesLike) -> Array:
         """Return the conditional logit's shares, of shape (n_games, n_actions)."""

@@ -167,10 +167,10 @@ def level_k(batch: Array, max_level: int) -> list[Array]:
     n_games, _, n_rows, n_cols = batch.shape
     replies = BestReplies(batch[:, 0]).against, BestReplies(batch[:, 1].mT).against
     uniform = share(np.ones((n_games, n_rows))), share(np.ones((n_games, n_cols)))
-    return climb_levels(replies, uniform, max_level)
+    return iterate_replies(replies, uniform, max_level)
 
 
-def climb_levels(
+def iterate_replies(
     replies: Sequence[Callable[[Array], Array]], level0: tuple[Array, Array], max_level: int
 ) -> list[Array]:
     """Likewise, given what marks each player's best replies, and their play at level 0."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.typing import Lines
+from gamelearn._utils.typing import RowsLike
 from gamelearn.choice import Comparison, HumanDataScorer, flatten
 from gamelearn.plotting._base import Display, color, literal
 
@@ -93,7 +93,7 @@ class CalibrationDisplay(Display):
     counts, proba : array-like of shape (n_games, n_actions), or lists of mixed lengths
     """
 
-    def __init__(self, counts: Lines, proba: Lines) -> None:
+    def __init__(self, counts: RowsLike, proba: RowsLike) -> None:
         self.counts = counts
         self.proba = proba
 

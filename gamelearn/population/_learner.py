@@ -98,7 +98,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     history_ : DataFrame
         Means of the play during training, a row per window of generations; see :ref:`history`.
     agents_ : DataFrame
-        A line for each agent that has lived, with its age and wealth; see :ref:`history`.
+        A row for each agent that has lived, with its age and wealth; see :ref:`history`.
     n_generations_ : int
         The generations played so far.
     learning_rate_ : float

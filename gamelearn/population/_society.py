@@ -98,7 +98,7 @@ class Ledger:
         return lives[lives["id"].argsort()]
 
     def to_frame(self, generation: int) -> pd.DataFrame:
-        """Return a line for each agent that has lived."""
+        """Return a row for each agent that has lived."""
         table = pd.DataFrame(self.lives()).set_index("id")
         for column in "parent", "died":
             table[column] = table[column].astype("Int64").replace(NOBODY, pd.NA)

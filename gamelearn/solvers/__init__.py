@@ -28,7 +28,7 @@ from gamelearn.solvers._replies import (
 )
 from gamelearn.solvers._rest_points import RestPoints, rest_points
 from gamelearn.solvers._selection import Selection, payoff_dominant, risk_dominant
-from gamelearn.solvers._symmetric import SymmetricEquilibria, find_symmetric, symmetric_equilibria
+from gamelearn.solvers._symmetric import find_symmetric, symmetric_equilibria
 from gamelearn.solvers._symmetry import action_classes, class_means, is_mirrored
 
 __all__ = [
@@ -41,7 +41,6 @@ __all__ = [
     "Selection",
     "StableStrategies",
     "SymmetricBranch",
-    "SymmetricEquilibria",
     "action_classes",
     "action_columns",
     "action_values",

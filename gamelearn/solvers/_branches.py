@@ -59,7 +59,7 @@ class Branch:
         return f"<Branch of {len(self)} points, {self.turning.sum()} of them turning>"
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a DataFrame with a line per point."""
+        """Return a DataFrame with a row per point."""
         import pandas as pd
 
         shares = action_columns(row=self.row, col=self.col)

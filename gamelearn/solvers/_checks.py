@@ -10,7 +10,7 @@ _ROUNDING = 1e-9  # by which a computed probability may be negative
 
 
 def check_strategy(strategy: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
-    """Validate probabilities, of this shape or one line of it, and return them in this shape."""
+    """Validate probabilities, of this shape or one row of it, and return them in this shape."""
     array = np.asarray(strategy, dtype=np.float64)
     if array.shape not in (shape, shape[1:]):
         raise ValueError(f"{name} must have shape {shape} or {shape[1:]}; got {array.shape}.")

@@ -117,7 +117,7 @@ def _in_usual_units(lines: Array) -> Array:
 
 
 def _constraints(row_gains: Array, col_gains: Array) -> "csr_array":
-    """Return a sparse matrix with a line per deviation and a column per cell, game by game."""
+    """Return a sparse matrix with a row per deviation and a column per cell, game by game."""
     from scipy.sparse import csr_array
 
     n_games, n_row_deviations, n_cols = row_gains.shape

@@ -147,7 +147,7 @@ class Equilibria:
         return row, col
 
     def to_frame(self, *, fractions: bool = False, sets: bool = False) -> "pd.DataFrame":
-        """Return a DataFrame with a line per equilibrium, of floats or of exact fractions.
+        """Return a DataFrame with a row per equilibrium, of floats or of exact fractions.
 
         With ``sets``, it ends in the columns ``component`` and ``perfect``.
         """
@@ -194,5 +194,5 @@ class Equilibria:
 
 
 def _as_table(profiles: list[Profile]) -> Array:
-    """Return a line for each profile, with both strategies end to end."""
+    """Return a row for each profile, with both strategies end to end."""
     return np.array([[*row, *col] for row, col in profiles], dtype=object)

@@ -44,7 +44,7 @@ class StableStrategies:
         return len(self.game)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a DataFrame with a line per strategy."""
+        """Return a DataFrame with a row per strategy."""
         import pandas as pd
 
         return pd.DataFrame({"game": self.game, **action_columns(row=self.strategy)})

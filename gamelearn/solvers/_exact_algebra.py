@@ -8,7 +8,7 @@ from gamelearn._utils.typing import Array
 
 
 def subsets(n_actions: int, size: int) -> Array:
-    """Return every choice of ``size`` actions, a line for each."""
+    """Return every choice of ``size`` actions, a row for each."""
     return np.array(list(combinations(range(n_actions), size)))
 
 

@@ -98,7 +98,7 @@ def _nudges(scaled: Array) -> Array:
     """Return the size of each game's nudge.
 
     Exact pivoting is slow in a large game. If its payoffs are coarse, a second right-hand side
-    with a slight nudge breaks their ties instead, and the true one rides along.
+    with a slight nudge breaks their ties instead, and the true one is pivoted beside it.
     """
     n_games, _, n_rows, n_cols = scaled.shape
     if n_rows * n_cols <= LARGE:

@@ -57,7 +57,7 @@ class RestPoints:
         return len(self.game)
 
     def to_frame(self) -> "pd.DataFrame":
-        """Return a DataFrame with a line per point, without the eigenvalues."""
+        """Return a DataFrame with a row per point, without the eigenvalues."""
         import pandas as pd
 
         columns = {"game": self.game, **action_columns(row=self.row)}

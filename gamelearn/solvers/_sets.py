@@ -29,7 +29,7 @@ def label_components(same_row: Array, same_col: Array) -> Array:
 def maximal_products(members: Array, same_row: Array, same_col: Array) -> list[Array]:
     """Return the equilibria at the corners of each product of one set, as a table of indices.
 
-    A table has a line for each row strategy, and a column for each column strategy.
+    A table has a row for each row strategy, and a column for each column strategy.
     """
     rows, cols = same_row[members].tolist(), same_col[members].tolist()
     equilibrium_at = dict(zip(zip(rows, cols), members.tolist()))

@@ -15,7 +15,7 @@ class Tableau:
 
     The entries of ``x`` are variables 0 to ``n - 1`` and the slacks follow. Row ``r`` of
     ``cells`` says ``scale * basic[r] + cells[r, :-1] @ free = cells[r, -1]``. Rows past the
-    basic variables ride along as objectives.
+    basic variables are carried as objectives.
     """
 
     cells: Array

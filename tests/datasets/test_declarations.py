@@ -46,7 +46,7 @@ def test_bad_spellings(values, message):
 def test_practice_is_left_out_even_in_some_sessions_and_in_another_game():
     table = lab_play().eval("practice = session == 1 and period < 3")
     table["game"] = np.where(table["practice"], "quiz", "hunt")
-    with pytest.warns(UserWarning, match="Left out: 16 lines of practice"):
+    with pytest.warns(UserWarning, match="Left out: 16 rows of practice"):
         play = read_repeated_play(HUNT, table)
     assert play.runs["n_periods"].tolist() == [10, 12, 12, 12]
 

@@ -28,8 +28,8 @@ def test_a_row_for_each_treatment(play):
     table = play.describe().set_index("treatment")
     assert table[FACTS].to_numpy().tolist() == [[3, 24, "random", 1, 12], [2, 16, "fixed", 2, 4]]
     assert table["left_out"].tolist() == [
-        "1 missing choice; 96 lines of practice periods, outside these treatments",
-        "64 lines of practice periods",
+        "1 missing choice; 96 rows of practice periods, outside these treatments",
+        "64 rows of practice periods",
     ]
     assert table["not_recorded"].tolist() == ["", ""]
     assert play.select(treatment="partners").describe()["left_out"].tolist() == [

@@ -79,7 +79,7 @@ def test_tests_unused_slots_and_dropouts_are_left_out(export):
     real["participant.visited"] = [1, 1, 1, 0] * 2
     demo = otree_app(HUNTS, FIXED, session="demo", **{"session.is_demo": 1})
     bots = otree_app(HUNTS, FIXED, session="bots", **{"participant._is_bot": 1})
-    message = "1 missing choice.*8 lines of demo sessions; 2 lines of slots.*; 8 lines of bots"
+    message = "1 missing choice.*8 rows of demo sessions; 2 rows of slots.*; 8 rows of bots"
     with pytest.warns(UserWarning, match=message):
         play = read_repeated_play(HUNT, export(pd.concat([demo, real, bots])), columns=PICK)
     assert as_lists(play) == [[[1, 1], [0, 1]], [[1, 0], [0, 1]]]
@@ -219,7 +219,7 @@ def test_headers_in_upper_case():
         [otree_app(HUNTS, FIXED), otree_app(HUNTS, FIXED, session="d", **{"session.is_demo": 1})]
     )
     for source in lines, otree_wide(main=lines):
-        with pytest.warns(UserWarning, match="8 lines of demo"):
+        with pytest.warns(UserWarning, match="8 rows of demo"):
             play = read_repeated_play(HUNT, source.rename(columns=str.upper), columns=PICK)
         assert as_lists(play) == [[[1, 1], [0, 2]], [[2, 0], [1, 1]]]
 
@@ -290,7 +290,7 @@ def test_ztree_sessions_and_treatments_with_different_variables(tmp_path):
 def test_ztree_practice_periods_and_timeouts(tmp_path):
     subjects = PARTNERS.assign(Period=PARTNERS["Period"] - 1, TimeOKChoiceOK=[9] * 7 + [99999])
     subjects["Choice"] = [1, 1, 1, 1, "-", 2, 1, 0]
-    with pytest.warns(UserWarning, match="2 missing choices.*4 lines of practice periods"):
+    with pytest.warns(UserWarning, match="2 missing choices.*4 rows of practice periods"):
         data = read_experiment(NUMBERED, write_session(tmp_path, "260105_0900", subjects))
     assert as_lists(data) == [[1, 1]]
 
