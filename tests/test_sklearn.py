@@ -121,7 +121,8 @@ def expected_failures(estimator):
 @parametrize_with_checks(
     [tiled(estimator) for estimator in ESTIMATORS], expected_failed_checks=expected_failures
 )
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # without which the check of dispatch is skipped
     check(estimator)
 
 
