@@ -21,9 +21,18 @@ from gamelearn import (
     PopulationLearner,
     analysis,
 )
-from gamelearn.choice import GameKFold, likelihood_scorer, make_human_scorer, spearman_scorer
-from gamelearn.datasets import load_haruvy_stahl
+from gamelearn.choice import (
+    GameKFold,
+    Uniform,
+    compare_models,
+    likelihood_scorer,
+    make_human_scorer,
+    make_models,
+    spearman_scorer,
+)
+from gamelearn.datasets import as_experiment, load_haruvy_stahl
 from gamelearn.games import normalize
+from gamelearn.plotting import SearchDisplay, TrainingDisplay
 from gamelearn.population import Equivariant
 from gamelearn.sampling import GameStream
 from gamelearn.solvers import pure_nash
@@ -470,3 +479,47 @@ def test_a_featurizer_in_a_pipeline_leaves_the_target_to_the_last_step():
     labels = np.where(is_first, "slow", "quick")
     assert make_pipeline(features, RidgeClassifier()).fit(GAMES, labels).score(GAMES, labels) == 1
     assert make_pipeline(features, Ridge()).fit(GAMES, COUNTS)[0].coef_[0] > 0
+
+
+def test_a_bare_learner_is_never_taken_for_a_model_of_people(learner):
+    people = load_haruvy_stahl()
+    games = normalize(people.games)
+    for model in learner, GridSearchCV(learner, {"learning_rate": [0.01]}):
+        with pytest.raises(TypeError, match="Rank HumanDataScorer"):
+            compare_models({"ours": model, "uniform": Uniform()}, games, people.counts)
+    for call in learner.score, PopulationLearner().fit:
+        with pytest.raises(TypeError, match=r"HumanDataScorer\(learner\)"):
+            call(people)
+    with pytest.warns(UserWarning, match="ignores y"):
+        learner.score(games, people.counts)
+
+
+def test_a_ranking_warns_of_a_scorer_that_chooses_by_another_measure(learner):
+    with pytest.warns(UserWarning, match="scoring='likelihood'"):
+        compare_models({"ours": HumanDataScorer(learner)}, load_haruvy_stahl())
+
+
+def test_a_coefficient_that_is_not_identified_is_not_passed_off_as_zero():
+    with pytest.warns(UserWarning, match="do not identify .*level2"):
+        HeuristicFeaturizer().fit(load_haruvy_stahl())
+
+
+def test_a_learner_and_a_search_serve_where_checkpoints_do(learner):
+    assert "population" in make_models(learner)
+    search = GridSearchCV(PopulationLearner([()] * 2), {"learning_rate": [0.01]}, cv=2)
+    search.fit(GameSampler(2).sample(400))
+    assert TrainingDisplay.from_estimator(search).ax_.lines
+    with pytest.raises(ValueError, match=r"got one over \['learning_rate'\]"):
+        SearchDisplay.from_estimator(search)
+
+
+def test_a_wrong_kind_of_argument_is_sent_to_the_right_place(learner):
+    with pytest.raises(TypeError, match="extract_rules"):
+        HeuristicFeaturizer().fit(learner)
+    with pytest.raises(TypeError, match=r"GameSampler\(\)"):
+        PopulationLearner().fit(GameSampler)
+    with pytest.raises(ValueError, match="read_experiment"):
+        HumanDataScorer(learner).fit(load_haruvy_stahl().records)
+    mixed = as_experiment([np.eye(n)[None].repeat(2, 0) for n in (2, 3)], [[1, 2], [1, 2, 3]])
+    with pytest.raises(ValueError, match=r"select\(shape='3x3'\)"):
+        HumanDataScorer(learner).fit(mixed)

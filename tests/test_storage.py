@@ -277,7 +277,7 @@ def test_other_and_damaged_files_are_refused(tmp_path):
     renamed = str(arrays["header"]).replace("LevelK", "Popen")
     for changes, cause in [
         ({"version": 3}, "Upgrade gamelearn"),
-        ({"format": "gamelearn.population"}, r"something else \(gamelearn.population\)"),
+        ({"format": "gamelearn.population"}, r"open it with PopulationLearner.load"),
         ({"header": renamed}, "holds a Popen"),
         ({"header": "[1]"}, "holds no model"),
         ({"array_0": np.array([{}])}, "allow_pickle=False"),

@@ -29,6 +29,7 @@ _READ_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
 )
+_READERS = {"gamelearn.population": "PopulationLearner.load", "gamelearn.model": "load_model"}
 
 
 class Unusable(Exception):
@@ -65,6 +66,8 @@ def _checked_version(archive: Mapping[str, Array], format: str, newest: int) -> 
     if "format" not in archive:
         raise ValueError("it is an archive of something else")
     found = str(archive["format"])
+    if found != format and found in _READERS:
+        raise Unusable(f"is a {found.replace('.', ' ')} file; open it with {_READERS[found]}.")
     if found != format:
         raise ValueError(f"it is an archive of something else ({found})")
     version = int(archive["version"])

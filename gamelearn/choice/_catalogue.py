@@ -16,7 +16,7 @@ from gamelearn.choice._parametric import ParametricModel
 from gamelearn.choice._pretrained import PretrainedModel
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.choice._standard import HeuristicLogit, LogitQRE, NoisyEquilibrium, Uniform
-from gamelearn.population import Checkpoints, PopulationLearner
+from gamelearn.population import Checkpoints, PopulationLearner, as_checkpoints
 from gamelearn.sampling import GameSampler
 
 Model = TypeVar("Model")
@@ -45,7 +45,10 @@ def parametric_models() -> dict[str, ParametricModel]:
 
 
 def make_models(
-    checkpoints: Checkpoints | None = None, *, subjects: str | None = None, random_state: Seed = 0
+    checkpoints: PopulationLearner | Checkpoints | None = None,
+    *,
+    subjects: str | None = None,
+    random_state: Seed = 0,
 ) -> dict[str, ChoiceModel]:
     """Return this package's models by name, ready to be compared.
 
@@ -53,7 +56,7 @@ def make_models(
 
     Parameters
     ----------
-    checkpoints : Checkpoints, optional
+    checkpoints : fitted PopulationLearner, or its Checkpoints, optional
         Adds the models that need a population; they play its game size only.
     subjects : {"lab", "online"}, optional
         See :class:`PretrainedModel`.
@@ -73,6 +76,7 @@ def make_models(
     }
     parts = ["corrected hierarchy", "HS99, refitted"]
     if checkpoints is not None:
+        checkpoints = as_checkpoints(checkpoints)
         models["population"] = HumanDataScorer(checkpoints, scoring="likelihood")
         if not tuning_obstacle(checkpoints.last):
             models["fine-tuned population"] = FineTunedPopulation(checkpoints, random_state=seed)

@@ -1,5 +1,6 @@
 """Ranking choice models on games that they did not see."""
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.typing import GamesLike, Seed
 from gamelearn.choice._base import ChoiceModel
+from gamelearn.choice._human_scorer import HumanDataScorer
 from gamelearn.choice._stacking import StackedModel
 from gamelearn.datasets import Experiment, as_experiment
 from gamelearn.estimation import Comparison, Splits, compare
@@ -54,6 +56,13 @@ def compare_models(
             f"Too few games to cross-validate: at least {MIN_GAMES} distinct games with choices "
             f"are needed, and there are {n_games} once copies and roles are joined."
         )
+    for name, model in models.items():
+        if isinstance(model, HumanDataScorer) and model.scoring != "likelihood":
+            warnings.warn(
+                f"The ranking is by likelihood, but {name} chooses its generation and scale by "
+                "rank correlation, which is unfair to it. Give it scoring='likelihood'.",
+                stacklevel=2,
+            )
     means = _plain_means(models)
     table, found = compare(
         models, data, hold_out, cv, random_state, n_jobs=n_jobs, progress=progress, means=means

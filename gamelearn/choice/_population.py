@@ -12,7 +12,7 @@ from gamelearn._utils.checks import check_real
 from gamelearn._utils.typing import Array
 from gamelearn.choice._base import ChoiceModel
 from gamelearn.datasets import Experiment
-from gamelearn.games import Shape, normalize, unit_payoffs
+from gamelearn.games import Shape, normalize, shape_name, unit_payoffs
 from gamelearn.population import (
     Checkpoints,
     Equivariant,
@@ -74,7 +74,13 @@ class CheckpointModel(ChoiceModel):
 
     def _check_sizes(self, data: Experiment) -> None:
         for batch in data.batches:
-            self._population(None).check_shape(batch.games.shape[2:])
+            try:
+                self._population(None).check_shape(batch.games.shape[2:])
+            except ValueError as error:
+                if len(data.batches) == 1:
+                    raise
+                advice = f"Or keep one size, as with select(shape={shape_name(self.shape)!r})."
+                raise ValueError(f"{error} {advice}") from None
 
 
 @dataclass(repr=False, eq=False)

@@ -50,6 +50,11 @@ def as_experiment(X: Experiment | GamesLike, y: ArrayLike | None = None) -> Expe
         if y is not None:
             raise ValueError("An Experiment holds its own choices, so y must be left out.")
         return X
+    if y is None and isinstance(X, pd.DataFrame):
+        raise ValueError(
+            "Got a DataFrame, and no counts y. If it is a table of choices, read it with "
+            "datasets.read_experiment(games, table)."
+        )
     batches = split_any(X)
     if y is None:
         raise ValueError("A choice model requires y to be passed, but the target y is None.")

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.stats import log_likelihood, share, spearman
 from gamelearn._utils.typing import Array, Seed
+from gamelearn._utils.wrappers import last_step
 from gamelearn.datasets import Data, Experiment, RepeatedPlay, number_groups
 from gamelearn.estimation._covariance import ClusteredMean
 from gamelearn.estimation._folds import Splits, held_out_units, make_folds
@@ -116,6 +117,12 @@ def compare(
 ) -> tuple[pd.DataFrame, dict[str, HeldOut]]:
     """Return the ranking and the predictions. ``means`` names models that just average others."""
     means = means or {}
+    for name, model in models.items():
+        if getattr(last_step(getattr(model, "estimator", model)), "ignores_choices", False):
+            raise TypeError(
+                f"{name} is a learner, which would be grown anew on these games and ignore the "
+                "choices. Rank HumanDataScorer(learner, scoring='likelihood') instead."
+            )
     folds = make_folds(data, hold_out, cv, random_state=resolve_seed(random_state))
     to_fit = {name: model for name, model in models.items() if name not in means}
     found = predict_folds(to_fit, data, folds, n_jobs=n_jobs, progress=progress)

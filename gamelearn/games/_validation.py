@@ -52,6 +52,11 @@ def payoff_array(games: GamesLike) -> Array:
         raise TypeError(
             f"Got the name {games!r}; read a game with read_table, read_nfg or load_game."
         )
+    if hasattr(games, "get_params"):
+        raise TypeError(
+            f"Got a {type(games).__name__} in place of games. To find the heuristics that a "
+            "learner follows, use analysis.extract_rules."
+        )
     payoffs = _unwrap(games)
     if hasattr(payoffs, "toarray"):
         raise TypeError("Sparse payoffs are not supported; pass a dense array.")

@@ -1,5 +1,6 @@
 """Heuristics as a scikit-learn transformer."""
 
+import warnings
 from typing import Self
 
 import numpy as np
@@ -77,6 +78,12 @@ class HeuristicFeaturizer(GameTransformerMixin, BaseEstimator):
         for name in ("results_", "coef_"):
             self.__dict__.pop(name, None)
         if results is not None:
+            if results.dropped:
+                warnings.warn(
+                    f"These games do not identify {', '.join(results.dropped)}: each prescribes "
+                    "nothing in them, or what earlier heuristics do. Its coefficient is set to 0.",
+                    stacklevel=2,
+                )
             self.results_ = results
             self.coef_ = results.params.reindex(names, fill_value=0.0).to_numpy()
         return self

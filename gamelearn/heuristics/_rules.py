@@ -42,7 +42,7 @@ def prescriptions(
     heuristic's weight, and a best reply answers that shared mixture.
 
     ============================ ===========================================================
-    ``minimax``, ``maximax``     the action with the best worst, or the best best, payoff
+    ``minimax``, ``maximax``     the best worst payoff (maximin), or the best best payoff
     ``br_minimax, br_maximax``   the best reply to an opponent who plays that way
     ``level1``, ``level2``, ...  the best reply to uniform play, to level 1, ...
     ``br_dominant``              the best reply to a strictly dominant action, if there is one

@@ -35,6 +35,10 @@ class SearchDisplay(Display):
     def __init__(
         self, cv_results: dict[str, Any], *, label: str = "Score", column: str = "mean_test_score"
     ) -> None:
+        if not {"generation", "scale"} <= set(searched := cv_results["params"][0]):
+            raise ValueError(
+                f"This draws a search over generation and scale; got one over {list(searched)}."
+            )
         self.cv_results = cv_results
         self.column = column
         self.label = label

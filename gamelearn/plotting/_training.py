@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.checks import check_option
+from gamelearn._utils.wrappers import last_step
 from gamelearn.plotting._base import Display, legend_above, line_style
 from gamelearn.population import PopulationLearner
 
@@ -47,7 +48,7 @@ class TrainingDisplay(Display):
         cls, learner: PopulationLearner, *, kind: str = "equilibria", ax: Axes | None = None
     ) -> Self:
         """Draw a fitted learner's curves."""
-        return cls(learner.history_, kind=kind).plot(ax)
+        return cls(last_step(learner).history_, kind=kind).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         pattern, title, label = _KINDS[self.kind]
@@ -84,7 +85,7 @@ class OutputDistributionDisplay(Display):
         cls, learner: PopulationLearner, *, n_equilibria: int = 1, ax: Axes | None = None
     ) -> Self:
         """Draw a fitted learner's outputs."""
-        return cls(learner.history_, n_equilibria=n_equilibria).plot(ax)
+        return cls(last_step(learner).history_, n_equilibria=n_equilibria).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         from matplotlib import cm, colormaps, colors

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.transformer import GameTransformerMixin
 from gamelearn._utils.typing import Array, FilePath, GamesLike, Seed
 from gamelearn._utils.wrappers import last_step
+from gamelearn.datasets import Data
 from gamelearn.games import Shape, is_ragged, split_games, swap_players
 from gamelearn.population._agent import Agent
 from gamelearn.population._engine import LearningRule
@@ -45,6 +46,8 @@ MAX_MEMORY = 100
 DEFAULT_CHECKPOINTS = frozenset(
     digit * 10**power for power in range(3, 11) for digit in range(1, 10)
 )
+
+_ON_PEOPLE = "To hold a fitted learner against people, wrap it: HumanDataScorer(learner)."
 
 
 class PopulationLearner(GameTransformerMixin, BaseEstimator):
@@ -117,6 +120,9 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
     >>> learner.score(sampler) > 0.7
     True
     """
+
+    #: So that no ranking of models of people takes it for one.
+    ignores_choices: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -198,7 +204,7 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         names = _feature_names(len(proba), proba.shape[-1])
         return self._as_output(np.concatenate(proba, axis=-1), X, names)
 
-    def score(self, X: GameStream | GamesLike, y: None = None) -> float:
+    def score(self, X: GameStream | GamesLike, y: ArrayLike | None = None) -> float:
         """Return the chance that two different agents meet in a pure equilibrium.
 
         Games without one are left out. If that is all of them, this warns and returns NaN. A
@@ -206,6 +212,11 @@ class PopulationLearner(GameTransformerMixin, BaseEstimator):
         """
         if isinstance(X, GameStream):
             X = X.test_games()
+        _check_listed(X)
+        if y is not None and np.ndim(y) == 2:
+            warnings.warn(
+                f"This score is of equilibrium play, and ignores y. {_ON_PEOPLE}", stacklevel=2
+            )
         check_columns(self, X)
         total = 0.0
         n_games = 0
@@ -408,6 +419,12 @@ def as_checkpoints(source: Any) -> Checkpoints:
 
 
 def _check_listed(games: object) -> None:
+    if isinstance(games, Data):
+        raise TypeError(f"A learner takes games, and not people's choices. {_ON_PEOPLE}")
+    if isinstance(games, type):
+        raise TypeError(
+            f"Got the class {games.__name__}; pass an object of it, {games.__name__}()."
+        )
     if isinstance(games, Iterator) or callable(games) or hasattr(games, "draw"):
         raise TypeError(
             "Pass games as an array or a list, or as an object of a subclass of "

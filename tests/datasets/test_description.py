@@ -44,7 +44,7 @@ def test_the_first_period_is_that_of_the_first_match(play):
         "partners": [5],
     }
     assert first.counts.sum(axis=1).tolist() == [23, 16]
-    assert "112 lines after the first period" in first.describe()["left_out"][1]
+    assert "112 rows after the first period" in first.describe()["left_out"][1]
 
 
 def test_the_first_match_is_the_one_that_was_played_first():
