@@ -36,6 +36,7 @@ class Sheet(NamedTuple):
     name: str
     lines: list[Line]
     separator: str = ""  # a space stands for any run of them, and nothing for a workbook
+    title: str = ""  # of a workbook's sheet
 
     @property
     def is_spaced(self) -> bool:
@@ -75,7 +76,7 @@ def workbook_sheets(path: FilePath) -> list[Sheet]:
         lines = [Line(number, list(map(cell_text, values))) for number, values in rows.items()]
         filled = [line for line in lines if any(line.cells)]
         if filled:
-            sheets.append(Sheet(f"{path}, sheet {title!r}", filled))
+            sheets.append(Sheet(f"{path}, sheet {title!r}", filled, title=title))
     return sheets
 
 

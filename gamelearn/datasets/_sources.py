@@ -50,7 +50,7 @@ from gamelearn.games import (
     check_one_kind,
     games_from_tidy,
     holds_groups,
-    read_table,
+    read_tables,
     titled,
 )
 
@@ -127,7 +127,8 @@ def read_games(*paths: FilePath, matrix: str | None = None) -> dict[str, Game]:
     ----------
     *paths : str or path
         Each is a :ref:`table with a row for each cell <experiment-tables>` of each ``game``, or
-        :ref:`one game's grid <payoff-tables>`, which is named after its file.
+        :ref:`one game's grid <payoff-tables>`, which is named after its file. A workbook may have
+        a grid on each sheet.
     matrix : {"symmetric", "zero_sum"}, optional
         What a grid of the row player's payoffs alone stands for.
 
@@ -146,7 +147,7 @@ def read_games(*paths: FilePath, matrix: str | None = None) -> dict[str, Game]:
         sources = file_sources(path, lambda cells: _count_names(cells, naming))
         table = find_payoff_table(sources, naming)
         if table is None:
-            found = [read_table(path, matrix=matrix)]
+            found = read_tables(path, matrix=matrix)
         else:
             found = list(games_from_tidy(table).values())
         for game in found:
@@ -193,7 +194,7 @@ def _with_grids(
         is_grid = all(_count_names(cells, declared.naming) < 2 for cells in lines)
         if is_grid and not holds_groups(listed):
             try:
-                listed = [*listed, read_table(path, matrix=matrix)]
+                listed = [*listed, *read_tables(path, matrix=matrix)]
             except ValueError as error:
                 failures.append(f" As a grid: {error}")
     if not listed:

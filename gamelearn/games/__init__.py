@@ -43,7 +43,7 @@ from gamelearn.games._shapes import (
 )
 from gamelearn.games._statistics import STATISTICS
 from gamelearn.games._symmetry import is_symmetric
-from gamelearn.games._table import read_table
+from gamelearn.games._table import read_table, read_tables
 from gamelearn.games._tidy import PAYOFF_COLUMNS, PAYOFF_TABLE, games_from_tidy
 from gamelearn.games._transform import (
     action_orders,
@@ -118,6 +118,7 @@ __all__ = [
     "read_group_table",
     "read_nfg",
     "read_table",
+    "read_tables",
     "readable",
     "relabellings",
     "settle",

@@ -1,5 +1,6 @@
 """Payoff tables as people keep them in spreadsheets and text files."""
 
+from collections.abc import Iterable
 from operator import attrgetter
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from gamelearn._utils.checks import check_option
 from gamelearn._utils.headers import Naming
 from gamelearn._utils.numbers import is_amount, parse_numbers
 from gamelearn._utils.parsing import Source, header_merit
-from gamelearn._utils.tables import Sheet
+from gamelearn._utils.tables import Sheet, is_workbook, workbook_sheets
 from gamelearn._utils.typing import Array, FilePath
 from gamelearn.games._cells import as_payoffs, label_keys, split_pair
 from gamelearn.games._doubts import (
@@ -48,23 +49,36 @@ def read_table(path: FilePath, *, matrix: str | None = None) -> Game:
     -------
     Game
     """
+    return _read(splittings(path), matrix, str(path), Path(path).stem)
+
+
+def read_tables(path: FilePath, *, matrix: str | None = None) -> list[Game]:
+    """Read one game, or a workbook with a game on each sheet, which gives it its name."""
+    sheets = workbook_sheets(path) if is_workbook(path) else []
+    if len(sheets) < 2:
+        return [read_table(path, matrix=matrix)]
+    return [_read([[sheet]], matrix, sheet.name, sheet.title) for sheet in sheets]
+
+
+def _read(ways: Iterable[list[Sheet]], matrix: str | None, name: str, title: str) -> Game:
+    """Read a game from the first of some ways to split it into cells that gives any."""
     if matrix is not None:
         check_option(matrix, "matrix", _MATRICES)
     failures = []
     unread = []
-    for sheets in splittings(path):
+    for sheets in ways:
         if game := _tidy_game(sheets):
             return game
         outcomes = [outcome for sheet in sheets for outcome in find_readings(sheet)]
         readings = [outcome for outcome in outcomes if isinstance(outcome, Reading)]
         if readings:
-            return _one_game(readings, matrix, Path(path).stem)
+            return _one_game(readings, matrix, title)
         failures += [outcome for outcome in outcomes if isinstance(outcome, Failure)]
         unread += sheets
     if doubt := doubt_about_slashes(unread):
         raise ValueError(doubt)
     if not failures:
-        raise ValueError(f"{path} holds no payoffs: no cell is a number, or a pair of them.")
+        raise ValueError(f"{name} holds no payoffs: no cell is a number, or a pair of them.")
     closest = max(failures, key=attrgetter("n_payoffs", "n_lines_read"))
     raise ValueError(closest.message)
 

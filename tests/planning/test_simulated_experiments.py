@@ -96,3 +96,12 @@ def test_games_are_read_from_a_table_of_several_and_from_grids(tmp_path):
     assert games["hunt"] == HUNT
     with pytest.raises(ValueError, match="a second game is called 'a'"):
         read_games(tmp_path / "t.csv", tmp_path / "t.csv")
+
+
+def test_a_workbook_may_have_a_game_on_each_sheet(tmp_path):
+    with pd.ExcelWriter(tmp_path / "games.xlsx") as workbook:
+        for game in HUNT, PENNIES:
+            game.to_frame().to_excel(workbook, sheet_name=game.title)
+    assert read_games(tmp_path / "games.xlsx") == {"hunt": HUNT, "pennies": PENNIES}
+    play = simulate_experiment({"hunt": HUNT}, None, Design(), random_state=0)
+    assert read_repeated_play(tmp_path / "games.xlsx", play.records).games[0] == HUNT
