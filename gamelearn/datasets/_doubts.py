@@ -300,7 +300,7 @@ class Structure:
         if self._could_be_chance(cells, count_groups(subjects) // 2):
             return None
         reason = "is always the same for partners, so it could be a treatment, session or group"
-        return Doubt(reason, "treatment" if is_few else "group")
+        return Doubt(reason, "treatment" if is_few and "treatment" not in self.table else "group")
 
     def _could_be_chance(self, cells: pd.Series, n_units: int) -> bool:
         """Say whether a trait of the subjects might well be the same within each unit."""

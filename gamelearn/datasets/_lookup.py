@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from gamelearn._utils.cells import distinct, from_codes, keys_of, mark
+from gamelearn._utils.cells import distinct, from_codes, keys_of, mark, respelled
 from gamelearn._utils.headers import spelled
 from gamelearn._utils.labels import is_missing, label_key
 from gamelearn._utils.numbers import is_amount
@@ -133,14 +133,26 @@ def find_actions(table: Tidy, name: str, games: Sequence[AnyGame], sides: Array)
         )
         # By convention, a 1 beside a 0 stands for the action that comes first.
         example = dict(zip(unknown[::-1] if unknown == ["0", "1"] else unknown, labels))
+        by_role = ""
+        if has_two_roles([game]).any() and set(map(label_key, unknown)) <= TRUTHS.keys():
+            by_role = " If each role has a field of its own, declare row_action and col_action."
         whose = "the opponent's" if name == "opponent_action" else "this player's"
         raise ValueError(
             f"{table.where(row)}: unknown action {text!r}; {whose} actions are "
             f"{_listed(labels)}. If you spell them otherwise, say which is "
-            f"which, as in values={{'action': {example!r}}}. Map a missing choice to ''."
+            f"which, as in values={{'action': {example!r}}}. Map a missing choice to ''.{by_role}"
         )
 
     return _look_up(table[name], sides, find)
+
+
+def as_actions(cells: pd.Series, games: Sequence[AnyGame], role: int) -> pd.Series:
+    """Write a role's field that is true or false, and is named after an action, as its actions."""
+    labels, *others = {actions_of(game, role) for game in games}
+    if others or len(labels) != 2:
+        return cells
+    named = {key: labels[place] for key, place in _spellings(labels, str(cells.name)).items()}
+    return respelled(cells, lambda text: named.get(text, named.get(label_key(text), text)))
 
 
 def _listed(labels: Sequence[str]) -> str:

@@ -140,18 +140,22 @@ def with_lasting_groups(choices: Choices, spell: Sequence[str]) -> Tidy:
     meetings = number_meetings(table, choices.group_sizes)
     sessions = group_by(table, [label for label in STAGE if label in spell and label != "match"])
     spells = group_by(table, spell)
+    # Whoever never chose, as when only one role's field is read, still shows who was rematched.
+    is_silent = np.bincount(spells, has_chosen)[spells] == 0
+    is_met = np.bincount(meetings, has_chosen)[meetings] > 0
+    is_there = has_chosen | (is_silent & is_met & mark(table[name], bool))
 
     def changes_in_session(values: Array, rows: Array) -> Array:
         changes = varies_within(spells[rows], values[rows])
         return (np.bincount(sessions[rows], changes, sessions.max() + 1) > 0)[sessions]
 
     holds_pairs = name != "group" and "group" in table
-    if holds_pairs and changes_in_session(distinct(table["group"])[0], has_chosen).any():
+    if holds_pairs and changes_in_session(distinct(table["group"])[0], is_there).any():
         table = table.set_aside("group", "period_group")
     numbers, texts = distinct(table[name])
-    is_renumbered = changes_in_session(numbers, has_chosen)
+    is_renumbered = changes_in_session(numbers, is_there)
     sizes = np.bincount(meetings)[meetings]
-    largest = sizes[has_chosen].max()
+    largest = sizes[is_there].max()
     if name != PERIOD_GROUP:
         # A larger group is a run even if its members change, unless each saw one opponent.
         if not is_renumbered.any() or (largest > 2 and "opponent_action" not in table):
@@ -160,17 +164,17 @@ def with_lasting_groups(choices: Choices, spell: Sequence[str]) -> Tidy:
 
     # Groups that are numbered anew may still be the same. Each is known by one of its members.
     leaders = largest_within(meetings, spells)[meetings]
-    has_met = has_chosen & (sizes >= min(largest, 2))
+    has_met = is_there & (sizes >= min(largest, 2))
     is_rematched = is_renumbered & changes_in_session(leaders, has_met)
     leaders = np.where(is_renumbered, largest_within(spells, leaders * has_met)[spells], spells)
     lasting = "pair" if largest == 2 else "group"
     if is_rematched.any():
         lasting = "run"
-    is_numbered = "" not in texts or not np.any(has_chosen & (numbers == texts.index("")))
+    is_numbered = "" not in texts or not np.any(is_there & (numbers == texts.index("")))
     if is_rematched.all() or largest == 1 or lasting in table or not is_numbered:
         return table
     first_choices = first_members(spells)
-    chosen = np.flatnonzero(has_chosen)
+    chosen = np.flatnonzero(is_there)
     periods = as_plain(table["period"]).to_numpy()
     backwards = chosen[np.argsort(periods[chosen], kind="stable")][::-1]
     first_choices[spells[backwards]] = backwards

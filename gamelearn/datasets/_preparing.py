@@ -25,6 +25,7 @@ from gamelearn.datasets._lookup import (
     MISSING,
     action_keys,
     action_labels,
+    as_actions,
     find_actions,
     find_games,
     find_roles,
@@ -73,7 +74,7 @@ def prepare(
     if "player" in table or role_of.any():
         table = table.assign(player=from_codes(role_of, ["row", "col"], "player"))
     if has_both_actions:
-        table = _with_actions_by_role(table, role_of)
+        table = _with_actions_by_role(table, games, role_of)
 
     is_repeated = _is_repeated(table, is_repeated)
     table = with_count_column(table, declared.naming)
@@ -121,10 +122,10 @@ def _a_row_for_each_player(table: Tidy) -> Tidy:
     return table.take(pairs).assign(player=from_codes(roles, ["row", "col"], "player"))
 
 
-def _with_actions_by_role(table: Tidy, role_of: Array) -> Tidy:
+def _with_actions_by_role(table: Tidy, games: list[AnyGame], role_of: Array) -> Tidy:
     """Give each row the action of its own role, and that of the other if it has it."""
-    row_codes, row_texts = distinct(table["row_action"])
-    col_codes, col_texts = distinct(table["col_action"])
+    row_codes, row_texts = distinct(as_actions(table["row_action"], games, role=0))
+    col_codes, col_texts = distinct(as_actions(table["col_action"], games, role=1))
     col_codes = col_codes + len(row_texts)
     texts = [*row_texts, *col_texts]
     own = from_codes(np.where(role_of, col_codes, row_codes), texts, table["row_action"].name)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from gamelearn._utils.cells import respelled
 from gamelearn._utils.parsing import Source, table_of_lines
 from gamelearn._utils.tables import Line
@@ -53,12 +55,19 @@ def read_ztree(sources: Sequence[Source], declared: Declared) -> Tidy | None:
     free = [name for name in ("treatment", "match") if name not in table]
     numbers = table.others.get(_RUNNING_NUMBER)
     is_free = free and numbers is not None and not declared.naming.ignores(_RUNNING_NUMBER)
-    if is_free and not lie_within(group_by(table, ["session"]), numbers):
+    are_several = is_free and not lie_within(group_by(table, ["session"]), numbers)
+    if are_several and not _is_order_of_games(table, numbers):
         table = table.identify(**{free[0]: _RUNNING_NUMBER})
     if "period" in declared.naming.mapped:  # the user's own count may start at 0
         return table
     reasons = respelled(table["period"], lambda text: PRACTICE if text[:1] in ("0", "-") else "")
     return table.assign(left_out=reasons)
+
+
+def _is_order_of_games(table: Tidy, numbers: pd.Series) -> bool:
+    """Say whether each session played each game once, and not all in the same order."""
+    are_once = lie_within(group_by(table, ["session", "game"]), numbers)
+    return are_once and not lie_within(group_by(table, ["game"]), numbers)
 
 
 def treatment_tables(source: Source) -> Iterator[Tidy]:

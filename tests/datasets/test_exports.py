@@ -378,3 +378,38 @@ def test_the_exports_that_were_misread(reference):
         if "payoffs" in case["right"]:
             games = {game.title: game.payoffs.tolist() for game in data.games}
             assert list(games.values()) == case["right"]["payoffs"], name
+
+
+def inspection_export():
+    """Workers keep their group's number, and the employers move on in each round."""
+    groups = [[1, 2, 3, *np.roll([1, 2, 3], number)] for number in range(4)]
+    export = otree_app([[None] * 6] * 4, groups).drop(columns="player.pick")
+    is_worker = export["player.id_in_group"] == 1
+    flags = pd.Series(np.random.default_rng(0).integers(2, size=len(export)))
+    fields = {"player.shirk": flags.where(is_worker), "player.inspect": flags.where(~is_worker)}
+    labels = {"row_labels": ["Work", "Shirk"], "col_labels": ["Inspect", "Trust"]}
+    return Game(PENNIES, **labels), export.assign(**fields), flags.tolist()
+
+
+def test_each_role_may_have_a_field_that_is_named_after_its_action():
+    game, export, flags = inspection_export()
+    columns = {"row_action": "player.shirk", "col_action": "player.inspect"}
+    play = read_repeated_play(game, export, columns=columns)
+    assert play.records["action"].isin(["Shirk", "Inspect"]).tolist() == flags
+
+
+def test_strangers_are_not_taken_for_partners_when_one_role_is_not_read():
+    game, export, _ = inspection_export()
+    with pytest.warns(UserWarning, match="One role has no choices"):
+        play = read_repeated_play(game, export, columns={"action": "player.shirk"})
+    assert play.matchings.tolist() == ["random"]
+
+
+def test_the_order_of_counterbalanced_games_is_no_treatment(tmp_path):
+    for session, order in {"s1": "ab", "s2": "ba"}.items():
+        rows = {"Period": [1, 1, 2, 2], "Subject": [1, 2, 1, 2], "Group": 1, "Pick": "Stag"}
+        parts = [pd.DataFrame(rows).assign(Game=game) for game in order]
+        (tmp_path / f"{session}.xls").write_text(ztree_text(session, *parts))
+    play = read_repeated_play({"a": HUNT, "b": HUNT}, tmp_path, columns={"action": "Pick"})
+    assert list(play.designs) == ["a", "b"]
+    assert play.records["ztree_treatment"].nunique() == 2
