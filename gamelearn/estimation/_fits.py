@@ -59,7 +59,7 @@ class Fits:
     hold_out: str | None
 
     def table(self, digits: int = 3) -> ResultsTable:
-        """Return the models side by side, with the subjects and the tests of special cases."""
+        """Return the models side by side, with the subjects and the tests of restrictions."""
         table = results_table(self.models, digits=digits)
         rows: dict[str, dict[str, str]] = {}
         if "subject" in self.data.records:
@@ -72,6 +72,10 @@ class Fits:
                 row = rows.setdefault(f"p against {larger}", {})
                 row[special] = format_pvalue(pvalues[larger, hypothesis])
                 notes = *table.notes, "p is from a likelihood-ratio test that allows for clusters."
+        for (name, hypothesis), pvalue in pvalues.items():
+            if hypothesis.endswith(f"equal in each {' and '.join(self.models[name].by_)}"):
+                rows.setdefault(f"p: {hypothesis}", {})[name] = format_pvalue(pvalue)
+                notes = *table.notes, "p is from tests that allow for clusters."
         more = pd.DataFrame(list(rows.values()), index=list(rows), columns=table.frame.columns)
         return replace(table, frame=pd.concat([table.frame, more.fillna("")]), notes=notes)
 

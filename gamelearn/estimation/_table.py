@@ -15,9 +15,13 @@ from gamelearn.estimation._parameters import Parameter
 
 BIC_OF_MIXTURES = "A mixture's BIC counts subjects, and another model's choices."
 ABOUT_SPREADS = (
-    "Estimates are the median subject's; sd is on the link's scale (log for a precision)."
+    "Estimates are the median subject's. sd is the standard deviation across subjects: of the "
+    "logarithm for a precision, and of the log odds for a weight."
 )
-ABOUT_EFFECTS = "Effects (a:b) are on the link's scale; the rest are at the covariates' means."
+ABOUT_EFFECTS = (
+    "a:b is the effect of b on a: on its logarithm for a precision, and on its log odds for a "
+    "weight or share. The other estimates are at the covariates' means."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,7 +113,7 @@ def results_table(models: Mapping[str, LikelihoodModel], *, digits: int = 3) -> 
     if any(model.covariates_ for model in models.values()):
         notes += (ABOUT_EFFECTS,)
     if any(model.unit_ for model in models.values()):
-        notes += ("A precision on payoffs as given is per unit of payoff.",)
+        notes += ("Unless a model rescales the payoffs, its precision is per unit of payoff.",)
     precisions = [n for n, p in parameters.items() if p.payoff_power == -1 and "precision" not in n]
     printed = {name: f"{name} (precision)" for name in precisions}
     return ResultsTable(pd.DataFrame(columns, index=labels), notes, printed)

@@ -6,6 +6,9 @@ import pytest
 from helpers import typed_subjects
 
 from gamelearn import choice, dynamics
+from gamelearn._utils.tables import format_pvalue
+from gamelearn.choice import LogitQRE
+from gamelearn.datasets import load_haruvy_stahl
 from gamelearn.estimation import (
     cluster_bootstrap,
     cross_validate,
@@ -92,3 +95,9 @@ def test_a_rule_shows_only_what_its_users_and_authors_need():
         *("values", "at", "with_values", "with_exchange_rate"),
         *("variation", "scoring_likelihood"),
     }
+
+
+def test_the_table_has_the_tests_of_equal_treatments():
+    fits = fit_models({"QRE": LogitQRE()}, load_haruvy_stahl().select(game=[1, 13]), by="game")
+    pvalue = fits.tests.set_index("hypothesis").loc["precision equal in each game", "pvalue"]
+    assert fits.table().frame.loc["p: precision equal in each game", "QRE"] == format_pvalue(pvalue)
