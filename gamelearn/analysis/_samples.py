@@ -9,7 +9,7 @@ import pandas as pd
 from gamelearn._utils.checks import as_names
 from gamelearn._utils.typing import Array
 from gamelearn.analysis._outcomes import Outcome, measure
-from gamelearn.analysis._unit_means import Window, find_windows, means_by
+from gamelearn.analysis._unit_means import Window, find_times, find_windows, means_by
 from gamelearn.datasets import (
     CHOICE,
     Data,
@@ -36,6 +36,7 @@ class Sample(NamedTuple):
     treatments: Array
     units: IndependentUnits
     outcome: Outcome
+    times: dict[str, Array]
     windows: dict[str, Window]
     means: pd.DataFrame
 
@@ -54,11 +55,17 @@ def take_sample(
     by = _usual_columns(data) if by is None else as_names(by)
     names, treatments = _treatments(data, by)
     measured = measure(data, outcome, player)
-    windows = find_windows(data, last)
-    apart = [] if paired else by
+    apart = [] if paired else _several(data, ["study", "treatment"]) or by
+    is_own = measured.kind in ("share", "action")
+    units = independent_units(data, treatments, is_own_choice=is_own, apart=apart)
+    times = find_times(data)
+    windows = find_windows(data, times, units.numbers, last)
     if unit == "auto":
-        is_own = measured.kind in ("share", "action")
-        units = independent_units(data, treatments, is_own_choice=is_own, apart=apart)
+        if units.name == CHOICE and measured.kind == "payoff":
+            raise ValueError(
+                "Partners' payoffs depend on each other, but the records name no pairs or "
+                "sessions. Declare such a column, or take each as independent with unit='choice'."
+            )
     elif unit == CHOICE:
         units = IndependentUnits(CHOICE, np.arange(len(treatments)))
     else:
@@ -68,28 +75,42 @@ def take_sample(
     means = means_by({"treatment": treatments, "unit": units.numbers}, values, data.weights)
     if units.name == CHOICE:
         means = _a_row_for_each_choice(means, data.weights[means["unit"]])
-    return Sample(by, names, treatments, units, measured, windows, means)
+    return Sample(by, names, treatments, units, measured, times, windows, means)
 
 
 def _usual_columns(data: Data) -> list[str]:
-    """Name the columns of the treatments. Where there are none, a few games stand for them."""
-    n_values = data.places.filter(["study", "treatment", "game"]).nunique().to_dict()
-    n_values |= data.records.filter(["study", "treatment"]).nunique().to_dict()
-    columns = [name for name in ("study", "treatment") if n_values.get(name, 1) > 1]
-    most_games = MAX_TREATMENTS if isinstance(data, RepeatedPlay) else _MOST_GAMES
-    if not columns and 1 < n_values["game"] <= most_games:
-        return ["game"]
+    """Name the columns of the treatments, and the game unless those tell the games apart.
+
+    One-shot choices in a treatment's several games, or in many, are one set and are pooled.
+    """
+    columns = _several(data, ["study", "treatment"])
+    labels = [data.column(name) for name in (*columns, "game")]
+    n_rows = number_groups(labels).max() + 1
+    most_rows = MAX_TREATMENTS
+    if not isinstance(data, RepeatedPlay):
+        most_rows = 0 if columns else _MOST_GAMES
+    n_treatments = number_groups(labels[:-1]).max() + 1 if columns else 1
+    if n_treatments < n_rows <= most_rows:
+        return [*columns, "game"]
     return columns or [name for name in ["treatment"] if name in data.records]
+
+
+def _several(data: Data, names: Sequence[str]) -> list[str]:
+    """Keep the columns that have several values."""
+    known = [name for name in names if name in data.records or name in data.places]
+    return [name for name in known if data.column(name).nunique() > 1]
 
 
 def _treatments(data: Data, by: list[str]) -> tuple[list[object], Array]:
     """Return the names in the order of their first records, and each record's number."""
     if not by:
         return ["all"], np.zeros(len(data.records), dtype=int)
-    columns = [data.column(name) for name in by]
+    columns = [_for_all_of_a_subject(data, data.column(name)) for name in by]
     for name, cells in zip(by, columns):
         if cells.hasnans:
-            raise ValueError(f"The {name} is missing in {cells.isna().sum():,} records.")
+            raise ValueError(
+                f"The {name} is missing in {cells.isna().sum():,} records; select the others."
+            )
     treatments = number_groups(columns)
     firsts = first_members(treatments)
     if len(firsts) > MAX_TREATMENTS:
@@ -98,6 +119,14 @@ def _treatments(data: Data, by: list[str]) -> tuple[list[object], Array]:
         )
     labels = zip(*(cells.take(firsts).tolist() for cells in columns))
     return [row[0] if len(by) == 1 else ", ".join(map(str, row)) for row in labels], treatments
+
+
+def _for_all_of_a_subject(data: Data, cells: pd.Series) -> pd.Series:
+    """An answer that each subject gave once, as in a questionnaire, holds for all their rows."""
+    if not cells.hasnans or "subject" not in data.records:
+        return cells
+    answers = cells.groupby(data.units.number(data.records, "subject"))
+    return answers.transform("first") if answers.nunique().max() == 1 else cells
 
 
 def _a_row_for_each_choice(means: pd.DataFrame, counts: Array) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from gamelearn.analysis._comparisons import PREFIXES, compare_treatments
 from gamelearn.analysis._permutation import CORRECTIONS, TESTS
 from gamelearn.analysis._samples import Sample, take_sample
 from gamelearn.analysis._treatment_notes import about_method, cautions
-from gamelearn.analysis._unit_means import find_times, means_by
+from gamelearn.analysis._unit_means import means_by
 from gamelearn.datasets import Data
 from gamelearn.estimation import ResultsTable
 
@@ -126,12 +126,12 @@ def treatment_table(
         a column of the records. By default the row players' first action or, in a group game with
         more than two, their mean.
     by : str or sequence of str, optional
-        The columns to compare. By default the treatments or, if there are none, the games.
+        The columns to compare. By default the treatments, and in repeated play also their games.
     player : {"row", "col"}, optional
         Measure only this role.
     last : int, optional
         The number of last periods or, if there are several matches, of last matches. By default a
-        quarter of each session's.
+        quarter of them.
     unit : str, default="auto"
         The column whose units are independent. "auto" takes the session or matching group under
         rematching, the pair or group if those are fixed, and the subject in one-shot choices.
@@ -170,7 +170,7 @@ def treatment_table(
     alpha = check_test(test, correction, alpha)
     sample = take_sample(data, outcome, by=by, player=player, last=last, unit=unit, paired=paired)
     tests = compare_treatments(sample, test, correction)
-    times = {name: _over(name, steps, sample, data) for name, steps in find_times(data).items()}
+    times = {name: _over(name, steps, sample, data) for name, steps in sample.times.items()}
     named = {window: f"{PREFIXES[window]}mean" for window in sample.windows}
     units = sample.means.rename(columns=named).sort_values("treatment", kind="stable")
     units["unit"] += 1

@@ -43,9 +43,9 @@ def section(table: TreatmentTable) -> Section:
     return Section(table.title, " ".join(remarks(table)), [cells], pictures)
 
 
-def usual_section(data: Data, by: str | None) -> Section:
+def usual_section(data: Data, by: str | None, cluster: str | None) -> Section:
     """Return the default table. If there can be none, the page says why, and the fit stands."""
     try:
-        return section(treatment_table(data, by=by))
+        return section(treatment_table(data, by=by, unit=cluster or "auto"))
     except ValueError as error:
         return Section("No table of treatments", with_options(str(error)))

@@ -199,7 +199,7 @@ def fit(
         options["cluster"] = None if cluster.casefold() == "none" else cluster
         fits = _fit(study, model, **options, random_state=seed, n_jobs=jobs, progress=True)
     if results.folder:
-        report.write(fits, results, options["by"])
+        report.write(fits, results, options["by"], options["cluster"])
         _saved.write_models(results, fits.models)
     return report.results(fits) if results.as_json else report.paragraphs(fits)
 

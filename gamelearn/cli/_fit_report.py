@@ -65,7 +65,7 @@ def results(fit: Fit) -> dict[str, object]:
     return fields
 
 
-def write(fit: Fit, folder: Results, by: str | None) -> None:
+def write(fit: Fit, folder: Results, by: str | None, cluster: str | None) -> None:
     """Write the tables and the page."""
     from gamelearn.cli._first_table import usual_section
 
@@ -97,7 +97,7 @@ def write(fit: Fit, folder: Results, by: str | None) -> None:
     for name, table in tables.items():
         write_csv(table, folder.path(name))
     write_text(folder.path("table.tex"), for_a_paper.to_latex())
-    opening = [usual_section(fit.data, by)]
+    opening = [usual_section(fit.data, by, cluster)]
     write_report(folder.path("report.html"), title, _lead(fit), sections, fit.data, opening=opening)
 
 

@@ -17,6 +17,7 @@ _OPTIONS = {
     "random=()": "--random none",
     "paired=False": "--unpaired",
     "unit='session'": "--unit session",
+    "unit='choice'": "--unit choice",
     "by= can": "--by can",
     "model.with_exchange_rate(RATE)": "--exchange-rate RATE",
 }

@@ -50,25 +50,24 @@ def independent_units(
     linked = (people if meetings is None else join_groups(people, meetings))[kept]
     linked = number_groups([linked, *map(data.column, apart)])
 
-    name, numbers = "group", linked
     candidates = {unit: whole.units.number(whole.records, unit)[kept] for unit in named}
-    if holding := [unit for unit in named if lie_within(linked, candidates[unit])]:
-        name = max(holding, key=lambda unit: count_groups(number_groups([candidates[unit]])))
-        # Different people in two treatments are two units, even under one session's number.
-        numbers = number_groups([candidates[name], treatments])
-        if not lie_within(linked, numbers):
-            numbers = join_groups(numbers, linked)
-    if name == "run":
-        name = _name_of_runs(data)
-    return IndependentUnits(name, number_groups([numbers]))
+    holding = {unit: own for unit, own in candidates.items() if lie_within(linked, own)}
+    if not holding:
+        return IndependentUnits("group", linked)
+    # One column may name the pairs of one treatment, and another the groups of the next. Different
+    # people in two treatments are two units, even under one session's number.
+    numbers = number_groups([*holding.values(), treatments])
+    if not lie_within(linked, numbers):
+        numbers = join_groups(numbers, linked)
+    narrowest = max(holding, key=lambda unit: count_groups(number_groups([holding[unit]])))
+    return IndependentUnits(_name(narrowest, data), numbers)
 
 
-def _name_of_runs(data: Data) -> str:
-    """A run is a group, unless only some treatments have lasting ones."""
+def _name(column: str, data: Data) -> str:
     matchings = set(data.matchings) if isinstance(data, RepeatedPlay) else set()
-    if not {"fixed", "random"} <= matchings:
-        return "group"
-    return f"fixed {'group' if data.is_of_groups else 'pair'} or rematched session"
+    if column in TEAMS and {"fixed", "random"} <= matchings:
+        return f"fixed {'group' if data.is_of_groups else 'pair'} or matching group"
+    return "group" if column == "run" else column
 
 
 def _people(data: Data) -> Array:

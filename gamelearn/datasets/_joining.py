@@ -59,12 +59,12 @@ def _running_on(numberings: list[Array]) -> Array:
 
 def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """Give each table the columns that only others needed."""
-    if len({"pair" in table for table in tables}) > 1:  # as a reader names them
-        tables = [table.rename(columns={"pair": "run"}) for table in tables]
+    if len({("pair" in table, "group" in table) for table in tables}) > 1:  # as a reader does
+        tables = [table.rename(columns={"pair": "run", "group": "run"}) for table in tables]
     columns = [name for name in RECORD_COLUMNS if any(name in table for table in tables)]
     filled = []
     for table in tables:
-        usual = {"run": 0, "group": 0, "match": 1, "player": "row", "executed": table["action"]}
+        usual = {"run": 0, "match": 1, "player": "row", "executed": table["action"]}
         lacking = {name: usual[name] for name in columns if name not in table}
         filled.append(table.assign(**lacking)[columns])
     return pd.concat(filled, ignore_index=True)

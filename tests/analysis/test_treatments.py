@@ -273,3 +273,89 @@ def test_dal_bo_and_frechettes_three_sessions_cannot_be_significant(reference):
     assert (table.unit, len(table.tests)) == ("session", 15)
     assert table.tests["pvalue"].min() == pytest.approx(0.1)
     assert "too few" in str(table)
+
+
+def test_matching_groups_of_strangers_stand_beside_the_pairs_of_partners():
+    parts = {}
+    for matching in "random", "fixed":
+        records = simulated(Design(matching, n_players=4, n_sessions=6, n_periods=6))
+        numbers = records.pop("session") - 1
+        first = 10 * (matching == "fixed")
+        records = records.assign(
+            session=first + numbers // 3, group=numbers % 3, treatment=matching
+        )
+        records["subject"] += 4 * records["group"]
+        parts[matching] = records.rename(columns={"pair": "run"})
+    table = treatment_table(read_repeated_play(HUNT, pd.concat(parts).fillna({"run": 0})))
+    assert table.means["n_units"].to_dict() == {"random": 6, "fixed": 12}
+    assert table.unit == "fixed pair or matching group"
+
+
+def scripted(is_stag, n_matches, n_periods, treatment="a", n_sessions=4):
+    """Return sessions of eight in which everyone plays Stag just where a condition holds."""
+    design = Design(
+        "fixed", n_players=8, n_sessions=n_sessions, n_matches=n_matches, n_periods=n_periods
+    )
+    records = simulated(design).drop(columns="opponent_action").assign(treatment=treatment)
+    records["match"] = records.get("match", 1)
+    return records.assign(action=np.where(records.eval(is_stag), "Stag", "Hare"))
+
+
+def test_one_long_match_and_several_short_ones_each_have_their_own_end():
+    long, short = scripted("period <= 15", 1, 20), scripted("match <= 3", 4, 5, "b")
+    short["session"] += 4
+    table = treatment_table(read_repeated_play(HUNT, pd.concat([long, short])))
+    assert table.means["last_mean"].tolist() == [0, 0]
+    assert table.means["mean"].tolist() == [0.75, 0.75]
+
+
+def test_a_missed_match_shifts_no_other():
+    records = scripted("match == 1", 4, 2)
+    records.loc[records.eval("match == 1 and pair == 1"), "action"] = None
+    with pytest.warns(UserWarning, match="missing choices"):
+        table = treatment_table(read_repeated_play(HUNT, records))
+    assert table.means["first_mean"].tolist() == [1]
+    assert table.by_match["mean"].tolist() == [1, 0, 0, 0]
+
+
+def test_matches_that_are_numbered_for_each_pair_are_counted_by_subject():
+    records = scripted("match == 4", 4, 2)
+    records["match"] = 4 * records["match"] + records["pair"]
+    table = treatment_table(read_repeated_play(HUNT, records))
+    assert table.by_match["mean"].tolist() == [0, 0, 0, 1]
+
+
+def test_units_without_a_session_end_in_their_own_time_and_dropouts_are_named():
+    records = scripted("period > 6", 1, 8, n_sessions=1).query("pair > 1 or period <= 4")
+    table = treatment_table(read_repeated_play(HUNT, records))
+    assert table.means["last_mean"].tolist() == [1]
+    assert "Last 2 periods: 1 unit had no choice" in str(table)
+    table = treatment_table(read_repeated_play(HUNT, records.drop(columns="session")))
+    assert table.means["last_mean"].tolist() == [0.75]
+
+
+def test_sessions_that_are_numbered_afresh_stay_whole_when_a_trait_is_compared():
+    records = within_subjects(4).assign(female=lambda table: table["subject"] % 2)
+    table = treatment_table(read_repeated_play(HUNT, records), by="female", paired=False)
+    assert table.tests.loc[0, ["paired", "n_baseline"]].tolist() == [True, 8]
+
+
+def test_an_answer_of_the_last_round_describes_the_subject():
+    whole = STRANGERS.assign(female=STRANGERS["subject"] % 2.0)
+    once = whole.assign(female=whole["female"].where(whole["period"] == 12))
+    plays = (read_repeated_play(HUNT, records, ignore_rest=True) for records in (whole, once))
+    pd.testing.assert_frame_equal(*(treatment_table(play, by="female").tests for play in plays))
+
+
+def test_the_games_of_a_treatment_are_not_pooled():
+    records = within_subjects(4).rename(columns={"treatment": "game"})
+    records["treatment"] = np.where(records["session"] > 2, "late", "early")
+    table = treatment_table(read_repeated_play({"a": HUNT, "b": HUNT}, records))
+    assert table.means.index.tolist() == ["early, a", "late, a", "early, b", "late, b"]
+
+
+def test_payoffs_of_partners_whom_nothing_names_are_refused():
+    study = read_experiment(HUNT, frame("action,opponent_action,count|Stag,Stag,4|Hare,Hare,6"))
+    with pytest.raises(ValueError, match="name no pairs or sessions"):
+        treatment_table(study, "payoff")
+    assert treatment_table(study, "payoff", unit="choice").means["mean"].tolist() == [2.8]
