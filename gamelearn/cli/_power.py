@@ -81,6 +81,7 @@ def power(
 
     Each GAME is a treatment, and is given as for solve; a table of payoffs with a column game
     holds several. Give an option of the design once for all treatments, or once for each in turn.
+    A game with two roles needs both --players and --opponents, or neither.
     With --out, writes curve.csv, pairs.csv, payments.csv, figure.pdf and report.html.
 
     \b
@@ -98,6 +99,8 @@ def power(
         _power_report.check_payment(per_point, show_up_fee)
         given = {name: options.pop(name) for name in _design_options.NAMES}
         treatments = _treatments(_inputs.read_games(sources, matrix), given)
+        for game, own in treatments.values():
+            _settle_roles(game, own)
         truth = _saved.load_truth(model, at, exchange_rate)
         designs = {
             name: _design_options.make_design(
@@ -151,6 +154,22 @@ def _treatments(
     if len(set(names)) < n_treatments:
         names = [f"{own['GAME'].title} {place}" for place, own in enumerate(each, start=1)]
     return {name: (own.pop("GAME"), own) for name, own in zip(names, each)}
+
+
+def _settle_roles(game: "AnyGame", options: dict[str, Any]) -> None:
+    """Refuse a lone --players for two roles. It is each role's size, but a Design's is both's."""
+    from gamelearn.datasets import Design
+
+    sizes = Design().for_game(game).sizes
+    if len(sizes) == 1 or options["opponents"] is not None:
+        return
+    if (n_players := options["players"]) is not None:
+        half = max(n_players // 2, 1)
+        raise click.UsageError(
+            f"{game.title} has two roles, so give the size of each: --players {half} --opponents "
+            f"{half} for a session of {2 * half}."
+        )
+    options["players"], options["opponents"] = sizes
 
 
 def _usual_matching(game: "AnyGame", truth: object) -> str:

@@ -12,10 +12,6 @@ from gamelearn.cli._report import Section, write_figure, write_report
 from gamelearn.cli._results import Results
 from gamelearn.planning import Power
 
-_ABOUT_PAYMENTS = (
-    "Payments, if all periods count: a subject's mean, the range that holds 90% of subjects, and "
-    "the total. --per-point and --show-up-fee turn payoffs into money."
-)
 _POINTS_PRINTED = 14
 
 
@@ -35,7 +31,7 @@ def paragraphs(answer: Power, payments: pd.DataFrame) -> list[str]:
     parts.append(format_table(pd.DataFrame({"sessions": ["power"], **powers})))
     return [
         *parts,
-        wrap(_ABOUT_PAYMENTS),
+        wrap(_about(payments)),
         format_table(_in_cents(payments)),
         *map(wrap, _remarks(answer)),
     ]
@@ -66,7 +62,7 @@ def write(folder: Results, answer: Power, payments: pd.DataFrame) -> None:
     sections = [
         Section("The design", lines=_designs(answer)),
         Section(answer.question, " ".join(_remarks(answer)), _tables(answer), [(caption, display)]),
-        Section("Payments", _ABOUT_PAYMENTS, [_in_cents(payments)]),
+        Section("Payments", _about(payments), [_in_cents(payments)]),
         Section("The curve", tables=[answer.curve], folded=True),
     ]
     write_report(folder.path("report.html"), "Power", answer.summary(), sections)
@@ -80,8 +76,17 @@ def _tables(answer: Power) -> list[pd.DataFrame]:
     tables = [] if answer.means is None else [answer.means.reset_index()]
     if len(answer.pairs) > 1:
         needed = answer.pairs["sessions_needed"].astype(object).fillna("more")
-        tables.append(answer.pairs.assign(sessions_needed=needed))
+        pairs = answer.pairs.rename(columns={"if_exact": "if the model were exact"})
+        tables.append(pairs.assign(sessions_needed=needed))
     return tables
+
+
+def _about(payments: pd.DataFrame) -> str:
+    return (
+        f"Payments come to {payments['total'].sum():,.2f}, if all periods count. Below are a "
+        "subject's mean, the range that holds 90% of subjects, and the total. --per-point and "
+        "--show-up-fee turn payoffs into money."
+    )
 
 
 def _in_cents(payments: pd.DataFrame) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 from gamelearn._utils.random import make_rng
@@ -11,7 +12,7 @@ from gamelearn.choice import PretrainedModel
 from gamelearn.datasets import Design, RepeatedPlay, check_design, join_treatments
 from gamelearn.dynamics import Forecasters, are_default, as_dynamic, choose_forecasters
 from gamelearn.estimation import varying_columns
-from gamelearn.games import AnyGame, labelled
+from gamelearn.games import AnyGame, group_size, labelled
 
 Designs: TypeAlias = Design | Mapping[Any, Design]
 
@@ -79,12 +80,16 @@ def make_arms(games: Mapping[Any, GamesLike], model: Any, design: Designs) -> li
             f"games must hold 1 to {MAX_TREATMENTS} treatments, with different names; got "
             f"{len(games)}."
         )
+    if odd := [name for name in games if not isinstance(name, str | Real)]:
+        raise TypeError(f"A treatment's name must be text or a number; got {odd[0]!r}.")
     models, designs = _for_each(model, games, "model"), _for_each(design, games, "design")
+    # Two kinds of model would differ where the treatments do not, so one serves all.
+    usual = "classic" if max(map(group_size, games.values())) > 2 else None
     arms = []
     for name, payoffs in games.items():
         game = labelled(payoffs)
         own_design = check_design(designs[name]).for_game(game)
-        truth = models[name]
+        truth: Any = usual if models[name] is None else models[name]
         if columns := varying_columns(truth):
             truth = truth.at(**dict.fromkeys(columns, name))
         arms.append(Arm(name, game, own_design, truth, _truths(truth, game, own_design)))

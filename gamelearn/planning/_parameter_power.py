@@ -32,6 +32,8 @@ def make_estimator(arms: Sequence[Arm], parameter: str | Values, estimator: Any)
         truth = arms[0].model
         is_estimable = not (are_default(truth) or arms[0].truths.is_pretrained)
         estimator = truth if is_estimable else EWA()
+        if getattr(estimator, "covariates", None):  # simulated subjects have none
+            estimator = clone(estimator).set_params(covariates=None)
     if not isinstance(estimator, LikelihoodModel):
         raise TypeError(
             "To test a parameter, the estimator must be a parametric model, a dynamic or a "

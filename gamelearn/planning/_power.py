@@ -1,8 +1,10 @@
 """The power of a planned experiment."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gamelearn._utils.checks import check_integer, check_option, check_real
@@ -178,6 +180,13 @@ def _doubts(arms: Sequence[Arm], findings: Findings) -> Iterator[str]:
             "The model is taken as exact. People will differ from it, and a pilot's estimates from "
             "the truth, so this power is likely to be too high."
         )
+    for first, second in combinations(arms, 2):
+        is_same_game = np.array_equal(first.game.payoffs, second.game.payoffs)
+        if is_same_game and first.design == second.design and first.model is second.model:
+            yield (
+                f"{first.name} and {second.name} have the same payoffs, design and model, so no "
+                "effect is simulated between them. For another kind of treatment, fit a pilot."
+            )
     for arm in arms:
         yield from arm.truths.unfamiliar
         if are_default(arm.model) and arm.game.n_players > 2:

@@ -97,14 +97,17 @@ class Power:
         planned = "the planned sessions"
         if len(sessions) == 1:
             planned = f"{counted(sessions[0], 'session')} in each treatment"
-        weakest = " in the weakest pair" if len(self.pairs) > 1 else ""
+        weakest = strongest = ""
+        if len(self.pairs) > 1:
+            weakest = " in the weakest pair"
+            strongest = f", and {self.pairs['power'].max():.0%} in the strongest"
         needed = f"more than {counted(self.curve['n_sessions'].max(), 'session')}"
         if self.sessions_needed is not None:
             needed = counted(self.sessions_needed, "session")
         return (
             f"With {planned}, the power at the {100 * self.alpha:g}% level is "
-            f"{self.power:.0%}{weakest} (simulation error {100 * self.std_err:.1f} points). "
-            f"A power of {self.target:.0%} takes {needed} in each."
+            f"{self.power:.0%}{weakest} (simulation error {100 * self.std_err:.1f} points)"
+            f"{strongest}. A power of {self.target:.0%}{weakest} takes {needed} in each."
         )
 
     def __repr__(self) -> str:

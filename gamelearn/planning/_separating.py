@@ -119,7 +119,7 @@ def separation(models: Models, games: GamesLike) -> pd.DataFrame:
     DataFrame
         A row for each ``truth`` and ``rival``, the closest first. ``divergence`` is the
         log-likelihood by which the truth is expected to lead, for each subject who plays all the
-        games. It is 0 if the truth is a special case of the rival.
+        games. It is 0 if the truth is a special case of the rival. A mixture is not fitted anew.
 
     Examples
     --------

@@ -62,6 +62,7 @@ def test_group_games_are_named_as_they_were_written(run):
         (["stag_hunt"], "differ in their game or in their design"),
         ([GAMES, *["--periods", 5] * 3], "give a game once or 3 times"),
         ([GAMES, "--parameter", "delta=x"], "NAME=NUMBER"),
+        (["battle_of_the_sexes", "--players", 8], "--players 4 --opponents 4 for a session of 8"),
         ([GAMES, "--per-point", 0], "--per-point must be"),
         ([GAMES, "--at", "treatment=a"], "pass --model"),
     ],

@@ -236,6 +236,7 @@ def test_a_learning_rules_parameter_is_tested_against_a_value():
     [
         (([HUNT, HUNT], None, SMALL), {}, "games must be a dict"),
         (({"a": HUNT}, None, SMALL), {}, "compares 2 to 12 treatments"),
+        (({(1, 2): HUNT, "b": HUNT}, None, SMALL), {}, "must be text or a number"),
         ((SAME, "EWA", SMALL), {}, "'pretrained', 'classic' or a model"),
         ((SAME, 3, SMALL), {}, "must be a dynamic, a choice model or a mixture"),
         ((SAME, None, {"a": SMALL}), {}, r"one for each of \['a', 'b'\]"),
@@ -252,3 +253,15 @@ def test_a_learning_rules_parameter_is_tested_against_a_value():
 def test_bad_arguments_are_named(arguments, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         power(*arguments, **options)
+
+
+def test_groups_of_two_and_of_four_have_one_kind_of_truth_and_their_own_units():
+    games = {n: make_public_goods(n_players=n, endowment=5, mpcr=0.6) for n in (2, 4)}
+    design = Design("fixed", n_players=12, n_sessions=3, n_periods=4)
+    usual, classic = (power(games, m, design, n_simulations=100) for m in (None, "classic"))
+    pd.testing.assert_frame_equal(usual.means, classic.means)
+    assert usual.means["n_units"].tolist() == [18, 9]
+
+
+def test_it_says_when_two_treatments_are_the_same_to_the_model():
+    assert "no effect is simulated" in power(SAME, None, SMALL, n_simulations=20).cautions[0]
