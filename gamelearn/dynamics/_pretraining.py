@@ -89,7 +89,7 @@ def sizes(game: Array, design: Design) -> dict[str, float]:
 def _kind_of_game(game: Array) -> str:
     agreement = find_agreement(game)
     if not agreement.has_pure_equilibrium:
-        return "game whose equilibria are all mixed"
+        return "game with only mixed equilibria"
     if agreement.takes_turns:
         return "game with rival equilibria"
     if not agreement.gain:
