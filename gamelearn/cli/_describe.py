@@ -53,9 +53,9 @@ def describe(
     """
     from gamelearn._utils.files import write_text
     from gamelearn._utils.tables import write_csv
-    from gamelearn.analysis import treatment_table
     from gamelearn.cli import _first_table
     from gamelearn.cli._report import write_figure, write_report
+    from gamelearn.treatments import treatment_table
 
     study = _inputs.read_study(data, reading, matrix, is_repeated=repeated).select(**select)
     results.announce(study)

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from gamelearn.analysis import TreatmentTable, treatment_table
 from gamelearn.cli._keywords import with_options
 from gamelearn.cli._output import wrap
 from gamelearn.cli._report import Section
 from gamelearn.datasets import Data
+from gamelearn.treatments import TreatmentTable, treatment_table
 
 
 def tables(table: TreatmentTable) -> dict[str, pd.DataFrame]:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import GamesLike, Seed
-from gamelearn.analysis import MAX_TREATMENTS
 from gamelearn.choice import PretrainedModel
 from gamelearn.datasets import Design, RepeatedPlay, check_design, join_treatments
 from gamelearn.dynamics import Forecasters, are_default, as_dynamic, choose_forecasters
 from gamelearn.estimation import varying_columns
 from gamelearn.games import AnyGame, group_size, labelled
+from gamelearn.treatments import MAX_TREATMENTS
 
 Designs: TypeAlias = Design | Mapping[Any, Design]
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.analysis import earned_payoffs
 from gamelearn.datasets import RepeatedPlay, first_members, number_groups
 from gamelearn.planning._arms import Arm
+from gamelearn.treatments import earned_payoffs
 
 #: Each subject's total, by the number of the treatment and of the role. Under mean matching,
 #: where nobody is followed, each session's mean.

@@ -10,9 +10,9 @@ from joblib import delayed
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array
 from gamelearn._utils.workers import run_tasks
-from gamelearn.analysis import Outcome, take_sample
 from gamelearn.planning._arms import Arm, count_truths, draw_experiment
 from gamelearn.planning._payments import Earnings, earnings_of
+from gamelearn.treatments import Outcome, take_sample
 
 _BATCHES = 20  # which share no session, so that their spread gives the simulation's error
 _RECORDS_PER_EXPERIMENT = 6000  # to spend; a thousand experiments then take a few seconds

@@ -10,7 +10,6 @@ import pandas as pd
 from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.random import resolve_seed
 from gamelearn._utils.typing import GamesLike, Seed
-from gamelearn.analysis import WINDOWS, check_test
 from gamelearn.dynamics import are_default
 from gamelearn.estimation import LikelihoodModel, Values
 from gamelearn.planning._arms import Arm, Designs, count_truths, make_arms
@@ -19,6 +18,7 @@ from gamelearn.planning._payments import tabulate_earnings
 from gamelearn.planning._pool import simulate_pool
 from gamelearn.planning._result import Findings, Power, sessions_for
 from gamelearn.planning._table_power import table_findings
+from gamelearn.treatments import WINDOWS, check_test
 
 _USUAL_TABLES, _USUAL_FITS = 1000, 100
 _MAX_SIMULATIONS = 100_000

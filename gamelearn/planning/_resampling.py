@@ -13,8 +13,8 @@ import numpy as np
 
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array
-from gamelearn.analysis import Effort, corrected, permutation_pvalues, smallest_gaps
 from gamelearn.planning._pool import Pool
+from gamelearn.treatments import Effort, corrected, permutation_pvalues, smallest_gaps
 
 # A test's power changes by less than a point if it works harder than this.
 _QUICK = Effort(most_listed=1000, n_drawn=999, most_units=15)

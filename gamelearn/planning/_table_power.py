@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.progress import progress_bar
-from gamelearn.analysis import corrected, name_test, smallest_pvalue
 from gamelearn.planning._arms import Arm
 from gamelearn.planning._pool import Pool
 from gamelearn.planning._resampling import Resampling
 from gamelearn.planning._result import Findings
+from gamelearn.treatments import corrected, name_test, smallest_pvalue
 
 _EACH_UP_TO = 12  # sessions; after that a curve grows by a factor
 _GROWTH = 1.25

@@ -12,7 +12,7 @@ from gamelearn.plotting._base import Display, color, legend_above, line_style, l
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from gamelearn.analysis import TreatmentTable
+    from gamelearn.treatments import TreatmentTable
 
 _MOST_BANDS = 4  # more would hide each other
 

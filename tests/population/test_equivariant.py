@@ -107,7 +107,11 @@ def test_a_mixed_population_is_held_to_its_strictest_agent():
 @pytest.mark.parametrize("shape", [(2, 4), (4, 3)])
 @pytest.mark.parametrize(
     "name",
-    sorted(set(analysis.__all__) - {"Observation", "observe", "sweep", "uniform_games"}),
+    sorted(
+        set(analysis.__all__)
+        - {"Observation", "observe", "sweep", "uniform_games"}
+        - {"TreatmentTable", "treatment_table"}
+    ),
 )
 def test_every_analysis_takes_them_in_any_shape(grown, name, shape):
     table = getattr(analysis, name)(grown, GameSampler(shape, random_state=0).sample(600))

@@ -8,8 +8,6 @@ import pandas as pd
 
 from gamelearn._utils.checks import as_names
 from gamelearn._utils.typing import Array
-from gamelearn.analysis._outcomes import Outcome, measure
-from gamelearn.analysis._unit_means import Window, find_times, find_windows, means_by
 from gamelearn.datasets import (
     CHOICE,
     Data,
@@ -19,6 +17,8 @@ from gamelearn.datasets import (
     independent_units,
     number_groups,
 )
+from gamelearn.treatments._outcomes import Outcome, measure
+from gamelearn.treatments._unit_means import Window, find_times, find_windows, means_by
 
 MAX_TREATMENTS = 50
 _MOST_GAMES = 8  # that stand for the treatments of one-shot choices; more are a set of games

@@ -11,13 +11,13 @@ from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.tables import format_pvalue
 from gamelearn._utils.typing import Array
-from gamelearn.analysis._comparisons import PREFIXES, compare_treatments
-from gamelearn.analysis._permutation import CORRECTIONS, TESTS
-from gamelearn.analysis._samples import Sample, take_sample
-from gamelearn.analysis._treatment_notes import about_method, cautions
-from gamelearn.analysis._unit_means import means_by
 from gamelearn.datasets import Data
 from gamelearn.estimation import ResultsTable
+from gamelearn.treatments._comparisons import PREFIXES, compare_treatments
+from gamelearn.treatments._notes import about_method, cautions
+from gamelearn.treatments._permutation import CORRECTIONS, TESTS
+from gamelearn.treatments._samples import Sample, take_sample
+from gamelearn.treatments._unit_means import means_by
 
 _LINE_WIDTH = 100
 

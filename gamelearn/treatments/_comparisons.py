@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.typing import Array
-from gamelearn.analysis._permutation import corrected, permutation_pvalues, smallest_pvalue
-from gamelearn.analysis._samples import Sample
+from gamelearn.treatments._permutation import corrected, permutation_pvalues, smallest_pvalue
+from gamelearn.treatments._samples import Sample
 
 #: What each window puts before the name of a column.
 PREFIXES = {"all": "", "first": "first_", "last": "last_"}

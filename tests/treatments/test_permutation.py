@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from gamelearn.analysis._permutation import (
+from gamelearn.treatments._permutation import (
     THOROUGH,
     Effort,
     corrected,

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.words import counted
-from gamelearn.analysis._samples import Sample
 from gamelearn.datasets import CHOICE, Data, count_within, lie_within
+from gamelearn.treatments._samples import Sample
 
 _NAMES = {
     ("permutation", False): "permutation tests",
