@@ -56,7 +56,7 @@ def independent_units(
         return IndependentUnits("group", linked)
     # One column may name the pairs of one treatment, and another the groups of the next. Different
     # people in two treatments are two units, even under one session's number.
-    numbers = number_groups([*holding.values(), treatments])
+    numbers = number_groups([*holding.values(), treatments, *map(data.column, apart)])
     if not lie_within(linked, numbers):
         numbers = join_groups(numbers, linked)
     narrowest = max(holding, key=lambda unit: count_groups(number_groups([holding[unit]])))

@@ -149,7 +149,7 @@ def test_the_models_of_fit_predict_for_one_treatment(run, shares, tmp_path):
 def test_files_that_hold_no_choice_model(run, tmp_path, saved):
     save_model(EWA(), tmp_path / "ewa.npz")
     run("predict", "stag_hunt", "--model", tmp_path / "ewa.npz", error="pass it to forecast")
-    run("predict", "stag_hunt", "--model", saved, error="gamelearn.population")
+    run("predict", "stag_hunt", "--model", saved, error="PopulationLearner.load")
     run("predict", "stag_hunt", "--model", tmp_path / "none.npz", error="No such file")
 
 

@@ -97,4 +97,4 @@ def test_a_prediction_is_fitted_to_the_first_period_alone(run, files, tmp_path):
     assert result["shares"][0]["heuristic logit"] == pytest.approx(0.75, abs=0.03)
     out = run(*arguments, "--out", tmp_path / "prediction")
     for text in out, (tmp_path / "prediction/report.html").read_text():
-        assert "Left out in each treatment: 176 lines after the first period." in text
+        assert "Left out in each treatment: 176 rows after the first period." in text
