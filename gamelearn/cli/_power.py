@@ -157,7 +157,7 @@ def _treatments(
 
 
 def _settle_roles(game: "AnyGame", options: dict[str, Any]) -> None:
-    """Refuse a lone --players for two roles. It is each role's size, but a Design's is both's."""
+    """Refuse a lone --players for two roles. It could be a role's size, or the session's."""
     from gamelearn.datasets import Design
 
     sizes = Design().for_game(game).sizes

@@ -16,10 +16,10 @@ from gamelearn._utils.typing import Array
 from gamelearn.planning._pool import Pool
 from gamelearn.treatments import Effort, corrected, permutation_pvalues, smallest_gaps
 
-# A test's power changes by less than a point if it works harder than this.
-_QUICK = Effort(most_listed=1000, n_drawn=999, most_units=15)
-_FOR_SMALL_LEVELS = Effort(most_listed=4000, n_drawn=2999, most_units=15)
-_USUAL_LEVEL = 0.05
+# A thousand experiments cannot afford the table's effort. So many relabellings are drawn that
+# about _IN_THE_TAILS lie beyond the test's level.
+_IN_THE_TAILS, _FEWEST_DRAWN, _MOST_DRAWN = 25, 1000, 20_000
+_MOST_UNITS = 15  # beyond which Student's t stands in
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,8 @@ class Resampling:
     @property
     def _effort(self) -> Effort:
         level = self.alpha / (len(self.pairs) if self.correction else 1)
-        if level >= _USUAL_LEVEL:
-            return _QUICK
-        n_drawn = max(_FOR_SMALL_LEVELS.n_drawn, ceil(10 / level) - 1)
-        return _FOR_SMALL_LEVELS._replace(most_listed=n_drawn + 1000, n_drawn=n_drawn)
+        n_relabellings = int(np.clip(_IN_THE_TAILS / level, _FEWEST_DRAWN, _MOST_DRAWN))
+        return Effort(n_relabellings, n_drawn=n_relabellings - 1, most_units=_MOST_UNITS)
 
     @cached_property
     def _shape(self) -> tuple[int, int, int]:

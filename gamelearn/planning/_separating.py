@@ -2,7 +2,7 @@
 
 A rival is hard to tell from the truth if *any* of its parameters' values predict much the same. So
 the search takes turns: it fits each rival to what each truth predicts, and then changes the games
-so as to part the truth from all the fits so far (Atkinson and Fedorov 1975).
+so as to part the truth from all the fits so far.
 """
 
 import warnings
@@ -36,7 +36,7 @@ _N_CHANGES, _N_NEW = 60, 200  # in a step: the changes of each game, and the ran
 _N_VERSIONS = 4  # of a rival that are kept, the closest ones
 _N_TO_COPY = 30  # random games, in which a rival may prove to hold the truth as a special case
 _N_TRIED = 8  # of the best candidates for a place, before copies of other games leave it as it is
-_MOST_REFITS = 8  # in a round after the first, of the pairs that are closest
+_MOST_REFITS = 8  # in a round, of the pairs that are closest
 _CHOICES_PER_GAME = 1000  # that a rival is fitted to
 _TREMBLE = 0.01  # nobody is so sure that one choice could refute a model
 _SAME = 1e-5  # a distance per game, below which a rival can copy the truth
