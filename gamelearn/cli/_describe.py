@@ -18,7 +18,8 @@ _FILES = "means.csv", "tests.csv", "units.csv", "by_period.csv", "by_match.csv"
     "--by",
     multiple=True,
     metavar="COLUMN",
-    help="What to compare; by default the treatments, or else the games. May be repeated.",
+    help="What to compare; by default the treatments, and in repeated play also their games. "
+    "May be repeated.",
 )
 @click.option(
     "--paired/--unpaired",

@@ -47,7 +47,7 @@ class Wording:
         return f"Equilibria ({counts})"
 
     def equilibria(self) -> list[str]:
-        """Return a row for each isolated equilibrium and each set, and indented details."""
+        """Return a line for each isolated equilibrium and each set, and indented details."""
         if self.solution.sets is None:
             return [self._point(place) for place in range(len(self.solution.equilibria))]
         lines = []
@@ -67,7 +67,7 @@ class Wording:
         return "With no ties between best replies, each is trembling-hand perfect."
 
     def dominated(self) -> list[str]:
-        """Return a row for each player and each way of being dominated."""
+        """Return a line for each player and each way of being dominated."""
         first, second = self.players
         return [
             *_dominance_lines(first, self.solution.dominated_rows, self.rows),
@@ -75,7 +75,7 @@ class Wording:
         ]
 
     def selections(self) -> list[str]:
-        """Return a row for each criterion, with what it picks."""
+        """Return a line for each criterion, with what it picks."""
         solution = self.solution
         is_2x2 = solution.game.payoffs.shape[1:] == (2, 2)
         criterion = "" if is_2x2 else f", by {RISK_CRITERION}"
