@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gamelearn._utils.checks import check_integer
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import game_groups
+from gamelearn.datasets import first_members, game_groups
 from gamelearn.solvers import nash_equilibria
 
 _MAX_ACTIONS = 8
@@ -49,7 +49,7 @@ class Candidates:
         for _ in range(_PATIENCE):
             games = np.concatenate([games, self.draw(_N_AT_FIRST)[: 2 * n_games]])
             if len(games):
-                games = games[np.unique(game_groups(games), return_index=True)[1]]
+                games = games[first_members(game_groups(games))]
             if len(games) >= n_games:
                 return games[:n_games]
         raise ValueError(

@@ -10,7 +10,7 @@ from gamelearn._utils.checks import check_option
 from gamelearn._utils.labels import label_key
 from gamelearn._utils.numbers import parse_labels
 from gamelearn._utils.typing import Array
-from gamelearn.datasets import MISSING, Data, RepeatedPlay, number_groups
+from gamelearn.datasets import MISSING, Data, RepeatedPlay, first_members, number_groups
 from gamelearn.games import AnyGame, GroupGame, holds_groups
 
 PLAYERS = "row", "col"
@@ -53,9 +53,8 @@ def measure(data: Data, outcome: object, player: str | None) -> Outcome:
     elif name == "action":
         found = _mean_action(data, seats, seat_of, wanted)
     elif name == "payoff" and name not in data.records:
-        found = Outcome(
-            "Mean payoff", earned_payoffs(data), "payoff", *_ends(s.payoffs for s in wanted)
-        )
+        ends = _ends(seat.payoffs for seat in wanted)
+        found = Outcome("Mean payoff", _earned(data, seats, seat_of), "payoff", *ends)
     else:
         found = _column(data, name, wanted)
     values = np.where(is_wanted[seat_of], found.values, np.nan)
@@ -72,7 +71,7 @@ def seats_of(data: Data) -> tuple[list[Seat], Array]:
     """Return the roles that chose in each game, and each record's among them."""
     if isinstance(data, RepeatedPlay):
         seat_of = number_groups([data.game_numbers[data.record_places], data.record_sides])
-        _, firsts = np.unique(seat_of, return_index=True)
+        firsts = first_members(seat_of)
         runs, sides = data.record_places[firsts], data.record_sides[firsts]
         return [_seat(data.games[run], side) for run, side in zip(runs, sides)], seat_of
     tables = [game.payoffs if isinstance(game, AnyGame) else game for game in data.games]
@@ -83,7 +82,10 @@ def seats_of(data: Data) -> tuple[list[Seat], Array]:
 
 def earned_payoffs(data: Data) -> Array:
     """Return what each record's choice earned; NaN where the action that it met is unknown."""
-    seats, seat_of = seats_of(data)
+    return _earned(data, *seats_of(data))
+
+
+def _earned(data: Data, seats: Sequence[Seat], seat_of: Array) -> Array:
     met = data.record_opponent_actions
     own = data.record_executed if isinstance(data, RepeatedPlay) else data.record_actions
     earned = np.full(len(own), np.nan)
