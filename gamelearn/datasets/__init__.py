@@ -29,7 +29,12 @@ from gamelearn.datasets._matching import STRETCHES
 from gamelearn.datasets._one_shot_games import fetch_one_shot_games
 from gamelearn.datasets._play import RepeatedPlay, Run
 from gamelearn.datasets._reading import read_data, read_experiment, read_repeated_play
-from gamelearn.datasets._recorded_design import as_players, number_matches, number_players
+from gamelearn.datasets._recorded_design import (
+    as_players,
+    number_conditions,
+    number_matches,
+    number_players,
+)
 from gamelearn.datasets._records import Data
 from gamelearn.datasets._resolving import make_experiment, make_play
 from gamelearn.datasets._run_arrays import Runs, as_play, shaped_like
@@ -73,6 +78,7 @@ __all__ = [
     "load_haruvy_stahl_games",
     "make_experiment",
     "make_play",
+    "number_conditions",
     "number_groups",
     "number_matches",
     "number_players",

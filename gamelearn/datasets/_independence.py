@@ -15,6 +15,7 @@ from gamelearn.datasets._grouping import (
     number_groups,
 )
 from gamelearn.datasets._play import RepeatedPlay
+from gamelearn.datasets._recorded_design import number_conditions
 from gamelearn.datasets._records import Data
 from gamelearn.datasets._units import UNITS
 
@@ -77,8 +78,7 @@ def _people(data: Data) -> Array:
         return data.units.number(records, "subject")
     if not isinstance(data, RepeatedPlay):
         return data.units.number(records, next(unit for unit in UNITS if unit in records))
-    labels = [records[name] for name in ("study", "treatment") if name in records]
-    conditions = number_groups([data.game_numbers[data.record_places], *labels])
+    conditions = number_conditions(data)
     sessions = data.units.number(records, "session") if "session" in records else conditions
     stages = number_groups([conditions, records.get("match", conditions)])
     may_have_moved = count_within(sessions, stages)[sessions] > 1

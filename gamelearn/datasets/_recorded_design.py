@@ -99,6 +99,12 @@ def number_matches(play: "RepeatedPlay") -> Array:
     return ranks.to_numpy(dtype=int) - 1
 
 
+def number_conditions(play: "RepeatedPlay") -> Array:
+    """Number each record's game in one treatment of one study."""
+    labels = [play.records[name] for name in ("study", "treatment") if name in play.records]
+    return number_groups([play.game_numbers[play.record_places], *labels])
+
+
 def number_players(play: "RepeatedPlay") -> Array:
     """Number each record's subject in one game of one treatment; without subjects, its session."""
     records = play.records

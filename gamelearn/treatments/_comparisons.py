@@ -11,8 +11,6 @@ from gamelearn._utils.typing import Array
 from gamelearn.treatments._permutation import corrected, permutation_pvalues, smallest_pvalue
 from gamelearn.treatments._samples import Sample
 
-#: What each window puts before the name of a column.
-PREFIXES = {"all": "", "first": "first_", "last": "last_"}
 _COLUMNS = "baseline", "treatment", "paired", "n_baseline", "n_treatment"
 
 
@@ -49,7 +47,7 @@ def compare_treatments(sample: Sample, test: str, correction: str | None) -> pd.
     """Return the ``tests`` of a :class:`TreatmentTable`."""
     places = list(combinations(range(len(sample.names)), 2))
     pairs = {}
-    for window in (name for name in PREFIXES if name in sample.windows):
+    for window in sample.prefixes:
         known = sample.means.dropna(subset=window).set_index("unit")
         units = [known[window][known["treatment"] == n] for n in range(len(sample.names))]
         pairs[window] = [_pair(units[first], units[second]) for first, second in places]
@@ -62,7 +60,7 @@ def compare_treatments(sample: Sample, test: str, correction: str | None) -> pd.
     ]
     table = pd.DataFrame(rows, columns=_COLUMNS)
     for (window, of_window), plain in zip(pairs.items(), pvalues):
-        prefix = PREFIXES[window]
+        prefix = sample.prefixes[window]
         table[f"{prefix}difference"] = np.array([pair.difference for pair in of_window])
         table[f"{prefix}std_err"] = np.array([pair.std_err for pair in of_window])
         table[f"{prefix}pvalue"] = corrected(plain, correction)

@@ -72,8 +72,7 @@ def _about_pairing(sample: Sample, tests: pd.DataFrame) -> Iterator[str]:
             f"A {sample.units.name} with the same number in two treatments is taken to be the same "
             "people. If the numbers only start afresh in each, pass paired=False."
         )
-    n_units = np.bincount(sample.means["treatment"], minlength=len(sample.names))
-    n_seen = [first + second for first, second in combinations(n_units, 2)]
+    n_seen = [first + second for first, second in combinations(sample.n_units, 2)]
     partial = tests[tests["n_baseline"] + tests["n_treatment"] < n_seen]
     if len(partial):
         yield (

@@ -21,6 +21,7 @@ from gamelearn.treatments._outcomes import Outcome, measure
 from gamelearn.treatments._unit_means import Window, find_times, find_windows, means_by
 
 MAX_TREATMENTS = 50
+PREFIXES = {"all": "", "first": "first_", "last": "last_"}
 _MOST_GAMES = 8  # that stand for the treatments of one-shot choices; more are a set of games
 _MAX_CHOICES = 10_000_000  # that are each a unit
 
@@ -31,7 +32,6 @@ class Sample(NamedTuple):
     Those have the numbers of the ``treatment`` and the ``unit``, and a column for each window.
     """
 
-    by: list[str]
     names: list[object]
     treatments: Array
     units: IndependentUnits
@@ -39,6 +39,16 @@ class Sample(NamedTuple):
     times: dict[str, Array]
     windows: dict[str, Window]
     means: pd.DataFrame
+
+    @property
+    def n_units(self) -> Array:
+        """The number in each treatment."""
+        return np.bincount(self.means["treatment"], minlength=len(self.names))
+
+    @property
+    def prefixes(self) -> dict[str, str]:
+        """What each of the windows puts before the name of a column."""
+        return {window: prefix for window, prefix in PREFIXES.items() if window in self.windows}
 
 
 def take_sample(
@@ -75,7 +85,7 @@ def take_sample(
     means = means_by({"treatment": treatments, "unit": units.numbers}, values, data.weights)
     if units.name == CHOICE:
         means = _a_row_for_each_choice(means, data.weights[means["unit"]])
-    return Sample(by, names, treatments, units, measured, times, windows, means)
+    return Sample(names, treatments, units, measured, times, windows, means)
 
 
 def _usual_columns(data: Data) -> list[str]:

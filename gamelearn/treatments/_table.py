@@ -13,10 +13,10 @@ from gamelearn._utils.tables import format_pvalue
 from gamelearn._utils.typing import Array
 from gamelearn.datasets import Data
 from gamelearn.estimation import ResultsTable
-from gamelearn.treatments._comparisons import PREFIXES, compare_treatments
+from gamelearn.treatments._comparisons import compare_treatments
 from gamelearn.treatments._notes import about_method, cautions
 from gamelearn.treatments._permutation import CORRECTIONS, TESTS
-from gamelearn.treatments._samples import Sample, take_sample
+from gamelearn.treatments._samples import PREFIXES, Sample, take_sample
 from gamelearn.treatments._unit_means import means_by
 
 _LINE_WIDTH = 100
@@ -171,7 +171,7 @@ def treatment_table(
     sample = take_sample(data, outcome, by=by, player=player, last=last, unit=unit, paired=paired)
     tests = compare_treatments(sample, test, correction)
     times = {name: _over(name, steps, sample, data) for name, steps in sample.times.items()}
-    named = {window: f"{PREFIXES[window]}mean" for window in sample.windows}
+    named = {window: f"{prefix}mean" for window, prefix in sample.prefixes.items()}
     units = sample.means.rename(columns=named).sort_values("treatment", kind="stable")
     units["unit"] += 1
     return TreatmentTable(
@@ -199,11 +199,11 @@ def check_test(test: str, correction: str | None, alpha: float) -> float:
 def _means(sample: Sample) -> pd.DataFrame:
     of_treatments = sample.means.groupby("treatment")
     columns = {}
-    for window in (name for name in PREFIXES if name in sample.windows):
-        columns[f"{PREFIXES[window]}mean"] = of_treatments[window].mean()
-        columns[f"{PREFIXES[window]}std_err"] = of_treatments[window].sem()
+    for window, prefix in sample.prefixes.items():
+        columns[f"{prefix}mean"] = of_treatments[window].mean()
+        columns[f"{prefix}std_err"] = of_treatments[window].sem()
     table = pd.DataFrame(columns).reindex(range(len(sample.names)))
-    table["n_units"] = np.bincount(sample.means["treatment"], minlength=len(table))
+    table["n_units"] = sample.n_units
     return table.set_axis(pd.Index(sample.names, name="treatment"))
 
 

@@ -14,6 +14,7 @@ from gamelearn.datasets import (
     count_within,
     first_members,
     largest_within,
+    number_conditions,
     number_groups,
     number_matches,
 )
@@ -46,12 +47,11 @@ def find_windows(
     everything = np.ones(len(data.records), dtype=bool)
     if not times or not isinstance(data, RepeatedPlay):
         return {"all": Window("Mean", everything)}
-    labels = [data.records[name] for name in ("study", "treatment") if name in data.records]
-    stages = number_groups([data.game_numbers[data.record_places], *labels])
+    conditions = number_conditions(data)
     periods, matches = (times.get(name, np.ones_like(units)) for name in ("period", "match"))
     # A unit has its own last matches. The last periods are its session's, so a dropout has none.
-    first_match, last_match = _ends(number_groups([stages, units]), matches)
-    sessions = number_groups([stages, data.records.get("session", units)])
+    first_match, last_match = _ends(number_groups([conditions, units]), matches)
+    sessions = number_groups([conditions, data.records.get("session", units)])
     first_period, last_period = _ends(sessions, periods)
     is_by_match = first_match < last_match
     n_steps = np.where(is_by_match, last_match - first_match, last_period - first_period) + 1
