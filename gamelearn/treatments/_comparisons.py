@@ -22,12 +22,12 @@ class _Pair(NamedTuple):
     is_paired: bool
 
     @property
-    def kind(self) -> tuple[int, int, bool]:
-        return len(self.first), len(self.second), self.is_paired
+    def sizes(self) -> tuple[int, int]:
+        return len(self.first), len(self.second)
 
     @property
     def smallest_pvalue(self) -> float:
-        return smallest_pvalue(len(self.first), len(self.second), is_paired=self.is_paired)
+        return smallest_pvalue(*self.sizes, is_paired=self.is_paired)
 
     @property
     def difference(self) -> float:
@@ -55,7 +55,7 @@ def compare_treatments(sample: Sample, test: str, correction: str | None) -> pd.
     pvalues = _pvalues(everything, test).reshape(len(pairs), len(places))
 
     rows = [
-        (sample.names[first], sample.names[second], pair.is_paired, *pair.kind[:2])
+        (sample.names[first], sample.names[second], pair.is_paired, *pair.sizes)
         for (first, second), pair in zip(places, pairs["all"])
     ]
     table = pd.DataFrame(rows, columns=_COLUMNS)
@@ -85,9 +85,9 @@ def _pvalues(pairs: list[_Pair], test: str) -> Array:
     """Test the pairs of each size together, since most of the work is to list the relabellings."""
     places_by_kind = defaultdict(list)
     for place, pair in enumerate(pairs):
-        places_by_kind[pair.kind].append(place)
+        places_by_kind[pair.sizes, pair.is_paired].append(place)
     pvalues = np.empty(len(pairs))
-    for (_, _, is_paired), places in places_by_kind.items():
+    for (_, is_paired), places in places_by_kind.items():
         first = np.array([pairs[place].first for place in places])
         second = np.array([pairs[place].second for place in places])
         pvalues[places] = permutation_pvalues(first, second, is_paired=is_paired, test=test)

@@ -24,9 +24,9 @@ _UNEVEN = 2  # times the subjects in a unit of another treatment
 def name_test(test: str, correction: str | None, pairings: list[bool]) -> str:
     """Name the tests, as in "two-sided permutation tests, with Holm's correction"."""
     names = " and ".join(_NAMES[test, is_paired] for is_paired in sorted(set(pairings)))
-    return f"two-sided {names}" + (
-        f", with {_CORRECTIONS[correction]} correction" if correction else ""
-    )
+    if not correction:
+        return f"two-sided {names}"
+    return f"two-sided {names}, with {_CORRECTIONS[correction]} correction"
 
 
 def about_method(

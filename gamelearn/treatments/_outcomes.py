@@ -13,7 +13,8 @@ from gamelearn._utils.typing import Array
 from gamelearn.datasets import MISSING, Data, RepeatedPlay, first_members, number_groups
 from gamelearn.games import AnyGame, GroupGame, holds_groups
 
-PLAYERS = "row", "col"
+_PLAYERS = "row", "col"
+_WHOSE = {"row": " of the row players", "col": " of the column players"}
 _SHOWN = 12  # actions or columns, in a message
 
 
@@ -47,8 +48,8 @@ def measure(data: Data, outcome: object, player: str | None) -> Outcome:
     wanted = [seat for seat, is_in in zip(seats, is_wanted) if is_in]
     name = _usual_outcome(wanted, holds_groups(data.games)) if outcome is None else str(outcome)
 
-    keys = {actions: [*map(label_key, actions)] for actions in {seat.actions for seat in wanted}}
-    if any(label_key(name) in own for own in keys.values()):
+    actions = {action for seat in wanted for action in seat.actions}
+    if label_key(name) in map(label_key, actions):
         found = _share(data, seats, seat_of, label_key(name))
     elif name == "action":
         found = _mean_action(data, seats, seat_of, wanted)
@@ -63,8 +64,8 @@ def measure(data: Data, outcome: object, player: str | None) -> Outcome:
     whose = ""
     if has_both_roles:
         measured = {seats[seat].player for seat in np.unique(seat_of[~np.isnan(values)])}
-        whose = " of both roles" if len(measured) == 2 else f" of the {measured.pop()} players"
-    return found._replace(title=found.title + whose.replace(" col ", " column "), values=values)
+        whose = " of both roles" if len(measured) == 2 else _WHOSE[measured.pop()]
+    return found._replace(title=found.title + whose, values=values)
 
 
 def seats_of(data: Data) -> tuple[list[Seat], Array]:
@@ -139,7 +140,7 @@ def _against_everyone(play: RepeatedPlay) -> Array:
 def _seat(game: AnyGame, side: int) -> Seat:
     if side and not isinstance(game, GroupGame):
         return Seat("col", game.col_labels, game.payoffs[1].T)
-    return Seat(PLAYERS[side], game.row_labels, game.payoffs[0])
+    return Seat(_PLAYERS[side], game.row_labels, game.payoffs[0])
 
 
 def _by_action(data: Data, seat_of: Array, numbers: Sequence[Array]) -> Array:

@@ -65,7 +65,9 @@ def take_sample(
     by = _usual_columns(data) if by is None else as_names(by)
     names, treatments = _treatments(data, by)
     measured = measure(data, outcome, player)
-    apart = [] if paired else _several(data, ["study", "treatment"]) or by
+    apart: list[str] = []  # the columns in whose values nobody is the same person
+    if not paired:
+        apart = _several(data, ["study", "treatment"]) or by
     is_own = measured.kind in ("share", "action")
     units = independent_units(data, treatments, is_own_choice=is_own, apart=apart)
     times = find_times(data)
@@ -94,13 +96,13 @@ def _usual_columns(data: Data) -> list[str]:
     One-shot choices in a treatment's several games, or in many, are one set and are pooled.
     """
     columns = _several(data, ["study", "treatment"])
-    labels = [data.column(name) for name in (*columns, "game")]
-    n_rows = number_groups(labels).max() + 1
-    most_rows = MAX_TREATMENTS
-    if not isinstance(data, RepeatedPlay):
-        most_rows = 0 if columns else _MOST_GAMES
-    n_treatments = number_groups(labels[:-1]).max() + 1 if columns else 1
-    if n_treatments < n_rows <= most_rows:
+    is_repeated = isinstance(data, RepeatedPlay)
+    if columns and not is_repeated:
+        return columns
+    labels = [data.column(name) for name in columns]
+    n_treatments = number_groups(labels).max() + 1 if columns else 1
+    n_with_games = number_groups([*labels, data.column("game")]).max() + 1
+    if n_treatments < n_with_games <= (MAX_TREATMENTS if is_repeated else _MOST_GAMES):
         return [*columns, "game"]
     return columns or [name for name in ["treatment"] if name in data.records]
 
