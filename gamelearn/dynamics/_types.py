@@ -1,6 +1,5 @@
 """Simulating models that are no single rule: mixtures of rules, and models of one-shot choice."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,7 +18,7 @@ from gamelearn.dynamics._design import Simulation
 from gamelearn.dynamics._feedback import Feedback
 from gamelearn.dynamics._play import Rule, for_each_agent
 from gamelearn.dynamics._units import PayoffRange
-from gamelearn.estimation import LikelihoodModel, Mixture, each_draw
+from gamelearn.estimation import LikelihoodModel, Mixture, as_subjects, each_draw
 
 
 def as_dynamic(model: object) -> Dynamic:
@@ -79,11 +78,9 @@ def _kinds_of_subject(model: Any) -> Iterator[tuple[float, ChoiceModel]]:
         for of_type, kind in zip(model.shares_, model.fitted_types().values()):
             yield from ((of_type * weight, each) for weight, each in _kinds_of_subject(kind))
     elif isinstance(model, LikelihoodModel) and model.variation().random:
-        alike = model.with_values(model.values())
-        for weight, values in each_draw(model):
-            drawn: Any = copy.copy(alike)
-            drawn.params_ = dict(values)
-            yield weight, drawn
+        weights, drawn = zip(*each_draw(model))
+        subjects: list[Any] = as_subjects(model, drawn)
+        yield from zip(weights, subjects)
     else:
         yield 1.0, model
 

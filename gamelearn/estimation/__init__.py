@@ -32,6 +32,7 @@ from gamelearn.estimation._model import (
     varying_columns,
 )
 from gamelearn.estimation._new_subjects import (
+    as_subjects,
     blend_records,
     depends_on_records,
     draw_subjects,
@@ -85,6 +86,7 @@ __all__ = [
     "Values",
     "Variation",
     "Varied",
+    "as_subjects",
     "at_means",
     "blend_records",
     "cluster_bootstrap",

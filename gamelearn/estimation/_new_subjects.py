@@ -1,7 +1,7 @@
 """What a model says of subjects whose choices it has not seen."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -50,11 +50,16 @@ def draw_subjects(model: Model, n_subjects: int, *, random_state: Seed = None) -
     variation = model.variation()
     shape = len(variation.random), check_integer(n_subjects, "n_subjects", 1)
     draws = make_rng(random_state).standard_normal(shape)
+    return as_subjects(model, variation.each(model.values(), draws))
+
+
+def as_subjects(model: Model, drawn: Iterable[Values]) -> list[Model]:
+    """Return a copy of a model, without its spread, for each of some drawn values."""
     alike = model.with_values(model.values())
     subjects = []
-    for values in variation.each(model.values(), draws):
+    for values in drawn:
         subjects.append(copy.copy(alike))
-        subjects[-1].params_ = values
+        subjects[-1].params_ = dict(values)
     return subjects
 
 
