@@ -1,4 +1,6 @@
-"""Numbers in sentences."""
+"""Numbers in sentences, and the width of printed ones."""
+
+LINE_WIDTH = 100
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gamelearn.cli import _inputs, _options
+from gamelearn.cli._keywords import remarks
 from gamelearn.cli._results import Answer, Results, with_results
 
 _FILES = "means.csv", "tests.csv", "units.csv", "by_period.csv", "by_match.csv"
@@ -73,5 +74,5 @@ def describe(
         write_report(results.path("report.html"), "The experiment", "", [], study, opening=opening)
     if results.as_json:
         about = {"outcome": table.title, "unit": table.unit, "windows": table.windows}
-        return {**about, **tables, "notes": _first_table.remarks(table)}
+        return {**about, **tables, "notes": remarks(table.notes, table.cautions)}
     return _first_table.paragraphs(table)

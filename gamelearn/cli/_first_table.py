@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gamelearn.cli._keywords import with_options
+from gamelearn.cli._keywords import remarks, with_options
 from gamelearn.cli._output import wrap
 from gamelearn.cli._report import Section
 from gamelearn.datasets import Data
@@ -16,15 +16,10 @@ def tables(table: TreatmentTable) -> dict[str, pd.DataFrame]:
     return named | {name: means for name, means in over_time.items() if means is not None}
 
 
-def remarks(table: TreatmentTable) -> list[str]:
-    """Return the method in one paragraph, and then each caution."""
-    return [" ".join(table.notes), *map(with_options, table.cautions)]
-
-
 def paragraphs(table: TreatmentTable) -> list[str]:
     """Return what a command prints."""
     lines = [line.rstrip() for line in table.to_frame().to_string().splitlines()]
-    return ["\n".join([table.title, *lines]), *map(wrap, remarks(table))]
+    return ["\n".join([table.title, *lines]), *map(wrap, remarks(table.notes, table.cautions))]
 
 
 def section(table: TreatmentTable) -> Section:
@@ -40,7 +35,7 @@ def section(table: TreatmentTable) -> Section:
     if not pictures and len(table.tests):
         pictures = [("Means, with one standard error.", TreatmentDisplay(table))]
     cells = table.to_frame().reset_index(names="")
-    return Section(table.title, " ".join(remarks(table)), [cells], pictures)
+    return Section(table.title, " ".join(remarks(table.notes, table.cautions)), [cells], pictures)
 
 
 def usual_section(data: Data, by: str | None, cluster: str | None) -> Section:

@@ -3,7 +3,7 @@
 import ast
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 # A dict, which may hold others one level deep. Quoted text may hold braces.
 _QUOTED = r"'(?:[^'\\]|\\.)*'" + r'|"(?:[^"\\]|\\.)*"'
@@ -39,6 +39,11 @@ def with_options(message: str) -> str:
         message = message.replace(keyword, option)
     hints = [hint for keyword, hint in _HINTS.items() if keyword in message]
     return f"{message} On the command line, {' and '.join(hints)}." if hints else message
+
+
+def remarks(notes: Sequence[str], cautions: Sequence[str]) -> list[str]:
+    """Return a result's method in one paragraph, and then each caution with its options."""
+    return [" ".join(notes), *map(with_options, cautions)]
 
 
 def _options(keyword: str, text: str) -> Iterator[str]:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from gamelearn._utils.words import LINE_WIDTH
+
 if TYPE_CHECKING:
     import pandas as pd
-
-_LINE_WIDTH = 100
 
 
 class Interrupted(click.ClickException):
@@ -22,7 +22,7 @@ class Interrupted(click.ClickException):
 
 def wrap(text: str) -> str:
     """Break a paragraph into lines for the terminal."""
-    return textwrap.fill(text, _LINE_WIDTH, break_on_hyphens=False)
+    return textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False)
 
 
 def show(*paragraphs: object) -> None:

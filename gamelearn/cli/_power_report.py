@@ -6,7 +6,7 @@ import pandas as pd
 
 from gamelearn._utils.checks import check_real
 from gamelearn._utils.tables import write_csv
-from gamelearn.cli._keywords import with_options
+from gamelearn.cli._keywords import remarks
 from gamelearn.cli._output import format_table, wrap
 from gamelearn.cli._report import Section, write_figure, write_report
 from gamelearn.cli._results import Results
@@ -33,7 +33,7 @@ def paragraphs(answer: Power, payments: pd.DataFrame) -> list[str]:
         *parts,
         wrap(_about(payments)),
         format_table(_in_cents(payments)),
-        *map(wrap, _remarks(answer)),
+        *map(wrap, remarks(answer.notes, answer.cautions)),
     ]
 
 
@@ -46,7 +46,7 @@ def results(answer: Power, payments: pd.DataFrame) -> dict[str, object]:
         "means": None if answer.means is None else answer.means.reset_index(),
         "payments": payments,
         "designs": {name: vars(design) for name, design in answer.designs.items()},
-        "notes": _remarks(answer),
+        "notes": remarks(answer.notes, answer.cautions),
     }
 
 
@@ -59,9 +59,10 @@ def write(folder: Results, answer: Power, payments: pd.DataFrame) -> None:
     display = PowerDisplay(answer)
     write_figure(folder.path("figure.pdf"), display)
     caption = "The power by sessions, with two simulation errors on either side."
+    method = " ".join(remarks(answer.notes, answer.cautions))
     sections = [
         Section("The design", lines=_designs(answer)),
-        Section(answer.question, " ".join(_remarks(answer)), _tables(answer), [(caption, display)]),
+        Section(answer.question, method, _tables(answer), [(caption, display)]),
         Section("Payments", _about(payments), [_in_cents(payments)]),
         Section("The curve", tables=[answer.curve], folded=True),
     ]
@@ -94,7 +95,3 @@ def _in_cents(payments: pd.DataFrame) -> pd.DataFrame:
     texts = {name: cells.map("{:z,.2f}".format) for name, cells in amounts.items()}
     aligned = {name: cells.str.rjust(cells.str.len().max()) for name, cells in texts.items()}
     return payments[["treatment", "player", "n_subjects"]].assign(**aligned)
-
-
-def _remarks(answer: Power) -> list[str]:
-    return [" ".join(answer.notes), *map(with_options, answer.cautions)]

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import GamesLike, Seed
-from gamelearn.choice import PretrainedModel
+from gamelearn.choice import ChoiceModel, PretrainedModel
 from gamelearn.datasets import Design, RepeatedPlay, check_design, join_treatments
 from gamelearn.dynamics import Forecasters, are_default, as_dynamic, choose_forecasters
-from gamelearn.estimation import varying_columns
+from gamelearn.estimation import Mixture, varying_columns
 from gamelearn.games import AnyGame, group_size, labelled
 from gamelearn.treatments import MAX_TREATMENTS
 
@@ -110,6 +110,12 @@ def draw_experiment(arms: Sequence[Arm], truth: int, random_state: Seed) -> Repe
         model = models[truth % len(models)]
         plays[arm.name] = model.simulate_play(arm.game, design=arm.design, random_state=rng)
     return join_treatments(plays)
+
+
+def is_one_shot(model: object) -> bool:
+    """Say whether a model is of one-shot choice, or a mixture of only such."""
+    types = model.types.values() if isinstance(model, Mixture) else [model]
+    return all(isinstance(kind, ChoiceModel) for kind in types)
 
 
 def _for_each(given: Any, games: Mapping[Any, GamesLike], name: str) -> Mapping[Any, Any]:

@@ -14,10 +14,9 @@ from gamelearn._utils.random import make_rng
 from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn._utils.workers import run_tasks
-from gamelearn.choice import ChoiceModel
 from gamelearn.dynamics import EWA, are_default
-from gamelearn.estimation import LikelihoodModel, Mixture, Values, hypothesis_test
-from gamelearn.planning._arms import Arm, count_truths, draw_experiment
+from gamelearn.estimation import LikelihoodModel, Values, hypothesis_test
+from gamelearn.planning._arms import Arm, count_truths, draw_experiment, is_one_shot
 from gamelearn.planning._payments import Earnings, earnings_of
 from gamelearn.planning._result import Findings
 
@@ -101,8 +100,7 @@ def _test(
 ) -> tuple[float, str, Earnings]:
     """Return one experiment's p-value, or 1 and the reason why it has none; and its earnings."""
     play = draw_experiment(arms, truth, rng)
-    types = estimator.types.values() if isinstance(estimator, Mixture) else [estimator]
-    data = play.first_period() if all(isinstance(t, ChoiceModel) for t in types) else play
+    data = play.first_period() if is_one_shot(estimator) else play
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of single fits, which a failed test reports
         test = hypothesis_test(estimator, data, parameter)

@@ -124,7 +124,7 @@ def power(
 
     curves = findings.curves
     needed = [sessions_for(curve, target) for _, curve in curves.groupby("pair")]
-    weakest = findings.pairs.loc[findings.pairs["power"].idxmin()]
+    weakest = findings.weakest
     lowest = curves.loc[curves.groupby("n_sessions")["power"].idxmin()]
     return Power(
         question=findings.question,
@@ -156,7 +156,7 @@ def _about_the_truth(arms: Sequence[Arm], findings: Findings) -> Iterator[str]:
     names = dict.fromkeys(map(_name_truth, arms))
     yield f"The truth is {' or '.join(names)}."
     if _counts_errors(arms, findings):
-        weakest = findings.pairs.loc[findings.pairs["power"].idxmin()]
+        weakest = findings.weakest
         yield "Its error on new studies is allowed for."
         if round(weakest["if_exact"], 2) > round(weakest["power"], 2):
             yield f"If it were exact, the power would be {weakest['if_exact']:.0%}."

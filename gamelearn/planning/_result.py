@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gamelearn._utils.checks import check_real
-from gamelearn._utils.words import counted
+from gamelearn._utils.words import LINE_WIDTH, counted
 from gamelearn.datasets import Design
-
-_LINE_WIDTH = 100
 
 
 class Findings(NamedTuple):
@@ -24,6 +22,11 @@ class Findings(NamedTuple):
     curves: pd.DataFrame
     means: pd.DataFrame | None
     cautions: list[str]
+
+    @property
+    def weakest(self) -> pd.Series:
+        """The pair with the lowest power."""
+        return self.pairs.loc[self.pairs["power"].idxmin()]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -112,7 +115,7 @@ class Power:
 
     def __repr__(self) -> str:
         paragraphs = self.summary(), " ".join(self.notes), *self.cautions
-        return "\n".join([self.question, *(textwrap.fill(p, _LINE_WIDTH) for p in paragraphs)])
+        return "\n".join([self.question, *(textwrap.fill(p, LINE_WIDTH) for p in paragraphs)])
 
 
 def sessions_for(curve: pd.DataFrame, target: float) -> int | None:

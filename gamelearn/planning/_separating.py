@@ -21,10 +21,11 @@ from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.random import make_rng
 from gamelearn._utils.typing import Array, GamesLike, Seed
 from gamelearn._utils.workers import one_thread_inside
-from gamelearn.choice import ChoiceModel, ParametricModel
+from gamelearn.choice import ParametricModel
 from gamelearn.datasets import as_experiment, game_groups
 from gamelearn.estimation import LikelihoodModel, Mixture, only_for_scoring
 from gamelearn.games import check_games
+from gamelearn.planning._arms import is_one_shot
 from gamelearn.planning._candidates import Candidates
 
 Models: TypeAlias = Mapping[str, Any] | Sequence[Any]
@@ -221,8 +222,7 @@ def _ready(models: Models, games: Array) -> dict[str, Any]:
         raise ValueError(f"models must hold 2 to {_MAX_MODELS} models; got {len(models)}.")
     ready = {}
     for name, model in models.items():
-        types = model.types.values() if isinstance(model, Mixture) else [model]
-        if not all(isinstance(kind, ChoiceModel) for kind in types):
+        if not is_one_shot(model):
             raise TypeError(f"{name} is a {type(model).__name__}, and no model of one-shot choice.")
         ready[name] = _with_values(model, games)
     return ready

@@ -11,6 +11,7 @@ from gamelearn._utils.checks import check_integer, check_option, check_real
 from gamelearn._utils.progress import progress_bar
 from gamelearn._utils.tables import format_pvalue
 from gamelearn._utils.typing import Array
+from gamelearn._utils.words import LINE_WIDTH
 from gamelearn.datasets import Data
 from gamelearn.estimation import ResultsTable
 from gamelearn.treatments._comparisons import compare_treatments
@@ -18,8 +19,6 @@ from gamelearn.treatments._notes import about_method, cautions
 from gamelearn.treatments._permutation import CORRECTIONS, TESTS
 from gamelearn.treatments._samples import PREFIXES, Sample, take_sample
 from gamelearn.treatments._unit_means import means_by
-
-_LINE_WIDTH = 100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -83,9 +82,7 @@ class TreatmentTable:
 
     def to_string(self, digits: int = 3) -> str:
         """Return the table as plain text, with its title, notes and cautions."""
-        below = [
-            textwrap.fill(text, _LINE_WIDTH) for text in (" ".join(self.notes), *self.cautions)
-        ]
+        below = [textwrap.fill(text, LINE_WIDTH) for text in (" ".join(self.notes), *self.cautions)]
         lines = [line.rstrip() for line in self.to_frame(digits).to_string().splitlines()]
         return "\n".join([self.title, *lines, *below])
 
