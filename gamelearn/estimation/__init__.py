@@ -8,7 +8,7 @@ from gamelearn.estimation._covariates import Covariate
 from gamelearn.estimation._derived import covariate_effects, delta_method, treatments_of
 from gamelearn.estimation._differences import Integration
 from gamelearn.estimation._estimates import Estimates
-from gamelearn.estimation._fits import Fits, fit_models, hypothesis_test
+from gamelearn.estimation._fits import Fits, fit_models, prepare_test
 from gamelearn.estimation._folds import GameKFold, Splits, held_out_units, make_folds
 from gamelearn.estimation._held_out import fit_copy, predict_folds
 from gamelearn.estimation._hypotheses import (
@@ -108,7 +108,6 @@ __all__ = [
     "from_link",
     "held_out_units",
     "held_values",
-    "hypothesis_test",
     "in_fitted_unit",
     "in_unit",
     "likelihood_ratio_test",
@@ -118,6 +117,7 @@ __all__ = [
     "only_for_scoring",
     "predict_folds",
     "predict_rows",
+    "prepare_test",
     "rank_models",
     "results_table",
     "spread_of",

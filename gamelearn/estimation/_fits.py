@@ -229,7 +229,7 @@ def _questions(
                 yield _Question(name, _equations(values), _RATIO, test, values)
 
 
-def hypothesis_test(
+def prepare_test(
     model: LikelihoodModel, data: Data, hypothesis: str | Values
 ) -> Callable[[], HypothesisTest]:
     """Fit a copy of a model, and return the one test of :func:`fit_models` that is asked for.

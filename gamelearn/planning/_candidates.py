@@ -57,10 +57,13 @@ class Candidates:
             f"the constraints; n_games is {n_games}. Allow more payoffs, or loosen the constraints."
         )
 
-    def draw(self, n_games: int, *, are_free: bool = False) -> Array:
+    def draw(self, n_games: int) -> Array:
         """Return those among so many random games that are allowed."""
-        games = self._rng.choice(self._payoffs, (n_games, *self._shape))
-        return games if are_free else self._allowed(games)
+        return self._allowed(self.draw_any(n_games))
+
+    def draw_any(self, n_games: int) -> Array:
+        """Return so many random games, whether or not they meet the constraints."""
+        return self._rng.choice(self._payoffs, (n_games, *self._shape))
 
     def changed(self, game: Array, n_games: int) -> Array:
         """Return those among so many small changes of a game that are allowed."""

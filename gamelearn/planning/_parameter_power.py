@@ -15,7 +15,7 @@ from gamelearn._utils.stats import TINY
 from gamelearn._utils.typing import Array
 from gamelearn._utils.workers import run_tasks
 from gamelearn.dynamics import EWA, are_default
-from gamelearn.estimation import LikelihoodModel, Values, hypothesis_test
+from gamelearn.estimation import LikelihoodModel, Values, prepare_test
 from gamelearn.planning._arms import Arm, count_truths, draw_experiment, is_one_shot
 from gamelearn.planning._payments import Earnings, earnings_of
 from gamelearn.planning._result import Findings
@@ -63,9 +63,10 @@ def parameter_findings(
         delayed(_test)(arms, number % n_truths, estimator, parameter, make_rng(seed, block=number))
         for number in range(1, n_simulations + 1)
     ]
-    pvalues, reasons, earnings = zip(*run_tasks(tasks, n_jobs, "Fitting", unit="experiment"))
-    curve = _curve(np.array(pvalues), alpha, arms[0].design.n_sessions, make_rng(seed))
-    power = np.mean(np.array(pvalues) <= alpha)
+    found, reasons, earnings = zip(*run_tasks(tasks, n_jobs, "Fitting", unit="experiment"))
+    pvalues = np.array(found)
+    curve = _curve(pvalues, alpha, arms[0].design.n_sessions, make_rng(seed))
+    power = np.mean(pvalues <= alpha)
     std_err = np.sqrt(power * (1 - power) / n_simulations)
     cautions = [
         "Away from the design's own sessions the curve is extrapolated, so simulate the number "
@@ -100,14 +101,15 @@ def _test(
 ) -> tuple[float, str, Earnings]:
     """Return one experiment's p-value, or 1 and the reason why it has none; and its earnings."""
     play = draw_experiment(arms, truth, rng)
+    earnings = earnings_of(play, arms)
     data = play.first_period() if is_one_shot(estimator) else play
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of single fits, which a failed test reports
-        test = hypothesis_test(estimator, data, parameter)
+        test = prepare_test(estimator, data, parameter)
         try:
-            return test().pvalue, "", earnings_of(play, arms)
+            return test().pvalue, "", earnings
         except ValueError as error:
-            return 1.0, str(error), earnings_of(play, arms)
+            return 1.0, str(error), earnings
 
 
 def _curve(pvalues: Array, alpha: float, planned: int, rng: np.random.Generator) -> pd.DataFrame:

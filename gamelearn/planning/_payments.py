@@ -25,12 +25,12 @@ def earnings_of(play: RepeatedPlay, arms: Sequence[Arm]) -> Earnings:
     totals = np.bincount(people, play.weights * earned_payoffs(play))
     firsts = first_members(people)
     arm_of, side_of = play.game_numbers[play.record_places[firsts]], play.record_sides[firsts]
-    return {
-        (number, side): totals[(arm_of == number) & (side_of == side)]
-        / (1 if "subject" in records else size)
-        for number, arm in enumerate(arms)
-        for side, size in enumerate(arm.design.sizes)
-    }
+    earnings = {}
+    for number, arm in enumerate(arms):
+        for side, size in enumerate(arm.design.sizes):
+            of_role = totals[(arm_of == number) & (side_of == side)]
+            earnings[number, side] = of_role if "subject" in records else of_role / size
+    return earnings
 
 
 def tabulate_earnings(parts: Sequence[Earnings], arms: Sequence[Arm]) -> pd.DataFrame:

@@ -96,9 +96,9 @@ def separating_games(
     games = candidates.first(n_games)
     truths = _ready(models, games)
     with one_thread_inside(), progress_bar("Searching", _N_ROUNDS, unit="round") as bar:
-        contest = _Contest(truths, candidates.draw(_N_TO_COPY, are_free=True))
+        contest = _Contest(truths, candidates.draw_any(_N_TO_COPY))
         for _ in range(_N_ROUNDS):
-            contest.refit(games, _MOST_REFITS)
+            contest.refit(games)
             for _ in range(_N_STEPS):
                 changes = [candidates.changed(game, _N_CHANGES) for game in games]
                 games = _exchange(contest, games, changes, candidates.draw(_N_NEW))
@@ -159,12 +159,12 @@ class _Contest:
                 self.held.add((truth, rival))
             self.versions[truth, rival] = [truths[rival] if can_copy else fitted]
 
-    def refit(self, games: Array, n_pairs: int) -> None:
+    def refit(self, games: Array) -> None:
         """Add a version to each of the pairs that these games part least."""
         totals = np.split(self.distances(games).sum(axis=1), self._starts()[1:])
         by_pair = dict(zip(self.versions, totals))
         pairs = [pair for pair in self.versions if pair not in self.held]
-        for truth, rival in sorted(pairs, key=lambda pair: by_pair[pair].min())[:n_pairs]:
+        for truth, rival in sorted(pairs, key=lambda pair: by_pair[pair].min())[:_MOST_REFITS]:
             closest = np.argsort(by_pair[truth, rival])[: _N_VERSIONS - 1]
             kept = [self.versions[truth, rival][place] for place in closest]
             fitted = _fitted_to(self.truths[rival], self.truths[truth], games)
@@ -235,7 +235,8 @@ def _with_values(model: Any, games: Array) -> Any:
         return model
     data = as_experiment(games, np.ones(games[:, 0, :, 0].shape))
     starts = {name: p.start for name, p in model.likelihood(data).parameters.items()}
-    return model.with_values(starts | dict(model.fixed if isinstance(model.fixed, Mapping) else {}))
+    fixed = model.fixed if isinstance(model.fixed, Mapping) else {}
+    return model.with_values({**starts, **fixed})
 
 
 def _fitted_to(rival: Any, truth: Any, games: Array) -> Any:
@@ -254,4 +255,5 @@ def _shares(model: Any, games: Array) -> Array:
 
 def _distances(first: Array, second: Array) -> Array:
     """Return Bhattacharyya's. After n choices, a wrong verdict has a chance below exp(-n d)."""
-    return -np.log(np.sqrt(first * second).sum(axis=1)).clip(max=0)
+    overlap = np.sqrt(first * second).sum(axis=1)
+    return -np.log(np.minimum(overlap, 1))
