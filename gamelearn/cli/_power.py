@@ -1,5 +1,6 @@
 """``gamelearn power``."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -128,32 +129,43 @@ def power(
 def _treatments(
     games: list["AnyGame"], given: dict[str, tuple[Any, ...]]
 ) -> dict[str, tuple["AnyGame", dict[str, Any]]]:
-    """Deal out the games and the options, and name each treatment by what sets it apart."""
-    lists: dict[str, Any] = {name: values or [None] for name, values in given.items()}
-    lists["GAME"] = games
-    n_treatments = max(map(len, lists.values()))
-    for name, values in lists.items():
-        if len(values) not in (1, n_treatments):
-            what = "a game" if name == "GAME" else f"--{name}"
-            raise click.UsageError(
-                f"There are {n_treatments} treatments, so give {what} once or {n_treatments} "
-                f"times; got {len(values)}."
-            )
-    each = [
-        {name: values[place % len(values)] for name, values in lists.items()}
-        for place in range(n_treatments)
-    ]
-    names = [own["GAME"].title for own in each]
-    if len(set(names)) < n_treatments:
-        varying = [name for name, values in given.items() if len(set(values)) > 1]
-        titles = names if len(set(names)) > 1 else [""] * n_treatments
-        names = [
-            ", ".join(filter(None, [title, *(f"{name} {own[name]}" for name in varying)]))
-            for title, own in zip(titles, each)
-        ]
-    if len(set(names)) < n_treatments:
-        names = [f"{own['GAME'].title} {place}" for place, own in enumerate(each, start=1)]
-    return {name: (own.pop("GAME"), own) for name, own in zip(names, each)}
+    """Deal out the games and the options to the treatments, by their names."""
+    n_treatments = max(len(games), *map(len, given.values()))
+    dealt = {
+        name: _deal(values or [None], n_treatments, f"--{name}") for name, values in given.items()
+    }
+    games = _deal(games, n_treatments, "a game")
+    options = [dict(zip(dealt, values)) for values in zip(*dealt.values())]
+    varying = [name for name, values in given.items() if len(set(values)) > 1]
+    names = _names([game.title for game in games], options, varying)
+    return dict(zip(names, zip(games, options)))
+
+
+def _deal(values: Sequence[Any], n_treatments: int, what: str) -> list[Any]:
+    """Return a value for each treatment, given one for all or one for each."""
+    if len(values) == 1:
+        return [values[0]] * n_treatments
+    if len(values) != n_treatments:
+        raise click.UsageError(
+            f"There are {n_treatments} treatments, so give {what} once or {n_treatments} times; "
+            f"got {len(values)}."
+        )
+    return list(values)
+
+
+def _names(titles: list[str], options: list[dict[str, Any]], varying: list[str]) -> list[str]:
+    """Name the treatments by their games, or else by all that varies, or else by number."""
+    n_titles = len(set(titles))
+    if n_titles == len(titles):
+        return titles
+    names = []
+    for title, own in zip(titles, options):
+        parts = [title] if title and n_titles > 1 else []
+        parts += [f"{name} {own[name]}" for name in varying]
+        names.append(", ".join(parts))
+    if len(set(names)) == len(names):
+        return names
+    return [f"{title} {place}" for place, title in enumerate(titles, start=1)]
 
 
 def _settle_roles(game: "AnyGame", options: dict[str, Any]) -> None:

@@ -25,12 +25,9 @@ def paragraphs(answer: Power, payments: pd.DataFrame) -> list[str]:
     """Return what the command prints."""
     parts = ["\n".join(map(wrap, _designs(answer))), f"{answer.question}\n{wrap(answer.summary())}"]
     parts += [format_table(table) for table in _tables(answer)]
-    curve = answer.curve[answer.curve["power"] > 0] if answer.curve["power"].any() else answer.curve
-    curve = curve.iloc[:: ceil(len(curve) / _POINTS_PRINTED)]
-    powers = {str(n): [f"{power:.0%}"] for n, power in zip(curve["n_sessions"], curve["power"])}
-    parts.append(format_table(pd.DataFrame({"sessions": ["power"], **powers})))
     return [
         *parts,
+        format_table(_in_one_row(answer.curve)),
         wrap(_about(payments)),
         format_table(_in_cents(payments)),
         *map(wrap, remarks(answer.notes, answer.cautions)),
@@ -80,6 +77,16 @@ def _tables(answer: Power) -> list[pd.DataFrame]:
         pairs = answer.pairs.rename(columns={"if_exact": "if the model were exact"})
         tables.append(pairs.assign(sessions_needed=needed))
     return tables
+
+
+def _in_one_row(curve: pd.DataFrame) -> pd.DataFrame:
+    """Lay out some of a curve's points, less those at which there is no power."""
+    if curve["power"].any():
+        curve = curve[curve["power"] > 0]
+    step = ceil(len(curve) / _POINTS_PRINTED)
+    points = curve.iloc[::step]
+    powers = {str(n): [f"{power:.0%}"] for n, power in zip(points["n_sessions"], points["power"])}
+    return pd.DataFrame({"sessions": ["power"], **powers})
 
 
 def _about(payments: pd.DataFrame) -> str:
