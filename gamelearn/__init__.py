@@ -34,8 +34,15 @@ _HOMES = {
 }
 _SUBPACKAGES = {
     *_HOMES.values(),
-    *("analysis", "datasets", "dynamics", "estimation", "games", "planning", "plotting"),
-    *("replication", "solvers"),
+    "analysis",
+    "datasets",
+    "dynamics",
+    "estimation",
+    "games",
+    "planning",
+    "plotting",
+    "replication",
+    "solvers",
 }
 
 

@@ -166,7 +166,8 @@ def _left_out(choices: Choices, dropped: Tidy, records: pd.DataFrame) -> tuple[p
     first = f" (first in {table.where(is_missing.argmax())})" if is_missing.any() else ""
     text = list_omissions(left_out, first)
     has_one_role = choices.has_two_roles.all() and np.ptp(choices.of_chosen(choices.role_of)) == 0
-    if has_one_role and choices.has_chosen.mean() <= 0.5:
+    lacks_half = choices.has_chosen.mean() <= 0.5
+    if has_one_role and lacks_half:
         text += (
             ". One role has no choices; if each has a field of its own, declare the two as "
             "row_action and col_action"

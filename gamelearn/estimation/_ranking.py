@@ -118,7 +118,8 @@ def compare(
     """Return the ranking and the predictions. ``means`` names models that just average others."""
     means = means or {}
     for name, model in models.items():
-        if getattr(last_step(getattr(model, "estimator", model)), "ignores_choices", False):
+        searched = getattr(model, "estimator", model)  # a search that is not yet fitted
+        if getattr(last_step(searched), "ignores_choices", False):
             raise TypeError(
                 f"{name} is a learner, which would be grown anew on these games and ignore the "
                 "choices. Rank HumanDataScorer(learner, scoring='likelihood') instead."
